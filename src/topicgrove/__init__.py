@@ -1,0 +1,50 @@
+"""Find the topics in a collection of photos or texts, as a browsable tree."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from topicgrove.errors import InputError, TopicgroveWarning
+
+if TYPE_CHECKING:
+    from topicgrove.data.collection import Collection
+    from topicgrove.data.topics import Topic, TopicTree
+    from topicgrove.models.registry import load
+    from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
+    from topicgrove.readers.source import read
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "HLDA",
+    "Collection",
+    "HCorrLDA",
+    "HSymCorrLDA",
+    "InputError",
+    "Topic",
+    "TopicTree",
+    "TopicgroveWarning",
+    "load",
+    "read",
+]
+
+# Imported on first use, so that `import topicgrove` and `--help` stay quick.
+_HOMES = {
+    "Collection": "data.collection",
+    "Topic": "data.topics",
+    "TopicTree": "data.topics",
+    "read": "readers.source",
+    "load": "models.registry",
+    "HLDA": "models.tree.estimators",
+    "HCorrLDA": "models.tree.estimators",
+    "HSymCorrLDA": "models.tree.estimators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'topicgrove' has no attribute {name!r}")
+    return getattr(import_module(f"topicgrove.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Collections, their modes, and the results that models give. Plain values only."""

@@ -1,0 +1,58 @@
+"""A list of items with their modes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.options import ReadOptions
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Collection:
+    """Items with ids, modes and, optionally, pictures, labels and times.
+
+    Every sequence has one entry per item, with None where an item has no value. As `read` returns
+    it, a collection holds all words and no visual modes: a fit chooses the vocabularies and
+    codebooks.
+    """
+
+    ids: tuple[str, ...]
+    modes: Mapping[str, TokenMode]
+    pictures: tuple[str | None, ...] | None = None  # Paths, absolute or relative to `root`.
+    labels: tuple[str | None, ...] | None = None
+    times: tuple[str | None, ...] | None = None  # As written in the source.
+    root: Path = Path()
+    source: str = "the collection"  # What messages call it.
+    options: ReadOptions = field(default_factory=ReadOptions)
+    strict: bool = False  # Whether an unreadable picture is an error rather than a warning.
+    cache: bool = True  # Whether pictures' descriptors go through the disk cache.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        parts = [*self.modes, *(["pictures"] if self.pictures else [])]
+        return f"<Collection of {len(self):,} items with {', '.join(parts) or 'nothing'}>"
+
+    def take(self, rows: ArrayLike) -> Self:
+        """The items at these positions, or where this mask is true."""
+        chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
+
+        def pick(values: Sequence[T] | None) -> tuple[T, ...] | None:
+            return None if values is None else tuple(values[row] for row in chosen)
+
+        return replace(
+            self,
+            ids=tuple(self.ids[row] for row in chosen),
+            modes={name: mode.take(chosen) for name, mode in self.modes.items()},
+            pictures=pick(self.pictures),
+            labels=pick(self.labels),
+            times=pick(self.times),
+        )

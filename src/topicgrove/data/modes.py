@@ -1,0 +1,35 @@
+"""A mode is one view of the items, with one row per item."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+TokenKind = Literal["tags", "text", "visual", "counts"]
+
+
+@dataclass(frozen=True, eq=False)
+class TokenMode:
+    """A bag of tokens per item. An item that lacks the mode has an empty row.
+
+    `counts` is items × words, int32, with sorted indices and no stored zeros. `kind` says where
+    the words came from: "visual" words are codebook entries, which mean nothing to a reader, and
+    "counts" are a user's own matrix.
+    """
+
+    counts: csr_array
+    vocabulary: tuple[str, ...]
+    kind: TokenKind
+
+    def __len__(self) -> int:
+        return self.counts.shape[0]
+
+    @property
+    def present(self) -> NDArray[np.bool_]:
+        """Which items have this mode."""
+        return np.diff(self.counts.indptr) > 0
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(self, counts=self.counts[rows])

@@ -1,0 +1,27 @@
+"""How a source is read and turned into modes. A model keeps these for the sources it meets later."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The keywords of `topicgrove.read` that outlive one source. None means "choose for me"."""
+
+    # Columns
+    image: str | None = None
+    tags: tuple[str, ...] | None = None
+    text: tuple[str, ...] | None = None
+    id: str | None = None
+    label: str | None = None
+    time: str | None = None
+    tag_separator: str | None = None
+    # Pictures
+    features: tuple[str, ...] = ("sift", "color")
+    grid: int | None = None
+    scale: int | None = None
+    codebook_size: int | None = None
+    # Vocabulary
+    min_df: int | float | None = None
+    max_df: int | float | None = None
+    stop_words: tuple[str, ...] | None = None
+    pretokenized: bool = False

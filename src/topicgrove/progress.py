@@ -1,0 +1,57 @@
+"""Progress bars and notes on standard error. They are silent outside a `shown()` block."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_console: ContextVar["Console | None"] = ContextVar("console", default=None)
+
+
+@contextmanager
+def shown(wanted: bool | Literal["auto"] = True) -> Iterator[None]:
+    """Show or hide progress in a block. "auto" shows it on a terminal, or if it is shown now."""
+    from rich.console import Console
+
+    console = _console.get() or Console(stderr=True, markup=False, emoji=False, highlight=False)
+    if wanted == "auto":
+        wanted = _console.get() is not None or console.is_terminal
+    token = _console.set(console if wanted else None)
+    try:
+        yield
+    finally:
+        _console.reset(token)
+
+
+def note(message: str) -> None:
+    """Print one line, if progress is shown."""
+    if console := _console.get():
+        console.print(message, soft_wrap=True)
+
+
+@contextmanager
+def task(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """A bar with the time left. Yields a function, safe in any thread, that adds finished steps.
+
+    Where standard error is no terminal, the description is printed once instead.
+    """
+    console = _console.get()
+    if console is None or not (console.is_terminal or console.is_jupyter):
+        note(description)
+        yield lambda steps: None
+        return
+
+    from rich import progress
+
+    columns: list[progress.ProgressColumn | str] = [
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+    ]
+    if total is not None:
+        columns += [progress.MofNCompleteColumn(), progress.TimeRemainingColumn(), "left"]
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        row = bar.add_task(description, total=total)
+        yield lambda steps: bar.advance(row, steps)
