@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 
 TokenKind = Literal["tags", "text", "visual", "counts"]
 
+MAX_ITEM_TOKENS = 10_000_000  # In one mode of one item.
+
 
 @dataclass(frozen=True, eq=False)
 class TokenMode:

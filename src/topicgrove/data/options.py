@@ -15,6 +15,7 @@ class ReadOptions:
     label: str | None = None
     time: str | None = None
     tag_separator: str | None = None
+    separators: tuple[tuple[str, str], ...] = ()  # (column, separator), as `read` found them.
     # Pictures
     features: tuple[str, ...] = ("sift", "color")
     grid: int | None = None
