@@ -1,0 +1,106 @@
+"""A collection and its reading options, as a part of a .grove file."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import MAX_ITEM_TOKENS, TokenKind, TokenMode
+from topicgrove.data.options import ReadOptions
+from topicgrove.storage.section import Section, counts_state
+
+
+def collection_state(collection: Collection) -> dict[str, Any]:
+    return {
+        "ids": collection.ids,
+        "modes": [
+            {
+                "name": name,
+                "kind": mode.kind,
+                "vocabulary": mode.vocabulary,
+                "counts": counts_state(mode.counts),
+            }
+            for name, mode in collection.modes.items()
+        ],
+        "pictures": collection.pictures,
+        "labels": collection.labels,
+        "times": collection.times,
+        "root": str(collection.root.absolute()) if collection.pictures else ".",
+        "source": collection.source,
+        "options": options_state(collection.options),
+    }
+
+
+def collection_from(section: Section) -> Collection:
+    ids = section.texts("ids")
+    parts = section.sections("modes")
+    modes = {part.text("name"): _mode_from(part, len(ids)) for part in parts}
+    section.require(len(modes) == len(parts), "modes", "must have different names")
+
+    def per_item(key: str) -> tuple[str | None, ...] | None:
+        return section.optional_texts(key, len(ids)) if section.has(key) else None
+
+    return Collection(
+        ids=ids,
+        modes=modes,
+        pictures=per_item("pictures"),
+        labels=per_item("labels"),
+        times=per_item("times"),
+        root=Path(section.text("root")),
+        source=section.text("source"),
+        options=options_from(section.section("options")),
+    )
+
+
+def options_state(options: ReadOptions) -> dict[str, Any]:
+    """The options as JSON values."""
+    return json.loads(json.dumps(asdict(options)))
+
+
+def options_from(section: Section) -> ReadOptions:
+    """An option that is absent or null takes its default."""
+
+    def frequency(key: str) -> int | float:
+        section.number(key, low=0)
+        return section.value(key)  # An int counts items and a float is a share, so keep the type.
+
+    def separators(key: str) -> tuple[tuple[str, str], ...]:
+        pairs = section.value(key)
+        sound = isinstance(pairs, list) and all(
+            isinstance(pair, list) and [type(part) for part in pair] == [str, str] for pair in pairs
+        )
+        section.require(sound, key, "must be a list of pairs of strings")
+        return tuple(map(tuple, pairs))
+
+    getters: dict[str, Any] = {
+        **dict.fromkeys(["image", "id", "label", "time", "tag_separator"], section.text),
+        **dict.fromkeys(["tags", "text", "features", "stop_words"], section.texts),
+        **dict.fromkeys(["grid", "scale", "codebook_size"], lambda key: section.integer(key, 1)),
+        **dict.fromkeys(["min_df", "max_df"], frequency),
+        "pretokenized": section.flag,
+        "separators": separators,
+    }
+    return ReadOptions(**{key: get(key) for key, get in getters.items() if section.has(key)})
+
+
+def fingerprint(collection: Collection) -> str:
+    """A SHA-256 of the ids and the modes. Labels, times and where the files lie play no part."""
+    digest = hashlib.sha256(json.dumps(collection.ids).encode())
+    for name, mode in sorted(collection.modes.items()):
+        digest.update(json.dumps([name, mode.kind, mode.vocabulary]).encode())
+        for array in (mode.counts.indptr, mode.counts.indices, mode.counts.data):
+            digest.update(np.ascontiguousarray(array, "<i4").data)
+    return digest.hexdigest()
+
+
+def _mode_from(part: Section, n_items: int) -> TokenMode:
+    vocabulary = part.texts("vocabulary")
+    part.require(len(set(vocabulary)) == len(vocabulary), "vocabulary", "repeats a word")
+    counts = part.counts("counts", (n_items, len(vocabulary)))
+    longest = counts.sum(axis=1, dtype=np.float64).max(initial=0)
+    part.require(longest <= MAX_ITEM_TOKENS, "counts", "has an item with too many tokens")
+    return TokenMode(counts, vocabulary, cast(TokenKind, part.text("kind", get_args(TokenKind))))
