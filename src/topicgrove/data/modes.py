@@ -24,6 +24,7 @@ class TokenMode:
     counts: csr_array
     vocabulary: tuple[str, ...]
     kind: TokenKind
+    codebook: NDArray[np.uint8] | None = None  # Of visual words, so that a refit inherits it.
 
     def __len__(self) -> int:
         return self.counts.shape[0]
