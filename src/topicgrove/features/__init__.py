@@ -1,0 +1,1 @@
+"""Turn a collection as it was read into the modes that a model sees."""

@@ -1,0 +1,215 @@
+"""Fix the modes of a fit, and give any later collection exactly those modes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenKind, TokenMode
+from topicgrove.data.options import ReadOptions
+from topicgrove.errors import InputError, warn
+from topicgrove.features import patches
+from topicgrove.features.codebook import MAX_CODEBOOK_SIZE, Codebook
+from topicgrove.features.visual import count_visual_words, describers, learn_visual_modes
+from topicgrove.features.vocabulary import Choice, choose_vocabulary, map_words
+from topicgrove.storage.section import Section
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMode:
+    """What a fit remembers of one mode."""
+
+    kind: TokenKind
+    vocabulary: tuple[str, ...]
+    codebook: NDArray[np.uint8] | None = None
+    width: int | None = None  # Before pruning, of a matrix whose words are its column numbers.
+
+
+@dataclass(frozen=True, eq=False)
+class Featurizer:
+    """The vocabularies and codebooks of a fit, with the grid and scale that the codebooks need."""
+
+    modes: Mapping[str, FittedMode]
+    grid: int
+    scale: int
+
+    def apply(self, collection: Collection, *, n_jobs: int) -> Collection:
+        """The collection with exactly the fitted modes, in their order and vocabularies.
+
+        A mode that it lacks gets empty rows, and unknown words are dropped. Pictures are described
+        unless the collection already has their words under the same codebook.
+        """
+        given = {
+            name: self._counts(name, mode, collection)
+            for name, mode in collection.modes.items()
+            if name in self.modes
+        }
+        counts = {name: matrix for name, matrix in given.items() if matrix is not None}
+        codebooks = {
+            name: Codebook(fitted.codebook)
+            for name, fitted in self.modes.items()
+            if fitted.codebook is not None
+        }
+        options = collection.options
+        if codebooks:
+            options = replace(options, features=tuple(codebooks), grid=self.grid, scale=self.scale)
+        if lacking := {name: codebooks[name] for name in codebooks if name not in counts}:
+            described = count_visual_words(collection, lacking, options, n_jobs=n_jobs)
+            counts |= {name: mode.counts for name, mode in described.items()}
+        if not given and not (codebooks and any(collection.pictures or ())):
+            self._warn_of_other_modes(collection)
+        modes = {}
+        for name, fitted in self.modes.items():
+            empty = csr_array((len(collection), len(fitted.vocabulary)), dtype=np.int32)
+            modes[name] = TokenMode(
+                counts.get(name, empty), fitted.vocabulary, fitted.kind, fitted.codebook
+            )
+        return replace(collection, modes=modes, options=options)
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "grid": self.grid,
+            "scale": self.scale,
+            "modes": [{"name": name, **vars(mode)} for name, mode in self.modes.items()],
+        }
+
+    @classmethod
+    def from_state(cls, section: Section) -> Self:
+        parts = section.sections("modes")
+        modes = {part.text("name"): _mode_from(part) for part in parts}
+        section.require(parts, "modes", "must not be empty")
+        section.require(len(modes) == len(parts), "modes", "must have different names")
+        grid = section.integer("grid", *patches.GRID_RANGE)
+        return cls(modes, grid, section.integer("scale", *patches.SCALE_RANGE))
+
+    def _counts(self, name: str, mode: TokenMode, collection: Collection) -> csr_array | None:
+        """A given mode over the fitted vocabulary, or None if the pictures must supply it."""
+        fitted = self.modes[name]
+        where = f"{collection.source}, mode {name!r}"
+        if fitted.kind == "visual" and not _same_visual_words(fitted, mode):
+            if fitted.codebook is not None and any(collection.pictures or ()):
+                return None
+            raise InputError(
+                f"{where}: these are not the visual words of the model's codebook. "
+                "Give the pictures themselves, so that the model can describe them."
+            )
+        if mode.vocabulary == fitted.vocabulary:
+            return mode.counts
+        if mode.kind != "counts" or (fitted.width is None and not _numbered(mode)):
+            return map_words(mode, fitted.vocabulary)
+        # One side has no words of its own, so columns are matched by their position.
+        width = fitted.width or len(fitted.vocabulary)
+        if len(mode.vocabulary) != width:
+            raise InputError(
+                f"{where}: the matrix has {len(mode.vocabulary):,} columns, but the model was "
+                f"fitted on {width:,}, and without a vocabulary on both sides columns are matched "
+                "by position. Count the same words in the same order as for the fit."
+            )
+        if fitted.width is None:
+            return mode.counts
+        return map_words(replace(mode, vocabulary=_numbers(width)), fitted.vocabulary)
+
+    def _warn_of_other_modes(self, collection: Collection) -> None:
+        offered = [*map(repr, collection.modes), *(["pictures"] if collection.pictures else [])]
+        if offered:
+            warn(
+                f"{collection.source} has {', '.join(offered)}, but the model knows only "
+                f"{', '.join(map(repr, self.modes))}, so every item counts as empty."
+            )
+
+
+def fit_features(
+    collection: Collection, *, seed: int, n_jobs: int
+) -> tuple[Featurizer, Collection]:
+    """Choose vocabularies and learn codebooks. Returns them, and the collection under them.
+
+    A collection that already has visual modes keeps them, and its pictures are not read.
+    """
+    options = collection.options
+    wanted = describers(options)
+    modes: dict[str, TokenMode] = {}
+    emptied: dict[str, str] = {}
+    for name, mode in collection.modes.items():
+        choice = choose_vocabulary(mode, options)
+        counts = map_words(mode, choice.kept)
+        if counts.nnz:
+            modes[name] = replace(mode, counts=counts, vocabulary=choice.kept)
+        else:
+            emptied[name] = _why_empty(mode, choice)
+
+    is_featurised = any(mode.kind == "visual" for mode in collection.modes.values())
+    if wanted and not is_featurised and any(collection.pictures or ()):
+        if clash := next((name for name in wanted if name in collection.modes), None):
+            raise InputError(
+                f"{collection.source} has a mode called {clash!r}, which is also the name of the "
+                f"pictures' visual words. Rename its column, or leave {clash} out of --features."
+            )
+        visual = learn_visual_modes(collection, seed=seed, n_jobs=n_jobs)
+        emptied |= {name: "no picture could be read" for name in wanted if name not in visual}
+        modes |= visual
+
+    reasons = "; ".join(f"{name!r}: {reason}" for name, reason in emptied.items())
+    if not modes:
+        raise InputError(
+            f"{collection.source} leaves nothing to fit"
+            + (f" ({reasons})" if reasons else "")
+            + ". Give items with pictures, tags or text; `topicgrove inspect` shows what was read."
+        )
+    if emptied:
+        warn(f"{collection.source}: modes without any tokens are left out ({reasons}).")
+
+    fitted = {
+        name: FittedMode(mode.kind, mode.vocabulary, mode.codebook, _width(collection, name))
+        for name, mode in modes.items()
+    }
+    grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
+    return Featurizer(fitted, int(grid), int(scale)), replace(collection, modes=modes)
+
+
+def _why_empty(mode: TokenMode, choice: Choice) -> str:
+    if not mode.counts.nnz:
+        return "no item has it"
+    return f"every word was dropped as {' or '.join(choice.dropped)}"
+
+
+def _same_visual_words(fitted: FittedMode, mode: TokenMode) -> bool:
+    """Without a codebook on both sides to compare, a matrix of the right width is trusted."""
+    if mode.kind not in ("visual", "counts") or len(mode.vocabulary) != len(fitted.vocabulary):
+        return False
+    if mode.codebook is None or fitted.codebook is None:
+        return True
+    return np.array_equal(mode.codebook, fitted.codebook)
+
+
+def _numbers(width: int) -> tuple[str, ...]:
+    return tuple(map(str, range(width)))
+
+
+def _numbered(mode: TokenMode) -> bool:
+    """Whether this is a matrix that came without a vocabulary."""
+    return mode.kind == "counts" and mode.vocabulary == _numbers(len(mode.vocabulary))
+
+
+def _width(collection: Collection, name: str) -> int | None:
+    mode = collection.modes.get(name)
+    return len(mode.vocabulary) if mode is not None and _numbered(mode) else None
+
+
+def _mode_from(part: Section) -> FittedMode:
+    kind = cast(TokenKind, part.text("kind", get_args(TokenKind)))
+    vocabulary = part.texts("vocabulary")
+    part.require(vocabulary, "vocabulary", "must not be empty")
+    part.require(len(set(vocabulary)) == len(vocabulary), "vocabulary", "repeats a word")
+    codebook = None
+    if part.has("codebook"):
+        known = describers(ReadOptions())
+        row_type = known[part.text("name", known)].row_type
+        part.require(kind == "visual", "codebook", "belongs to visual modes only")
+        part.require(len(vocabulary) <= MAX_CODEBOOK_SIZE, "codebook", "has too many entries")
+        codebook = part.array("codebook", np.uint8, (len(vocabulary), *row_type.shape))
+    width = part.integer("width", len(vocabulary)) if part.has("width") else None
+    return FittedMode(kind, vocabulary, codebook, width)

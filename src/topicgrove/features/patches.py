@@ -1,0 +1,99 @@
+"""Describe a picture by the patches of a regular grid: their gradients and their colours."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.features.pictures import Pixels
+
+WORKING_AREA = (128 * 128, 192 * 128)  # The fewest and the most pixels of a described picture.
+DEFAULT_GRID = 10
+DEFAULT_SCALE = 16
+GRID_RANGE = (2, 128)
+SCALE_RANGE = (4, 128)
+
+
+def dense_sift(
+    grey: NDArray[np.uint8], grid: int = DEFAULT_GRID, scale: int = DEFAULT_SCALE
+) -> NDArray[np.uint8]:
+    """OpenCV's upright SIFT of patches `scale` pixels wide and `grid` pixels apart: n × 128."""
+    # One layer an octave is the least blurring that OpenCV allows; only the first is read.
+    sift = cv2.SIFT.create(0, 1, 0.04, 10, max(scale / 20, 0.6), cv2.CV_8U)
+    return np.asarray(sift.compute(grey, _keypoints(*grey.shape, grid, scale))[1], np.uint8)
+
+
+@dataclass(frozen=True)
+class Sift:
+    """RootSIFT: the square roots of a SIFT histogram's shares, as bytes."""
+
+    grid: int
+    scale: int
+
+    area: ClassVar[tuple[int, int]] = WORKING_AREA
+    row_type: ClassVar[np.dtype[Any]] = np.dtype((np.uint8, 128))
+    default_codebook_size: ClassVar[int] = 500
+
+    @property
+    def key(self) -> str:
+        return f"sift {self.grid} {self.scale} {cv2.__version__}"
+
+    def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[np.uint8]]:
+        return [self._describe(pixels) for pixels in pictures]
+
+    def _describe(self, pixels: Pixels) -> NDArray[np.uint8]:
+        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+        shares = dense_sift(grey, self.grid, self.scale).astype(np.float32)
+        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
+        return _bytes(512 * np.sqrt(shares))
+
+
+@dataclass(frozen=True)
+class Color:
+    """The mean and the standard deviation of L*, a* and b* in each cell of the grid."""
+
+    grid: int
+
+    area: ClassVar[tuple[int, int]] = WORKING_AREA
+    row_type: ClassVar[np.dtype[Any]] = np.dtype((np.uint8, 6))
+    default_codebook_size: ClassVar[int] = 256
+
+    @property
+    def key(self) -> str:
+        return f"color {self.grid} {cv2.__version__}"
+
+    def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[np.uint8]]:
+        return [self._describe(pixels) for pixels in pictures]
+
+    def _describe(self, pixels: Pixels) -> NDArray[np.uint8]:
+        height, width, _ = pixels.shape
+        cells = _n_steps(width, self.grid), _n_steps(height, self.grid)
+        lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).astype(np.float32)
+        mean = cv2.resize(lab, cells, interpolation=cv2.INTER_AREA)
+        square = cv2.resize(lab * lab, cells, interpolation=cv2.INTER_AREA)
+        spread = np.sqrt(np.maximum(square - mean * mean, 0))
+        return _bytes(np.dstack([mean, spread]).reshape(math.prod(cells), -1))
+
+
+def _n_steps(length: int, grid: int) -> int:
+    return max(length // grid, 1)
+
+
+@lru_cache(maxsize=16)
+def _keypoints(height: int, width: int, grid: int, scale: int) -> tuple[cv2.KeyPoint, ...]:
+    """A centred grid, row by row. A SIFT patch is six times as wide as its keypoint's size."""
+
+    def centres(length: int) -> list[float]:
+        n_steps = _n_steps(length, grid)
+        return [(length - 1 + (2 * step + 1 - n_steps) * grid) / 2 for step in range(n_steps)]
+
+    return tuple(cv2.KeyPoint(x, y, scale / 6, 0) for y in centres(height) for x in centres(width))
+
+
+def _bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
+    return np.rint(values).clip(0, 255).astype(np.uint8)

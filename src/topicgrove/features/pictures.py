@@ -1,0 +1,111 @@
+"""Decode a picture file into upright 8-bit RGB at a working size."""
+
+import math
+import threading
+from contextlib import nullcontext
+from io import BufferedReader
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, JpegImagePlugin, UnidentifiedImageError
+
+Pixels = NDArray[np.uint8]  # Height × width × RGB.
+
+MAX_PIXELS = 100_000_000
+MAX_JPEG_PIXELS = 250_000_000  # A JPEG is decoded at as little as 1/64 of its pixels.
+
+# Pillow knows more formats, but some of them start outside programs.
+_FORMATS = ("PNG", "WEBP", "TIFF", "GIF", "BMP", "PPM", "AVIF")
+_LARGE_PIXELS = 25_000_000
+_one_large_picture = threading.Lock()  # Keeps peak memory from growing with the threads.
+
+
+class UnreadablePictureError(Exception):
+    """The message says why, in a few words and without the file's name."""
+
+
+def open_picture(path: Path) -> BufferedReader:
+    """Open a regular file; a pipe or a device might never end."""
+    try:
+        if path.is_file():
+            return path.open("rb")
+        reason = "not a file" if path.exists() else "no such file"
+    except OSError as error:
+        reason = error.strerror or str(error)
+    raise UnreadablePictureError(reason)
+
+
+def decode(file: BinaryIO, area: tuple[int, int]) -> Pixels:
+    """The picture, scaled with its shape kept until its pixel count lies within `area`."""
+    try:
+        image = _open(file)
+        size = _working_size(image.size, area)
+        image.draft(None, size)
+        with _one_large_picture if math.prod(image.size) > _LARGE_PIXELS else nullcontext():
+            return _render(image, area)
+    except UnreadablePictureError:
+        raise
+    except UnidentifiedImageError:
+        raise UnreadablePictureError("not a picture in a known format") from None
+    except Image.DecompressionBombError:
+        raise UnreadablePictureError(f"over the limit of {MAX_PIXELS:,} pixels") from None
+    except Exception as error:  # Pillow's decoders raise many types on a damaged file.
+        raise UnreadablePictureError(f"damaged: {error}") from error
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    """Read the header alone, and refuse a picture that is too large."""
+    file.seek(0)
+    is_jpeg = file.read(3) == b"\xff\xd8\xff"
+    file.seek(0)
+    image: Image.Image
+    if is_jpeg:  # `Image.open` would refuse the 200-megapixel photos that phones take.
+        image, limit = JpegImagePlugin.JpegImageFile(file), MAX_JPEG_PIXELS
+    else:
+        Image.init()
+        formats = [name for name in _FORMATS if name in Image.OPEN]
+        image, limit = Image.open(file, formats=formats), MAX_PIXELS
+    if image.width * image.height > limit:
+        raise UnreadablePictureError(
+            f"{image.width:,} × {image.height:,} is over the limit of {limit:,} pixels"
+        )
+    return image
+
+
+def _working_size(size: tuple[int, int], area: tuple[int, int]) -> tuple[int, int]:
+    pixels = math.prod(size)
+    wanted = min(max(pixels, area[0]), area[1])
+    factor = math.sqrt(wanted / pixels)
+    width, height = (min(max(round(side * factor), 1), wanted) for side in size)
+    return width, height
+
+
+def _render(image: Image.Image, area: tuple[int, int]) -> Pixels:
+    image.load()
+    try:
+        ImageOps.exif_transpose(image, in_place=True)
+    except Exception:  # Broken metadata is no reason to lose the picture.
+        image.info.pop("exif", None)
+    image = _eight_bit(image)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    if image.mode != mode:
+        image = image.convert(mode)
+    size = _working_size(image.size, area)
+    if size != image.size:
+        image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
+    if mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", size, "white"), image).convert("RGB")
+    return np.asarray(image)
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Scale deep greys to 8 bits; Pillow's own conversion clips them to white."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values = np.array(image, np.float32)
+    np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+    white = 65535 if image.mode.startswith("I;16") else max(float(values.max()), 1)
+    values *= 255 / white
+    return Image.fromarray(values.round(out=values).clip(0, 255, out=values).astype(np.uint8))

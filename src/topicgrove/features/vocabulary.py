@@ -1,0 +1,136 @@
+"""Choose which words of a mode a model keeps, and map other modes onto that choice."""
+
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.options import ReadOptions
+from topicgrove.errors import InputError
+
+_SMALL = 50  # With fewer items than this, frequencies say too little to drop a word.
+_LARGE = 2000
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The words that stay and, under each reason that applies, those that go.
+
+    A reason reads on from "dropped as": "stop words", "rare (in fewer than 2 items)".
+    """
+
+    kept: tuple[str, ...]
+    dropped: dict[str, tuple[str, ...]]
+
+
+def choose_vocabulary(mode: TokenMode, options: ReadOptions) -> Choice:
+    """Apply the stop words and frequency limits. Visual words are never pruned.
+
+    Counts are pruned only by limits that were given, and keep their unused columns otherwise.
+    A default gives way where it would leave most of the mode's items without a word.
+    """
+    asked = (options.min_df, options.max_df, options.stop_words) != (None, None, None)
+    if mode.kind == "visual" or (mode.kind == "counts" and not asked):
+        return Choice(mode.vocabulary, {})
+    n_items = int(mode.present.sum())
+    frequency = np.bincount(mode.counts.indices, minlength=len(mode.vocabulary))
+    for stop_words, least, most in _rules(mode, options, n_items):
+        reasons = {
+            "stop words": np.array([_fold(word) in stop_words for word in mode.vocabulary], bool),
+            "unused": frequency == 0,
+            f"rare (in fewer than {least:,} items)": frequency < least,
+            f"common (in more than {most:,} items)": frequency > most,
+        }
+        kept = ~np.any(list(reasons.values()), axis=0)
+        if 2 * np.count_nonzero(mode.counts @ kept.astype(np.int64)) >= n_items:
+            break
+    return _choice(mode.vocabulary, reasons)
+
+
+def map_words(mode: TokenMode, vocabulary: tuple[str, ...]) -> csr_array:
+    """The mode's counts over another vocabulary, matched by word. Unknown words are dropped."""
+    if mode.vocabulary == vocabulary:
+        return mode.counts
+    positions = {word: position for position, word in enumerate(vocabulary)}
+    targets = np.array([positions.get(word, -1) for word in mode.vocabulary], np.int32)
+    known = np.flatnonzero(targets >= 0)
+    part = mode.counts[:, known]
+    counts = csr_array(
+        (part.data, targets[known][part.indices], part.indptr), shape=(len(mode), len(vocabulary))
+    )
+    counts.sum_duplicates()
+    return counts
+
+
+def _rules(mode: TokenMode, options: ReadOptions, n_items: int) -> list[tuple[set[str], int, int]]:
+    """Stop words, and the fewest and most items for a word; then the same with fewer defaults."""
+    is_text = mode.kind == "text"
+    least = 1 if options.min_df is None else math.ceil(_items("min-df", options.min_df, n_items))
+    most = n_items if options.max_df is None else int(_items("max-df", options.max_df, n_items))
+    usual_least, usual_most = least, most
+    if n_items >= _SMALL and options.min_df is None and mode.kind != "counts":
+        usual_least = 5 if is_text and n_items >= _LARGE else 2
+    if n_items >= _SMALL and options.max_df is None and is_text:
+        usual_most = n_items * 9 // 10
+    asked = _stop_words(options.stop_words or (), is_prose=mode.kind != "tags")
+    usual = _stop_words(("en",), is_prose=True) if is_text and options.stop_words is None else asked
+    return [
+        (usual, usual_least, usual_most),
+        (usual, usual_least, most),
+        (usual, least, most),
+        (asked, least, most),
+    ]
+
+
+def _items(option: str, limit: float, n_items: int) -> float:
+    """A limit as a number of items: an int is one already, and a float is a share."""
+    if isinstance(limit, Integral) and limit >= 0:
+        return int(limit)
+    if isinstance(limit, Real) and 0 <= limit <= 1:
+        return round(limit * n_items, 6)  # 0.07 × 100 is 7, not 7.000000000000001.
+    raise InputError(
+        f"--{option} is {limit!r}. Give a whole number of items, such as 5, "
+        "or a share between 0 and 1, such as 0.05."
+    )
+
+
+def _stop_words(entries: Sequence[str], is_prose: bool) -> set[str]:
+    """Entries name languages if all of them are codes; "it" among other words is a word.
+
+    A language's list spares tags, since "fire" and "back" are good tags.
+    """
+    words = {_fold(entry) for entry in entries}
+    if words <= {"none"}:
+        return set()
+    import stopwordsiso
+
+    languages = words if words <= {"english", *stopwordsiso.langs()} else words & {"english"}
+    words = words - languages
+    for language in languages if is_prose else ():
+        if language in ("en", "english"):  # The ISO list has 1,300 words, "home" and "world" too.
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+            words |= ENGLISH_STOP_WORDS
+        else:
+            words |= set(map(_fold, stopwordsiso.stopwords(language)))
+    return words
+
+
+def _fold(word: str) -> str:
+    return unicodedata.normalize("NFC", word.casefold())
+
+
+def _choice(vocabulary: tuple[str, ...], reasons: Mapping[str, np.ndarray]) -> Choice:
+    """File each word under the first reason that applies to it."""
+    left = np.ones(len(vocabulary), bool)
+    dropped = {}
+    for reason, applies in reasons.items():
+        if words := tuple(vocabulary[word] for word in np.flatnonzero(applies & left)):
+            dropped[reason] = words
+        left &= ~applies
+    return Choice(tuple(vocabulary[word] for word in np.flatnonzero(left)), dropped)
