@@ -1,0 +1,1 @@
+"""Turn files, data frames and matrices into collections. A file per format."""

@@ -1,0 +1,108 @@
+"""Decide which column plays which role."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from topicgrove.data.options import ReadOptions
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.table import Table, listed
+
+DEFAULTS = {
+    "image": ("image", "file_name"),
+    "tags": ("tags", "keywords"),
+    "text": ("text", "caption", "captions"),
+    "id": ("id",),
+    "label": ("label",),
+    "time": ("time", "date", "year"),
+}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column names. `tags` and `text` map each mode's name to its column."""
+
+    image: str | None
+    tags: dict[str, str]
+    text: dict[str, str]
+    id: str | None
+    label: str | None
+    time: str | None
+
+
+def choose_roles(table: Table, asked: ReadOptions, earlier: ReadOptions | None) -> Roles:
+    """What was asked for must be there. Other roles take the `earlier` or the usual columns."""
+    taken: dict[int | None, str] = {}
+    for role in DEFAULTS:
+        for name in _names(asked, role) or ():
+            table.require(name, role)
+            other = taken.setdefault(table.find(name), role)
+            if other != role and {role, other} & {"tags", "text"}:
+                raise InputError(
+                    f"The column {name!r} of {table.source} is given to both --{other} and "
+                    f"--{role}. Give it to one of them."
+                )
+
+    def free(names: tuple[str, ...]) -> list[str]:
+        return [name for name in names if table.has(name) and table.find(name) not in taken]
+
+    found = {role: _names(asked, role) for role in DEFAULTS}
+    for role in DEFAULTS:  # The earlier columns go first: they may bear another role's usual name.
+        if found[role] is None and (names := free(_names(earlier, role) or ())):
+            found[role] = tuple(names)
+            taken.update(dict.fromkeys(map(table.find, names), role))
+    for role, usual in DEFAULTS.items():
+        if found[role] is None and _names(earlier, role) != ():
+            found[role] = tuple(free(usual))
+
+    def one(role: str) -> str | None:
+        return next(iter(found[role] or ()), None)
+
+    def modes(role: str) -> dict[str, str]:
+        return _name_modes(table, found[role] or (), _names(earlier, role), role)
+
+    roles = Roles(one("image"), modes("tags"), modes("text"), one("id"), one("label"), one("time"))
+    if not (roles.image or roles.tags or roles.text):
+        raise InputError(
+            f"{table.source} has no column of pictures, tags or text under "
+            f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
+            f"{listed(table.header)}. Name one with --image, --tags or --text."
+        )
+    if earlier is None:
+        used = {table.find(name) for names in found.values() for name in names or ()}
+        unused = [title for i, title in enumerate(table.header) if i not in used]
+        for role in ("image", "tags", "text"):
+            if not found[role] and _names(asked, role) is None:
+                _mention_near_miss(table, unused, role)
+    return roles
+
+
+def _names(options: ReadOptions | None, role: str) -> tuple[str, ...] | None:
+    value = getattr(options, role, None)
+    return (value,) if isinstance(value, str) else value
+
+
+def _name_modes(
+    table: Table, columns: tuple[str, ...], known: tuple[str, ...] | None, role: str
+) -> dict[str, str]:
+    """A mode has its column's name, unless a new column stands in for one of a model's."""
+    columns = tuple({table.find(name): name for name in columns}.values())
+    if known is None:
+        return {name: name for name in columns}
+    spelled = {table.find(name): name for name in known if table.has(name)}
+    modes = {spelled[at]: name for name in columns if (at := table.find(name)) in spelled}
+    new = [name for name in columns if name not in modes.values()]
+    lacking = [name for name in known if name not in modes]
+    if len(new) == len(lacking) == 1:
+        modes[lacking[0]] = new[0]
+    elif new:
+        warn(
+            f"{table.source}: the model has no mode for {listed(new)}, so that is left out. "
+            f"Its --{role} columns were: {listed(known) or 'none'}."
+        )
+    return modes
+
+
+def _mention_near_miss(table: Table, unused: list[str], role: str) -> None:
+    for title in unused:
+        if get_close_matches(title.strip().lower(), DEFAULTS[role], cutoff=0.85):
+            warn(f"{table.source}: the column {title!r} is not read. To use it, give --{role}.")

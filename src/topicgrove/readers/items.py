@@ -1,0 +1,114 @@
+"""Turn a table's rows into items."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.options import ReadOptions
+from topicgrove.errors import InputError
+from topicgrove.readers.columns import Roles
+from topicgrove.readers.counting import count_tokens, text_words
+from topicgrove.readers.table import Table, as_text, listed
+from topicgrove.readers.tags import choose_separator, parse_lists, split_tags
+
+T = TypeVar("T")
+
+
+def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
+    """The rows that hold, in each of these columns, the value or one of the values."""
+    rows: Sequence[int] = range(len(table))
+    for done, (name, value) in enumerate(where.items()):
+        table.require(name, "where")
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        try:
+            wanted = [as_text(entry) for entry in (value if several else [value])]
+        except TypeError:
+            raise InputError(
+                f"--where {name} is {value!r:.60}. Give a value or a list of values."
+            ) from None
+        texts, choices = table.texts(name), set(wanted)
+        kept = [row for row in rows if texts[row] in choices]
+        if not kept:
+            held = list(dict.fromkeys(texts[row] or "" for row in rows))
+            raise InputError(
+                f"No row of {table.source} has {name}={' or '.join(w or '' for w in wanted)}"
+                f"{' and meets the other conditions' if done else ''}. "
+                f"Give --where one of {listed(held, 10)}."
+            )
+        rows = kept
+    return rows
+
+
+def gather_items(
+    table: Table, rows: Sequence[int], roles: Roles, options: ReadOptions
+) -> Collection:
+    """The collection's options name the columns and separators that were used."""
+
+    def pick(values: Sequence[T]) -> tuple[T, ...]:
+        return tuple(values[row] for row in rows)
+
+    def column(name: str | None) -> tuple[str | None, ...] | None:
+        return None if name is None else pick(table.texts(name))
+
+    def place(item: int) -> str:
+        return table.place(rows[item])
+
+    paths = column(roles.image)
+    ids = _ids(table, rows, column(roles.id), paths)
+    modes, separators = {}, {}
+    for mode, name in roles.tags.items():
+        cells = parse_lists(table.cells(name))
+        # All rows have a say, so that --where cannot change how a cell is split.
+        separators[mode] = options.tag_separator or choose_separator(
+            cells, f"{table.source}: the column {name!r}", dict(options.separators).get(mode)
+        )
+        tags = (split_tags(cell, separators[mode]) for cell in pick(cells))
+        modes[mode] = count_tokens(tags, "tags", place)
+    for mode, name in roles.text.items():
+        words = (text_words(cell, options.pretokenized) for cell in pick(table.cells(name)))
+        modes[mode] = count_tokens(words, "text", place)
+    pictures = tuple(path and path.replace("\\", "/") for path in paths or ())
+    return Collection(
+        ids=ids,
+        modes=modes,
+        pictures=pictures if any(pictures) else None,
+        labels=column(roles.label),
+        times=column(roles.time),
+        root=table.root.absolute(),
+        source=table.source,
+        options=replace(
+            options,
+            image=roles.image,
+            tags=tuple(roles.tags),
+            text=tuple(roles.text),
+            id=roles.id,
+            label=roles.label,
+            time=roles.time,
+            separators=tuple(separators.items()),
+        ),
+    )
+
+
+def _ids(
+    table: Table,
+    rows: Sequence[int],
+    given: Sequence[str | None] | None,
+    paths: Sequence[str | None] | None,
+) -> tuple[str, ...]:
+    """The id column, else the path as written, else the row's number from 0 before --where."""
+    first_rows: dict[str, int] = {}
+    for item, row in enumerate(rows):
+        name = (given[item] if given else None) or (paths[item] if paths else None)
+        if name is None and given:
+            raise InputError(
+                f"{table.place(row)}: the id is empty. Fill it in, or give --id another column."
+            )
+        name = name or str(row)
+        if (first := first_rows.setdefault(name, row)) != row:
+            raise InputError(
+                f"{table.place(row)}: the {'id' if given else 'picture'} {name!r:.200} is also on "
+                f"{table.unit} {table.lines[first]}. Join the two rows into one, or name a column "
+                "of different ids with --id."
+            )
+    return tuple(first_rows)

@@ -1,0 +1,83 @@
+"""Check the keywords of `read`, and put them in the one form that a model file keeps."""
+
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+from topicgrove.errors import InputError
+from topicgrove.readers.tags import SEPARATORS
+
+
+def checked_options(**given: Any) -> dict[str, Any]:
+    """Fields of ReadOptions, for the keywords that are not None."""
+    return {
+        key: _CHECKS[key](key.replace("_", "-"), value)
+        for key, value in given.items()
+        if value is not None
+    }
+
+
+def _column(option: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"--{option} is {value!r:.60}. Give the name of a column, as a string.")
+    return value
+
+
+def _columns(option: str, value: Any) -> tuple[str, ...]:
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(_column(option, name) for name in (value if several else [value]))
+
+
+def _words(option: str, value: Any) -> tuple[str, ...]:
+    """A string is a list with commas."""
+    if isinstance(value, str):
+        value = value.split(",")
+    words = list(value) if isinstance(value, Iterable) else [value]
+    if not all(isinstance(word, str) for word in words):
+        raise InputError(f"--{option} is {value!r:.60}. Give a list of strings.")
+    if isinstance(value, set | frozenset):
+        words.sort()
+    return tuple(dict.fromkeys(word.strip() for word in words if word.strip()))
+
+
+def _features(option: str, value: Any) -> tuple[str, ...]:
+    return tuple(name for name in _words(option, value) if name != "none")
+
+
+def _positive(option: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"--{option} is {value!r:.60}. Give a whole number, 1 or more.")
+    return int(value)
+
+
+def _frequency(option: str, value: Any) -> int | float:
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 0:
+        return int(value)
+    if isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1:
+        return float(value)
+    raise InputError(
+        f"--{option} is {value!r:.60}. Give a whole number of items, such as 5, "
+        "or a share between 0 and 1, such as 0.05."
+    )
+
+
+def _separator(option: str, value: Any) -> str:
+    if isinstance(value, str):
+        mark = SEPARATORS.get(value.lower(), value.strip(" ") or value[:1])
+        if mark and not any(character.isalnum() for character in mark):
+            return mark
+    raise InputError(
+        f"--{option} is {value!r:.60}. Give a punctuation mark, or one of {', '.join(SEPARATORS)}."
+    )
+
+
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(["image", "id", "label", "time"], _column),
+    **dict.fromkeys(["tags", "text"], _columns),
+    **dict.fromkeys(["grid", "scale", "codebook_size"], _positive),
+    **dict.fromkeys(["min_df", "max_df"], _frequency),
+    "features": _features,
+    "stop_words": _words,
+    "tag_separator": _separator,
+    "pretokenized": lambda option, value: bool(value),
+}

@@ -1,0 +1,87 @@
+"""Check a user's count matrix. Kernels have no bounds checks, so nothing unchecked may pass."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from topicgrove.errors import InputError
+from topicgrove.readers.counting import check_lengths
+
+MAX_WORDS = 10_000_000  # Columns of one matrix.
+MAX_ITEMS = 100_000_000
+
+
+def checked_counts(matrix: Any, name: str) -> sparse.csr_array:
+    """A copy as `TokenMode.counts` wants it. `name` is what messages call the matrix."""
+    if not sparse.issparse(matrix):
+        matrix = _dense(matrix, name)
+    if matrix.ndim != 2:
+        raise InputError(
+            f"{name} has the shape {matrix.shape}. Reshape your data to items × words: "
+            "one item is one row."
+        )
+    if matrix.shape[0] > MAX_ITEMS or matrix.shape[1] > MAX_WORDS:
+        raise InputError(
+            f"{name} has the shape {matrix.shape}, and the limit is {MAX_ITEMS:,} items by "
+            f"{MAX_WORDS:,} words. Drop rare words, or use fewer items."
+        )
+    if matrix.dtype.kind not in "biuf":
+        kind = "Complex data" if matrix.dtype.kind == "c" else f"The type {matrix.dtype}"
+        raise InputError(f"{kind} not supported: {name} must hold counts of words.")
+    counts = _sparse(matrix, name)
+    _check_values(counts, name)
+    lengths = counts.sum(axis=1)
+    if len(lengths):
+        longest = int(lengths.argmax())
+        check_lengths(lengths[longest], lengths.sum(), lambda row: f"{name}, row {row}", longest)
+    counts.eliminate_zeros()
+    arrays = (counts.data, counts.indices, counts.indptr)
+    return sparse.csr_array(tuple(array.astype(np.int32) for array in arrays), shape=counts.shape)
+
+
+def _dense(matrix: Any, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(matrix)
+        return array.astype(np.float64) if array.dtype in (object, np.float16) else array
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(
+            f"{name} is no matrix of numbers with rows of equal length ({error}). Give counts as "
+            "items × words, a list of texts, or a list of lists of words."
+        ) from None
+
+
+def _sparse(matrix: Any, name: str) -> sparse.csr_array:
+    """In float64, where the sums of repeated entries cannot wrap round."""
+    try:
+        if sparse.issparse(matrix):
+            matrix = matrix.copy()  # Which checks the indices of the COO format.
+            if hasattr(matrix, "check_format"):
+                matrix.check_format(full_check=True)
+            matrix = matrix.astype(np.float64, copy=False)
+        counts = sparse.csr_array(matrix, dtype=np.float64)
+    except ValueError as error:
+        raise InputError(f"{name} is a damaged sparse matrix ({error}). Build it again.") from None
+    counts.sum_duplicates()
+    return counts
+
+
+def _check_values(counts: sparse.csr_array, name: str) -> None:
+    values = counts.data
+    for wrong, problem, cure in (
+        (~np.isfinite(values), "NaN or infinity", "Put 0 where a word is absent."),
+        (values < 0, "Negative values", "Give how often each word occurs."),
+        (
+            values != np.rint(values),
+            "Fractions",
+            "Give raw counts, not tf-idf, shares or embeddings: with scikit-learn, "
+            "use CountVectorizer.",
+        ),
+    ):
+        if wrong.any():
+            entry = int(wrong.argmax())
+            row = np.searchsorted(counts.indptr, entry, side="right") - 1
+            raise InputError(
+                f"{problem} in data: {name} holds {values[entry]:g} in row {row}, "
+                f"column {counts.indices[entry]}. {cure}"
+            )

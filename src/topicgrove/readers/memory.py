@@ -1,0 +1,157 @@
+"""Whatever an estimator is handed in Python, as a checked collection."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
+from topicgrove.errors import InputError
+from topicgrove.readers.counting import count_tokens, text_words
+from topicgrove.readers.frames import is_frame
+from topicgrove.readers.matrices import checked_counts
+from topicgrove.readers.source import read
+
+_WANTED = (
+    "Give a collection from `topicgrove.read`, a data frame, a list of texts, a list of lists of "
+    "words, a count matrix, or a dict with one of the last three for each mode."
+)
+
+
+def as_collection(X: Any, like: Any = None) -> Collection:
+    """A collection whose counts are safe for a kernel. `X` itself is never changed.
+
+    A lone count matrix is the mode "words", and its words are the columns' numbers. Texts and
+    lists of words are the mode "text". `like` is a fitted model or its items, as in `read`: a data
+    frame is read as those were, and lone texts or counts take the name of their only such mode.
+    """
+    if isinstance(X, Collection):
+        return _checked(X)
+    if is_frame(X) and not _holds_numbers(X):
+        return read(X, like=like)
+    items = getattr(like, "items_", like)
+    earlier = items if isinstance(items, Collection) else Collection((), {})
+    pretokenized = earlier.options.pretokenized
+    if isinstance(X, Mapping):
+        if not X or not all(isinstance(name, str) for name in X):
+            raise InputError(f"X must name each mode with a string. {_WANTED}")
+        modes = {name: _mode(value, f"X[{name!r}]", pretokenized) for name, value in X.items()}
+    else:
+        mode = _mode(X, "X", pretokenized)
+        modes = {_lone_name(mode, earlier): mode}
+    lengths = {name: len(mode) for name, mode in modes.items()}
+    if len(set(lengths.values())) > 1:
+        raise InputError(
+            f"The modes of X have different numbers of rows: {lengths}. Give each a row for every "
+            "item, with an empty row where an item lacks the mode."
+        )
+    ids = tuple(map(str, range(max(lengths.values()))))
+    return Collection(ids=ids, modes=modes, source="X")
+
+
+def _mode(value: Any, name: str, pretokenized: bool) -> TokenMode:
+    if isinstance(value, str | bytes | os.PathLike):
+        raise InputError(
+            f"{name} is the single value {value!r:.60}. Read a file with `topicgrove.read(path)`, "
+            "or put one text in a list."
+        )
+    if is_frame(value):
+        return _count_mode(value.to_numpy(), name, tuple(map(str, value.columns)))
+    if hasattr(value, "to_list") and hasattr(value, "to_frame"):  # A column of a data frame.
+        gaps = value.isna() if hasattr(value, "isna") else value.is_null()
+        value = [None if gap else entry for entry, gap in zip(value.to_list(), gaps, strict=True)]
+    if issparse(value) or _is_matrix(value):
+        return _count_mode(value, name)
+    if not isinstance(value, Iterable) or isinstance(value, Mapping | set | frozenset):
+        raise InputError(f"{name} is of the type {type(value).__name__}. {_WANTED}")
+    rows = list(value)
+    if not rows:
+        raise InputError(f"{name} has no items. {_WANTED}")
+    if not any(map(_is_wordy, rows)) and any(map(_is_numeric, rows)):
+        return _count_mode(rows, name)
+    words = (_words(row, f"{name}[{i}]", pretokenized) for i, row in enumerate(rows))
+    return count_tokens(words, "text", lambda row: f"{name}[{row}]")
+
+
+def _count_mode(matrix: Any, name: str, words: tuple[str, ...] | None = None) -> TokenMode:
+    counts = checked_counts(matrix, name)
+    for length, unit in zip(counts.shape, ("sample", "feature"), strict=True):
+        if not length:  # In scikit-learn's words.
+            raise InputError(
+                f"{name} has 0 {unit}(s) (shape={counts.shape}) while a minimum of 1 is required."
+            )
+    if words and len(set(words)) < len(words):
+        raise InputError(f"{name} has two columns with one name. Rename one.")
+    return TokenMode(counts, words or tuple(map(str, range(counts.shape[1]))), "counts")
+
+
+def _words(item: Any, name: str, pretokenized: bool) -> list[str]:
+    if item is None or (isinstance(item, float) and np.isnan(item)):
+        return []
+    if isinstance(item, str):
+        return text_words(item, pretokenized)
+    if _is_list(item) and all(isinstance(word, str) for word in item):
+        return text_words([word for word in item if word], pretokenized=True)
+    raise InputError(f"{name} is {item!r:.60}. Give each item as a text or a list of words.")
+
+
+def _lone_name(mode: TokenMode, earlier: Collection) -> str:
+    kinds = ("counts",) if mode.kind == "counts" else ("text",)
+    alike = [name for name, other in earlier.modes.items() if other.kind in kinds]
+    return alike[0] if len(alike) == 1 else "words" if mode.kind == "counts" else "text"
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | set | frozenset) or np.ndim(value) > 0
+
+
+def _is_wordy(item: Any) -> bool:
+    return isinstance(item, str) or (_is_list(item) and any(isinstance(x, str) for x in item))
+
+
+def _is_numeric(item: Any) -> bool:
+    """Of an item without words: whether it holds anything at all."""
+    return len(item) > 0 if _is_list(item) else item is not None and item == item
+
+
+def _is_matrix(value: Any) -> bool:
+    return hasattr(value, "__array__") and np.asarray(value).dtype.kind not in "OUT"
+
+
+def _holds_numbers(frame: Any) -> bool:
+    """Whether a data frame is a table of counts, with a column for each word."""
+    return all(
+        dtype.kind in "biuf" if hasattr(dtype, "kind") else dtype.is_numeric()
+        for dtype in frame.dtypes
+    )
+
+
+def _checked(collection: Collection) -> Collection:
+    """A collection may have been built or changed by hand."""
+    name, n_items = collection.source, len(collection)
+    if not n_items:
+        raise InputError(f"There are no items in {name}. Give at least one.")
+    if not all(isinstance(item, str) for item in collection.ids):
+        raise InputError(f"The ids of {name} must be strings.")
+    for field in ("pictures", "labels", "times"):
+        values = getattr(collection, field)
+        if values is not None and not (
+            len(values) == n_items and all(isinstance(value, str | None) for value in values)
+        ):
+            raise InputError(f"The {field} of {name} must be a string or None for each item.")
+    modes = {}
+    for key, mode in collection.modes.items():
+        counts = checked_counts(mode.counts, f"the mode {key!r} of {name}")
+        if counts.shape != (n_items, len(set(mode.vocabulary))) or (
+            counts.shape[1] != len(mode.vocabulary)
+        ):
+            raise InputError(
+                f"The mode {key!r} of {name} has the shape {counts.shape}. It needs a row for each "
+                f"of the {n_items:,} items, and a column for each word, with no word repeated."
+            )
+        modes[key] = replace(mode, counts=counts)
+    return replace(collection, modes=modes)

@@ -1,0 +1,113 @@
+"""What every tabular format is read into: named columns of cells that nothing has interpreted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from topicgrove.errors import InputError, did_you_mean
+
+Cell = str | list[str] | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`values(position)` gives one column, so that those that play no role are never converted."""
+
+    source: str  # What messages call it.
+    root: Path  # What relative paths in its cells start from.
+    header: Sequence[str]
+    values: Callable[[int], Sequence[Any]]
+    lines: Sequence[int]  # For each row, its place as the user would count it.
+    unit: str = "line"
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int) -> str:
+        return f"{self.source}, {self.unit} {self.lines[row]}"
+
+    def find(self, name: str) -> int | None:
+        """A column's position. Letter case and spaces count only where they tell two apart."""
+        found = [i for i, title in enumerate(self.header) if title == name] or [
+            i for i, title in enumerate(self.header) if _plain(title) == _plain(name)
+        ]
+        if len(found) > 1:
+            raise InputError(f"{self.source} has {len(found)} columns named {name!r}. Rename one.")
+        return found[0] if found else None
+
+    def has(self, name: str) -> bool:
+        return self.find(name) is not None
+
+    def require(self, name: str, option: str) -> None:
+        if not self.has(name):
+            raise InputError(
+                f"{self.source} has no column {name!r} for --{option}."
+                f"{did_you_mean(name, self.header)} Its columns are {listed(self.header)}."
+            )
+
+    def cells(self, name: str) -> list[Cell]:
+        """A column whose cells may be lists."""
+        position = self.find(name)
+        assert position is not None
+        cells = []
+        for row, value in enumerate(self.values(position)):
+            try:
+                cells.append(_cell(value))
+            except TypeError:
+                raise InputError(
+                    f"{self.place(row)}: the column {name!r} holds {value!r:.60}. "
+                    "Put a text, a number or a flat list of them there."
+                ) from None
+        return cells
+
+    def texts(self, name: str) -> list[str | None]:
+        """A column with at most one value a cell."""
+        texts = []
+        for row, cell in enumerate(self.cells(name)):
+            if isinstance(cell, list):
+                if len(cell) > 1:
+                    raise InputError(
+                        f"{self.place(row)}: the column {name!r} holds the list {cell!r:.60}. "
+                        "Put one value there."
+                    )
+                cell = cell[0] if cell else None
+            texts.append(cell)
+        return texts
+
+
+def as_text(value: Any) -> str | None:
+    """One value as stripped text, or None if it is missing. `NA` and `null` are text."""
+    if isinstance(value, str):
+        return value.strip() or None
+    if value is None:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float | np.floating):
+        # A data frame turns a column of whole numbers into floats once one is missing.
+        return None if np.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, dict | bytes | list | tuple | set | frozenset | np.ndarray):
+        raise TypeError(value)
+    if isinstance(value, Real) or type(value).__str__ is not object.__str__:
+        return str(value)  # Whole numbers, dates, paths and the like.
+    raise TypeError(value)
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """Some of a user's names, for a message."""
+    shown = ", ".join(f"{name!r:.60}" for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        return [text for entry in value if (text := as_text(entry))]
+    return as_text(value)
+
+
+def _plain(name: str) -> str:
+    return name.strip().casefold()

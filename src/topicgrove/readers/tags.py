@@ -1,0 +1,106 @@
+"""Split cells of tags. The separator is decided for a whole column, never for one cell."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Sequence
+
+from topicgrove.errors import warn
+from topicgrove.readers.table import Cell, as_text
+from topicgrove.readers.tokenizer import normalise
+
+LISTS = ""  # The separator of a column whose cells are lists.
+SEPARATORS = {
+    "semicolon": ";",
+    "bar": "|",
+    "comma": ",",
+    "newline": "\n",
+    "tab": "\t",
+    "space": " ",
+}
+
+_MARKS = ";|,\n\t"  # Of two that are both common, the later is likelier to be part of a tag.
+_COMMON = 0.25
+_NOTICEABLE = 0.02
+_QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*,?""")
+
+
+def parse_lists(cells: list[Cell]) -> list[Cell]:
+    """Turn `["a", "b"]` and `['a', 'b']` into lists, if most of the column is written so."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if 2 * sum(text[0] == "[" and text[-1] == "]" for text in texts) <= len(texts):
+        return cells
+    return [_parse_list(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def choose_separator(cells: Sequence[Cell], column: str, earlier: str | None) -> str:
+    """The mark in a quarter or more of the cells that could be split; else `earlier`, else spaces.
+
+    `column` names it for the warning that a close call gets. `earlier` is what a model's own
+    source had, which settles a few new cells such as "new york".
+    """
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if 2 * len(texts) < sum(cell is not None for cell in cells):
+        return LISTS
+    marked = {mark: sum(mark in text for text in texts) for mark in _MARKS}
+    divisible = sum(any(mark in text for mark in f" {_MARKS}") for text in texts)
+    common = [mark for mark in _MARKS if marked[mark] >= max(1, _COMMON * divisible)]
+    if earlier and (earlier in common or not common or earlier not in f" {_MARKS}"):
+        return earlier
+    chosen = common[0] if common else " "
+    rivals = [
+        mark
+        for mark in _MARKS
+        if mark != chosen and marked[mark] >= max(1, _NOTICEABLE * divisible)
+    ]
+    if rivals:
+        example = next(text for text in texts if rivals[0] in text)
+        warn(
+            f"{column} is split at each {name_of(chosen)}, but some cells hold a "
+            f"{name_of(rivals[0])}, such as {example!r:.60}. Give --tag-separator to settle it."
+        )
+    elif chosen == " " and 0 < divisible < _COMMON * len(texts):
+        example = next(text for text in texts if len(text.split()) > 1 or text == texts[-1])
+        warn(
+            f"{column} is split at each space, but few cells hold one. If {example!r:.60} is one "
+            "tag, give --tag-separator comma; if not, --tag-separator space."
+        )
+    return chosen
+
+
+def split_tags(cell: Cell, separator: str) -> list[str]:
+    """A cell's tags, as typed apart from case, Unicode normalisation and runs of spaces."""
+    if cell is None:
+        return []
+    if isinstance(cell, str):
+        if separator == " ":
+            return normalise(cell).split()
+        cell = [cell] if separator == LISTS else cell.split(separator)
+    return [tag for part in cell if (tag := " ".join(normalise(part).split()))]
+
+
+def name_of(separator: str) -> str:
+    return next((name for name, mark in SEPARATORS.items() if mark == separator), repr(separator))
+
+
+def _parse_list(text: str) -> Cell:
+    """The list that the text spells, or the text itself: `[bold]` is a tag."""
+    for parse in (_from_json, _from_python):
+        try:
+            value = parse(text)
+            if isinstance(value, list):
+                return [tag for entry in value if (tag := as_text(entry))]
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    return text
+
+
+def _from_json(text: str) -> object:
+    return json.loads(text, parse_int=str, parse_float=str)
+
+
+def _from_python(text: str) -> object:
+    """As pandas saves a list or, without the commas, a NumPy array."""
+    with warnings.catch_warnings(action="ignore"):  # Python frowns on a stray backslash.
+        return ast.literal_eval(_QUOTED.sub(r"\1,", text))
