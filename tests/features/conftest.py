@@ -1,0 +1,26 @@
+import pytest
+
+from topicgrove.features import describing
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """An empty cache for each test."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("TOPICGROVE_CACHE_DIR", str(folder))
+    monkeypatch.delenv("TOPICGROVE_CACHE_MB", raising=False)
+    return folder
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The names of the files decoded so far."""
+    names = []
+    decode = describing.decode
+
+    def recording(file, area):
+        names.append(file.name)
+        return decode(file, area)
+
+    monkeypatch.setattr(describing, "decode", recording)
+    return names

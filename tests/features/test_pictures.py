@@ -1,0 +1,94 @@
+import io
+import os
+
+import numpy as np
+import pytest
+from PIL import Image, JpegImagePlugin
+
+from topicgrove.features import pictures
+from topicgrove.features.pictures import UnreadablePictureError, decode, open_picture
+
+AREA = (100, 10_000)
+
+
+def encoded(image, format, **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file
+
+
+@pytest.mark.parametrize(
+    ("mode", "value", "format", "expected"),
+    [
+        ("RGB", (200, 30, 30), "WEBP", (200, 30, 30)),
+        ("RGB", (200, 30, 30), "GIF", (200, 30, 30)),
+        ("RGB", (200, 30, 30), "BMP", (200, 30, 30)),
+        ("L", 90, "JPEG", (90, 90, 90)),
+        ("1", 1, "PNG", (255, 255, 255)),
+        ("CMYK", (0, 255, 255, 0), "JPEG", (255, 0, 0)),
+        ("I;16", 100 * 257, "PNG", (100, 100, 100)),
+        ("I;16B", 100 * 257, "TIFF", (100, 100, 100)),
+        ("F", 0.4, "TIFF", (102, 102, 102)),
+        ("RGBA", (0, 0, 0, 0), "PNG", (255, 255, 255)),
+        ("LA", (0, 128), "PNG", (127, 127, 127)),
+    ],
+)
+def test_every_kind_of_pixel_becomes_rgb(mode, value, format, expected):
+    pixels = decode(encoded(Image.new(mode, (40, 20), value), format), AREA)
+    assert (pixels.shape, pixels.dtype) == ((20, 40, 3), np.uint8)
+    assert pixels[10, 20].tolist() == pytest.approx(expected, abs=3)
+
+
+def test_a_transparent_palette_entry_is_white():
+    assert decode(encoded(Image.new("P", (20, 20)), "PNG", transparency=0), AREA).min() == 255
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+def test_exif_rotation_is_undone(format):
+    image = Image.new("L", (400, 200))
+    image.paste(255, (0, 0, 200, 200))
+    exif = Image.Exif()
+    exif[0x0112] = 6  # To be turned clockwise, which brings the left side to the top.
+    pixels = decode(encoded(image, format, exif=exif), AREA)
+    assert pixels.shape == (141, 71, 3)
+    assert pixels[:60].min() > 240
+    assert pixels[-60:].max() < 15
+
+
+@pytest.mark.parametrize(
+    ("size", "shape"), [((1, 1), (10, 10)), ((800, 200), (50, 200)), ((60_000, 1), (1, 10_000))]
+)
+def test_pictures_are_scaled_into_the_area(size, shape):
+    assert decode(encoded(Image.new("L", size), "PNG"), AREA).shape[:2] == shape
+
+
+def test_a_big_jpeg_is_decoded_at_reduced_size(monkeypatch):
+    file = encoded(Image.new("RGB", (2400, 1600)), "JPEG")
+    sizes = set()
+    load = JpegImagePlugin.JpegImageFile.load
+    monkeypatch.setattr(
+        JpegImagePlugin.JpegImageFile, "load", lambda image: sizes.add(image.size) or load(image)
+    )
+    decode(file, AREA)
+    assert sizes == {(300, 200)}
+
+
+@pytest.mark.parametrize(("format", "limit"), [("PNG", "MAX_PIXELS"), ("JPEG", "MAX_JPEG_PIXELS")])
+def test_the_pixel_limit_is_stated(monkeypatch, format, limit):
+    monkeypatch.setattr(pictures, limit, 1000)
+    with pytest.raises(UnreadablePictureError, match="40 × 30 is over the limit of 1,000 pixels"):
+        decode(encoded(Image.new("L", (40, 30)), format), AREA)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_a_cut_file_is_damaged(format):
+    content = encoded(Image.effect_noise((64, 64), 50), format).getvalue()
+    with pytest.raises(UnreadablePictureError, match="damaged"):
+        decode(io.BytesIO(content[: len(content) // 2]), AREA)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_opened(tmp_path):
+    os.mkfifo(tmp_path / "pipe.jpg")
+    with pytest.raises(UnreadablePictureError, match="not a file"):
+        open_picture(tmp_path / "pipe.jpg")
