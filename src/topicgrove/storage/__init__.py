@@ -1,0 +1,1 @@
+"""The .grove container, which knows no model. See docs/file-format.md."""

@@ -20,7 +20,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     A file that is replaced keeps its permissions, and a symbolic link keeps pointing at it.
     """
     check_writable(path)
-    target = _resolved(path)
+    target = resolved(path)
     scratch = target.with_name(f".topicgrove-{secrets.token_hex(8)}.tmp")
     try:
         with scratch.open("xb") as file:
@@ -36,21 +36,28 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 def check_writable(path: StrPath) -> None:
     """Refuse a path that `atomic_write` could not write. Call it before long work."""
-    target = _resolved(path)
+    try:
+        problem = _obstacle(resolved(path))
+    except OSError as error:
+        problem = f"{error.strerror}. Give another name"
+    if problem:
+        raise InputError(f"Cannot write {path}: {problem}.")
+
+
+def _obstacle(target: Path) -> str | None:
     if target.is_dir():
-        problem = "it is a folder. Give the name of a file"
-    elif target.exists() and not target.is_file():
-        problem = "it is not an ordinary file. Give another name"
-    elif not target.parent.is_dir():
-        problem = f"the folder {target.parent} does not exist. Create it first"
-    elif not os.access(target.parent, os.W_OK | os.X_OK):
-        problem = f"the folder {target.parent} is read-only. Choose another folder"
-    elif target.exists() and not os.access(target, os.W_OK):
-        problem = "it is read-only. Give another name"
-    else:
-        return
-    raise InputError(f"Cannot write {path}: {problem}.")
+        return "it is a folder. Give the name of a file"
+    if target.exists() and not target.is_file():
+        return "it is not an ordinary file. Give another name"
+    if not target.parent.is_dir():
+        return f"the folder {target.parent} does not exist. Create it first"
+    if not os.access(target.parent, os.W_OK | os.X_OK):
+        return f"the folder {target.parent} is read-only. Choose another folder"
+    if target.exists() and not os.access(target, os.W_OK):
+        return "it is read-only. Give another name"
+    return None
 
 
-def _resolved(path: StrPath) -> Path:
-    return Path(os.path.realpath(Path(path).expanduser()))
+def resolved(path: StrPath) -> Path:
+    """Without `~` or links. Unlike pathlib, this leaves a loop or an unknown user to `open`."""
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111

@@ -23,6 +23,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
                 "kind": mode.kind,
                 "vocabulary": mode.vocabulary,
                 "counts": counts_state(mode.counts),
+                "codebook": mode.codebook,
             }
             for name, mode in collection.modes.items()
         ],
@@ -103,4 +104,9 @@ def _mode_from(part: Section, n_items: int) -> TokenMode:
     counts = part.counts("counts", (n_items, len(vocabulary)))
     longest = counts.sum(axis=1, dtype=np.float64).max(initial=0)
     part.require(longest <= MAX_ITEM_TOKENS, "counts", "has an item with too many tokens")
-    return TokenMode(counts, vocabulary, cast(TokenKind, part.text("kind", get_args(TokenKind))))
+    kind = cast(TokenKind, part.text("kind", get_args(TokenKind)))
+    codebook = None
+    if part.has("codebook"):
+        part.require(kind == "visual", "codebook", "belongs to visual modes only")
+        codebook = part.array("codebook", np.uint8, (len(vocabulary), None))
+    return TokenMode(counts, vocabulary, kind, codebook)

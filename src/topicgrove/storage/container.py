@@ -5,7 +5,6 @@ import json
 import math
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -15,7 +14,7 @@ from numpy.lib import format as npy
 
 from topicgrove import __version__
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import StrPath, atomic_write
+from topicgrove.storage.atomic import StrPath, atomic_write, resolved
 from topicgrove.storage.section import Section
 
 FORMAT = "topicgrove"
@@ -65,7 +64,7 @@ def write_grove(path: StrPath, state: Mapping[str, Any]) -> None:
 def read_grove(path: StrPath) -> Section:
     """Load what `write_grove` saved. The caller validates each field as it takes it."""
     try:
-        file = Path(path).expanduser().open("rb")
+        file = resolved(path).open("rb")
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}. Give a model file that `topicgrove fit` wrote."
@@ -158,7 +157,7 @@ def _read_manifest(archive: ZipFile, path: StrPath) -> dict[str, Any]:
         raise InputError(
             f"{path} was written by a later version of topicgrove (file format {version}; "
             f"topicgrove {__version__} reads format {FORMAT_VERSION}). "
-            "Upgrade with `pip install --upgrade topicgrove`."
+            "Upgrade topicgrove, or fit the model again."
         )
     header.section("state")
     return manifest
