@@ -8,6 +8,7 @@ from topicgrove.errors import InputError, TopicgroveWarning
 if TYPE_CHECKING:
     from topicgrove.data.collection import Collection
     from topicgrove.data.topics import Topic, TopicTree
+    from topicgrove.features.summary import inspect
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
     from topicgrove.readers.source import read
@@ -23,6 +24,7 @@ __all__ = [
     "Topic",
     "TopicTree",
     "TopicgroveWarning",
+    "inspect",
     "load",
     "read",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "Topic": "data.topics",
     "TopicTree": "data.topics",
     "read": "readers.source",
+    "inspect": "features.summary",
     "load": "models.registry",
     "HLDA": "models.tree.estimators",
     "HCorrLDA": "models.tree.estimators",

@@ -1,0 +1,8 @@
+"""The `topicgrove` command: parse, call, print.
+
+Commands import the library inside their bodies, so that `--help` loads no numerical package.
+"""
+
+from topicgrove.cli.app import main
+
+__all__ = ["main"]

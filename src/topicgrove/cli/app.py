@@ -1,0 +1,79 @@
+"""The list of commands, and what happens to errors, warnings and signals on their way out."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from topicgrove import __version__
+from topicgrove.cli.fit import fit
+from topicgrove.cli.info import info, models
+from topicgrove.cli.inspect import inspect
+from topicgrove.cli.output import complain, show_warning
+from topicgrove.cli.topics import topics
+from topicgrove.cli.transform import transform
+from topicgrove.errors import InputError, TopicgroveWarning
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (fit, topics, transform, inspect, info, models):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"topicgrove {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Find the topics in a collection of photos or texts, as a browsable tree."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A tag need not fit the locale.
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", TopicgroveWarning)
+            warnings.showwarning = show_warning
+            status = _run(arguments)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        complain("error", str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would report that.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MemoryError:
+        complain("error", "There is not enough memory. Use fewer items, or a smaller vocabulary.")
+    except OSError as error:  # Such as a full disk.
+        complain("error", str(error))
+    return 1
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    try:
+        app(arguments, prog_name="topicgrove")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0

@@ -1,0 +1,69 @@
+"""`topicgrove fit`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from topicgrove import progress
+from topicgrove.cli.options import Jobs, Quiet, Source, reads_source
+from topicgrove.cli.output import print_row
+from topicgrove.cli.settings import parse_settings
+from topicgrove.errors import InputError
+from topicgrove.storage.atomic import check_writable, resolved
+
+
+@reads_source
+def fit(
+    source: Source,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="MODEL.grove", help="The file to write.")
+    ],
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="One that `topicgrove models` lists.")
+    ] = "h-symcorr-lda",
+    depth: Annotated[
+        int | None, typer.Option(metavar="N", help="The tree's levels, with the root.")
+    ] = None,
+    detail: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Under 1 for a coarser tree, over 1 for a finer one."),
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="paper: the paper's sampler and settings.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Any setting of the model; repeats."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one result.")] = 0,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+    topics: Annotated[int | None, typer.Option(hidden=True)] = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Find the topics of a collection, and save the model."""
+    if topics is not None:
+        raise InputError(
+            "A tree chooses its own number of topics, so it takes no --topics. Give --detail "
+            "instead: under 1 for a coarser tree, over 1 for a finer one."
+        )
+    if resolved(output) == resolved(source):
+        raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
+    check_writable(output)
+    flags = {"depth": depth, "detail": detail, "preset": preset, "n_jobs": jobs}
+    chosen = {
+        "random_state": seed,
+        "n_jobs": -1,
+        **{name: value for name, value in flags.items() if value is not None},
+        **parse_settings(settings or []),
+    }
+
+    from topicgrove.models.registry import create
+    from topicgrove.readers.source import read
+
+    estimator = create(model, **chosen)
+    with progress.shown(not quiet):
+        estimator.fit(read(source, **reading))
+    estimator.save(output)
+    print_row(f"{output}: {len(estimator.tree_):,} topics over {len(estimator.items_):,} items")

@@ -1,0 +1,42 @@
+"""`topicgrove info` and `topicgrove models`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from topicgrove.cli.options import Json, ModelFile
+from topicgrove.cli.output import print_json, print_row
+
+
+def info(model: ModelFile, as_json: Json = False) -> None:
+    """Show a model's resolved settings, its versions and a hash of its data."""
+    from topicgrove.models.registry import load
+
+    facts = load(model).info()
+    if as_json:
+        print_json(facts)
+    else:
+        for line in _outline(facts, ""):
+            print_row(line)
+
+
+def models(as_json: Json = False) -> None:
+    """List the models that fit takes."""
+    from topicgrove.models.registry import MODELS
+
+    width = max(map(len, MODELS))
+    for entry in MODELS.values():
+        if as_json:
+            print_json({"name": entry.name, "summary": entry.summary})
+        else:
+            print(f"{entry.name:{width}}  {entry.summary}")
+
+
+def _outline(facts: Mapping[str, Any], indent: str) -> Iterator[str]:
+    for key, value in facts.items():
+        if isinstance(value, Mapping) and value:
+            yield f"{indent}{key}:"
+            yield from _outline(value, indent + "  ")
+        else:
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            yield f"{indent}{key}: {text}"

@@ -1,0 +1,40 @@
+"""`topicgrove inspect`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from topicgrove.cli.options import Json, Source, reads_source
+from topicgrove.cli.output import print_json, print_row
+
+
+@reads_source
+def inspect(
+    source: Source,
+    items: Annotated[
+        bool, typer.Option("--items", help="List each item's tokens, before any is dropped.")
+    ] = False,
+    as_json: Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Show how a source is understood. Fits nothing."""
+    from topicgrove.features import summary
+
+    found = summary.inspect(source, **reading)
+    if items:
+        for item in found.items():
+            (print_json if as_json else _print_item)(item)
+    elif as_json:
+        print_json(found.to_dict())
+    else:
+        print(found)
+
+
+def _print_item(item: dict[str, Any]) -> None:
+    bags = (
+        f"{mode}: " + ", ".join(word if n == 1 else f"{word} ×{n}" for word, n in bag.items())
+        for mode, bag in item["tokens"].items()
+    )
+    others = (f"{key}: {item[key]}" for key in ("image", "label", "time") if key in item)
+    print_row(item["id"], *bags, *others)

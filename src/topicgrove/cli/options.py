@@ -1,0 +1,120 @@
+"""Arguments and options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from topicgrove.errors import InputError
+
+Source = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A CSV, TSV or JSON Lines table, gzipped or not.")
+]
+ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A .grove file that fit wrote.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="How many threads to use.", show_default="all cores")
+]
+
+# The keywords of `read` that shape a fit, and that a fitted model cannot change.
+FIXED_BY_A_FIT = ("features", "grid", "scale", "codebook_size", "min_df", "max_df", "stop_words")
+
+
+def _in_panel(panel: str) -> Callable[..., Any]:
+    def option(metavar: str | None, help: str, *names: str, usual: str | bool = False) -> Any:
+        return typer.Option(
+            *names, metavar=metavar, help=help, show_default=usual, rich_help_panel=panel
+        )
+
+    return option
+
+
+_column, _picture, _word = map(_in_panel, ["Columns and rows", "Pictures", "Words"])
+
+# Each keyword of `read`, with its type on the command line.
+_SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
+    "image": (str, _column("COL", "Paths, relative to the table.", usual="image, file_name")),
+    "tags": (list[str], _column("COL", "A mode of tags; repeats.", usual="tags, keywords")),
+    "text": (
+        list[str],
+        _column("COL", "A mode of text; repeats.", usual="text, caption, captions"),
+    ),
+    "id": (str, _column("COL", "The items' names.", usual="id, else path, else row number")),
+    "label": (str, _column("COL", "Kept, but never a feature.", usual="label")),
+    "time": (str, _column("COL", "Kept, but never a feature.", usual="time, date, year")),
+    "where": (list[str], _column("COL=VALUE", "Keep these rows; repeats.")),
+    "features": (str, _picture("LIST", "sift, color or none.", usual="sift,color")),
+    "grid": (int, _picture("PIXELS", "The step between patches.")),
+    "scale": (int, _picture("PIXELS", "The width of a SIFT patch.")),
+    "codebook_size": (int, _picture("N", "How many visual words each mode has.")),
+    "strict": (bool, _picture(None, "Stop at an unreadable picture.", "--strict")),
+    "no_cache": (bool, _picture(None, "Leave the disk cache of descriptors alone.", "--no-cache")),
+    "tag_separator": (str, _word("MARK", "What stands between tags.", usual="found per column")),
+    "min_df": (str, _word("N|SHARE", "Drop words that are in fewer items.")),
+    "max_df": (str, _word("N|SHARE", "Drop words that are in more items.")),
+    "stop_words": (str, _word("LIST", "Words and language codes, with commas; or none.")),
+    "pretokenized": (bool, _word(None, "Split text at spaces alone.", "--pretokenized")),
+}
+
+
+def reads_source(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the source options. Its `reading` gets those given, as `read`'s keywords."""
+    signature = inspect.signature(command)
+    parameters = [value for name, value in signature.parameters.items() if name != "reading"]
+    for name, (kind, option) in _SOURCE_OPTIONS.items():
+        kind, default = (bool, False) if kind is bool else (kind | None, None)
+        parameters.append(
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=default,
+                annotation=Annotated[kind, option],
+            )
+        )
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = _keywords({name: arguments.pop(name) for name in _SOURCE_OPTIONS})
+        command(**arguments, reading=reading)
+
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def split_pair(option: str, entry: str, example: str) -> tuple[str, str]:
+    name, equals, value = entry.partition("=")
+    if not (equals and name.strip()):
+        raise InputError(f"--{option} is {entry!r}. Give a name and a value, such as {example}.")
+    return name.strip(), value.strip()
+
+
+def _keywords(options: dict[str, Any]) -> dict[str, Any]:
+    given = {
+        name: value
+        for name, value in options.items()
+        if value is not None and value is not False and value != []
+    }
+    if given.pop("no_cache", False):
+        given["cache"] = False
+    for entry in given.pop("where", []):
+        column, value = split_pair("where", entry, "split=train")
+        given.setdefault("where", {}).setdefault(column, []).append(value)
+    for name in given.keys() & {"min_df", "max_df"}:
+        given[name] = _number(given[name])
+    for name in given.keys() & {"tags", "text"}:
+        given[name] = [column for column in given[name] if column]  # --text '' reads none.
+    return given
+
+
+def _number(text: str) -> int | float | str:
+    """1 is one item and 1.0 is all of them. `read` refuses what is neither."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text

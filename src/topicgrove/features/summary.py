@@ -1,0 +1,163 @@
+"""`inspect`: how a source was understood, and which words a fit would keep."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.options import ReadOptions
+from topicgrove.data.text import printable
+from topicgrove.features.vocabulary import choose_vocabulary
+from topicgrove.readers.memory import as_collection
+from topicgrove.readers.source import read
+from topicgrove.readers.tags import LISTS, name_of
+
+_EXAMPLES = 8
+
+
+@dataclass(frozen=True)
+class Words:
+    """How many different words there are, and the commonest of them."""
+
+    count: int
+    examples: list[str]
+
+    def __str__(self) -> str:
+        more = ", …" if self.count > len(self.examples) else ""
+        return ", ".join(self.examples) + more
+
+
+@dataclass(frozen=True)
+class ModeSummary:
+    kind: str
+    separator: str | None  # Of tags: "space", "comma", "list" and so on.
+    items: int  # That have the mode.
+    tokens: int
+    kept: Words
+    dropped: dict[str, Words]  # By reason.
+
+
+class Summary:
+    """What `inspect` found. Print it, or take `to_dict()` and `items()`."""
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+        self.modes = {
+            name: _summarise(name, mode, collection.options)
+            for name, mode in collection.modes.items()
+        }
+
+    def items(self) -> Iterator[dict[str, Any]]:
+        """Each item as it was read, before any word is dropped. What it lacks is left out."""
+        collection = self.collection
+        extras = {
+            "image": collection.pictures,
+            "label": collection.labels,
+            "time": collection.times,
+        }
+        for row, name in enumerate(collection.ids):
+            bags = {key: _bag(mode, row) for key, mode in collection.modes.items()}
+            yield {
+                "id": name,
+                "tokens": {key: bag for key, bag in bags.items() if bag},
+                **{key: values[row] for key, values in extras.items() if values and values[row]},
+            }
+
+    def to_dict(self) -> dict[str, Any]:
+        """JSON values. Pictures are looked for, but not opened."""
+        collection, options = self.collection, self.collection.options
+        paths = [path for path in collection.pictures or () if path]
+        missing = [path for path in paths if not os.path.isfile(collection.root / path)]  # noqa: PTH113
+        filled = np.array([bool(path) for path in collection.pictures or [None] * len(collection)])
+        for mode in collection.modes.values():
+            filled |= mode.present
+        return {
+            "source": collection.source,
+            "items": len(collection),
+            "empty_items": int((~filled).sum()),
+            "columns": {role: getattr(options, role) for role in ("id", "image", "label", "time")},
+            "pictures": {
+                "items": len(paths),
+                "missing": asdict(_commonest(missing)),
+                "features": list(options.features) if paths else [],
+            },
+            "modes": {name: asdict(mode) for name, mode in self.modes.items()},
+            "labels": asdict(_commonest(collection.labels)),
+            "times": asdict(_commonest(collection.times)),
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+    __repr__ = __str__
+
+    def _lines(self) -> Iterator[str]:
+        facts = self.to_dict()
+        columns, pictures = facts["columns"], facts["pictures"]
+        empty = f", {facts['empty_items']:,} of them empty" if facts["empty_items"] else ""
+        yield f"{facts['source']}: {facts['items']:,} items{empty}"
+        fallback = "the pictures' paths" if pictures["items"] else "row numbers, from 0"
+        yield f"ids: column {columns['id']!r}" if columns["id"] else f"ids: {fallback}"
+        if pictures["items"]:
+            yield (
+                f"pictures: column {columns['image']!r}, in {pictures['items']:,} items; "
+                f"features: {', '.join(pictures['features']) or 'none'}"
+            )
+            if (missing := Words(**pictures["missing"])).count:
+                yield f"  {missing.count:,} not found from {self.collection.root}: {missing}"
+        for name, mode in self.modes.items():
+            split = f"; separator: {mode.separator}" if mode.separator else ""
+            sizes = f"{mode.tokens:,} tokens in {mode.items:,} items"
+            yield f"mode {name!r} ({mode.kind}): {sizes}{split}"
+            yield f"  {mode.kept.count:,} words kept: {mode.kept}"
+            for reason, words in mode.dropped.items():
+                yield f"  {words.count:,} dropped as {reason}: {words}"
+        for role in ("label", "time"):
+            if (values := Words(**facts[f"{role}s"])).count:
+                yield f"{role}s: column {columns[role]!r}, {values.count:,} different: {values}"
+
+
+def inspect(source: Any, **options: Any) -> Summary:
+    """Say how a source is understood, without fitting anything.
+
+    `source` is what `read` takes, with the same keywords, or anything that a model's `fit` takes.
+    """
+    if options or isinstance(source, str | os.PathLike):
+        return Summary(read(source, **options))
+    return Summary(as_collection(source))
+
+
+def _summarise(name: str, mode: TokenMode, options: ReadOptions) -> ModeSummary:
+    totals = mode.counts.sum(axis=0, dtype=np.int64)
+    count_of = dict(zip(mode.vocabulary, totals.tolist(), strict=True))
+
+    def words(group: Sequence[str]) -> Words:
+        return Words(len(group), sorted(group, key=lambda word: -count_of[word])[:_EXAMPLES])
+
+    choice = choose_vocabulary(mode, options)
+    separator = dict(options.separators).get(name)
+    return ModeSummary(
+        kind=mode.kind,
+        separator="list" if separator == LISTS else separator and name_of(separator),
+        items=int(mode.present.sum()),
+        tokens=int(totals.sum()),
+        kept=words(choice.kept),
+        dropped={reason: words(group) for reason, group in choice.dropped.items()},
+    )
+
+
+def _commonest(values: Sequence[str | None] | None) -> Words:
+    counts = Counter(value for value in values or () if value is not None)
+    return Words(len(counts), [value for value, _ in counts.most_common(_EXAMPLES)])
+
+
+def _bag(mode: TokenMode, row: int) -> dict[str, int]:
+    counts = mode.counts
+    span = slice(counts.indptr[row], counts.indptr[row + 1])
+    words = (mode.vocabulary[word] for word in counts.indices[span])
+    return dict(zip(words, counts.data[span].tolist(), strict=True))
