@@ -147,3 +147,12 @@ def test_another_codebooks_words_are_not_mistaken_for_ours(tmp_path):
     assert dense(featurizer.apply(theirs, n_jobs=1)) == dense(ours) != dense(theirs)
     with pytest.raises(InputError, match="not the visual words"):
         featurizer.apply(replace(theirs, pictures=None), n_jobs=1)
+
+
+def test_visual_words_without_a_codebook_cannot_describe_pictures(tmp_path):
+    collection = photos(tmp_path, 2, features=("color",))
+    first, result = fit(collection)
+    bare = replace(result, modes={"color": replace(result.modes["color"], codebook=None)})
+    with pytest.warns(TopicgroveWarning, match="pictures are ignored"):
+        fit(bare)[0].apply(collection, n_jobs=1)
+    assert first.apply(bare, n_jobs=1).modes["color"].codebook is not None

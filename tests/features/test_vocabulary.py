@@ -27,7 +27,7 @@ def test_tags_lose_only_rare_words():
 
 
 def test_a_tiny_collection_keeps_its_rare_words():
-    assert kept(words(["cat", "", "the", "dog"])) == {"cat", "dog"}
+    assert kept(words(["cat", "", "the", "dog don't"])) == {"cat", "dog"}
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_bad_limit_is_named(limit):
         (("de",), {"und", "außer"}),
         (("de", "en"), {"und", "außer", "the", "it"}),
         (("it", "Hund"), {"it", "hund"}),
-        (("english", "hund"), {"the", "it", "hund"}),
+        (("en", "hund"), {"the", "it", "hund"}),
     ],
 )
 def test_stop_words_are_languages_or_words(stop_words, gone):

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+DEFAULT_CODEBOOK_SIZE = 256
 MAX_CODEBOOK_SIZE = 10_000
 
 _SAMPLE = 30_000

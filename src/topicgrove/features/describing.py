@@ -23,7 +23,7 @@ from topicgrove.features.pictures import Pixels, UnreadablePictureError, decode,
 T = TypeVar("T")
 Descriptors = NDArray[Any]  # Of one picture: rows × the describer's width.
 
-_VERSION = 1  # Raise it whenever decoding or a describer gives other numbers than before.
+_VERSION = 2  # Raise it whenever decoding or a describer gives other numbers than before.
 _BATCH = 8
 
 

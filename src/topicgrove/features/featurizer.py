@@ -60,8 +60,7 @@ class Featurizer:
         if lacking := {name: codebooks[name] for name in codebooks if name not in counts}:
             described = count_visual_words(collection, lacking, options, n_jobs=n_jobs)
             counts |= {name: mode.counts for name, mode in described.items()}
-        if not given and not (codebooks and any(collection.pictures or ())):
-            self._warn_of_other_modes(collection)
+        self._warn_of_unused_input(collection)
         modes = {}
         for name, fitted in self.modes.items():
             empty = csr_array((len(collection), len(fitted.vocabulary)), dtype=np.int32)
@@ -113,9 +112,17 @@ class Featurizer:
             return mode.counts
         return map_words(replace(mode, vocabulary=_numbers(width)), fitted.vocabulary)
 
-    def _warn_of_other_modes(self, collection: Collection) -> None:
-        offered = [*map(repr, collection.modes), *(["pictures"] if collection.pictures else [])]
-        if offered:
+    def _warn_of_unused_input(self, collection: Collection) -> None:
+        has_pictures = any(collection.pictures or ())
+        visual = {name: mode for name, mode in self.modes.items() if mode.kind == "visual"}
+        offered = [*map(repr, collection.modes), *(["pictures"] if has_pictures else [])]
+        if has_pictures and visual:
+            if any(visual[name].codebook is None for name in visual.keys() - collection.modes):
+                warn(
+                    f"{collection.source}: the pictures are ignored, because the model was fitted "
+                    "on visual words without their codebook. Fit it on the pictures themselves."
+                )
+        elif offered and self.modes.keys().isdisjoint(collection.modes):
             warn(
                 f"{collection.source} has {', '.join(offered)}, but the model knows only "
                 f"{', '.join(map(repr, self.modes))}, so every item counts as empty."

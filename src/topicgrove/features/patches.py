@@ -37,7 +37,6 @@ class Sift:
 
     area: ClassVar[tuple[int, int]] = WORKING_AREA
     row_type: ClassVar[np.dtype[Any]] = np.dtype((np.uint8, 128))
-    default_codebook_size: ClassVar[int] = 500
 
     @property
     def key(self) -> str:
@@ -55,13 +54,16 @@ class Sift:
 
 @dataclass(frozen=True)
 class Color:
-    """The mean and the standard deviation of L*, a* and b* in each cell of the grid."""
+    """The mean and the standard deviation of L*, a* and b* in each cell of the grid.
+
+    All but the mean lightness pass through a square root, which spends more of the codebook on
+    the muted colours and faint textures that fill most photos.
+    """
 
     grid: int
 
     area: ClassVar[tuple[int, int]] = WORKING_AREA
     row_type: ClassVar[np.dtype[Any]] = np.dtype((np.uint8, 6))
-    default_codebook_size: ClassVar[int] = 256
 
     @property
     def key(self) -> str:
@@ -76,8 +78,12 @@ class Color:
         lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).astype(np.float32)
         mean = cv2.resize(lab, cells, interpolation=cv2.INTER_AREA)
         square = cv2.resize(lab * lab, cells, interpolation=cv2.INTER_AREA)
-        spread = np.sqrt(np.maximum(square - mean * mean, 0))
-        return _bytes(np.dstack([mean, spread]).reshape(math.prod(cells), -1))
+        # Whole numbers first, or the roots would magnify float32's rounding in a flat cell.
+        spread = np.rint(np.sqrt(np.maximum(square - mean * mean, 0)))
+        chroma = np.rint(mean[..., 1:]) - 128
+        chroma = 128 + 12 * np.sign(chroma) * np.sqrt(np.abs(chroma))
+        rows = np.dstack([mean[..., 0], chroma, 16 * np.sqrt(spread)])
+        return _bytes(rows.reshape(math.prod(cells), -1))
 
 
 def _n_steps(length: int, grid: int) -> int:

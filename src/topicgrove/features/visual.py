@@ -18,7 +18,7 @@ from topicgrove.data.text import printable
 from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.features import patches
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.codebook import MAX_CODEBOOK_SIZE, Codebook
+from topicgrove.features.codebook import DEFAULT_CODEBOOK_SIZE, MAX_CODEBOOK_SIZE, Codebook
 from topicgrove.features.describing import Descriptors, describe_files
 
 T = TypeVar("T")
@@ -72,10 +72,10 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
         codebooks = {
             name: Codebook.train(
                 np.concatenate([descriptors[position] for descriptors in sample.values()]),
-                collection.options.codebook_size or describer.default_codebook_size,
+                collection.options.codebook_size or DEFAULT_CODEBOOK_SIZE,
                 np.random.default_rng([seed, *name.encode()]),
             )
-            for position, (name, describer) in enumerate(chosen.items())
+            for position, name in enumerate(chosen)
         }
         with threadpool_limits(1):
             bags = {row: _bags(codebooks, sample.pop(row)) for row in list(sample)}

@@ -15,6 +15,7 @@ from topicgrove.errors import InputError
 
 _SMALL = 50  # With fewer items than this, frequencies say too little to drop a word.
 _LARGE = 2000
+_ENGLISH = {"en", "english"}
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _items(option: str, limit: float, n_items: int) -> float:
 
 
 def _stop_words(entries: Sequence[str], is_prose: bool) -> set[str]:
-    """Entries name languages if all of them are codes; "it" among other words is a word.
+    """Entries name languages if all of them are codes; among other words, only English is one.
 
     A language's list spares tags, since "fire" and "back" are good tags.
     """
@@ -109,13 +110,14 @@ def _stop_words(entries: Sequence[str], is_prose: bool) -> set[str]:
         return set()
     import stopwordsiso
 
-    languages = words if words <= {"english", *stopwordsiso.langs()} else words & {"english"}
+    languages = words if words <= _ENGLISH | stopwordsiso.langs() else words & _ENGLISH
     words = words - languages
     for language in languages if is_prose else ():
-        if language in ("en", "english"):  # The ISO list has 1,300 words, "home" and "world" too.
+        if language in _ENGLISH:  # The ISO list has 1,300 words, "home" and "world" too.
             from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-            words |= ENGLISH_STOP_WORDS
+            contractions = {word for word in stopwordsiso.stopwords("en") if "'" in word}
+            words |= ENGLISH_STOP_WORDS | contractions
         else:
             words |= set(map(_fold, stopwordsiso.stopwords(language)))
     return words
