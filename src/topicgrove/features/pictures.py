@@ -41,9 +41,11 @@ def decode(file: BinaryIO, area: tuple[int, int]) -> Pixels:
     """The picture, scaled with its shape kept until its pixel count lies within `area`."""
     try:
         image = _open(file)
-        size = _working_size(image.size, area)
-        image.draft(None, size)
-        with _one_large_picture if math.prod(image.size) > _LARGE_PIXELS else nullcontext():
+        full_size = image.size
+        image.draft(None, _working_size(full_size, area))
+        # A progressive JPEG holds all its coefficients, however small it is decoded.
+        held = math.prod(full_size if image.info.get("progressive") else image.size)
+        with _one_large_picture if held > _LARGE_PIXELS else nullcontext():
             return _render(image, area)
     except UnreadablePictureError:
         raise
