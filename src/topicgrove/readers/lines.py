@@ -51,6 +51,8 @@ def _checked(text: io.TextIOWrapper, path: Path) -> Iterator[str]:
             raise InputError(
                 f"{path} has over {MAX_FILE_CHARACTERS:,} characters. Read a part of it."
             )
-        if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
+        if "\0" in line:
+            raise InputError(f"{path}, line {number}: a NUL byte is no part of text. {_RESAVE}")
+        if not line.isascii() and _UNDECODED.search(line):
             raise InputError(f"{path}, line {number}: this is not UTF-8 text. {_RESAVE}")
         yield line
