@@ -95,6 +95,7 @@ def test_a_warning_is_one_line_on_standard_error(run, table):
         ("inspect absent\x1b.csv", r"absent\x1b.csv"),
         ("inspect t.csv --where split", "such as split=train"),
         ("inspect t.csv --min-df many", "--min-df is 'many'"),
+        ("inspect t.csv --features colour", "Did you mean 'color'"),
         ("fit t.csv -o m.grove --topics 5", "--detail"),
         ("fit t.csv -o t.csv", "it is the source"),
         ("fit absent.csv -o no/m.grove", "Cannot write no/m.grove"),

@@ -12,6 +12,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.text import printable
+from topicgrove.features.visual import describers
 from topicgrove.features.vocabulary import choose_vocabulary
 from topicgrove.readers.memory import as_collection
 from topicgrove.readers.source import read
@@ -46,6 +47,7 @@ class Summary:
     """What `inspect` found. Print it, or take `to_dict()` and `items()`."""
 
     def __init__(self, collection: Collection) -> None:
+        describers(collection.options)  # Refuses the picture options that a fit would refuse.
         self.collection = collection
         self.modes = {
             name: _summarise(name, mode, collection.options)
