@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -30,6 +30,12 @@ def note(message: str) -> None:
     """Print one line, if progress is shown."""
     if console := _console.get():
         console.print(message, soft_wrap=True)
+
+
+def noter() -> Callable[[str], None]:
+    """`note` as it works here and now, for other threads to call."""
+    context = copy_context()
+    return lambda message: context.run(note, message)
 
 
 @contextmanager

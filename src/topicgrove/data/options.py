@@ -17,7 +17,7 @@ class ReadOptions:
     tag_separator: str | None = None
     separators: tuple[tuple[str, str], ...] = ()  # (column, separator), as `read` found them.
     # Pictures
-    features: tuple[str, ...] = ("sift", "color")
+    features: tuple[str, ...] | None = None
     grid: int | None = None
     scale: int | None = None
     codebook_size: int | None = None
@@ -26,3 +26,7 @@ class ReadOptions:
     max_df: int | float | None = None
     stop_words: tuple[str, ...] | None = None
     pretokenized: bool = False
+
+    @property
+    def picture_features(self) -> tuple[str, ...]:
+        return ("sift", "color") if self.features is None else self.features

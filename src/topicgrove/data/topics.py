@@ -21,6 +21,19 @@ class Topic:
     top: Mapping[str, list[tuple[str, float]]]
 
 
+@dataclass(frozen=True)
+class Placement:
+    """An item's likeliest path from the root to a leaf.
+
+    `informed` is false when the item had nothing that the model knows, so the path is the prior's.
+    """
+
+    id: str
+    path: tuple[int, ...]
+    probability: float
+    informed: bool
+
+
 class TopicTree:
     """A tree of topics. `tree[id]` is one topic; iteration is depth first, the largest first."""
 

@@ -86,7 +86,7 @@ class Summary:
             "pictures": {
                 "items": len(paths),
                 "missing": asdict(_commonest(missing)),
-                "features": list(options.features) if paths else [],
+                "features": list(options.picture_features) if paths else [],
             },
             "modes": {name: asdict(mode) for name, mode in self.modes.items()},
             "labels": asdict(_commonest(collection.labels)),

@@ -39,7 +39,7 @@ def describers(options: ReadOptions) -> dict[str, PatchDescriber]:
         "sift": patches.Sift(grid, scale),
         "color": patches.Color(grid),
     }
-    names = [name for name in options.features if name != "none"]
+    names = [name for name in options.picture_features if name != "none"]
     for name in names:
         if name not in known:
             raise InputError(

@@ -1,0 +1,1 @@
+"""The models, one folder per family, and the registry that names them."""

@@ -1,0 +1,1 @@
+"""The one training loop, and the executor that spreads its work."""

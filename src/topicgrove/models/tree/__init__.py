@@ -1,0 +1,1 @@
+"""h-SymCorrLDA, with h-CorrLDA and hLDA as settings of it. See docs/tree-model.md."""

@@ -1,0 +1,60 @@
+"""Checks of settings, with one form of message."""
+
+import math
+from collections.abc import Collection, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from topicgrove.errors import InputError, did_you_mean
+
+
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def whole(name: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} is {value!r:.60}. Give a whole number from {low:,} to {high:,}.")
+    return int(value)
+
+
+def number(name: str, value: Any, low: float, high: float) -> float:
+    sound = isinstance(value, Real) and not isinstance(value, bool)
+    if not (sound and low <= value <= high and math.isfinite(value)):
+        raise InputError(f"{name} is {value!r:.60}. Give a number from {low:g} to {high:g}.")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
+    if not (isinstance(value, str | bool | None) and value in choices):
+        raise InputError(f"{name} is {value!r:.60}. Give {' or '.join(map(repr, choices))}.")
+    return value
+
+
+def per_level(name: str, value: Any, length: int, low: float, high: float) -> list[float]:
+    """One number for all levels, or one for each."""
+    if isinstance(value, str) or not isinstance(value, Collection):
+        return [number(name, value, low, high)] * length
+    if len(value) != length:
+        raise InputError(f"{name} has {len(value)} numbers. At this depth, give one or {length}.")
+    return [number(name, entry, low, high) for entry in value]
+
+
+def per_mode(
+    name: str, value: Any, modes: Collection[str] | None, low: float, high: float
+) -> dict[str, float]:
+    """The modes for which a number was given: "auto" gives none, and a lone number gives all.
+
+    With `modes` None, they are not known yet and only the numbers are checked.
+    """
+    if is_auto(value):
+        return {}
+    if not isinstance(value, Mapping):
+        return dict.fromkeys(modes or (), number(name, value, low, high))
+    for mode in value:
+        if not isinstance(mode, str) or (modes is not None and mode not in modes):
+            raise InputError(
+                f"{name} names the mode {mode!r:.60}.{did_you_mean(str(mode), modes or ())} "
+                f"Give it for any of the modes{': ' + ', '.join(modes) if modes else ', by name'}."
+            )
+    return {mode: number(f"{name}.{mode}", entry, low, high) for mode, entry in value.items()}

@@ -1,0 +1,64 @@
+"""The models by name. This module imports none of them until one is asked for."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from topicgrove.errors import InputError, did_you_mean
+
+if TYPE_CHECKING:
+    from topicgrove.storage.atomic import StrPath
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    name: str
+    class_name: str
+    family: str
+    summary: str
+
+    def estimator(self) -> Any:
+        module = import_module(f"topicgrove.models.{self.family}.estimators")
+        return getattr(module, self.class_name)
+
+
+MODELS = {
+    entry.name: entry
+    for entry in [
+        ModelEntry("h-symcorr-lda", "HSymCorrLDA", "tree", "A tree from all modes, as equals."),
+        ModelEntry("h-corr-lda", "HCorrLDA", "tree", "A tree in which one mode leads the others."),
+        ModelEntry("hlda", "HLDA", "tree", "A tree from all modes merged into one bag of words."),
+    ]
+}
+
+
+def create(name: str, **settings: Any) -> Any:
+    """An estimator by its name on the command line, with its settings checked."""
+    if name not in MODELS:
+        raise InputError(
+            f"There is no model called {name!r}.{did_you_mean(name, MODELS)} "
+            f"The models are {', '.join(MODELS)}."
+        )
+    estimator = MODELS[name].estimator()()
+    known = estimator.get_params()
+    for setting in settings.keys() - known:
+        raise InputError(
+            f"{name} has no setting called {setting!r}.{did_you_mean(setting, known)} "
+            f"Its settings are {', '.join(known)}."
+        )
+    estimator.set_params(**settings)._check_settings()
+    return estimator
+
+
+def load(path: "StrPath") -> Any:
+    """Open a model that `save` or `topicgrove fit` wrote. No code in the file is ever run."""
+    from topicgrove.storage.container import read_grove
+
+    state = read_grove(path)
+    name = state.text("model")
+    if name not in MODELS:
+        raise InputError(
+            f"{path} holds a model called {name!r:.60}, which this version does not have. "
+            "Upgrade with `pip install --upgrade topicgrove`."
+        )
+    return MODELS[name].estimator()._from_state(state)

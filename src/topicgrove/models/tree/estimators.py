@@ -1,0 +1,233 @@
+"""The three trees, as scikit-learn estimators."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.base import TransformerMixin
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.topics import Placement, TopicTree
+from topicgrove.models.base import Estimator
+from topicgrove.models.tree.forest import Forest, informed, token_bags
+from topicgrove.models.tree.leaves import Bag
+from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
+from topicgrove.models.tree.settings import Settings
+from topicgrove.models.tree.stored import FittedTree, tree_from, tree_state
+from topicgrove.storage.section import Section
+
+Auto = Literal["auto"]
+
+
+class _TreeEstimator(TransformerMixin, Estimator):
+    _merges_modes: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        *,
+        depth: int = 4,
+        detail: float = 1.0,
+        preset: Literal["paper"] | None = None,
+        max_iter: int | Auto = "auto",
+        tol: float = 2e-3,
+        n_chains: int | Auto = "auto",
+        mode_weights: float | Mapping[str, float] | Auto = "auto",
+        mode_masses: float | Mapping[str, float] | Auto = "auto",
+        alpha: float | Sequence[float] | Auto = "auto",
+        gamma: float | Sequence[float] | Auto = "auto",
+        omega: float = 1.0,
+        sampler: Literal["blocked", "serial"] | Auto = "auto",
+        start: Literal["ward", "sequential"] | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self.depth = depth
+        self.detail = detail
+        self.preset = preset
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_chains = n_chains
+        self.mode_weights = mode_weights
+        self.mode_masses = mode_masses
+        self.alpha = alpha
+        self.gamma = gamma
+        self.omega = omega
+        self.sampler = sampler
+        self.start = start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @property
+    def paths_(self) -> NDArray[np.int32]:
+        """Fitted items × levels of topic ids: each item's likeliest path."""
+        self._check_fitted()
+        return self._fitted.paths.copy()
+
+    @property
+    def tree_(self) -> TopicTree:
+        """The topics, with their names, sizes and commonest words."""
+        self._check_fitted()
+        if self._tree is None:
+            self._tree = describe(self.items_, self._fitted.paths, self._fitted.names)
+        return self._tree
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """Items × topics: the probability that an item's path passes through a topic.
+
+        Column `i` is the topic with id `i`, so the columns of one level sum to 1.
+        """
+        bags = self._bags(self._featurised(X))
+        return self._fitted.forest.memberships(bags)
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
+        """The same as `fit(X).transform(X)`, with each picture described once."""
+        return self.fit(X).transform(self.items_)
+
+    def place(self, X: Any = None) -> list[Placement]:
+        """Each item's likeliest path, with its probability. Without `X`, the fitted items'."""
+        items = self._featurised(X)
+        bags = self._bags(items)
+        paths, probabilities = self._fitted.forest.likeliest(bags)
+        columns = map(tuple, paths.tolist()), probabilities.tolist(), informed(bags).tolist()
+        return [Placement(*row) for row in zip(items.ids, *columns, strict=True)]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log probability of an item's known tokens, averaged over the chains."""
+        bags = self._bags(self._featurised(X))
+        return float(self._fitted.forest.log_probabilities(bags).mean())
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of `transform`'s columns."""
+        self._check_fitted()
+        return np.array([f"#{i} {name}" for i, name in enumerate(self._fitted.names)], object)
+
+    def _bags(self, items: Collection) -> dict[str, csr_array]:
+        return token_bags(items, self._merges_modes)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        Settings.check(self.get_params())
+
+    def _adapt(self, collection: Collection) -> Collection:
+        if self.preset == "paper" and collection.options.features is None:
+            return replace(collection, options=replace(collection.options, features=("sift",)))
+        return collection
+
+    def _learn(self, items: Collection, seed: int, n_jobs: int) -> list[dict[str, float]]:
+        from topicgrove.models.tree.fitting import sample_trees  # Only a fit needs Numba.
+
+        settings, counts = Settings.check(self.get_params()), self._bags(items)
+        priors, samples, history = sample_trees(items, counts, settings, seed, n_jobs)
+        bases = np.split(priors.base, np.cumsum([c.shape[1] for c in counts.values()]))
+        masses, weights = priors.mass.tolist(), priors.weights.tolist()
+        bags = dict(zip(counts, map(Bag, counts.values(), bases, masses, weights), strict=True))
+        forest = Forest(bags, samples, int(samples[0].seats.max()) + 1)
+        paths, certainty = forest.likeliest(counts)
+        forest, paths = forest.numbered(paths)
+        warn_if_degenerate(items.source, paths)
+
+        resolved = asdict(settings) | {
+            "mode_weights": dict(zip(counts, weights, strict=True)),
+            "mode_masses": dict(zip(counts, masses, strict=True)),
+            "random_state": seed,
+        }
+        if resolved.pop("pivot") is not None:
+            resolved["pivot"] = list(counts)[priors.pivot]
+        self._keep(FittedTree(forest, paths, name_topics(items, paths, certainty), resolved))
+        return history
+
+    def _keep(self, fitted: FittedTree) -> None:
+        self._fitted = fitted
+        self._tree: TopicTree | None = None
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return tree_state(self._fitted)
+
+    def _restore(self, fitted: Section) -> None:
+        self._keep(tree_from(fitted, self._bags(self.items_)))
+
+    def _facts(self) -> dict[str, Any]:
+        sizes = [len(np.unique(level)) for level in self._fitted.paths.T]
+        return {"settings": dict(self._fitted.settings), "topics_per_level": sizes}
+
+
+class HSymCorrLDA(_TreeEstimator):
+    """A tree of topics from any number of modes, in which each token chooses the mode it follows.
+
+    "auto" leaves a setting to the preset or the data; `info()` shows what was chosen.
+
+    Parameters
+    ----------
+    depth : levels, with the root.
+    detail : under 1 for a coarser tree, over 1 for a finer one.
+    preset : "paper" for the paper's sampler and settings.
+    max_iter, tol : stop after so many sweeps, or when ten sweeps raise the log likelihood by less
+        than this share. With `tol=0` every sweep runs.
+    n_chains : the first chain gives the tree, and predictions average all.
+    mode_weights : the power of each mode's likelihood in the choice of a path.
+    mode_masses : λ, the prior's pseudo-tokens in each node and mode.
+    alpha : α, the prior on an item's shares of the levels; one number or one per level.
+    gamma : γ, the readiness to open a node; one number or one per level below the root.
+    omega : ω, the prior on an item's shares of the pivots.
+    sampler : "blocked", or the paper's "serial".
+    start : "ward" clusters the items first; "sequential" seats them one after another.
+    n_jobs : threads. The result does not depend on them.
+    random_state : the seed.
+    verbose : whether to show progress; "auto" does on a terminal.
+    """
+
+    _name = "h-symcorr-lda"
+
+
+class HLDA(_TreeEstimator):
+    """A tree of topics over one bag of words. Several modes are merged into one, called "all".
+
+    The parameters are those of `HSymCorrLDA`; `omega` has no effect.
+    """
+
+    _name = "hlda"
+    _merges_modes = True
+
+
+class HCorrLDA(_TreeEstimator):
+    """A tree of topics in which the other modes take their levels from the tokens of one.
+
+    `pivot` names that mode; "auto" takes the one with the most tokens. The other parameters are
+    those of `HSymCorrLDA`; `omega` has no effect.
+    """
+
+    _name = "h-corr-lda"
+
+    def __init__(
+        self,
+        *,
+        pivot: str = "auto",
+        depth: int = 4,
+        detail: float = 1.0,
+        preset: Literal["paper"] | None = None,
+        max_iter: int | Auto = "auto",
+        tol: float = 2e-3,
+        n_chains: int | Auto = "auto",
+        mode_weights: float | Mapping[str, float] | Auto = "auto",
+        mode_masses: float | Mapping[str, float] | Auto = "auto",
+        alpha: float | Sequence[float] | Auto = "auto",
+        gamma: float | Sequence[float] | Auto = "auto",
+        omega: float = 1.0,
+        sampler: Literal["blocked", "serial"] | Auto = "auto",
+        start: Literal["ward", "sequential"] | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        # scikit-learn reads an estimator's settings from this signature, so it repeats them.
+        shared = {name: value for name, value in locals().items() if name not in _NOT_SHARED}
+        super().__init__(**shared)
+        self.pivot = pivot
+
+
+_NOT_SHARED = ("self", "pivot", "__class__")

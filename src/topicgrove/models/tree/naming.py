@@ -1,0 +1,120 @@
+"""Describe the nodes of a tree by the items in and below them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.topics import Topic, TopicTree
+from topicgrove.errors import warn
+from topicgrove.models.tree.state import Floats, Ints
+
+_NAME_WORDS = 3
+_TOP_WORDS = 10
+
+
+def name_topics(items: Collection, paths: Ints, certainty: Floats) -> list[str]:
+    """Each topic's most distinctive words. No two siblings get the same set.
+
+    A topic whose items have no words is named after the item that is surest of its place.
+    """
+    parents, members = _parents(paths), _members(paths)
+    readable = [mode for mode in items.modes.values() if mode.kind != "visual"]
+    readable.sort(key=lambda mode: ["tags", "text", "counts"].index(mode.kind))
+    rankings = [_distinctive_words(mode, members, parents) for mode in readable]
+    names, taken = ["all items"], defaultdict[int, set[frozenset[str]]](set)
+    for topic in range(1, len(parents)):
+        words = next((ranking[topic] for ranking in rankings if ranking[topic]), [])
+        for length in range(min(_NAME_WORDS, len(words)) or 1, len(words) + 1):
+            if frozenset(words[:length]) not in taken[parents[topic]]:
+                taken[parents[topic]].add(frozenset(words[:length]))
+                names.append(", ".join(words[:length]))
+                break
+        else:
+            rows = members.indices[members.indptr[topic] : members.indptr[topic + 1]]
+            example = f"like {items.ids[rows[certainty[rows].argmax()]]}"
+            names.append(", ".join([*words[:_NAME_WORDS], example]))
+    return names
+
+
+def describe(items: Collection, paths: Ints, names: Sequence[str]) -> TopicTree:
+    parents, members = _parents(paths), _members(paths)
+    levels = np.zeros(len(parents), int)
+    levels[paths] = np.arange(paths.shape[1])
+    tops = {name: _top_words(mode, members) for name, mode in items.modes.items()}
+    return TopicTree(
+        Topic(
+            id=topic,
+            parent=int(parents[topic]) if topic else None,
+            level=int(levels[topic]),
+            size=int(size),
+            name=names[topic],
+            top={name: top[topic] for name, top in tops.items()},
+        )
+        for topic, size in enumerate(np.diff(members.indptr))
+    )
+
+
+def warn_if_degenerate(source: str, paths: Ints) -> None:
+    children = np.bincount(_parents(paths)[1:])
+    leaf_sizes = np.unique(paths[:, -1], return_counts=True)[1]
+    inner = children[children > 0]
+    if len(leaf_sizes) == 1:
+        flaw, cure = "all items share one path", "They are too few or too much alike."
+    elif children[0] == 1:
+        flaw, cure = "its root has one child", "Try a higher --detail or a lower --depth."
+    elif children[0] > 50:
+        flaw, cure = f"its root has {children[0]} children", "Try a lower --detail."
+    elif (leaf_sizes == 1).sum() > len(paths) / 2:
+        flaw, cure = "most items have a leaf to themselves", "Try a lower --detail."
+    elif (inner == 1).mean() > 0.5:
+        flaw, cure = "most inner topics have one child", "Try a lower --depth."
+    else:
+        return
+    warn(f"The tree of {source} is degenerate: {flaw}. {cure}")
+
+
+def _parents(paths: Ints) -> Ints:
+    parents = np.zeros(paths.max() + 1, np.int32)
+    parents[paths[:, 1:]] = paths[:, :-1]
+    return parents
+
+
+def _members(paths: Ints) -> csr_array:
+    """Topics × items."""
+    items = np.repeat(np.arange(len(paths)), paths.shape[1])
+    return csr_array((np.ones(paths.size), (paths.ravel(), items)))
+
+
+def _top_words(mode: TokenMode, members: csr_array) -> list[list[tuple[str, float]]]:
+    counts = members @ mode.counts
+    tops = []
+    for first, last in zip(counts.indptr, counts.indptr[1:], strict=False):
+        words, values = counts.indices[first:last], counts.data[first:last]
+        best, total = np.lexsort((words, -values))[:_TOP_WORDS], values.sum()
+        tops.append([(mode.vocabulary[words[i]], float(values[i] / total)) for i in best])
+    return tops
+
+
+def _distinctive_words(mode: TokenMode, members: csr_array, parents: Ints) -> list[list[str]]:
+    """Rank words by p log(p / q): p is the share of a topic's items that have the word, and q
+    that of its siblings' items, with a little of the whole collection's."""
+    having = members @ (mode.counts > 0).astype(np.float64)
+    having.sort_indices()
+    sizes = members @ mode.present.astype(np.float64)
+    topics = np.repeat(np.arange(len(parents)), np.diff(having.indptr))
+    above, words = parents[topics], having.indices
+    overall = having[[0]].toarray()[0, words] / sizes[0]
+    siblings = (having[above, words] - having.data + overall) / (sizes[above] - sizes[topics] + 1)
+    share = (having.data - 0.5) / sizes[topics]  # A word that one item has counts for little.
+    scores = share * np.log1p(share / (0.7 * siblings + 0.3 * overall))
+    rankings = []
+    for first, last in zip(having.indptr, having.indptr[1:], strict=False):
+        best = first + np.argsort(-scores[first:last], kind="stable")[: 2 * _NAME_WORDS]
+        rankings.append(
+            [mode.vocabulary[words[i]] for i in best if scores[i] > scores[best[0]] / 10]
+        )
+    return rankings

@@ -1,0 +1,44 @@
+"""Choose each mode's base measure, prior mass and weight from the data, without labels."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.sparse import csr_array
+from scipy.special import gammaln
+from scipy.stats import entropy
+
+from topicgrove.models.tree.state import Floats, Ids
+
+
+def base_measure(counts: csr_array) -> Floats:
+    """The words' smoothed frequencies, toward which every node is shrunk."""
+    frequencies = counts.sum(axis=0, dtype=np.float64) + 1
+    return frequencies / frequencies.sum()
+
+
+def choose_weight(counts: csr_array) -> float:
+    """How much one token of this mode counts in the choice of a path.
+
+    An item's tokens are not independent: one patch of sky brings a hundred more. A typical item
+    counts as at most √(V / 2) tokens, where V is the perplexity of the mode's words: about where
+    words begin to repeat by chance. Up to eight tokens, as tags are, keep their full weight.
+    """
+    lengths = counts.sum(axis=1, dtype=np.float64)
+    enough = max(8, (np.exp(entropy(base_measure(counts))) / 2) ** 0.5)
+    return float(min(1.0, enough / lengths[lengths > 0].mean()))
+
+
+def choose_mass(counts: csr_array, leaves: Ids) -> float:
+    """The mass λ under which the words of these leaves (one per item) are likeliest."""
+    group = np.unique(leaves, return_inverse=True)[1]
+    pooled = csr_array((np.ones(len(group), np.int64), (group, np.arange(len(group))))) @ counts
+    pooled.sort_indices()
+    lengths, means = pooled.sum(axis=1), base_measure(counts)[pooled.indices]
+
+    def cost(log_mass: float) -> float:
+        mass = np.exp(log_mass)
+        words = gammaln(pooled.data + mass * means) - gammaln(mass * means)
+        return (gammaln(lengths + mass) - gammaln(mass)).sum() - words.sum()
+
+    # With one leaf, or none that differ, the likelihood would rise without end.
+    most = np.log(max(2 * counts.shape[1], 10))
+    return float(np.exp(minimize_scalar(cost, bounds=(0, most), options={"xatol": 0.02}).x))

@@ -1,0 +1,135 @@
+"""A tree's settings: checked, with a preset's values filled in, and then resolved on the data."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove.errors import InputError, did_you_mean
+from topicgrove.models import checks
+from topicgrove.models.tree.priors import base_measure, choose_mass, choose_weight
+from topicgrove.models.tree.state import Ids, Priors
+
+MAX_DEPTH = 8
+MAX_CHAINS = 64
+WEIGHT_RANGE = (0.0, 1e3)
+MASS_RANGE = (1e-9, 1e9)
+_LEAST_BETA = 1e-9  # The path kernel multiplies four of these in a float32.
+
+_PRESETS: dict[str | None, dict[str, Any]] = {
+    None: {"sampler": "blocked", "start": "ward", "n_chains": 6, "max_iter": 60},
+    "paper": {
+        "sampler": "serial",
+        "start": "sequential",
+        "n_chains": 1,
+        "max_iter": 500,
+        "alpha": 0.1,
+        "mode_weights": 1,
+        "mode_masses": 1000,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that is known before the data. The two per-mode settings are still as they were given."""
+
+    depth: int
+    detail: float
+    preset: str | None
+    sampler: str
+    start: str
+    n_chains: int
+    max_iter: int
+    tol: float
+    alpha: list[float]
+    gamma: list[float]
+    omega: float
+    mode_weights: Any
+    mode_masses: Any
+    pivot: str | None  # None where each token chooses.
+
+    @classmethod
+    def check(cls, given: Mapping[str, Any]) -> Self:
+        preset = checks.one_of("preset", given["preset"], _PRESETS)
+        chosen = {
+            **given,
+            **{k: v for k, v in _PRESETS[preset].items() if checks.is_auto(given[k])},
+        }
+        depth = checks.whole("depth", chosen["depth"], 2, MAX_DEPTH)
+        detail = checks.number("detail", chosen["detail"], 0.01, 100)
+        start = checks.one_of("start", chosen["start"], ["ward", "sequential"])
+        if checks.is_auto(chosen["alpha"]):
+            chosen["alpha"] = [10, *[30] * (depth - 2), 10]
+        if checks.is_auto(chosen["gamma"]) and start == "sequential":
+            chosen["gamma"] = detail
+        elif checks.is_auto(chosen["gamma"]):  # Each new node on a path costs the same.
+            chosen["gamma"] = [10.0 ** (-6 * opened) for opened in range(depth - 1, 0, -1)]
+        checks.per_mode("mode_weights", chosen["mode_weights"], None, *WEIGHT_RANGE)
+        checks.per_mode("mode_masses", chosen["mode_masses"], None, *MASS_RANGE)
+        if not isinstance(pivot := chosen.get("pivot", "auto"), str):
+            raise InputError(f"pivot is {pivot!r:.60}. Give the name of a mode.")
+        return cls(
+            depth=depth,
+            detail=detail,
+            preset=preset,
+            sampler=checks.one_of("sampler", chosen["sampler"], ["blocked", "serial"]),
+            start=start,
+            n_chains=checks.whole("n_chains", chosen["n_chains"], 1, MAX_CHAINS),
+            max_iter=checks.whole("max_iter", chosen["max_iter"], 0, 1_000_000),
+            tol=checks.number("tol", chosen["tol"], 0, 1),
+            alpha=checks.per_level("alpha", chosen["alpha"], depth, 1e-9, 1e9),
+            gamma=checks.per_level("gamma", chosen["gamma"], depth - 1, 1e-300, 1e9),
+            omega=checks.number("omega", chosen["omega"], 1e-9, 1e9),
+            mode_weights=chosen["mode_weights"],
+            mode_masses=chosen["mode_masses"],
+            pivot=chosen.get("pivot"),
+        )
+
+    def check_modes(self, names: list[str]) -> None:
+        checks.per_mode("mode_weights", self.mode_weights, names, *WEIGHT_RANGE)
+        checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
+        if self.pivot not in (None, "auto", *names):
+            raise InputError(
+                f"pivot is {self.pivot!r:.60}.{did_you_mean(str(self.pivot), names)} "
+                f"Give one of the modes: {', '.join(names)}."
+            )
+
+    def needs_clusters(self, names: list[str]) -> bool:
+        masses = checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
+        return self.start == "ward" or len(masses) < len(names)
+
+    def priors(self, bags: Mapping[str, csr_array], leaves: Ids | None) -> Priors:
+        """Fill in what is left to the data. `leaves` is the first clustering, if one was needed."""
+        weights = checks.per_mode("mode_weights", self.mode_weights, bags, *WEIGHT_RANGE)
+        masses = checks.per_mode("mode_masses", self.mode_masses, bags, *MASS_RANGE)
+        bases = [word_base(counts, self.preset) for counts in bags.values()]
+        for (name, counts), base in zip(bags.items(), bases, strict=True):
+            if name not in weights:
+                weights[name] = choose_weight(counts)
+            if name not in masses and leaves is not None:
+                masses[name] = choose_mass(counts, leaves)
+            masses[name] = max(masses[name], _LEAST_BETA / float(base.min()))
+        pivot = self.pivot
+        if pivot == "auto":  # As in the paper, the mode with the most tokens leads.
+            pivot = max(bags, key=lambda name: bags[name].sum())
+        return Priors(
+            base=np.concatenate(bases),
+            mass=np.array([masses[name] for name in bags]),
+            weights=np.array([weights[name] for name in bags]),
+            alpha=np.array(self.alpha),
+            omega=self.omega,
+            log_gamma=np.array([*map(math.log, self.gamma), 0.0]),
+            pivot=-1 if pivot is None else list(bags).index(pivot),
+            serial=self.sampler == "serial",
+        )
+
+
+def word_base(counts: csr_array, preset: str | None) -> np.ndarray:
+    """The paper's prior over words is symmetric."""
+    width = counts.shape[1]
+    base = np.full(width, 1 / width) if preset == "paper" else base_measure(counts)
+    return base.astype(np.float32)

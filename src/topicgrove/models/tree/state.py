@@ -1,0 +1,97 @@
+"""The arrays of the sampler. Words are numbered through all modes, one mode after another."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Ids = NDArray[np.int64]
+
+
+class Priors(NamedTuple):
+    """What the settings and the data fix before sampling."""
+
+    base: NDArray[np.float32]  # [word]: sums to 1 in each mode; β = mass × base.
+    mass: Floats  # [mode]: λ.
+    weights: Floats  # [mode]: the power of a mode's likelihood in the path step.
+    alpha: Floats  # [level]
+    omega: float
+    log_gamma: Floats  # [level]: for a new child of a node at that level.
+    pivot: int  # The mode that all others borrow from, or -1 where each token chooses.
+    serial: bool  # Whether levels are drawn by the paper's sampler.
+
+
+class Shard(NamedTuple):
+    """Some items' tokens, by item, then mode, then word. Sampling never changes it."""
+
+    words: NDArray[np.uint32]  # [token]
+    bounds: Ids  # [item, mode + 1]: where each mode's tokens start, and the last one's end.
+
+
+class Assignments(NamedTuple):
+    """The latent variables of a shard."""
+
+    paths: Ids  # [item, level]: node ids (columns inside a kernel); -1 before the first draw.
+    levels: NDArray[np.uint8]  # [token]
+    flags: (
+        Ints  # [item, mode, pivot, level]: tokens of the mode that took the level from the pivot.
+    )
+
+
+class Sample(NamedTuple):
+    """What a fit keeps of one chain. With the items, it determines every count."""
+
+    seats: Ints  # [item, level]: nodes, numbered from 0.
+    levels: NDArray[np.uint8]  # [token]: by item, then mode, then word.
+
+
+class Tree(NamedTuple):
+    """Nodes with their counts, or a shard's changes to those counts: the two add up.
+
+    Ids rise, and a parent's is below its children's. Word counts are compressed sparse rows,
+    one per word.
+    """
+
+    ids: Ids  # [node]
+    parents: Ids  # [node]: ids; the root is its own parent.
+    levels: Ints  # [node]
+    sizes: Ints  # [node]: items.
+    totals: Ints  # [mode, node]: tokens.
+    word_starts: Ids  # [word + 1]
+    word_nodes: Ints  # [entry]: positions in `ids`.
+    word_counts: Ints  # [entry]
+
+
+class Table(NamedTuple):
+    """A shard's private, dense copy of the tree. A level's nodes are adjacent columns.
+
+    Each level starts at a multiple of the lane count and ends in spare columns for new nodes. The
+    column at `ends[level]` is always empty, so scoring it scores a new node.
+    """
+
+    counts: Ints  # [word, column]
+    totals: Ints  # [mode, column]
+    sizes: Ints  # [column]
+    parents: Ints  # [column]
+    log_sizes: Floats  # [column]: log(size).
+    log_crowds: Floats  # [column]: log(size + γ).
+    starts: Ints  # [level]
+    ends: Ints  # [level]: the end of the columns in use.
+    limits: Ints  # [level]: how far `ends` may grow.
+
+
+class Scratch(NamedTuple):
+    """Working space for one item. "Token" runs over the longest mode of any item."""
+
+    rows: NDArray[np.uint32]  # [level, token]: flat offsets of words' rows in `Table.counts`.
+    values: NDArray[np.float32]  # [level + 2, token]
+    picks: NDArray[np.uint8]  # [token]
+    tallies: Ints  # [level]
+    node_scores: NDArray[np.float32]  # [column]
+    path_scores: Floats  # [column]
+    choices: Floats  # [column]
+    by_level: Floats  # [2, level]
+    by_mode: Floats  # [mode]
+    by_source: Floats  # [mode, level]

@@ -1,0 +1,80 @@
+"""A fitted tree as a part of a .grove file. See docs/tree-model.md."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove.models.tree.forest import Forest
+from topicgrove.models.tree.leaves import Bag
+from topicgrove.models.tree.settings import MASS_RANGE, MAX_CHAINS, MAX_DEPTH, WEIGHT_RANGE
+from topicgrove.models.tree.state import Ints, Sample
+from topicgrove.storage.section import Section
+
+
+class FittedTree(NamedTuple):
+    forest: Forest
+    paths: Ints  # [item, level]: each fitted item's likeliest path.
+    names: list[str]  # [topic]
+    settings: dict[str, Any]  # As resolved; for users to read.
+
+
+def tree_state(fitted: FittedTree) -> dict[str, Any]:
+    return {
+        "settings": fitted.settings,
+        "paths": fitted.paths,
+        "names": fitted.names,
+        "modes": [
+            {"name": name, "base": bag.base, "mass": bag.mass, "weight": bag.weight}
+            for name, bag in fitted.forest.bags.items()
+        ],
+        "chains": [sample._asdict() for sample in fitted.forest.samples],
+    }
+
+
+def tree_from(section: Section, counts: Mapping[str, csr_array]) -> FittedTree:
+    parts = section.sections("modes")
+    section.require([p.text("name") for p in parts] == list(counts), "modes", "must be the items'")
+    bags = {
+        name: Bag(
+            matrix,
+            part.array("base", np.float32, (matrix.shape[1],), 1e-12, 1),
+            part.number("mass", *MASS_RANGE),
+            part.number("weight", *WEIGHT_RANGE),
+        )
+        for part, (name, matrix) in zip(parts, counts.items(), strict=True)
+    }
+    n_items = next(iter(counts.values())).shape[0]
+    n_tokens = sum(int(matrix.sum(dtype=np.int64)) for matrix in counts.values())
+    paths = _paths(section, "paths", (n_items, None))
+    chains = section.sections("chains")
+    section.require(1 <= len(chains) <= MAX_CHAINS, "chains", f"must number 1 to {MAX_CHAINS}")
+    samples = [
+        Sample(
+            _paths(chain, "seats", paths.shape),
+            chain.array("levels", np.uint8, (n_tokens,), 0, paths.shape[1] - 1),
+        )
+        for chain in chains
+    ]
+    n_topics, seats = int(paths.max()) + 1, samples[0].seats
+    shown = np.unique(seats[seats[:, -1] < n_topics], axis=0)
+    agree = np.array_equal(shown, np.unique(paths, axis=0))
+    section.require(agree, "paths", "must be those of the first chain")
+    section.section("settings")
+    names = list(section.texts("names", n_topics))
+    return FittedTree(Forest(bags, samples, n_topics), paths, names, section.value("settings"))
+
+
+def _paths(section: Section, key: str, shape: tuple[int | None, ...]) -> Ints:
+    """Paths that make a tree: the root is 0, ids have no gaps, and a node has one place."""
+    paths = section.array(key, np.int32, shape, low=0)
+    section.require(2 <= paths.shape[1] <= MAX_DEPTH, key, f"must have 2 to {MAX_DEPTH} levels")
+    ids = np.unique(paths)
+    edges = sum(
+        len(np.unique(paths[:, level].astype(np.int64) << 32 | paths[:, level + 1]))
+        for level in range(paths.shape[1] - 1)
+    )
+    is_tree = not paths[:, 0].any() and ids[-1] == len(ids) - 1 == edges
+    section.require(is_tree, key, "must form a tree")
+    return paths

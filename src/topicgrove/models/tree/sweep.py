@@ -1,0 +1,151 @@
+"""One sweep over one shard, as a pure function that a thread or a cluster's worker can run."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicgrove.models.tree.counts import close_table, open_table
+from topicgrove.models.tree.levels import draw_levels
+from topicgrove.models.tree.paths import (
+    count_path,
+    count_tokens,
+    draw_path,
+    score_words,
+    weigh_paths,
+)
+from topicgrove.models.tree.serial import draw_levels_serially
+from topicgrove.models.tree.state import Assignments, Ints, Priors, Scratch, Shard, Table, Tree
+from topicgrove.numerics.jit import jit
+from topicgrove.numerics.random import Stream, stream_for
+from topicgrove.training.executor import stop_if_cancelled
+
+MAX_SHARDS = 64
+_COLUMN_BITS = 20
+_CELLS_PER_CALL = 1e9  # Tokens × columns: about a tenth of a second.
+
+
+class Key(NamedTuple):
+    """What a sweep's random numbers and its new nodes' ids follow from."""
+
+    seed: int
+    chain: int
+    shard: int
+    sweep: int
+
+
+class Outcome(NamedTuple):
+    state: Assignments
+    change: Tree
+    log_likelihood: float
+
+
+def sweep_shard(
+    shard: Shard, state: Assignments, tree: Tree, priors: Priors, room: Ints | None, key: Key
+) -> Outcome:
+    """Redraw each item's path, then its levels. The shard sees its own moves and no others'.
+
+    It may open `room[level]` nodes at each level; with None, paths stay as they are.
+    """
+    move = room is not None
+    room = np.zeros(len(priors.alpha), np.int32) if room is None else room
+    table, columns = open_table(tree, room, priors.log_gamma)
+    width = len(table.sizes)
+    ids = np.arange(width) + ((key.sweep * MAX_SHARDS + key.shard + 1) << _COLUMN_BITS)
+    ids[columns] = tree.ids
+    paths = np.where(state.paths < 0, -1, columns[np.searchsorted(tree.ids, state.paths)])
+    state = Assignments(paths.astype(np.int64), state.levels.copy(), state.flags.copy())
+
+    scratch, stream = make_scratch(shard, table), stream_for(*key)
+    n_items, n_tokens = len(paths), len(shard.words)
+    block = max(1, int(_CELLS_PER_CALL / ((width + 500) * (n_tokens / n_items + 50))))
+    visit = _visit_serially if priors.serial else _visit
+    log_likelihood = 0.0
+    for first in range(0, n_items, block):
+        stop_if_cancelled()
+        items = (first, min(first + block, n_items))
+        log_likelihood += visit(shard, state, table, priors, scratch, stream, items, move)
+    change = close_table(table, tree, columns, ids, n_tokens)
+    return Outcome(state._replace(paths=ids[state.paths]), change, log_likelihood)
+
+
+def make_scratch(shard: Shard, table: Table) -> Scratch:
+    longest = int(np.diff(shard.bounds).max())
+    depth, (n_modes, width) = len(table.starts), table.totals.shape
+    return Scratch(
+        rows=np.empty((depth, longest), np.uint32),
+        values=np.empty((depth + 2, longest), np.float32),
+        picks=np.empty(longest, np.uint8),
+        tallies=np.empty(depth, np.int32),
+        node_scores=np.empty(width, np.float32),
+        path_scores=np.empty(width),
+        choices=np.empty(width),
+        by_level=np.empty((2, depth)),
+        by_mode=np.empty(n_modes),
+        by_source=np.empty((n_modes, depth)),
+    )
+
+
+@jit
+def _visit(
+    shard: Shard,
+    state: Assignments,
+    table: Table,
+    priors: Priors,
+    scratch: Scratch,
+    stream: Stream,
+    items: tuple[int, int],
+    move: bool,
+) -> float:
+    total = 0.0
+    for item in range(items[0], items[1]):
+        total += _lift(shard, state, table, priors, scratch, stream, item, move)
+        draw_levels(shard, state, table, priors, scratch, stream, item)
+    return total
+
+
+@jit
+def _visit_serially(
+    shard: Shard,
+    state: Assignments,
+    table: Table,
+    priors: Priors,
+    scratch: Scratch,
+    stream: Stream,
+    items: tuple[int, int],
+    move: bool,
+) -> float:
+    """A kernel of its own, so that only those who use the paper's sampler wait for it to compile."""
+    total = 0.0
+    for item in range(items[0], items[1]):
+        total += _lift(shard, state, table, priors, scratch, stream, item, move)
+        draw_levels_serially(shard, state, table, priors, scratch, stream, item)
+    return total
+
+
+@jit
+def _lift(
+    shard: Shard,
+    state: Assignments,
+    table: Table,
+    priors: Priors,
+    scratch: Scratch,
+    stream: Stream,
+    item: int,
+    move: bool,
+) -> float:
+    """Take an item's tokens out of the table and, if `move`, redraw its path.
+
+    Returns the log probability of its tokens given all other items, summed over paths.
+    """
+    path = state.paths[item]
+    if path[0] >= 0:
+        for mode in range(len(priors.weights)):
+            count_tokens(shard, state, table, item, mode, np.int64(-1))
+        if not move:
+            return 0.0
+        count_path(table, path, priors.log_gamma, np.int64(-1))
+    log_likelihood = score_words(shard, state, table, priors, scratch, item)
+    log_likelihood += weigh_paths(table, priors.log_gamma, scratch)
+    draw_path(table, scratch, stream, path)
+    count_path(table, path, priors.log_gamma, np.int64(1))
+    return log_likelihood

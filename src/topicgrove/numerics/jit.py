@@ -1,0 +1,70 @@
+"""The one decorator for kernels, and a note for the user while they compile."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.core.caching import FunctionCache
+
+from topicgrove import progress
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def jit(function: F) -> F:
+    """Compile a serial kernel that releases the GIL, and cache it on disk.
+
+    Kernels allocate nothing: their callers pass outputs and scratch space in. That lets Numba
+    drop reference counting, which otherwise costs an atomic operation per array per call.
+    Division follows NumPy, since the check for zero keeps loops from being vectorised.
+    """
+    kernel = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
+        kernel._cache = _Cache(function)
+    return cast(F, kernel)
+
+
+class _Cache(FunctionCache):
+    """Numba's own cache misses changes to callees in other files, and the bounds-check switch."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
+        return (*super()._index_key(sig, codegen), _sources_hash(), numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # A full disk is no reason to fail a fit.
+            super().save_overload(sig, data)
+
+
+@cache
+def _sources_hash() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source = path.read_bytes()
+        if b"@jit" in source or b"import numba" in source or b"from numba" in source:
+            digest.update(source)
+    return digest.hexdigest()
+
+
+class _CompileNote(event.Listener):
+    def __init__(self) -> None:
+        self._note: Callable[[str], None] | None = progress.noter()
+
+    def on_start(self, event: Any) -> None:
+        if self._note:  # Numba compiles under one lock, so no two threads are here at once.
+            self._note("Compiling the kernels for this computer. They are kept for later runs.")
+            self._note = None
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+@contextmanager
+def compile_note() -> Iterator[None]:
+    """Say so, once, if a kernel has to be compiled in this block, on whichever thread."""
+    with event.install_listener("numba:compile", _CompileNote()):
+        yield

@@ -1,0 +1,145 @@
+"""Sixteen float32 lanes as one value in a kernel.
+
+Numba vectorises a loop only along its innermost axis and keeps running values in memory. Scoring
+a block of topics against a list of words wants the opposite: the words in the loop, and the block
+in a register. LLVM maps these vectors to whatever the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from topicgrove.numerics.jit import jit
+
+LANES = 16
+
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTS = ir.VectorType(ir.IntType(32), LANES)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_lanes = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: _LanesType) -> None:
+        super().__init__(manager, lanes_type, _FLOATS)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
+    """The address of array[index : index + LANES], for the first two arguments."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    index = context.cast(builder, args[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, index.type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems, 0)
+    return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
+    if value_type == _lanes:
+        return value
+    scalar = context.cast(builder, value, value_type, types.float32)
+    first = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTS(0))
+
+
+def _is_flat(array: Any, *dtypes: Any) -> bool:
+    return isinstance(array, types.Array) and array.layout == "C" and array.dtype in dtypes
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """Lanes from a contiguous int32 or float32 array, starting at a flat index."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if array.dtype == types.float32:
+            return builder.load(_address(context, builder, signature, args, _FLOATS), align=4)
+        whole = builder.load(_address(context, builder, signature, args, _INTS), align=4)
+        return builder.sitofp(whole, _FLOATS)
+
+    return (_lanes(array, index), generate) if _is_flat(array, types.int32, types.float32) else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write lanes to a contiguous float32 array, starting at a flat index."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args, _FLOATS), align=4)
+        return context.get_dummy_value()
+
+    return (types.void(array, index, _lanes), generate) if _is_flat(array, types.float32) else None
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    """One number in every lane."""
+    return _lanes(value), lambda context, builder, _, args: _as_lanes(
+        context, builder, *args, value
+    )
+
+
+@intrinsic
+def mantissa(typing: Any, value: Any) -> Any:
+    """Each positive, normal lane scaled by a power of two into [1, 2)."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        fraction = builder.and_(builder.bitcast(args[0], _INTS), _INTS(0x007FFFFF))
+        return builder.bitcast(builder.or_(fraction, _INTS(0x3F800000)), _FLOATS)
+
+    return _lanes(_lanes), generate
+
+
+@intrinsic
+def exponent_gap(typing: Any, above: Any, below: Any) -> Any:
+    """The power of two that `mantissa` takes out of `above`, less that of `below`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first, second = (builder.lshr(builder.bitcast(arg, _INTS), _INTS(23)) for arg in args)
+        return builder.sitofp(builder.sub(first, second), _FLOATS)
+
+    return _lanes(_lanes, _lanes), generate
+
+
+def _define(function: Callable[[Any, Any], Any], instruction: str) -> None:
+    """Give lanes an arithmetic operator, with other lanes or with a number on either side."""
+
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            pairs = zip(args, signature.args, strict=True)
+            return getattr(builder, instruction)(*(_as_lanes(context, builder, *p) for p in pairs))
+
+        return _lanes(left, right), generate
+
+    @overload(function)
+    def choose(left: Any, right: Any) -> Any:
+        def operate(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return operate if _lanes in (left, right) else None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
+
+
+@jit
+def log_ratio(above: Any, below: Any) -> Any:
+    """log(above / below) for two mantissas, by the series of 2 artanh, to float32's precision."""
+    s = (above - below) / (above + below)
+    t = s * s
+    return s * (2 + t * (2 / 3 + t * (2 / 5 + t * (2 / 7 + t * (2 / 9 + t * (2 / 11))))))
