@@ -32,7 +32,7 @@ MODELS = {
 }
 
 
-def create(name: str, **settings: Any) -> Any:
+def create(name: str, /, **settings: Any) -> Any:
     """An estimator by its name on the command line, with its settings checked."""
     if name not in MODELS:
         raise InputError(
@@ -59,6 +59,6 @@ def load(path: "StrPath") -> Any:
     if name not in MODELS:
         raise InputError(
             f"{path} holds a model called {name!r:.60}, which this version does not have. "
-            "Upgrade with `pip install --upgrade topicgrove`."
+            "Install a later version of topicgrove."
         )
     return MODELS[name].estimator()._from_state(state)

@@ -45,10 +45,7 @@ class Forest:
         tree = self.tree(0)
         shown = tree.paths[:, -1] < self.n_topics
         for batch in _batches(bags):
-            scores = tree.log_prior + sum(
-                bag.weight * tree.log_likelihoods(mode, counts)
-                for mode, (bag, counts) in enumerate(zip(tree.bags, batch, strict=True))
-            )
+            scores = tree.log_prior + tree.evidence(batch)
             yield softmax(scores[:, shown], axis=1), tree.paths[shown]
 
     def likeliest(self, bags: Mapping[str, csr_array]) -> tuple[Ints, Floats]:

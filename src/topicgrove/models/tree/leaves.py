@@ -55,6 +55,31 @@ class Leaves:
         counted += np.outer(self.bags[mode].base[words], smoothing)
         return counted
 
+    def expected_words(self, mode: int, posterior: Floats) -> NDArray[np.float32]:
+        """Items × words: the distribution of one more token, given items × leaves."""
+        mixer, smoothing = self._mixers[mode]
+        shares = posterior.astype(np.float32)
+        counted = (self.tallies[mode].words @ (mixer @ shares.T)).T
+        return counted + np.outer((shares * smoothing).sum(axis=1), self.bags[mode].base)
+
+    def evidence(self, batch: Sequence[csr_array]) -> Floats:
+        """Items × leaves: the weighted log likelihood of all modes."""
+        total = np.zeros((batch[0].shape[0], len(self.paths)))
+        for mode, (bag, counts) in enumerate(zip(self.bags, batch, strict=True)):
+            if counts.nnz:
+                total += bag.weight * self.log_likelihoods(mode, counts)
+        return total
+
+    def without(self, sample: Sample, rows: NDArray[np.intp]) -> "Leaves":
+        """This tree as it would be if these fitted items took their tokens away."""
+        leaf_of = np.searchsorted(self.paths[:, -1], sample.seats[:, -1])
+        leaving = zip(self.tallies, _tally(self.bags, sample, leaf_of, rows), strict=True)
+        tallies = [
+            Tally(all_.words - part.words, all_.levels - part.levels) for all_, part in leaving
+        ]
+        sizes = self.sizes - np.bincount(leaf_of[rows], minlength=len(self.sizes))
+        return Leaves(self.bags, self.paths, sizes if sizes.any() else self.sizes, tallies)
+
     def _mixer(self, bag: Bag, tally: Tally) -> tuple[csr_array, NDArray[np.float32]]:
         """Nodes × leaves of θ̄ / (tokens + λ), and what each leaf takes from the base measure."""
         overall = tally.levels.sum(axis=0) + 1

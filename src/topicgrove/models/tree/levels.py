@@ -2,8 +2,18 @@
 
 import numpy as np
 
-from topicgrove.models.tree.paths import count_tokens
-from topicgrove.models.tree.state import Assignments, Floats, Ints, Priors, Scratch, Shard, Table
+from topicgrove.models.tree.state import (
+    Assignments,
+    Floats,
+    Ids,
+    Ints,
+    Levels,
+    Priors,
+    Scratch,
+    Shard,
+    Table,
+    Words,
+)
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import Stream, binomial, bits_at, dirichlet, reserve, two_uniforms
 
@@ -29,16 +39,17 @@ def draw_levels(
                     pivots[pivot] += priors.weights[mode] * flags[mode, pivot, level]
         dirichlet(stream, pivots)
     for mode in range(n_modes):
-        if shard.bounds[item, mode] == shard.bounds[item, mode + 1]:
+        first, last = shard.bounds[item, mode], shard.bounds[item, mode + 1]
+        if first == last:
             continue
         theta = scratch.by_source[mode]
         for level in range(depth):
             theta[level] = priors.alpha[level] + flags[mode, mode, level]
         dirichlet(stream, theta)
         weigh_sources(flags, mode, priors.pivot, pivots, scratch.by_source, scratch.by_level[0])
-        propose_levels(shard, table, priors, scratch, stream, item, mode, state.paths[item])
-        count_tokens(shard, state, table, item, mode, np.int64(1))
-        accept_levels(shard, state, table, priors, scratch, item, mode)
+        words, levels, path = shard.words[first:last], state.levels[first:last], state.paths[item]
+        propose_levels(words, levels, path, table, priors, mode, scratch, stream)
+        accept_levels(levels, path, table, priors.mass[mode], mode, scratch)
         draw_flags(flags[mode], scratch.tallies, scratch.by_source, stream)
 
 
@@ -79,92 +90,108 @@ def weigh_sources(
 
 @jit
 def propose_levels(
-    shard: Shard,
+    words: Words,
+    levels: Levels,
+    path: Ids,
     table: Table,
     priors: Priors,
+    mode: int,
     scratch: Scratch,
     stream: Stream,
-    item: int,
-    mode: int,
-    path: np.ndarray,
 ) -> None:
     """Draw every token a level independently, in vectorised loops, into `scratch.picks`.
 
     The proposal is prior × φ, where φ has the item's expected counts in place of its actual
-    ones. It leaves φ in `values[level]`, and a uniform number per token in `values[-1]`.
+    ones. Each token's row offset, β and Metropolis-Hastings threshold are left in `scratch`.
     """
-    words = shard.words[shard.bounds[item, mode] : shard.bounds[item, mode + 1]]
     n, depth, prior = len(words), len(path), scratch.by_level[0]
-    counts, width = table.counts.reshape(-1), table.counts.shape[1]
-    left, repeats, picks = scratch.values[depth], scratch.values[depth + 1], scratch.picks
+    counts, width = table.counts.reshape(-1), np.uint32(table.counts.shape[1])
+    rows, found, picks = scratch.rows[0], scratch.rows[1], scratch.picks
+    betas, thresholds = scratch.values[depth], scratch.values[depth + 1]
+    left, repeats = scratch.values[depth + 2], scratch.values[depth + 3]
+    mass = np.float32(priors.mass[mode])
     for i in range(n):
-        left[i], repeats[i] = 0, 0
-    for i in range(n - 1):
-        repeats[i] = words[i] == words[i + 1]
-    for i in range(n - 1):
-        repeats[i + 1] += np.float32(words[i] == words[i + 1])
+        betas[i] = priors.base[words[i]]
+    for i in range(n):
+        rows[i], betas[i], left[i] = words[i] * width, mass * betas[i], 0
+    before, middle, after, inner = words, words[1:], words[2:], repeats[1:]
+    for i in range(n - 2):
+        inner[i] = np.float32(before[i] == middle[i]) + np.float32(middle[i] == after[i])
+    repeats[0] = n > 1 and words[0] == words[1]
+    repeats[n - 1] = n > 1 and words[n - 1] == words[n - 2]
     for level in range(depth):
-        column, phi, share = np.uint64(path[level]), scratch.values[level], np.float32(prior[level])
-        mass = np.float32(priors.mass[mode])
-        scale = np.float32(1 / (table.totals[mode, column] + mass + prior[level] * n))
+        column, phi, share = counts[path[level] :], scratch.values[level], np.float32(prior[level])
+        scale = np.float32(1 / (table.totals[mode, path[level]] + mass + prior[level] * n))
         for i in range(n):
-            phi[i] = counts[words[i] * np.uint64(width) + column] + mass * priors.base[words[i]]
+            found[i] = column[rows[i]]
         for i in range(n):
-            phi[i] = (phi[i] + share * repeats[i]) * scale
+            phi[i] = (np.float32(np.int32(found[i])) + betas[i] + share * repeats[i]) * scale
             left[i] += share * phi[i]
     origin = reserve(stream, n)
     for i in range(n):
         first, second = two_uniforms(bits_at(origin, i))
         left[i] *= first
-        repeats[i] = second
-        picks[i] = 0
-    for level in range(depth - 1):
+        thresholds[i] = second
+    picks[:n] = 0
+    last = depth - 1
+    while prior[last] == 0:  # Rounding must not reach a level of no probability.
+        last -= 1
+    for level in range(last):
         phi, share = scratch.values[level], np.float32(prior[level])
         for i in range(n):
             left[i] -= share * phi[i]
             picks[i] += np.uint8(left[i] > 0)
+    for level in range(depth):
+        phi, code, one = scratch.values[level], np.uint8(level), np.float32(1)
+        exit_cost = np.float32(prior[level] > 0)  # A token must leave a level of no probability.
+        for i in range(n):
+            value = phi[i]
+            into = value if picks[i] == code else one
+            thresholds[i] *= into * (exit_cost / value if levels[i] == code else one)
 
 
 @jit
 def accept_levels(
-    shard: Shard,
-    state: Assignments,
-    table: Table,
-    priors: Priors,
-    scratch: Scratch,
-    item: int,
-    mode: int,
+    levels: Levels, path: Ids, table: Table, mass: float, mode: int, scratch: Scratch
 ) -> None:
-    """Accept each proposal by Metropolis-Hastings against the collapsed conditional.
+    """Put the tokens into the table, then accept each proposal by Metropolis-Hastings.
 
-    That makes the step exact, and nearly all are accepted. The tokens are in the table, and
-    their new counts per level are left in `scratch.tallies`.
+    The target is the collapsed conditional, which makes the step exact; nearly all are accepted.
+    The new counts per level are left in `scratch.tallies`.
     """
-    first, last = shard.bounds[item, mode], shard.bounds[item, mode + 1]
-    words, levels, path = shard.words[first:last], state.levels[first:last], state.paths[item]
-    depth, mass, prior = len(path), priors.mass[mode], scratch.by_level[0]
-    counts, totals, phi = table.counts, table.totals[mode], scratch.values
-    chance, tallies, others = scratch.values[depth + 1], scratch.tallies, scratch.by_level[1]
+    n, depth = len(levels), len(path)
+    counts, columns, rooms = table.counts.reshape(-1), scratch.columns, scratch.by_level[1]
+    rows, picks = scratch.rows[0], scratch.picks
+    betas, thresholds = scratch.values[depth], scratch.values[depth + 1]
     for level in range(depth):
-        tallies[level] = 0
-        for pivot in range(state.flags.shape[2]):
-            tallies[level] += state.flags[item, mode, pivot, level]
-        totals[path[level]] -= tallies[level]
-        others[level] = totals[path[level]] + mass
-    for i in range(len(words)):
-        word, old, new = words[i], levels[i], scratch.picks[i]
-        source, target, beta = np.uint64(path[old]), np.uint64(path[new]), mass * priors.base[word]
-        stay = (counts[word, source] - 1 + beta) * (others[new] + tallies[new])
-        move = (counts[word, target] + beta) * (others[old] + (tallies[old] - 1))
-        rejected = chance[i] * stay * phi[new, i] > move * phi[old, i] and prior[old] > 0
-        if not (rejected or prior[new] == 0):  # Rounding can propose a level of no probability.
-            counts[word, source] -= 1
-            counts[word, target] += 1
-            tallies[old] -= 1
-            tallies[new] += 1
+        columns[level] = path[level]
+        rooms[level] = table.totals[mode, path[level]] + mass + _tally(levels, level)
+    for i in range(n):
+        counts[rows[i] + columns[levels[i]]] += 1
+    for i in range(n):
+        old, new = levels[i], picks[i]
+        source, target = rows[i] + columns[old], rows[i] + columns[new]
+        remaining, joined = counts[source] - np.int32(1), counts[target]
+        stay = thresholds[i] * (np.float32(remaining) + betas[i])
+        move = np.float32(joined) + betas[i]
+        # A token that keeps its level passes the test's arithmetic too, and changes nothing.
+        if stay * rooms[new] <= move * (rooms[old] - 1):
+            counts[source] = remaining
+            counts[target] += 1
+            rooms[old] -= 1
+            rooms[new] += 1
             levels[i] = new
     for level in range(depth):
-        totals[path[level]] += tallies[level]
+        scratch.tallies[level] = _tally(levels, level)
+        table.totals[mode, path[level]] += scratch.tallies[level]
+
+
+@jit
+def _tally(levels: Levels, level: int) -> int:
+    count, code = np.int32(0), np.uint8(level)
+    for i in range(len(levels)):
+        count = np.int32(count + np.int32(levels[i] == code))
+    return count
 
 
 @jit

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Ids = NDArray[np.int64]
+Words = NDArray[np.uint32]
+Levels = NDArray[np.uint8]
 
 
 class Priors(NamedTuple):
@@ -26,7 +28,7 @@ class Priors(NamedTuple):
 class Shard(NamedTuple):
     """Some items' tokens, by item, then mode, then word. Sampling never changes it."""
 
-    words: NDArray[np.uint32]  # [token]
+    words: Words  # [token]
     bounds: Ids  # [item, mode + 1]: where each mode's tokens start, and the last one's end.
 
 
@@ -34,7 +36,7 @@ class Assignments(NamedTuple):
     """The latent variables of a shard."""
 
     paths: Ids  # [item, level]: node ids (columns inside a kernel); -1 before the first draw.
-    levels: NDArray[np.uint8]  # [token]
+    levels: Levels  # [token]
     flags: (
         Ints  # [item, mode, pivot, level]: tokens of the mode that took the level from the pivot.
     )
@@ -44,7 +46,7 @@ class Sample(NamedTuple):
     """What a fit keeps of one chain. With the items, it determines every count."""
 
     seats: Ints  # [item, level]: nodes, numbered from 0.
-    levels: NDArray[np.uint8]  # [token]: by item, then mode, then word.
+    levels: Levels  # [token]: by item, then mode, then word.
 
 
 class Tree(NamedTuple):
@@ -86,8 +88,9 @@ class Scratch(NamedTuple):
     """Working space for one item. "Token" runs over the longest mode of any item."""
 
     rows: NDArray[np.uint32]  # [level, token]: flat offsets of words' rows in `Table.counts`.
-    values: NDArray[np.float32]  # [level + 2, token]
+    values: NDArray[np.float32]  # [level + 4, token]
     picks: NDArray[np.uint8]  # [token]
+    columns: NDArray[np.uint32]  # [level]
     tallies: Ints  # [level]
     node_scores: NDArray[np.float32]  # [column]
     path_scores: Floats  # [column]

@@ -73,8 +73,9 @@ def make_scratch(shard: Shard, table: Table) -> Scratch:
     depth, (n_modes, width) = len(table.starts), table.totals.shape
     return Scratch(
         rows=np.empty((depth, longest), np.uint32),
-        values=np.empty((depth + 2, longest), np.float32),
+        values=np.empty((depth + 4, longest), np.float32),
         picks=np.empty(longest, np.uint8),
+        columns=np.empty(depth, np.uint32),
         tallies=np.empty(depth, np.int32),
         node_scores=np.empty(width, np.float32),
         path_scores=np.empty(width),
