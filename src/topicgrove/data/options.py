@@ -1,4 +1,4 @@
-"""How a source is read and turned into modes. A model keeps these for the sources it meets later."""
+"""How a source is read and turned into modes. A model keeps these for later sources."""
 
 from dataclasses import dataclass
 

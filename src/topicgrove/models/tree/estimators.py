@@ -24,6 +24,7 @@ Auto = Literal["auto"]
 
 class _TreeEstimator(TransformerMixin, Estimator):
     _merges_modes: ClassVar[bool] = False
+    _tree: TopicTree | None  # Made on first use.
 
     def __init__(
         self,
@@ -32,7 +33,7 @@ class _TreeEstimator(TransformerMixin, Estimator):
         detail: float = 1.0,
         preset: Literal["paper"] | None = None,
         max_iter: int | Auto = "auto",
-        tol: float = 2e-3,
+        tol: float | Auto = "auto",
         n_chains: int | Auto = "auto",
         mode_weights: float | Mapping[str, float] | Auto = "auto",
         mode_masses: float | Mapping[str, float] | Auto = "auto",
@@ -143,7 +144,7 @@ class _TreeEstimator(TransformerMixin, Estimator):
 
     def _keep(self, fitted: FittedTree) -> None:
         self._fitted = fitted
-        self._tree: TopicTree | None = None
+        self._tree = None
 
     def _fitted_state(self) -> dict[str, Any]:
         return tree_state(self._fitted)
@@ -211,7 +212,7 @@ class HCorrLDA(_TreeEstimator):
         detail: float = 1.0,
         preset: Literal["paper"] | None = None,
         max_iter: int | Auto = "auto",
-        tol: float = 2e-3,
+        tol: float | Auto = "auto",
         n_chains: int | Auto = "auto",
         mode_weights: float | Mapping[str, float] | Auto = "auto",
         mode_masses: float | Mapping[str, float] | Auto = "auto",

@@ -79,6 +79,23 @@ class Forest:
             parts.append(logsumexp(by_chain, axis=0) - np.log(len(by_chain)))
         return np.concatenate(parts)
 
+    def expected_words(self, bags: Mapping[str, csr_array], mode: str) -> Floats:
+        """Items × words: the distribution of one more token of a mode, over all chains."""
+        position, trees = (
+            list(self.bags).index(mode),
+            list(map(self.tree, range(len(self.samples)))),
+        )
+        return np.vstack(
+            [
+                sum(
+                    tree.expected_words(position, softmax(tree.log_prior + tree.evidence(batch), 1))
+                    for tree in trees
+                )
+                / len(trees)
+                for batch in _batches(bags)
+            ]
+        )
+
     def numbered(self, paths: Ints) -> tuple[Self, Ints]:
         """Make the nodes on these paths the topics, numbered by level, then parent, then size."""
         seats = self.samples[0].seats

@@ -118,7 +118,8 @@ def _tally(
         cells = words.astype(np.int64) * n_nodes + sample.seats.ravel()[items * depth + levels]
         tallies.append(
             Tally(
-                _count_cells(cells, (counts.shape[1], n_nodes)), by_level.reshape(-1, depth) * 1.0
+                _count_cells(cells, (counts.shape[1], n_nodes)),
+                by_level.reshape(-1, depth).astype(float),
             )
         )
     return tallies

@@ -20,12 +20,13 @@ MASS_RANGE = (1e-9, 1e9)
 _LEAST_BETA = 1e-9  # The path kernel multiplies four of these in a float32.
 
 _PRESETS: dict[str | None, dict[str, Any]] = {
-    None: {"sampler": "blocked", "start": "ward", "n_chains": 6, "max_iter": 60},
+    None: {"sampler": "blocked", "start": "ward", "n_chains": 4, "max_iter": 100, "tol": 0.03},
     "paper": {
         "sampler": "serial",
         "start": "sequential",
         "n_chains": 1,
         "max_iter": 500,
+        "tol": 0.001,
         "alpha": 0.1,
         "mode_weights": 1,
         "mode_masses": 1000,
