@@ -1,4 +1,4 @@
-"""The tree's agreement with labels, its shape, and its held-out tags, from SIFT, colour and tags."""
+"""The tree of SIFT, colour and tags: agreement with labels, shape, and held-out tags."""
 
 from collections import Counter, defaultdict
 

@@ -28,7 +28,10 @@ def choose_weight(counts: csr_array) -> float:
 
 
 def choose_mass(counts: csr_array, leaves: Ids) -> float:
-    """The mass λ under which the words of these leaves (one per item) are likeliest."""
+    """0.6 of the mass under which the words of these leaves (one per item) are likeliest.
+
+    A node gets only its level's part of those words. With the whole mass, small leaves dissolve.
+    """
     group = np.unique(leaves, return_inverse=True)[1]
     pooled = csr_array((np.ones(len(group), np.int64), (group, np.arange(len(group))))) @ counts
     pooled.sort_indices()
@@ -41,4 +44,5 @@ def choose_mass(counts: csr_array, leaves: Ids) -> float:
 
     # With one leaf, or none that differ, the likelihood would rise without end.
     most = np.log(max(2 * counts.shape[1], 10))
-    return float(np.exp(minimize_scalar(cost, bounds=(0, most), options={"xatol": 0.02}).x))
+    best = minimize_scalar(cost, bounds=(0, most), options={"xatol": 0.02})
+    return 0.6 * float(np.exp(best.x))
