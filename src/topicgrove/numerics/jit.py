@@ -23,7 +23,8 @@ def jit(function: F) -> F:
     drop reference counting, which otherwise costs an atomic operation per array per call.
     Division follows NumPy, since the check for zero keeps loops from being vectorised.
     """
-    kernel = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    kernel: Any = numba.njit(**options)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         kernel._cache = _Cache(function)
     return cast(F, kernel)
@@ -35,6 +36,14 @@ class _Cache(FunctionCache):
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(sig, codegen), _sources_hash(), numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # A damaged pickle, or one that names a class of an earlier version.
+            with suppress(OSError):
+                self.flush()
+            return None
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # A full disk is no reason to fail a fit.
             super().save_overload(sig, data)
@@ -42,10 +51,12 @@ class _Cache(FunctionCache):
 
 @cache
 def _sources_hash() -> str:
+    """Of the kernels, and of each family's `state.py`: a kernel finds fields by their position."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
-        if b"@jit" in source or b"import numba" in source or b"from numba" in source:
+        marks = (b"@jit", b"import numba", b"from numba")
+        if path.name == "state.py" or any(mark in source for mark in marks):
             digest.update(source)
     return digest.hexdigest()
 

@@ -10,13 +10,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from topicgrove.numerics.jit import jit
 
 LANES = 16
+
+intrinsic: Any = extending.intrinsic  # Its callers omit the first argument, unknown to mypy.
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
@@ -85,9 +87,11 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """One number in every lane."""
-    return _lanes(value), lambda context, builder, _, args: _as_lanes(
-        context, builder, *args, value
-    )
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _as_lanes(context, builder, args[0], value)
+
+    return _lanes(value), generate
 
 
 @intrinsic

@@ -18,7 +18,8 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 def stream_for(*key: int) -> Stream:
     """The stream that belongs to a key, such as (seed, chain, shard, sweep)."""
-    return np.random.SeedSequence(key[0], spawn_key=key[1:]).generate_state(1, np.uint64)
+    sequence = np.random.SeedSequence(key[0], spawn_key=key[1:])
+    return np.asarray(sequence.generate_state(1, np.uint64), np.uint64)
 
 
 @jit

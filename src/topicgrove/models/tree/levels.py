@@ -187,7 +187,7 @@ def accept_levels(
 
 
 @jit
-def _tally(levels: Levels, level: int) -> int:
+def _tally(levels: Levels, level: int) -> np.int32:
     count, code = np.int32(0), np.uint8(level)
     for i in range(len(levels)):
         count = np.int32(count + np.int32(levels[i] == code))

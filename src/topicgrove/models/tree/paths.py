@@ -15,7 +15,7 @@ _NEGLIGIBLE = -20.0  # Paths this far below the best in log probability are not 
 
 @jit
 def count_tokens(
-    shard: Shard, state: Assignments, table: Table, item: int, mode: int, change: int
+    shard: Shard, state: Assignments, table: Table, item: int, mode: int, change: np.int64
 ) -> None:
     """Add one mode of an item to the nodes of its path, or with `change` = -1 take it away."""
     first, last = shard.bounds[item, mode], shard.bounds[item, mode + 1]
@@ -28,7 +28,7 @@ def count_tokens(
 
 
 @jit
-def count_path(table: Table, path: Ids, log_gamma: Floats, change: int) -> None:
+def count_path(table: Table, path: Ids, log_gamma: Floats, change: np.int64) -> None:
     for level in range(len(path)):
         column, own = path[level], log_gamma[level]
         table.sizes[column] += change
@@ -77,7 +77,7 @@ def score_words(
 @jit
 def _list_factors(rows: Any, pseudo: Any, base: Any, mass: np.float32, width: int) -> None:
     """Turn sorted words into row offsets, with β plus the earlier repeats of each word."""
-    previous, repeats = np.int64(-1), 0
+    previous, repeats = np.int64(-1), np.int64(0)
     for i in range(len(rows)):
         word = rows[i]
         repeats = (repeats + 1) & -np.int64(word == previous)
@@ -98,10 +98,11 @@ def _score_block(counts: Any, column: int, rows: Any, pseudo: Any, room: Any) ->
     for start in range(0, whole, 4):
         i, one = np.uint64(start), np.uint64(1)
         j, k, m = i + one, i + one + one, i + one + one + one
-        above = above * (
-            ((load(counts, column + rows[i]) + pseudo[i]) * (load(counts, column + rows[j]) + pseudo[j]))
-            * ((load(counts, column + rows[k]) + pseudo[k]) * (load(counts, column + rows[m]) + pseudo[m]))
-        )  # fmt: skip
+        first = load(counts, column + rows[i]) + pseudo[i]
+        second = load(counts, column + rows[j]) + pseudo[j]
+        third = load(counts, column + rows[k]) + pseudo[k]
+        fourth = load(counts, column + rows[m]) + pseudo[m]
+        above = above * ((first * second) * (third * fourth))
         low = room + start
         ends = low * (low + 3)
         below = below * (ends * (ends + 2))  # x (x + 1) (x + 2) (x + 3)

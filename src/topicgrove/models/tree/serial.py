@@ -4,7 +4,16 @@ import numpy as np
 
 from topicgrove.models.tree.levels import weigh_sources
 from topicgrove.models.tree.paths import count_tokens
-from topicgrove.models.tree.state import Assignments, Floats, Ints, Priors, Scratch, Shard, Table
+from topicgrove.models.tree.state import (
+    Assignments,
+    Floats,
+    Ints,
+    Levels,
+    Priors,
+    Scratch,
+    Shard,
+    Table,
+)
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import Stream, categorical, uniform
 
@@ -67,7 +76,7 @@ def _expect_proportions(
 
 
 @jit
-def _deal_flags(flags: Ints, levels: Ints, scratch: Scratch, stream: Stream) -> None:
+def _deal_flags(flags: Ints, levels: Levels, scratch: Scratch, stream: Stream) -> None:
     """Give each token a flag, in `scratch.picks`. Only their counts per level are stored, since
     the tokens of one level are exchangeable in them."""
     deck, left = scratch.by_source, scratch.tallies

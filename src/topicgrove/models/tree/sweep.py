@@ -115,7 +115,7 @@ def _visit_serially(
     items: tuple[int, int],
     move: bool,
 ) -> float:
-    """A kernel of its own, so that only those who use the paper's sampler wait for it to compile."""
+    """A kernel of its own, so that only users of the paper's sampler wait for it to compile."""
     total = 0.0
     for item in range(items[0], items[1]):
         total += _lift(shard, state, table, priors, scratch, stream, item, move)
