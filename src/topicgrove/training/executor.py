@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
@@ -34,12 +34,15 @@ def threads(n_jobs: int) -> Iterator[Executor]:
     `stop_if_cancelled`.
     """
     cancelled = threading.Event()
+    # Found once, here: listing the libraries while another thread imports one can deadlock.
+    libraries = ThreadpoolController()
+    openmp = libraries.select(user_api="openmp")
 
     def prepare() -> None:
         _worker.cancelled = cancelled
-        threadpool_limits(1, "openmp")  # OpenMP keeps this per thread.
+        openmp.limit(limits=1)  # OpenMP keeps this per thread.
 
-    with threadpool_limits(1):
+    with libraries.limit(limits=1):
         pool = ThreadPoolExecutor(n_jobs, "topicgrove", prepare)
         try:
             yield pool
