@@ -1,9 +1,11 @@
 """Checks of settings, with one form of message."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
+
+import numpy as np
 
 from topicgrove.errors import InputError, did_you_mean
 
@@ -33,7 +35,9 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
 
 def per_level(name: str, value: Any, length: int, low: float, high: float) -> list[float]:
     """One number for all levels, or one for each."""
-    if isinstance(value, str) or not isinstance(value, Collection):
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
         return [number(name, value, low, high)] * length
     if len(value) != length:
         raise InputError(f"{name} has {len(value)} numbers. At this depth, give one or {length}.")
