@@ -120,7 +120,10 @@ def to_sample(problem: Problem, chain: Chain) -> Sample:
 def _room(problem: Problem, tree: Tree) -> Ints:
     """How many nodes a shard may open at each level in one sweep."""
     in_use = np.bincount(tree.levels, minlength=len(problem.priors.alpha))
-    wanted = 24 + in_use // 4 if tree.sizes[0] else len(problem.rows[0])
+    # An item that is alone in a node is likely to leave it for a new one.
+    wanted = 24 + in_use // 4 + np.bincount(tree.levels[tree.sizes == 1], minlength=len(in_use))
+    if problem.priors.serial or not tree.sizes[0]:
+        wanted[:] = len(problem.rows[0])  # Every item may open one.
     allowed = np.maximum(problem.max_nodes - in_use, 0) // len(problem.shards)
     room = np.minimum(wanted, allowed).astype(np.int32)
     room[0] = 0
