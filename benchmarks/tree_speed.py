@@ -15,7 +15,7 @@ from scipy.sparse import csr_array, hstack
 
 import topicgrove as tg
 
-SWEEPS = 12
+SWEEPS = 7
 
 
 def read_ldac(path) -> csr_array:
@@ -34,43 +34,28 @@ def our_sweep(model, X, **settings) -> tuple[float, float]:
     return median(s["seconds"] for s in history), median(s["nodes"] for s in history)
 
 
-def grown_peer(counts: csr_array, nodes: int, seed: int) -> tomotopy.HLDAModel:
-    """tomotopy's hLDA with the γ that brings it nearest to so many nodes."""
-    rows = pairwise(counts.indptr)
-    tokens = (np.repeat(counts.indices[a:b], counts.data[a:b]) for a, b in rows)
-    documents = [words.astype(str).tolist() for words in tokens]
-    low, high, tried = -6.0, 1.0, []
-    for _ in range(7):
-        exponent = (low + high) / 2
-        peer = tomotopy.HLDAModel(depth=4, alpha=0.1, eta=0.1, gamma=10**exponent, seed=seed)
-        for document in documents:
-            peer.add_doc(document)
-        peer.train(8, workers=1)
-        tried.append(peer)
-        if abs(peer.live_k / nodes - 1) < 0.15:
-            break
-        low, high = (exponent, high) if peer.live_k < nodes else (low, exponent)
-    return min(tried, key=lambda peer: abs(peer.live_k - nodes))
-
-
-def against_peer(counts: csr_array, nodes: int, seed: int) -> dict[str, float]:
-    peer, detail = grown_peer(counts, nodes, seed), 1.0
-    for _ in range(3):
-        ours = our_sweep(tg.HLDA, counts, n_jobs=1, detail=detail, random_state=seed)
-        if 0.97 < ours[1] / peer.live_k < 1.1:
-            break
-        detail *= 1.03 * peer.live_k / ours[1]
-    turns = []
-    for _ in range(3):
-        ours = our_sweep(tg.HLDA, counts, n_jobs=1, detail=detail, random_state=seed)
+def against_peer(counts: csr_array, gamma: float, seed: int) -> dict[str, float]:
+    """tomotopy grows its tree under this γ, and `detail` then gives ours as many nodes."""
+    peer = tomotopy.HLDAModel(depth=4, alpha=0.1, eta=0.1, gamma=gamma, seed=seed)
+    for first, last in pairwise(counts.indptr):
+        words = np.repeat(counts.indices[first:last], counts.data[first:last])
+        peer.add_doc(words.astype(str).tolist())
+    peer.train(4, workers=1)
+    detail, turns = 1.0, []
+    for turn in range(5):
+        seconds, nodes = our_sweep(tg.HLDA, counts, n_jobs=1, detail=detail, random_state=seed)
+        if turn < 2:
+            detail *= peer.live_k / nodes
+            continue
         began = perf_counter()
-        peer.train(3, workers=1)
-        turns.append((*ours, (perf_counter() - began) / 3, peer.live_k))
-    seconds, our_nodes, peer_seconds, peer_nodes = np.median(turns, axis=0)
+        peer.train(1, workers=1)
+        turns.append((seconds, nodes, perf_counter() - began, peer.live_k))
+    seconds, nodes, peer_seconds, peer_nodes = np.median(turns, axis=0)
     return {
-        "our nodes": our_nodes,
+        "our nodes": nodes,
         "tomotopy's nodes": peer_nodes,
         "our seconds a sweep": seconds,
+        "tomotopy's seconds a sweep": peer_seconds,
         "sweeps a second over tomotopy's": peer_seconds / seconds,
     }
 
@@ -88,11 +73,11 @@ if __name__ == "__main__":
     seeds = range(options.seeds)
     corel = featurised(training_photos(options.data, "corel5k"), 0)
     visual_and_tags = hstack([corel.modes[name].counts for name in ("sift", "tags")], format="csr")
-    for name, counts, nodes in [
-        ("Corel5k", visual_and_tags, 370),
-        ("AP", read_ldac(options.data / "text/ap/ap.dat"), 160),
+    for name, counts, gamma in [
+        ("Corel5k", visual_and_tags, 2.1),
+        ("AP", read_ldac(options.data / "text/ap/ap.dat"), 1.3),
     ]:
-        runs = [against_peer(counts, nodes, seed) for seed in seeds]
+        runs = [against_peer(counts, gamma, seed) for seed in seeds]
         for figure in runs[0]:
             report(f"{name}: {figure}", [run[figure] for run in runs])
     report("Corel5k: two threads over one", [two_threads(corel, seed) for seed in seeds])

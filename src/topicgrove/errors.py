@@ -1,8 +1,10 @@
 """The one error and the one warning that users are meant to see."""
 
+import sys
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -14,7 +16,11 @@ class TopicgroveWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, TopicgroveWarning, stacklevel=2)
+    """Warn from the caller's own line, however deep in the package this is."""
+    package, frame, level = str(Path(__file__).parent), sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TopicgroveWarning, stacklevel=level)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

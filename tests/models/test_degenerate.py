@@ -50,7 +50,6 @@ def test_a_valid_model_with_a_row_for_each_item(X, settings, preset, tmp_path):
     np.testing.assert_array_equal(tg.load(tmp_path / "m.grove").transform(X), shares)
 
 
-@pytest.mark.xfail(reason="numbering the topics changes which tied leaf comes first", strict=True)
 def test_paths_agree_with_place_where_leaves_tie():
     texts = ["cat dog", "sea sky", "car bus", "oak elm"] * 5 + ["", "cat sea car oak"]
     for seed in range(12):

@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.metrics import homogeneity_score
 
 import topicgrove as tg
+from topicgrove.models.tree.simulate import ModeShape, simulate
 
 pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:The tree of")]
 
@@ -85,3 +86,10 @@ def test_untagged_items_join_the_tagged_ones_that_they_resemble(planted, fitted,
     paths = model.fit(replace(fitted.items_, modes=modes)).paths_
     assert homogeneity_score(tagged, paths[:, -1]) < 0.15
     assert min(by_level(planted.paths[~tagged], paths[~tagged])) > 0.75
+
+
+def test_the_root_gets_as_few_children_as_the_data_plainly_have():
+    modes = {"visual": ModeShape(200, 100), "tags": ModeShape(100, 8)}
+    few = simulate(400, (3, 3), modes, seed=1)
+    found = tg.HSymCorrLDA(depth=3, n_chains=1).fit(few.counts).paths_
+    assert ami(few.paths[:, 1], found[:, 1]) > 0.95

@@ -72,7 +72,7 @@ class Leaves:
 
     def without(self, sample: Sample, rows: NDArray[np.intp]) -> "Leaves":
         """This tree as it would be if these fitted items took their tokens away."""
-        leaf_of = np.searchsorted(self.paths[:, -1], sample.seats[:, -1])
+        leaf_of = _number_leaves(sample)[1]
         leaving = zip(self.tallies, _tally(self.bags, sample, leaf_of, rows), strict=True)
         tallies = [
             Tally(all_.words - part.words, all_.levels - part.levels) for all_, part in leaving
@@ -96,9 +96,15 @@ class Leaves:
 
 def count_leaves(bags: Sequence[Bag], sample: Sample) -> Leaves:
     """The tree that a chain's seats and levels make of the fitted items."""
-    _, first, leaf_of = np.unique(sample.seats[:, -1], return_index=True, return_inverse=True)
+    first, leaf_of = _number_leaves(sample)
     tallies = _tally(bags, sample, leaf_of, np.arange(len(leaf_of)))
     return Leaves(bags, sample.seats[first], np.bincount(leaf_of).astype(float), tallies)
+
+
+def _number_leaves(sample: Sample) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each leaf's first item, and each item's leaf. Ids play no part, so they break no tie."""
+    _, first, inverse = np.unique(sample.seats[:, -1], return_index=True, return_inverse=True)
+    return np.unique(first[inverse], return_inverse=True)
 
 
 def _tally(

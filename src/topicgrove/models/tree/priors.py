@@ -42,7 +42,7 @@ def choose_mass(counts: csr_array, leaves: Ids) -> float:
         words = gammaln(pooled.data + mass * means) - gammaln(mass * means)
         return (gammaln(lengths + mass) - gammaln(mass)).sum() - words.sum()
 
-    # With one leaf, or none that differ, the likelihood would rise without end.
-    most = np.log(max(2 * counts.shape[1], 10))
+    # Where the leaves hardly differ, the likelihood rises without end.
+    most = np.log(max(min(2 * counts.shape[1], lengths.mean() / 2), 10))
     best = minimize_scalar(cost, bounds=(0, most), options={"xatol": 0.02})
     return 0.6 * float(np.exp(best.x))

@@ -14,6 +14,7 @@ from topicgrove.models.tree.state import Ids
 
 _ITEMS_PER_LEAF = 15
 _BRANCHES = 12  # The most that a node gets on average, at detail 1.
+_PLAIN_GAP = 1.4  # Between the heights of two merges in a row.
 _WARD_ITEMS = 5_000  # Ward is quadratic, so it sees at most this many and the rest follow them.
 
 
@@ -54,6 +55,17 @@ def _ward_cuts(points: Points, sizes: Sequence[int]) -> Ids:
         distances[distances < 1e-3] = 0  # Equal items stay together, whatever the rounding.
         merges = linkage(distances, "ward")
     for level, size in enumerate(sizes, 1):
-        groups = 1 if merges is None else fcluster(merges, size, "maxclust")
+        if merges is not None and level < len(sizes):
+            most = _at_a_gap(merges[::-1, 2], size, fewest=np.ptp(cuts[:, level - 1]) + 2)
+        else:
+            most = size
+        groups = 1 if merges is None else fcluster(merges, most, "maxclust")
         cuts[:, level] = cuts[:, level - 1].max() + groups
     return cuts
+
+
+def _at_a_gap(heights: np.ndarray, size: int, fewest: int) -> int:
+    """Fewer clusters than `size`, if the merges' falling heights show plainly that there are."""
+    counts = np.arange(max(fewest, 3, size // 3), min(size, len(heights)) + 1)
+    gaps = heights[counts - 2] / np.maximum(heights[counts - 1], 1e-9)
+    return int(min(counts[gaps > _PLAIN_GAP], default=size))
