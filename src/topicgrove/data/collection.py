@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class Collection:
     """
 
     ids: tuple[str, ...]
-    modes: Mapping[str, TokenMode]
+    modes: Mapping[str, Mode]
     pictures: tuple[str | None, ...] | None = None  # Paths, absolute or relative to `root`.
     labels: tuple[str | None, ...] | None = None
     times: tuple[str | None, ...] | None = None  # As written in the source.
@@ -40,6 +40,14 @@ class Collection:
     def __repr__(self) -> str:
         parts = [*self.modes, *(["pictures"] if self.pictures else [])]
         return f"<Collection of {len(self):,} items with {', '.join(parts) or 'nothing'}>"
+
+    @property
+    def token_modes(self) -> dict[str, TokenMode]:
+        return {name: mode for name, mode in self.modes.items() if isinstance(mode, TokenMode)}
+
+    @property
+    def vector_modes(self) -> dict[str, VectorMode]:
+        return {name: mode for name, mode in self.modes.items() if isinstance(mode, VectorMode)}
 
     def take(self, rows: ArrayLike) -> Self:
         """The items at these positions, or where this mask is true."""

@@ -1,7 +1,7 @@
 """A mode is one view of the items, with one row per item."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,3 +36,31 @@ class TokenMode:
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, counts=self.counts[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class VectorMode:
+    """A real vector per item. An item that lacks the mode has a row of zeros.
+
+    `vectors` is items × width, float32 and finite. `encoder` is the hub name or folder of the
+    image encoder that made them, or None where the user gave them.
+    """
+
+    vectors: NDArray[np.float32]
+    encoder: str | None = None
+
+    kind: ClassVar[Literal["vectors"]] = "vectors"
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @property
+    def present(self) -> NDArray[np.bool_]:
+        """Which items have this mode."""
+        return np.asarray(self.vectors.any(axis=1))
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(self, vectors=self.vectors[rows])
+
+
+Mode = TokenMode | VectorMode
