@@ -37,4 +37,5 @@ def _print_item(item: dict[str, Any]) -> None:
         for mode, bag in item["tokens"].items()
     )
     others = (f"{key}: {item[key]}" for key in ("image", "label", "time") if key in item)
-    print_row(item["id"], *bags, *others)
+    vectors = (f"{mode}: a vector" for mode in item.get("vectors", ()))
+    print_row(item["id"], *bags, *vectors, *others)

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -46,6 +47,10 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
     "label": (str, _column("COL", "Kept, but never a feature.", usual="label")),
     "time": (str, _column("COL", "Kept, but never a feature.", usual="time, date, year")),
     "where": (list[str], _column("COL=VALUE", "Keep these rows; repeats.")),
+    "embedding": (
+        list[str],
+        _column("[NAME=]FILE", "Ready vectors: .npy, or a table joined by id; repeats."),
+    ),
     "features": (str, _picture("LIST", "sift, color or none.", usual="sift,color")),
     "grid": (int, _picture("PIXELS", "The step between patches.")),
     "scale": (int, _picture("PIXELS", "The width of a SIFT patch.")),
@@ -103,11 +108,20 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     for entry in given.pop("where", []):
         column, value = split_pair("where", entry, "split=train")
         given.setdefault("where", {}).setdefault(column, []).append(value)
+    if "embedding" in given:
+        given["embedding"] = [_embedding(entry) for entry in given["embedding"]]
     for name in given.keys() & {"min_df", "max_df"}:
         given[name] = _number(given[name])
     for name in given.keys() & {"tags", "text"}:
         given[name] = [column for column in given[name] if column]  # --text '' reads none.
     return given
+
+
+def _embedding(entry: str) -> str | dict[str, str]:
+    """A path may hold an equals sign too."""
+    if "=" not in entry or os.path.exists(entry):  # noqa: PTH110 (pathlib's raises if too long)
+        return entry
+    return dict([split_pair("embedding", entry, "clip=vectors.npy")])
 
 
 def _number(text: str) -> int | float | str:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import TokenKind, TokenMode
+from topicgrove.data.modes import Mode, TokenKind, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError, warn
 from topicgrove.features import patches
 from topicgrove.features.codebook import MAX_CODEBOOK_SIZE, Codebook
+from topicgrove.features.vectors import FittedVectors, fitted_vector_modes
 from topicgrove.features.visual import count_visual_words, describers, learn_visual_modes
 from topicgrove.features.vocabulary import Choice, choose_vocabulary, map_words
 from topicgrove.storage.section import Section
@@ -21,21 +22,38 @@ from topicgrove.storage.section import Section
 
 @dataclass(frozen=True, eq=False)
 class FittedMode:
-    """What a fit remembers of one mode."""
+    """What a fit remembers of one mode of tokens."""
 
     kind: TokenKind
     vocabulary: tuple[str, ...]
     codebook: NDArray[np.uint8] | None = None
     width: int | None = None  # Before pruning, of a matrix whose words are its column numbers.
 
+    def matches(self, mode: Mode) -> bool:
+        return isinstance(mode, TokenMode) and mode.vocabulary == self.vocabulary
+
 
 @dataclass(frozen=True, eq=False)
 class Featurizer:
     """The vocabularies and codebooks of a fit, with the grid and scale that the codebooks need."""
 
-    modes: Mapping[str, FittedMode]
+    modes: Mapping[str, FittedMode | FittedVectors]
     grid: int
     scale: int
+
+    @property
+    def _tokens(self) -> dict[str, FittedMode]:
+        return {name: mode for name, mode in self.modes.items() if isinstance(mode, FittedMode)}
+
+    @property
+    def _vectors(self) -> dict[str, FittedVectors]:
+        return {name: mode for name, mode in self.modes.items() if isinstance(mode, FittedVectors)}
+
+    def matches(self, collection: Collection) -> bool:
+        """Whether a collection has exactly the fitted modes: their order, words and widths."""
+        return list(collection.modes) == list(self.modes) and all(
+            fitted.matches(collection.modes[name]) for name, fitted in self.modes.items()
+        )
 
     def apply(self, collection: Collection, *, n_jobs: int) -> Collection:
         """The collection with exactly the fitted modes, in their order and vocabularies.
@@ -43,15 +61,16 @@ class Featurizer:
         A mode that it lacks gets empty rows, and unknown words are dropped. Pictures are described
         unless the collection already has their words under the same codebook.
         """
+        vectors = fitted_vector_modes(collection, self._vectors, n_jobs=n_jobs)
         given = {
             name: self._counts(name, mode, collection)
             for name, mode in collection.modes.items()
-            if name in self.modes
+            if name in self._tokens
         }
         counts = {name: matrix for name, matrix in given.items() if matrix is not None}
         codebooks = {
             name: Codebook(fitted.codebook)
-            for name, fitted in self.modes.items()
+            for name, fitted in self._tokens.items()
             if fitted.codebook is not None
         }
         options = collection.options
@@ -60,9 +79,13 @@ class Featurizer:
         if lacking := {name: codebooks[name] for name in codebooks if name not in counts}:
             described = count_visual_words(collection, lacking, options, n_jobs=n_jobs)
             counts |= {name: mode.counts for name, mode in described.items()}
-        self._warn_of_unused_input(collection)
-        modes = {}
+        if not any(mode.present.any() for mode in vectors.values()):
+            self._warn_of_unused_input(collection)
+        modes: dict[str, Mode] = {}
         for name, fitted in self.modes.items():
+            if isinstance(fitted, FittedVectors):
+                modes[name] = vectors[name]
+                continue
             empty = csr_array((len(collection), len(fitted.vocabulary)), dtype=np.int32)
             modes[name] = TokenMode(
                 counts.get(name, empty), fitted.vocabulary, fitted.kind, fitted.codebook
@@ -73,7 +96,9 @@ class Featurizer:
         return {
             "grid": self.grid,
             "scale": self.scale,
-            "modes": [{"name": name, **vars(mode)} for name, mode in self.modes.items()],
+            "modes": [
+                {"name": name, "kind": mode.kind, **vars(mode)} for name, mode in self.modes.items()
+            ],
         }
 
     @classmethod
@@ -85,10 +110,15 @@ class Featurizer:
         grid = section.integer("grid", *patches.GRID_RANGE)
         return cls(modes, grid, section.integer("scale", *patches.SCALE_RANGE))
 
-    def _counts(self, name: str, mode: TokenMode, collection: Collection) -> csr_array | None:
+    def _counts(self, name: str, mode: Mode, collection: Collection) -> csr_array | None:
         """A given mode over the fitted vocabulary, or None if the pictures must supply it."""
-        fitted = self.modes[name]
+        fitted = self._tokens[name]
         where = f"{collection.source}, mode {name!r}"
+        if isinstance(mode, VectorMode):
+            raise InputError(
+                f"{where}: these are vectors, but the model was fitted on counts of words there. "
+                "Give raw counts, not tf-idf or shares."
+            )
         if fitted.kind == "visual" and not _same_visual_words(fitted, mode):
             if fitted.codebook is not None and any(collection.pictures or ()):
                 return None
@@ -114,7 +144,7 @@ class Featurizer:
 
     def _warn_of_unused_input(self, collection: Collection) -> None:
         has_pictures = any(collection.pictures or ())
-        visual = {name: mode for name, mode in self.modes.items() if mode.kind == "visual"}
+        visual = {name: mode for name, mode in self._tokens.items() if mode.kind == "visual"}
         offered = [*map(repr, collection.modes), *(["pictures"] if has_pictures else [])]
         if has_pictures and visual:
             if any(visual[name].codebook is None for name in visual.keys() - collection.modes):
@@ -138,9 +168,15 @@ def fit_features(
     """
     options = collection.options
     wanted = describers(options)
-    modes: dict[str, TokenMode] = {}
+    modes: dict[str, Mode] = {}
     emptied: dict[str, str] = {}
     for name, mode in collection.modes.items():
+        if isinstance(mode, VectorMode):
+            if mode.present.any():
+                modes[name] = mode
+            else:
+                emptied[name] = "no item has it"
+            continue
         choice = choose_vocabulary(mode, options)
         counts = map_words(mode, choice.kept)
         if counts.nnz:
@@ -167,14 +203,17 @@ def fit_features(
             + ". Give items with pictures, tags or text; `topicgrove inspect` shows what was read."
         )
     if emptied:
-        warn(f"{collection.source}: modes without any tokens are left out ({reasons}).")
+        warn(f"{collection.source}: modes with nothing in them are left out ({reasons}).")
 
-    fitted = {
-        name: FittedMode(mode.kind, mode.vocabulary, mode.codebook, _width(collection, name))
-        for name, mode in modes.items()
-    }
+    fitted = {name: _fitted(mode, _width(collection, name)) for name, mode in modes.items()}
     grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
     return Featurizer(fitted, int(grid), int(scale)), replace(collection, modes=modes)
+
+
+def _fitted(mode: Mode, width: int | None) -> FittedMode | FittedVectors:
+    if isinstance(mode, VectorMode):
+        return FittedVectors(mode.vectors.shape[1], mode.encoder)
+    return FittedMode(mode.kind, mode.vocabulary, mode.codebook, width)
 
 
 def _why_empty(mode: TokenMode, choice: Choice) -> str:
@@ -202,11 +241,13 @@ def _numbered(mode: TokenMode) -> bool:
 
 
 def _width(collection: Collection, name: str) -> int | None:
-    mode = collection.modes.get(name)
+    mode = collection.token_modes.get(name)
     return len(mode.vocabulary) if mode is not None and _numbered(mode) else None
 
 
-def _mode_from(part: Section) -> FittedMode:
+def _mode_from(part: Section) -> FittedMode | FittedVectors:
+    if part.text("kind") == FittedVectors.kind:
+        return FittedVectors.from_state(part)
     kind = cast(TokenKind, part.text("kind", get_args(TokenKind)))
     vocabulary = part.texts("vocabulary")
     part.require(vocabulary, "vocabulary", "must not be empty")

@@ -51,7 +51,7 @@ class Summary:
         self.collection = collection
         self.modes = {
             name: _summarise(name, mode, collection.options)
-            for name, mode in collection.modes.items()
+            for name, mode in collection.token_modes.items()
         }
 
     def items(self) -> Iterator[dict[str, Any]]:
@@ -62,11 +62,14 @@ class Summary:
             "label": collection.labels,
             "time": collection.times,
         }
+        has_vector = {key: mode.present for key, mode in collection.vector_modes.items()}
         for row, name in enumerate(collection.ids):
-            bags = {key: _bag(mode, row) for key, mode in collection.modes.items()}
+            bags = {key: _bag(mode, row) for key, mode in collection.token_modes.items()}
+            vectors = [key for key, present in has_vector.items() if present[row]]
             yield {
                 "id": name,
                 "tokens": {key: bag for key, bag in bags.items() if bag},
+                **({"vectors": vectors} if vectors else {}),
                 **{key: values[row] for key, values in extras.items() if values and values[row]},
             }
 
@@ -78,6 +81,14 @@ class Summary:
         filled = np.array([bool(path) for path in collection.pictures or [None] * len(collection)])
         for mode in collection.modes.values():
             filled |= mode.present
+        vectors = {
+            name: {
+                "kind": mode.kind,
+                "items": int(mode.present.sum()),
+                "width": mode.vectors.shape[1],
+            }
+            for name, mode in collection.vector_modes.items()
+        }
         return {
             "source": collection.source,
             "items": len(collection),
@@ -88,7 +99,7 @@ class Summary:
                 "missing": asdict(_commonest(missing)),
                 "features": list(options.picture_features) if paths else [],
             },
-            "modes": {name: asdict(mode) for name, mode in self.modes.items()},
+            "modes": {name: asdict(mode) for name, mode in self.modes.items()} | vectors,
             "labels": asdict(_commonest(collection.labels)),
             "times": asdict(_commonest(collection.times)),
         }
@@ -119,6 +130,9 @@ class Summary:
             yield f"  {mode.kept.count:,} words kept: {mode.kept}"
             for reason, words in mode.dropped.items():
                 yield f"  {words.count:,} dropped as {reason}: {words}"
+        for name in self.collection.vector_modes:
+            width, count = facts["modes"][name]["width"], facts["modes"][name]["items"]
+            yield f"mode {name!r} (vectors): width {width:,}, in {count:,} items"
         for role in ("label", "time"):
             if (values := Words(**facts[f"{role}s"])).count:
                 yield f"{role}s: column {columns[role]!r}, {values.count:,} different: {values}"

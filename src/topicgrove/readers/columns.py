@@ -29,7 +29,9 @@ class Roles:
     time: str | None
 
 
-def choose_roles(table: Table, asked: ReadOptions, earlier: ReadOptions | None) -> Roles:
+def choose_roles(
+    table: Table, asked: ReadOptions, earlier: ReadOptions | None, has_vectors: bool
+) -> Roles:
     """What was asked for must be there. Other roles take the `earlier` or the usual columns."""
     taken: dict[int | None, str] = {}
     for role in DEFAULTS:
@@ -61,11 +63,11 @@ def choose_roles(table: Table, asked: ReadOptions, earlier: ReadOptions | None) 
         return _name_modes(table, found[role] or (), _names(earlier, role), role)
 
     roles = Roles(one("image"), modes("tags"), modes("text"), one("id"), one("label"), one("time"))
-    if not (roles.image or roles.tags or roles.text):
+    if not (roles.image or roles.tags or roles.text or has_vectors):
         raise InputError(
             f"{table.source} has no column of pictures, tags or text under "
             f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
-            f"{listed(table.header)}. Name one with --image, --tags or --text."
+            f"{listed(table.header)}. Name one with --image, --tags or --text, or give --embedding."
         )
     if earlier is None:
         used = {table.find(name) for names in found.values() for name in names or ()}

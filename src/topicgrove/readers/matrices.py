@@ -11,6 +11,8 @@ from topicgrove.readers.counting import check_lengths
 MAX_WORDS = 10_000_000  # Columns of one matrix.
 MAX_ITEMS = 100_000_000
 
+_VECTORS = 'Embeddings go in a dict, as a dense array: {"embedding": vectors}.'
+
 
 def checked_counts(matrix: Any, name: str) -> sparse.csr_array:
     """A copy as `TokenMode.counts` wants it. `name` is what messages call the matrix."""
@@ -70,12 +72,12 @@ def _check_values(counts: sparse.csr_array, name: str) -> None:
     values = counts.data
     for wrong, problem, cure in (
         (~np.isfinite(values), "NaN or infinity", "Put 0 where a word is absent."),
-        (values < 0, "Negative values", "Give how often each word occurs."),
+        (values < 0, "Negative values", f"Give how often each word occurs. {_VECTORS}"),
         (
             values != np.rint(values),
             "Fractions",
-            "Give raw counts, not tf-idf, shares or embeddings: with scikit-learn, "
-            "use CountVectorizer.",
+            "Give raw counts, not tf-idf or shares: with scikit-learn, use CountVectorizer. "
+            f"{_VECTORS}",
         ),
     ):
         if wrong.any():

@@ -9,12 +9,13 @@ import numpy as np
 from scipy.sparse import issparse
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.errors import InputError
 from topicgrove.readers.counting import count_tokens, text_words
 from topicgrove.readers.frames import is_frame
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
+from topicgrove.readers.vectors import as_matrix, checked_vectors
 
 _WANTED = (
     "Give a collection from `topicgrove.read`, a data frame, a list of texts, a list of lists of "
@@ -26,8 +27,11 @@ def as_collection(X: Any, like: Any = None) -> Collection:
     """A collection whose counts are safe for a kernel. `X` itself is never changed.
 
     A lone count matrix is the mode "words", and its words are the columns' numbers. Texts and
-    lists of words are the mode "text". `like` is a fitted model or its items, as in `read`: a data
-    frame is read as those were, and lone texts or counts take the name of their only such mode.
+    lists of words are the mode "text". In a dict, a dense array with fractions or negative numbers
+    is a mode of vectors.
+
+    `like` is a fitted model or its items, as in `read`: a data frame is read as those were, and
+    lone texts, counts or vectors take the name of their only such mode.
     """
     if isinstance(X, Collection):
         return _checked(X)
@@ -36,10 +40,18 @@ def as_collection(X: Any, like: Any = None) -> Collection:
     items = getattr(like, "items_", like)
     earlier = items if isinstance(items, Collection) else Collection((), {})
     pretokenized = earlier.options.pretokenized
+    modes: dict[str, Mode] = {}
     if isinstance(X, Mapping):
         if not X or not all(isinstance(name, str) for name in X):
             raise InputError(f"X must name each mode with a string. {_WANTED}")
-        modes = {name: _mode(value, f"X[{name!r}]", pretokenized) for name, value in X.items()}
+        for name, value in X.items():
+            label = f"X[{name!r}]"
+            if name in earlier.vector_modes or (name not in earlier.modes and _is_real(value)):
+                modes[name] = _vector_mode(value, label)
+            else:
+                modes[name] = _mode(value, label, pretokenized)
+    elif (lone := _lone_vector_mode(earlier)) and _dense_numbers(X) is not None:
+        modes[lone] = _vector_mode(X, "X")
     else:
         mode = _mode(X, "X", pretokenized)
         modes = {_lone_name(mode, earlier): mode}
@@ -75,6 +87,36 @@ def _mode(value: Any, name: str, pretokenized: bool) -> TokenMode:
         return _count_mode(rows, name)
     words = (_words(row, f"{name}[{i}]", pretokenized) for i, row in enumerate(rows))
     return count_tokens(words, "text", lambda row: f"{name}[{row}]")
+
+
+def _vector_mode(value: Any, name: str) -> VectorMode:
+    return VectorMode(checked_vectors(as_matrix(value, name), lambda row: f"{name}, row {row}"))
+
+
+def _dense_numbers(value: Any) -> np.ndarray | None:
+    """The value as a dense array of real numbers, if it is one."""
+    is_rows = isinstance(value, list | tuple) and not any(map(_is_wordy, value))
+    if not (is_rows or hasattr(value, "__array__")):
+        return None
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError, RuntimeError):
+        return None
+    return array if array.dtype.kind in "biuf" and array.size else None
+
+
+def _is_real(value: Any) -> bool:
+    """Whether this is a dense array of floats that cannot be counts."""
+    array = _dense_numbers(value)
+    if array is None or array.dtype.kind != "f":
+        return False
+    return bool(((array < 0) | (array > np.floor(array))).any())
+
+
+def _lone_vector_mode(earlier: Collection) -> str | None:
+    """The mode that a lone dense array belongs to, where that is a mode of vectors."""
+    names = [name for name, mode in earlier.modes.items() if mode.kind in ("counts", "vectors")]
+    return names[0] if len(names) == 1 and names[0] in earlier.vector_modes else None
 
 
 def _count_mode(matrix: Any, name: str, words: tuple[str, ...] | None = None) -> TokenMode:
@@ -143,8 +185,17 @@ def _checked(collection: Collection) -> Collection:
             len(values) == n_items and all(isinstance(value, str | None) for value in values)
         ):
             raise InputError(f"The {field} of {name} must be a string or None for each item.")
-    modes = {}
+    modes: dict[str, Mode] = {}
     for key, mode in collection.modes.items():
+        if isinstance(mode, VectorMode):
+            checked = _vector_mode(mode.vectors, f"the mode {key!r} of {name}")
+            if len(checked) != n_items:
+                raise InputError(
+                    f"The mode {key!r} of {name} has {len(checked):,} vectors. It needs one for "
+                    f"each of the {n_items:,} items."
+                )
+            modes[key] = replace(mode, vectors=checked.vectors)
+            continue
         counts = checked_counts(mode.counts, f"the mode {key!r} of {name}")
         if counts.shape != (n_items, len(set(mode.vocabulary))) or (
             counts.shape[1] != len(mode.vocabulary)

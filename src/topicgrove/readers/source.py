@@ -1,29 +1,17 @@
 """`read`: from a file or a data frame to a collection."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.readers.columns import choose_roles
-from topicgrove.readers.delimited import read_delimited
-from topicgrove.readers.frames import is_frame, read_frame
+from topicgrove.readers.embeddings import read_embeddings
+from topicgrove.readers.formats import open_table
 from topicgrove.readers.items import gather_items, select_rows
-from topicgrove.readers.json_lines import read_json_lines
 from topicgrove.readers.keywords import checked_options
-from topicgrove.readers.table import Table
-
-_FORMATS = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-}
-_WANTED = f"Give a table named {', '.join(f'*{suffix}' for suffix in _FORMATS)}, gzipped or not."
 
 
 def read(
@@ -36,6 +24,7 @@ def read(
     label: str | None = None,
     time: str | None = None,
     where: Mapping[str, Any] | None = None,
+    embedding: Any = None,
     features: str | Iterable[str] | None = None,
     grid: int | None = None,
     scale: int | None = None,
@@ -67,6 +56,10 @@ def read(
         `date` or `year`. Without an id, an item has its picture's path, else its row's number.
     where : dict
         Keep the rows that hold this value, or one of this list of values, in each column.
+    embedding : path, array, data frame, or a list or a dict by name of those
+        Ready vectors, each entry a mode: a .npy file or an array with a row for each row of the
+        source before `where`, or a table that is joined by id. A row of NaN is a missing vector.
+        The pictures are then not described, unless `features` is given too.
     features : str or list of str
         How pictures become modes: "sift", "color", both (the default) or "none".
     grid, scale, codebook_size : int
@@ -108,13 +101,22 @@ def read(
     ):
         raise InputError(f'`where` is {where!r:.60}. Give a dict such as {{"split": "train"}}.')
     earlier = _options_of(like)
-    table = _open(source)
+    table = open_table(source)
     if not len(table):
         raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
-    roles = choose_roles(table, ReadOptions(**given), earlier)
+    has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
+    if has_vectors and earlier is None:
+        given.setdefault("features", ())
+    roles = choose_roles(table, ReadOptions(**given), earlier, has_vectors)
     options = replace(earlier or ReadOptions(), **given)
-    collection = gather_items(table, select_rows(table, where or {}), roles, options)
-    return replace(collection, strict=bool(strict), cache=bool(cache))
+    rows = select_rows(table, where or {})
+    items = gather_items(table, rows, roles, options)
+    if has_vectors:
+        model = getattr(like, "items_", like)
+        known = model if isinstance(model, Collection) else None
+        vectors = read_embeddings(embedding, items, rows, len(table), known)
+        items = replace(items, modes={**items.modes, **vectors})
+    return replace(items, strict=bool(strict), cache=bool(cache))
 
 
 def _options_of(like: Any) -> ReadOptions | None:
@@ -123,24 +125,3 @@ def _options_of(like: Any) -> ReadOptions | None:
     if options is not None and not isinstance(options, ReadOptions):
         raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
     return options
-
-
-def _open(source: Any) -> Table:
-    if is_frame(source):
-        return read_frame(source)
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"Cannot read a {type(source).__name__}. Give the path of a table, or a pandas or "
-            "Polars data frame. Matrices and lists of texts go straight to a model's `fit`."
-        )
-    if "://" in str(source):
-        raise InputError(f"{source} is an address. Download the file, and give its path.")
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
-    if os.path.isdir(path):  # noqa: PTH112 (pathlib's raises for an overlong name)
-        raise InputError(f"{path} is a folder. {_WANTED}")
-    if not os.path.exists(path):  # noqa: PTH110
-        raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix not in _FORMATS:
-        raise InputError(f"{path} is not in a format that topicgrove reads. {_WANTED}")
-    return _FORMATS[suffix](path)

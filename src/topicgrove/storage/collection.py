@@ -9,7 +9,7 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import MAX_ITEM_TOKENS, TokenKind, TokenMode
+from topicgrove.data.modes import MAX_ITEM_TOKENS, Mode, TokenKind, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.storage.section import Section, counts_state
 
@@ -17,16 +17,7 @@ from topicgrove.storage.section import Section, counts_state
 def collection_state(collection: Collection) -> dict[str, Any]:
     return {
         "ids": collection.ids,
-        "modes": [
-            {
-                "name": name,
-                "kind": mode.kind,
-                "vocabulary": mode.vocabulary,
-                "counts": counts_state(mode.counts),
-                "codebook": mode.codebook,
-            }
-            for name, mode in collection.modes.items()
-        ],
+        "modes": [{"name": name, **_mode_state(mode)} for name, mode in collection.modes.items()],
         "pictures": collection.pictures,
         "labels": collection.labels,
         "times": collection.times,
@@ -92,13 +83,35 @@ def fingerprint(collection: Collection) -> str:
     """A SHA-256 of the ids and the modes. Labels, times and where the files lie play no part."""
     digest = hashlib.sha256(json.dumps(collection.ids).encode())
     for name, mode in sorted(collection.modes.items()):
+        if isinstance(mode, VectorMode):
+            digest.update(json.dumps([name, mode.kind, mode.vectors.shape]).encode())
+            digest.update(np.ascontiguousarray(mode.vectors, "<f4").data)
+            continue
         digest.update(json.dumps([name, mode.kind, mode.vocabulary]).encode())
         for array in (mode.counts.indptr, mode.counts.indices, mode.counts.data):
             digest.update(np.ascontiguousarray(array, "<i4").data)
     return digest.hexdigest()
 
 
-def _mode_from(part: Section, n_items: int) -> TokenMode:
+def _mode_state(mode: Mode) -> dict[str, Any]:
+    if isinstance(mode, VectorMode):
+        with np.errstate(over="ignore"):
+            halves = mode.vectors.astype(np.float16)
+        vectors = halves if np.array_equal(halves, mode.vectors) else mode.vectors
+        return {"kind": mode.kind, "vectors": vectors, "encoder": mode.encoder}
+    return {
+        "kind": mode.kind,
+        "vocabulary": mode.vocabulary,
+        "counts": counts_state(mode.counts),
+        "codebook": mode.codebook,
+    }
+
+
+def _mode_from(part: Section, n_items: int) -> Mode:
+    if part.text("kind") == VectorMode.kind:
+        vectors = part.floats("vectors", (n_items, None))
+        part.require(vectors.shape[1], "vectors", "must have a width")
+        return VectorMode(vectors, part.text("encoder") if part.has("encoder") else None)
     vocabulary = part.texts("vocabulary")
     part.require(len(set(vocabulary)) == len(vocabulary), "vocabulary", "repeats a word")
     counts = part.counts("counts", (n_items, len(vocabulary)))

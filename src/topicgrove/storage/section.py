@@ -106,6 +106,12 @@ class Section:
             self._within(key, least, most, low, high)
         return np.require(value, wanted, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED"])
 
+    def floats(self, key: str, shape: Shape) -> NDArray[np.float32]:
+        """An array that was saved as float32 or, to take less room, as float16."""
+        is_half = getattr(self._get(key), "itemsize", None) == 2
+        array = self.array(key, np.float16 if is_half else np.float32, shape)
+        return array.astype(np.float32, copy=False)
+
     def counts(self, key: str, shape: Shape) -> csr_array:
         """What `counts_state` saved: int32 throughout, sorted indices, and no stored zeros."""
         part = self.section(key)

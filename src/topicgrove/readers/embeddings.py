@@ -1,0 +1,120 @@
+"""`--embedding`: ready vectors for the rows of a source."""
+
+import os
+from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import VectorMode
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.formats import is_table, open_table
+from topicgrove.readers.frames import is_frame
+from topicgrove.readers.table import listed
+from topicgrove.readers.vector_tables import has_ids, join_vectors
+from topicgrove.readers.vectors import as_matrix, checked_vectors, open_npy
+
+DEFAULT_NAME = "embedding"
+
+
+def read_embeddings(
+    given: Any, items: Collection, rows: Sequence[int], n_rows: int, earlier: Collection | None
+) -> dict[str, VectorMode]:
+    """A mode for each entry of `given`. `items` are these `rows` of a source that has `n_rows`."""
+    known = None if earlier is None else earlier.vector_modes
+    modes = {}
+    for name, value in _named(_entries(given), known).items():
+        label = str(value) if _is_path(value) else f"the embedding {name!r}"
+        if known is not None and name not in known:
+            warn(
+                f"{label} is left out: the model has no mode of vectors called {name!r}. "
+                f"Its modes of vectors are: {listed(list(known)) or 'none'}."
+            )
+            continue
+        if name in items.modes:
+            raise InputError(
+                f"{items.source} has a mode called {name!r} already. Give {label} another name: "
+                "--embedding NAME=FILE."
+            )
+        modes[name] = VectorMode(_vectors(value, label, items, rows, n_rows))
+        if known is not None:
+            check_width(modes[name], known[name].vectors.shape[1], known[name].encoder, label)
+    return modes
+
+
+def check_width(mode: VectorMode, width: int, encoder: str | None, label: str) -> None:
+    if mode.vectors.shape[1] != width:
+        raise InputError(
+            f"{label}: the vectors have width {mode.vectors.shape[1]:,}, but the model was fitted "
+            f"on width {width:,}. Give vectors from the same encoder as for the fit"
+            + (f", which was {encoder}." if encoder else ".")
+        )
+
+
+def _entries(given: Any) -> list[tuple[str | None, Any]]:
+    """Each path, array or data frame, with its name if it has one."""
+    if isinstance(given, Mapping):
+        if not all(isinstance(name, str) and name for name in given):
+            raise InputError("`embedding` must name each mode with a string.")
+        return list(given.items())
+    if isinstance(given, list | tuple) and all(map(_is_whole, given)):
+        return [entry for value in given for entry in _entries(value)]
+    return [(None, given)]
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _is_whole(value: Any) -> bool:
+    """Whether an entry of a list is a mode, as opposed to one item's vector."""
+    return _is_path(value) or isinstance(value, Mapping) or len(getattr(value, "shape", ())) == 2
+
+
+def _named(
+    entries: list[tuple[str | None, Any]], known: Mapping[str, VectorMode] | None
+) -> dict[str, Any]:
+    """Unnamed entries are embedding, embedding2 and so on; a lone one fills a model's only mode."""
+    names = [name for name, _ in entries]
+    usual = (DEFAULT_NAME + (str(number) if number > 1 else "") for number in count(1))
+    free = (name for name in usual if name not in names)
+    if known and names.count(None) == 1 and (DEFAULT_NAME in names or DEFAULT_NAME not in known):
+        lacking = [name for name in known if name not in names]
+        lacking = [name for name in lacking if known[name].encoder is None] or lacking
+        if len(lacking) > 1:
+            raise InputError(
+                f"The model has the modes of vectors {listed(lacking)}. Say which one is meant: "
+                "--embedding NAME=FILE."
+            )
+        free = (name for name in [*lacking, next(free)])
+    named = {}
+    for name, value in entries:
+        if name in named:
+            raise InputError(f"--embedding names {name!r} twice. Give each its own name.")
+        named[name or next(free)] = value
+    return named
+
+
+def _vectors(
+    value: Any, label: str, items: Collection, rows: Sequence[int], n_rows: int
+) -> NDArray[np.float32]:
+    if is_table(value) if _is_path(value) else is_frame(value):
+        table = open_table(value)
+        if _is_path(value) or has_ids(table, items):
+            return join_vectors(table, items)
+        value = value.to_numpy()
+    elif _is_path(value):
+        value = open_npy(Path(os.path.expanduser(value)))  # noqa: PTH111 (see `open_table`)
+    matrix = as_matrix(value, label)
+    if len(matrix) != n_rows:
+        before = " before --where" if len(rows) < n_rows else ""
+        raise InputError(
+            f"{label} has {len(matrix):,} rows, but {items.source} has {n_rows:,}{before}. Give "
+            "one vector for each of those rows, in their order, or a table of ids and vectors."
+        )
+    chosen = matrix if len(rows) == n_rows else matrix[list(rows)]
+    return checked_vectors(chosen, lambda item: f"{label}, row {rows[item]}")

@@ -1,0 +1,73 @@
+"""Check a user's vectors, whether they come as an array or as a .npy file."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from topicgrove.errors import InputError
+
+MAX_VECTOR_WIDTH = 16_384
+
+_SAVE = "Save one array of numbers, items × width: `numpy.save(path, numpy.stack(vectors))`."
+
+
+def open_npy(path: Path) -> np.ndarray:
+    """Mapped, so that a header cannot claim more memory than the file has. Nothing is unpickled."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(npy.MAGIC_PREFIX)) != npy.MAGIC_PREFIX:
+                raise InputError(f"{path} is not a .npy file, and pickles are not read. {_SAVE}")
+        return npy.open_memmap(path, mode="r")
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError, EOFError) as error:
+        if "Python objects" in str(error):
+            raise InputError(f"{path} holds pickled objects, which are not read. {_SAVE}") from None
+        raise InputError(f"{path} is damaged or cut short ({error}). Copy it again.") from None
+
+
+def as_matrix(value: Any, name: str) -> np.ndarray:
+    """An array of real numbers, items × width. Its values are not looked at yet."""
+    try:
+        array = np.asarray(value.toarray() if issparse(value) else value)
+        if array.dtype == object:  # Such as a data frame's column of arrays.
+            array = np.array(array.tolist(), np.float64)
+    except (ValueError, TypeError, OverflowError, RuntimeError) as error:
+        raise InputError(
+            f"{name} is no array of numbers with rows of one width ({error}). "
+            "Give a row of NaN for an item that has no vector."
+        ) from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} is of the type {array.dtype}. Give real numbers.")
+    if array.ndim != 2 or not array.shape[1]:
+        raise InputError(
+            f"{name} has the shape {array.shape}. Give items × width: one vector is one row."
+        )
+    if array.shape[1] > MAX_VECTOR_WIDTH:
+        raise InputError(
+            f"{name} has vectors of width {array.shape[1]:,}, and the limit is "
+            f"{MAX_VECTOR_WIDTH:,}. Reduce them first, with PCA for instance."
+        )
+    return array
+
+
+def checked_vectors(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[np.float32]:
+    """A copy as `VectorMode.vectors` wants it, where a row of NaN has become a row of zeros."""
+    with np.errstate(over="ignore"):
+        vectors = np.array(matrix, np.float32, order="C")
+    vectors[np.isnan(vectors).all(axis=1)] = 0
+    if not (finite := np.isfinite(vectors)).all():
+        row, column = np.unravel_index(finite.argmin(), finite.shape)
+        raise InputError(
+            f"{place(int(row))}: the vector holds {matrix[row, column]:g} at position {column}. "
+            "Give finite numbers within ±3e38, or a whole row of NaN where an item has no vector."
+        )
+    return vectors
