@@ -62,9 +62,9 @@ def hide_tags(items: tg.Collection, vocabulary: tuple[str, ...], seed: int):
 
 def held_out_score(model, hidden) -> float:
     """The mean log probability of the hidden tags, from the trees alone."""
-    forest = model._fitted.forest
-    expected = forest.expected_words(model._bags(model.items_), "tags")
-    return float(np.log(expected[hidden]).mean())
+    forest = model._mixture()
+    words = forest.words("tags", np.arange(len(model.items_.modes["tags"].vocabulary)))
+    return float(np.log((forest.weights(model.items_) @ words.T)[hidden]).mean())
 
 
 def best_ami(model) -> float:

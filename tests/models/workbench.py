@@ -21,12 +21,20 @@ INLINE = SimpleNamespace(map=map)
 _PLAIN = {"depth": 3, "mode_weights": 1, "mode_masses": 2, "alpha": 1, "gamma": 1}
 
 
-def make_problem(counts, *, n_shards=1, max_nodes=4096, pivot=None, **settings):
+def make_problem(
+    counts, *, n_shards=1, max_nodes=4096, pivot=None, points=None, spreads=None, **settings
+):
     """`counts` has a matrix for each mode, and `settings` are an estimator's."""
     bags = {name: csr_array(matrix, dtype=np.int32) for name, matrix in counts.items()}
     given = tg.HSymCorrLDA(**_PLAIN | settings).get_params() | ({"pivot": pivot} if pivot else {})
-    priors = Settings.check(given).priors(bags, None)
-    return Problem(*cut_shards(list(bags.values()), n_shards), priors, max_nodes, seed=0)
+    priors = Settings.check(given).priors(bags, {}, None)
+    if points is None:
+        points = np.empty((next(iter(bags.values())).shape[0], 0))
+    else:
+        priors = priors._replace(spreads=np.array(spreads, float))
+    return Problem(
+        *cut_shards(list(bags.values()), np.float32(points), n_shards), priors, max_nodes, seed=0
+    )
 
 
 def start(problem, paths=None):
@@ -100,7 +108,7 @@ class Bench:
     def __init__(self, problem, chain, item=0, room=2):
         self.priors, self.shard, self.item = problem.priors, problem.shards[0], item
         rooms = np.int32([0, *np.broadcast_to(room, len(self.priors.alpha) - 1)])
-        self.table, columns = open_table(chain.tree, rooms, self.priors.log_gamma)
+        self.table, columns = open_table(chain.tree, chain.means, rooms, self.priors.log_gamma)
         self.ids = dict(zip(columns.tolist(), chain.tree.ids.tolist(), strict=True))
         state = chain.states[0]
         self.state = state._replace(

@@ -1,21 +1,21 @@
 """`topicgrove transform`."""
 
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 from topicgrove import progress
-from topicgrove.cli.options import FIXED_BY_A_FIT, Jobs, Json, ModelFile, Quiet, reads_source
+from topicgrove.cli.fitted import NewItems, open_model, read_items, warn_of_uninformed
+from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet, reads_source
 from topicgrove.cli.output import print_json, print_row
-from topicgrove.errors import InputError, warn
 
 
 @reads_source
 def transform(
     model: ModelFile,
-    source: Annotated[
-        str | None, typer.Argument(metavar="SOURCE", help="New items; without it, the fitted ones.")
-    ] = None,
+    source: NewItems = None,
+    top: Annotated[int, typer.Option(metavar="N", help="The paths to give, with --json.")] = 3,
     as_json: Json = False,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -23,37 +23,14 @@ def transform(
     reading: dict[str, Any],
 ) -> None:
     """Say where items sit in the tree: each one's path, and its probability."""
-    if source is None and reading:
-        raise InputError(f"There is no SOURCE for {_flags(reading)}. Give one after the model.")
-
-    from topicgrove.models.registry import load
-    from topicgrove.readers.source import read
-
-    estimator = load(model).set_params(n_jobs=-1 if jobs is None else jobs, verbose="auto")
-    if fixed := {name: reading.pop(name) for name in FIXED_BY_A_FIT if name in reading}:
-        warn(f"Ignoring {_flags(fixed)}: a model keeps the words and codebooks of its fit.")
+    estimator = open_model(model, jobs)
     with progress.shown(not quiet):
-        items = None if source is None else read(source, like=estimator, **reading)
-        placements = estimator.place(items)
+        placements = estimator.place(read_items(estimator, source, reading), top=top)
     for item in placements:
-        path = [int(topic) for topic in item.path]
-        probability = float(item.probability)
         if as_json:
-            informed = bool(item.informed)
-            print_json(
-                {"id": item.id, "path": path, "probability": probability, "informed": informed}
-            )
+            print_json(asdict(item))
         else:
-            name = estimator.tree_[path[-1]].name
+            path, name = "/".join(map(str, item.path)), estimator.tree_[item.path[-1]].name
             mark = [] if item.informed else ["(prior only)"]
-            print_row(item.id, "/".join(map(str, path)), f"{probability:.2f}", name, *mark)
-    if blind := sum(not item.informed for item in placements):
-        warn(
-            f"{blind:,} of {len(placements):,} items had nothing that the model knows, "
-            "so their paths are the prior's. They are marked."
-        )
-
-
-def _flags(keywords: dict[str, Any]) -> str:
-    names = ("no_cache" if name == "cache" else name for name in keywords)
-    return ", ".join(f"--{name.replace('_', '-')}" for name in names)
+            print_row(item.id, path, f"{item.probability:.2f}", name, *mark)
+    warn_of_uninformed(placements)

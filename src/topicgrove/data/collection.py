@@ -1,12 +1,12 @@
 """A list of items with their modes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
@@ -48,6 +48,20 @@ class Collection:
     @property
     def vector_modes(self) -> dict[str, VectorMode]:
         return {name: mode for name, mode in self.modes.items() if isinstance(mode, VectorMode)}
+
+    @property
+    def informed(self) -> NDArray[np.bool_]:
+        """Which items have any mode at all."""
+        return np.any(
+            [np.zeros(len(self), bool), *(m.present for m in self.modes.values())], axis=0
+        )
+
+    def without(self, modes: Container[str]) -> Self:
+        """The same items, as if none had these modes."""
+        if not any(name in modes for name in self.modes):
+            return self
+        kept = {name: m.emptied() if name in modes else m for name, m in self.modes.items()}
+        return replace(self, modes=kept)
 
     def take(self, rows: ArrayLike) -> Self:
         """The items at these positions, or where this mask is true."""

@@ -34,8 +34,20 @@ class TokenMode:
         """Which items have this mode."""
         return np.diff(self.counts.indptr) > 0
 
+    @property
+    def readable(self) -> bool:
+        """Whether the tokens are words that a person can read."""
+        return self.kind != "visual"
+
+    @property
+    def rows(self) -> csr_array:
+        return self.counts
+
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, counts=self.counts[rows])
+
+    def emptied(self) -> Self:
+        return replace(self, counts=csr_array(self.counts.shape, dtype=np.int32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +62,7 @@ class VectorMode:
     encoder: str | None = None
 
     kind: ClassVar[Literal["vectors"]] = "vectors"
+    readable: ClassVar[bool] = False
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -59,8 +72,15 @@ class VectorMode:
         """Which items have this mode."""
         return np.asarray(self.vectors.any(axis=1))
 
+    @property
+    def rows(self) -> NDArray[np.float32]:
+        return self.vectors
+
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, vectors=self.vectors[rows])
+
+    def emptied(self) -> Self:
+        return replace(self, vectors=np.zeros_like(self.vectors))
 
 
 Mode = TokenMode | VectorMode

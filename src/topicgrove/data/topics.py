@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from topicgrove.data.text import printable
 
@@ -32,6 +33,15 @@ class Placement:
     path: tuple[int, ...]
     probability: float
     informed: bool
+    alternatives: list[tuple[tuple[int, ...], float]]  # The next likeliest, with probabilities.
+
+
+class WordTopic(NamedTuple):
+    """The topic that a word most likely comes from, in one item."""
+
+    word: str
+    topic: int
+    probability: float
 
 
 class TopicTree:

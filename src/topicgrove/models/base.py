@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 
 from topicgrove import __version__, progress
 from topicgrove.data.collection import Collection
+from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.errors import InputError
 from topicgrove.features.featurizer import Featurizer, fit_features
 from topicgrove.models import checks
@@ -74,12 +75,7 @@ class Estimator(BaseEstimator, ABC):
         """The settings as the fit resolved them, the versions, and a hash of the data."""
         self._check_fitted()
         modes = {
-            name: {
-                "kind": mode.kind,
-                "items": int(mode.present.sum()),
-                "words": len(mode.vocabulary),
-                "tokens": int(mode.counts.sum(dtype=np.int64)),
-            }
+            name: {"kind": mode.kind, "items": int(mode.present.sum()), **_sizes(mode)}
             for name, mode in self.items_.modes.items()
         }
         return {
@@ -188,3 +184,9 @@ class Estimator(BaseEstimator, ABC):
         state.require(len(self.items_) and modes == known, "items", "must be in the fitted modes")
         self._restore(state.section("fitted"))
         return self
+
+
+def _sizes(mode: Mode) -> dict[str, Any]:
+    if isinstance(mode, VectorMode):
+        return {"width": mode.vectors.shape[1], "encoder": mode.encoder}
+    return {"words": len(mode.vocabulary), "tokens": int(mode.counts.sum(dtype=np.int64))}

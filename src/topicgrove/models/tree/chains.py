@@ -6,9 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from topicgrove.models.tree.counts import add_trees, empty_tree
-from topicgrove.models.tree.state import Assignments, Ids, Ints, Priors, Sample, Shard, Tree
+from topicgrove.models.tree.counts import add_trees, empty_tree, sum_columns
+from topicgrove.models.tree.gaussian import node_means, sum_points
+from topicgrove.models.tree.state import (
+    Assignments,
+    Floats,
+    Ids,
+    Ints,
+    Moments,
+    Priors,
+    Sample,
+    Shard,
+    Tree,
+)
 from topicgrove.models.tree.sweep import MAX_SHARDS, Key, sweep_shard
+from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import Executor
 
 SHARD_TOKENS = 200_000  # A shard has at least this many, so that copying the tree is a small part.
@@ -16,6 +28,7 @@ SHARD_TOKENS = 200_000  # A shard has at least this many, so that copying the tr
 
 class Chain(NamedTuple):
     tree: Tree
+    means: Floats  # [node, component]
     states: tuple[Assignments, ...]  # [shard]
     log_likelihood: float = 0.0
 
@@ -31,21 +44,23 @@ class Problem(NamedTuple):
 
 
 def cut_shards(
-    counts: Sequence[csr_array], n_shards: int | None = None
+    counts: Sequence[csr_array], points: Points, n_shards: int | None = None
 ) -> tuple[tuple[Shard, ...], tuple[Ids, ...]]:
     """Deal the items into shards like cards, which evens out a collection that comes sorted."""
-    lengths = np.column_stack([matrix.sum(axis=1) for matrix in counts]).astype(np.int64)
+    nothing = csr_array((len(points), 0), dtype=np.int32)
+    lengths = np.column_stack([m.sum(axis=1, dtype=np.int64) for m in [nothing, *counts]])
     if n_shards is None:
-        most = max(1, min(MAX_SHARDS, lengths.sum() // SHARD_TOKENS, len(lengths) // 200))
+        work = lengths.sum() + points.size // 2
+        most = max(1, min(MAX_SHARDS, work // SHARD_TOKENS, len(lengths) // 200))
         n_shards = 1 << (int(most).bit_length() - 1)
-    joined = hstack(counts, format="csr")
+    joined = hstack([nothing, *counts], format="csr")
     joined.sort_indices()
     rows = tuple(np.arange(shard, len(lengths), n_shards) for shard in range(n_shards))
     shards = []
     for chosen in rows:
-        part, ends = joined[chosen], lengths[chosen].cumsum().reshape(len(chosen), -1)
-        bounds = np.column_stack([ends[:, 0] - lengths[chosen, 0], ends])
-        shards.append(Shard(np.repeat(part.indices.astype(np.uint32), part.data), bounds))
+        part, bounds = joined[chosen], lengths[chosen].cumsum().reshape(len(chosen), -1)
+        words = np.repeat(part.indices.astype(np.uint32), part.data)
+        shards.append(Shard(words, bounds, points[chosen]))
     return tuple(shards), rows
 
 
@@ -65,7 +80,11 @@ def plant(problem: Problem, chain: int, paths: Ids | None) -> Chain:
         states.append(Assignments(seats, levels, flags))
         if paths is not None:
             parts.append(count_shard(shard, states[-1], len(problem.priors.base)))
-    return Chain(parts[0] if paths is None else add_trees(parts), tuple(states))
+    if paths is None:
+        return Chain(parts[0], np.zeros((1, problem.priors.spreads.shape[1])), tuple(states))
+    tree, pairs = add_trees(parts), zip(problem.shards, states, strict=True)
+    moments = [sum_points(shard.points, state.paths[:, -1]) for shard, state in pairs]
+    return Chain(tree, _draw_means(problem, tree, moments, chain, -1), tuple(states))
 
 
 def count_shard(shard: Shard, state: Assignments, n_words: int) -> Tree:
@@ -82,7 +101,7 @@ def count_shard(shard: Shard, state: Assignments, n_words: int) -> Tree:
         state.paths.ravel()[first - (levels > 0)],
         levels,
         np.bincount(nodes.ravel()).astype(np.int32),
-        np.array([np.bincount(nodes.ravel(), mode.ravel()) for mode in tallies], np.int32),
+        sum_columns(tallies.reshape(len(tallies), nodes.size), nodes.ravel(), len(ids)),
         words.indptr.astype(np.int64),
         words.indices.astype(np.int32),
         words.data,
@@ -94,16 +113,28 @@ def advance(
 ) -> list[Chain]:
     """Sweep every shard of every chain, and add each chain's changes in the shards' order."""
     jobs = [
-        (shard, state, chain.tree, problem.priors, room, Key(problem.seed, number, index, sweep))
+        (
+            shard,
+            state,
+            chain.tree,
+            chain.means,
+            problem.priors,
+            room,
+            Key(problem.seed, number, index, sweep),
+        )
         for number, chain in enumerate(chains)
         for room in [_room(problem, chain.tree) if move else None]
         for index, (shard, state) in enumerate(zip(problem.shards, chain.states, strict=True))
     ]
     outcomes = iter(executor.map(sweep_shard, *zip(*jobs, strict=True)))
     advanced = []
-    for chain in chains:
-        states, changes, scores = zip(*(next(outcomes) for _ in problem.shards), strict=True)
-        advanced.append(Chain(add_trees([chain.tree, *changes]), states, sum(scores)))
+    for number, chain in enumerate(chains):
+        states, changes, moments, scores = zip(
+            *(next(outcomes) for _ in problem.shards), strict=True
+        )
+        tree = add_trees([chain.tree, *changes])
+        means = _draw_means(problem, tree, moments, number, sweep)
+        advanced.append(Chain(tree, means, states, sum(scores)))
     return advanced
 
 
@@ -115,6 +146,16 @@ def to_sample(problem: Problem, chain: Chain) -> Sample:
     levels = np.concatenate([state.levels for state in chain.states])
     by_item = np.argsort(np.repeat(order.astype(np.int32), lengths), kind="stable")
     return Sample(np.searchsorted(chain.tree.ids, paths).astype(np.int32), levels[by_item])
+
+
+def _draw_means(
+    problem: Problem, tree: Tree, moments: Sequence[Moments], chain: int, sweep: int
+) -> Floats:
+    spreads = problem.priors.spreads
+    if not spreads.size:
+        return np.zeros((len(tree.ids), 0))
+    random = np.random.default_rng([problem.seed, chain, MAX_SHARDS, sweep + 1])
+    return node_means(tree.ids, tree.parents, tree.levels, moments, spreads, random)
 
 
 def _room(problem: Problem, tree: Tree) -> Ints:

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from topicgrove.models.tree.state import Floats, Ids, Ints, Table, Tree
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.lanes import LANES
 
 
-def open_table(tree: Tree, room: Ints, log_gamma: Floats) -> tuple[Table, Ints]:
+def open_table(tree: Tree, means: Floats, room: Ints, log_gamma: Floats) -> tuple[Table, Ints]:
     """A table with `room[level]` columns for new nodes, and the column of each of the nodes."""
     in_use = np.bincount(tree.levels, minlength=len(room))
     widths = -(-(in_use + room + 1) // LANES) * LANES
@@ -30,7 +31,9 @@ def open_table(tree: Tree, room: Ints, log_gamma: Floats) -> tuple[Table, Ints]:
     _scatter(tree, columns, counts)
     bounds = (bound.astype(np.int32) for bound in (starts, starts + in_use, starts + in_use + room))
     crowds = np.logaddexp(log_sizes, np.repeat(log_gamma, widths))
-    return Table(counts, totals, sizes, parents, log_sizes, crowds, *bounds), columns
+    centres = np.zeros((means.shape[1], width), np.float32)
+    centres[:, columns] = means.T
+    return Table(counts, totals, sizes, parents, log_sizes, crowds, centres, *bounds), columns
 
 
 def close_table(table: Table, tree: Tree, columns: Ints, ids: Ids, n_tokens: int) -> Tree:
@@ -63,7 +66,7 @@ def add_trees(parts: Sequence[Tree]) -> Tree:
         np.concatenate([part.parents for part in parts])[first[kept]],
         np.concatenate([part.levels for part in parts])[first[kept]],
         sizes[kept],
-        np.array([np.bincount(inverse, row)[kept] for row in totals], np.int32),
+        sum_columns(totals, inverse, len(ids))[:, kept].copy(),
         *_empty_rows(len(parts[0].word_starts) - 1, sum(len(p.word_nodes) for p in parts)),
     )
     # The kernel takes the parts end to end, since a tuple of each length would compile anew.
@@ -79,6 +82,11 @@ def add_trees(parts: Sequence[Tree]) -> Tree:
         result,
     )
     return _trimmed(result, n_entries)
+
+
+def sum_columns(rows: Ints, groups: NDArray[np.integer], n_groups: int) -> Ints:
+    sums = [np.bincount(groups, row, n_groups) for row in rows]
+    return np.array(sums, np.int32).reshape(len(rows), n_groups)
 
 
 def empty_tree(n_modes: int, n_words: int) -> Tree:

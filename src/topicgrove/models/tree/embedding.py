@@ -3,32 +3,32 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array, eye_array
+from scipy.sparse import csr_array, eye_array
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import Mode
+from topicgrove.numerics.nearest import nearest_points
+from topicgrove.numerics.projection import Points, fit_projection
 from topicgrove.training.executor import Executor
-
-Points = NDArray[np.float32]
 
 _NEIGHBOURS = 10
 _REFERENCE_ITEMS = 10_000  # Neighbours are sought among this many, which keeps the search linear.
 
 
-def embed(modes: Sequence[TokenMode], seed: int, executor: Executor) -> list[Points]:
-    """One block of coordinates per view. The pictures' modes together are one view.
+def embed(modes: Sequence[Mode], seed: int, executor: Executor) -> list[Points]:
+    """One block of coordinates per view. Visual words and vectors together are one view, which
+    weighs as much as all the modes of words.
 
     Where an item lacks a view, it takes the mean of the items that resemble it in the others:
     with zeros, the first split of the tree would be tagged against untagged.
     """
     width = int(np.clip(1.7 * len(modes[0]) ** 0.5, 8, 128))
-    reduced = executor.map(lambda mode: _reduce(mode.counts, width, seed), modes)
+    reduced = executor.map(lambda m: fit_projection(m.rows, width, seed).directions(m.rows), modes)
     pairs = list(zip(modes, reduced, strict=True))
-    views = [points for mode, points in pairs if mode.kind != "visual"]
-    if visual := [points for mode, points in pairs if mode.kind == "visual"]:
-        pictures = normalize(np.hstack(visual))
+    words = [points for mode, points in pairs if mode.readable]
+    views = [points / len(words) ** 0.5 for points in words]
+    if others := [points for mode, points in pairs if not mode.readable]:
+        pictures = normalize(np.hstack(others))
         views.append(_lean_toward(pictures, np.hstack(views)) if views else pictures)
     random = np.random.default_rng(seed)
     return [_filled(view, views[:i] + views[i + 1 :], random) for i, view in enumerate(views)]
@@ -40,27 +40,13 @@ def smooth(points: Points, steps: int = 6) -> Points:
     k = min(_NEIGHBOURS, n // 30)
     if k < 2:
         return points
-    nearest, _ = _nearest(points, points, k + 1)
+    nearest, _ = nearest_points(points, points, k + 1)
     graph = csr_array(
         (np.ones(nearest.size, np.float32), nearest.ravel(), np.arange(n + 1) * (k + 1)), (n, n)
     )
     walk = normalize(graph + graph.T - eye_array(n, dtype=np.float32) * graph.diagonal(), "l1")
     for _ in range(steps):
         points = walk @ points
-    return normalize(points)
-
-
-def _reduce(counts: csr_array, width: int, seed: int) -> Points:
-    """Latent semantic analysis of root counts × idf, centred, at unit length; zeros if absent."""
-    present = np.diff(counts.indptr) > 0
-    items_with = np.bincount(counts.indices, minlength=counts.shape[1])
-    idf = 1 + np.log((1 + present.sum()) / (1 + items_with))
-    weighted = normalize(counts.astype(np.float32).sqrt() @ diags_array(idf.astype(np.float32)))
-    *_, axes = randomized_svd(weighted, min(width, *counts.shape), n_iter=3, random_state=seed)
-    points = weighted @ axes.T
-    if present.any():
-        points[present] -= points[present].mean(axis=0)
-    points[np.linalg.norm(points, axis=1) < 1e-5] = 0  # Rounding alone gives no direction.
     return normalize(points)
 
 
@@ -86,19 +72,9 @@ def _filled(view: Points, others: list[Points], random: np.random.Generator) -> 
     if not len(known) or not len(wanted):
         return view
     known = random.permutation(known)[:_REFERENCE_ITEMS]
-    nearest, similarity = _nearest(clues[wanted], clues[known], min(_NEIGHBOURS, len(known)))
+    nearest, similarity = nearest_points(clues[wanted], clues[known], min(_NEIGHBOURS, len(known)))
     weights = normalize(np.exp((similarity - similarity.max(axis=1, keepdims=True)) / 0.05), "l1")
     view = view.copy()
     for rank in range(nearest.shape[1]):
         view[wanted] += weights[:, [rank]] * view[known[nearest[:, rank]]]
     return view
-
-
-def _nearest(queries: Points, points: Points, k: int) -> tuple[NDArray[np.intp], Points]:
-    """Each query's k points of greatest dot product, in no order, and those products."""
-    found, products = [], []
-    for first in range(0, len(queries), 512):
-        block = queries[first : first + 512] @ points.T
-        found.append(np.argpartition(block, -k, axis=1)[:, -k:].copy())
-        products.append(np.take_along_axis(block, found[-1], axis=1))
-    return np.vstack(found), np.vstack(products)

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from sklearn.base import TransformerMixin
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.topics import Placement, TopicTree
-from topicgrove.models.base import Estimator
-from topicgrove.models.tree.forest import Forest, informed, token_bags
-from topicgrove.models.tree.leaves import Bag
+from topicgrove.data.topics import Placement, TopicTree, WordTopic
+from topicgrove.models import checks
+from topicgrove.models.answering import Answering
+from topicgrove.models.tree.forest import Forest, token_bags
 from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.stored import FittedTree, tree_from, tree_state
@@ -22,7 +22,7 @@ from topicgrove.storage.section import Section
 Auto = Literal["auto"]
 
 
-class _TreeEstimator(TransformerMixin, Estimator):
+class _TreeEstimator(TransformerMixin, Answering):
     _merges_modes: ClassVar[bool] = False
     _tree: TopicTree | None  # Made on first use.
 
@@ -82,25 +82,48 @@ class _TreeEstimator(TransformerMixin, Estimator):
 
         Column `i` is the topic with id `i`, so the columns of one level sum to 1.
         """
-        bags = self._bags(self._featurised(X))
-        return self._fitted.forest.memberships(bags)
+        items = self._featurised(X)
+        return self._fitted.forest.memberships(items)
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
         """The same as `fit(X).transform(X)`, with each picture described once."""
         return self.fit(X).transform(self.items_)
 
-    def place(self, X: Any = None) -> list[Placement]:
-        """Each item's likeliest path, with its probability. Without `X`, the fitted items'."""
+    def place(self, X: Any = None, *, top: int = 3) -> list[Placement]:
+        """Each item's `top` likeliest paths. Without `X`, the fitted items'."""
+        top, items = checks.whole("top", top, 1, 10**6), self._featurised(X)
+        paths, probabilities = self._fitted.forest.likeliest(items, top)
+        ranked = (
+            [(tuple(path), chance) for path, chance in zip(*pair, strict=True)]
+            for pair in zip(paths.tolist(), probabilities.tolist(), strict=True)
+        )
+        return [
+            Placement(id, *best, informed, others)
+            for id, informed, (best, *others) in zip(
+                items.ids, items.informed.tolist(), ranked, strict=True
+            )
+        ]
+
+    def word_topics(self, X: Any = None, *, mode: str | None = None) -> list[list[WordTopic]]:
+        """For each item, the topic on its likeliest path that best explains each of its words."""
         items = self._featurised(X)
-        bags = self._bags(items)
-        paths, probabilities = self._fitted.forest.likeliest(bags)
-        columns = map(tuple, paths.tolist()), probabilities.tolist(), informed(bags).tolist()
-        return [Placement(*row) for row in zip(items.ids, *columns, strict=True)]
+        name, forest = self._word_mode(mode), self._fitted.forest
+        tokens, results = items.token_modes[name], []
+        for row, [path] in enumerate(forest.likeliest(items)[0].tolist()):
+            words = tokens.counts.indices[slice(*tokens.counts.indptr[row : row + 2])]
+            chances = forest.word_levels(name, words, path[-1])
+            results.append(
+                [
+                    WordTopic(tokens.vocabulary[word], path[levels.argmax()], float(levels.max()))
+                    for word, levels in zip(words, chances, strict=True)
+                ]
+            )
+        return results
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean log probability of an item's known tokens, averaged over the chains."""
-        bags = self._bags(self._featurised(X))
-        return float(self._fitted.forest.log_probabilities(bags).mean())
+        """The mean log probability of an item's known tokens and vectors, over all chains."""
+        items = self._featurised(X)
+        return float(self._fitted.forest.log_probabilities(items).mean())
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of `transform`'s columns."""
@@ -120,27 +143,28 @@ class _TreeEstimator(TransformerMixin, Estimator):
         return collection
 
     def _learn(self, items: Collection, seed: int, n_jobs: int) -> list[dict[str, float]]:
-        from topicgrove.models.tree.fitting import sample_trees  # Only a fit needs Numba.
+        from topicgrove.models.tree.fitting import grow_forest  # Only a fit needs Numba.
 
-        settings, counts = Settings.check(self.get_params()), self._bags(items)
-        priors, samples, history = sample_trees(items, counts, settings, seed, n_jobs)
-        bases = np.split(priors.base, np.cumsum([c.shape[1] for c in counts.values()]))
-        masses, weights = priors.mass.tolist(), priors.weights.tolist()
-        bags = dict(zip(counts, map(Bag, counts.values(), bases, masses, weights), strict=True))
-        forest = Forest(bags, samples, int(samples[0].seats.max()) + 1)
-        paths, certainty = forest.likeliest(counts)
+        settings = Settings.check(self.get_params())
+        forest, pivot, history = grow_forest(items, self._bags(items), settings, seed, n_jobs)
+        paths, certainty = (ranked[:, 0] for ranked in forest.likeliest(items))
         forest, paths = forest.numbered(paths)
         warn_if_degenerate(items.source, paths)
 
+        weights = {name: bag.weight for name, bag in forest.bags.items()}
         resolved = asdict(settings) | {
-            "mode_weights": dict(zip(counts, weights, strict=True)),
-            "mode_masses": dict(zip(counts, masses, strict=True)),
+            "mode_weights": weights | {name: c.weight for name, c in forest.clouds.items()},
+            "mode_masses": {name: bag.mass for name, bag in forest.bags.items()},
+            "pivot": pivot,
             "random_state": seed,
         }
-        if resolved.pop("pivot") is not None:
-            resolved["pivot"] = list(counts)[priors.pivot]
+        if pivot is None:
+            del resolved["pivot"]
         self._keep(FittedTree(forest, paths, name_topics(items, paths, certainty), resolved))
         return history
+
+    def _mixture(self) -> Forest:
+        return self._fitted.forest
 
     def _keep(self, fitted: FittedTree) -> None:
         self._fitted = fitted
@@ -150,7 +174,7 @@ class _TreeEstimator(TransformerMixin, Estimator):
         return tree_state(self._fitted)
 
     def _restore(self, fitted: Section) -> None:
-        self._keep(tree_from(fitted, self._bags(self.items_)))
+        self._keep(tree_from(fitted, self.items_, self._bags(self.items_)))
 
     def _facts(self) -> dict[str, Any]:
         sizes = [len(np.unique(level)) for level in self._fitted.paths.T]

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import logsumexp, softmax
 
 from topicgrove.data.collection import Collection
-from topicgrove.models.tree.leaves import Bag, Leaves, count_leaves
+from topicgrove.models.tree.gaussian import Cloud
+from topicgrove.models.tree.leaves import Bag, Leaves, Observed, Positions, count_leaves
 from topicgrove.models.tree.state import Floats, Ints, Sample
 
-MERGED = "all"  # The name of hLDA's one mode, where the items have several.
+MERGED = "all"  # The name of hLDA's one token mode, where the items have several.
 _BATCH = 4096
+_PREDICTION_POWER = 0.7  # Of the evidence. Predictions gain from doubting the likeliest leaf.
 
 
 def token_bags(items: Collection, merged: bool) -> dict[str, csr_array]:
-    """The modes as the sampler sees them: each on its own, or side by side as one."""
-    bags = {name: mode.counts for name, mode in items.modes.items()}
+    """The token modes as the sampler sees them: each on its own, or side by side as one."""
+    bags = {name: mode.counts for name, mode in items.token_modes.items()}
     if merged and len(bags) > 1:
         return {MERGED: hstack(list(bags.values()), format="csr")}
     return bags
@@ -30,71 +33,85 @@ class Forest:
     """The first sample's nodes below `n_topics` are the topics. Its others are leaves (and their
     ancestors) that are no fitted item's likeliest, which serve in predictions only."""
 
+    items: Collection
     bags: Mapping[str, Bag]
+    clouds: Mapping[str, Cloud]
     samples: Sequence[Sample]
     n_topics: int
     _trees: dict[int, Leaves] = field(default_factory=dict, init=False)
 
-    def tree(self, chain: int) -> Leaves:
-        if chain not in self._trees:
-            self._trees[chain] = count_leaves(list(self.bags.values()), self.samples[chain])
-        return self._trees[chain]
-
-    def read(self, bags: Mapping[str, csr_array]) -> Iterator[tuple[Floats, Ints]]:
+    def read(self, items: Collection) -> Iterator[tuple[Floats, Ints]]:
         """Batches of items × the shown leaves' probabilities, each with those leaves' paths."""
-        tree = self.tree(0)
+        tree = self._tree(0)
         shown = tree.paths[:, -1] < self.n_topics
-        for batch in _batches(bags):
+        for batch in self._batches(items):
             scores = tree.log_prior + tree.evidence(batch)
             yield softmax(scores[:, shown], axis=1), tree.paths[shown]
 
-    def likeliest(self, bags: Mapping[str, csr_array]) -> tuple[Ints, Floats]:
-        """Each item's likeliest path, and its probability."""
-        found = [(paths[p.argmax(axis=1)], p.max(axis=1)) for p, paths in self.read(bags)]
-        paths, probabilities = zip(*found, strict=True)
-        return np.vstack(paths), np.concatenate(probabilities)
+    def likeliest(self, items: Collection, top: int = 1) -> tuple[Ints, Floats]:
+        """Items × ranks × levels of paths, and items × ranks of their probabilities."""
+        found, chances = [], []
+        for probabilities, paths in self.read(items):
+            best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
+            found.append(paths[best])
+            chances.append(np.take_along_axis(probabilities, best, axis=1))
+        return np.concatenate(found), np.concatenate(chances)
 
-    def memberships(self, bags: Mapping[str, csr_array]) -> Floats:
+    def memberships(self, items: Collection) -> Floats:
         """Items × topics: the probability that the item's path passes through the topic."""
         parts = []
-        for probabilities, paths in self.read(bags):
+        for probabilities, paths in self.read(items):
             starts = np.arange(0, paths.size + 1, paths.shape[1])
             shape = (len(paths), self.n_topics)
-            parts.append(
-                probabilities @ csr_array((np.ones(paths.size), paths.ravel(), starts), shape)
-            )
+            passes = csr_array((np.ones(paths.size), paths.ravel(), starts), shape)
+            parts.append(probabilities @ passes)
         return np.minimum(np.vstack(parts), 1)
 
-    def log_probabilities(self, bags: Mapping[str, csr_array]) -> Floats:
-        """Of each item's tokens, all at weight 1, under the mean of the chains."""
+    def log_probabilities(self, items: Collection) -> Floats:
+        """Of each item's tokens and points, all at weight 1, under the mean of the chains."""
         parts = []
-        for batch in _batches(bags):
+        for batch in self._batches(items):
             by_chain = [
-                logsumexp(
-                    tree.log_prior + sum(tree.log_likelihoods(*pair) for pair in enumerate(batch)),
-                    axis=1,
-                )
-                for tree in map(self.tree, range(len(self.samples)))
+                logsumexp(tree.log_prior + tree.evidence(batch, weighted=False), axis=1)
+                for tree in self._all_trees()
             ]
             parts.append(logsumexp(by_chain, axis=0) - np.log(len(by_chain)))
         return np.concatenate(parts)
 
-    def expected_words(self, bags: Mapping[str, csr_array], mode: str) -> Floats:
-        """Items × words: the distribution of one more token of a mode, over all chains."""
-        position, trees = (
-            list(self.bags).index(mode),
-            list(map(self.tree, range(len(self.samples)))),
+    def word_levels(self, mode: str, words: NDArray[np.integer], leaf_id: int) -> Floats:
+        """Words × levels: the probability that a word of an item in this leaf is of each level."""
+        name, span = self._span(mode)
+        tree = self._tree(0)
+        terms = tree.words[name].by_level(
+            words + span.start, (tree.paths[:, -1] == leaf_id).argmax()
         )
-        return np.vstack(
-            [
-                sum(
-                    tree.expected_words(position, softmax(tree.log_prior + tree.evidence(batch), 1))
-                    for tree in trees
-                )
-                / len(trees)
-                for batch in _batches(bags)
-            ]
-        )
+        return terms / terms.sum(axis=1, keepdims=True)
+
+    # These three make it an `answers.mixture.Mixture`, of the leaves of all chains.
+
+    def weights(self, items: Collection) -> csr_array:
+        parts = []
+        for batch in self._batches(items):
+            trees = self._all_trees()
+            scores = [tree.log_prior + _PREDICTION_POWER * tree.evidence(batch) for tree in trees]
+            shares = np.hstack([softmax(chain, axis=1) for chain in scores]) / len(trees)
+            shares[shares < 1e-7] = 0
+            parts.append(csr_array(shares.astype(np.float32)))
+        return vstack(parts, format="csr")
+
+    def words(self, mode: str, words: NDArray[np.integer]) -> NDArray[np.float32]:
+        name, span = self._span(mode)
+        parts = [tree.words[name] for tree in self._all_trees()]
+        result = np.hstack([part.probabilities(words + span.start) for part in parts])
+        if len(self.bags) < len(self.items.token_modes):
+            result /= np.concatenate([part.total(span) for part in parts])
+        return result
+
+    def without(self, rows: Positions) -> Self:
+        rest = replace(self)
+        for chain, tree in enumerate(self._all_trees()):
+            rest._trees[chain] = tree.less(self._count(chain, rows))
+        return rest
 
     def numbered(self, paths: Ints) -> tuple[Self, Ints]:
         """Make the nodes on these paths the topics, numbered by level, then parent, then size."""
@@ -110,11 +127,35 @@ class Forest:
         first_sample = self.samples[0]._replace(seats=ids[seats])
         return replace(self, samples=[first_sample, *self.samples[1:]], n_topics=taken), ids[paths]
 
+    @cached_property
+    def _observed(self) -> Observed:
+        return self._observe(self.items)
 
-def informed(bags: Mapping[str, csr_array]) -> NDArray[np.bool_]:
-    return np.any([np.diff(counts.indptr) > 0 for counts in bags.values()], axis=0)
+    def _observe(self, items: Collection) -> Observed:
+        vectors = items.vector_modes
+        points = {name: cloud.points(vectors[name].vectors) for name, cloud in self.clouds.items()}
+        return Observed(token_bags(items, len(self.bags) < len(items.token_modes)), points)
 
+    def _batches(self, items: Collection) -> Iterator[Observed]:
+        observed = self._observed if items is self.items else self._observe(items)
+        for first in range(0, len(items), _BATCH):
+            yield observed.take(slice(first, first + _BATCH))
 
-def _batches(bags: Mapping[str, csr_array]) -> Iterator[list[csr_array]]:
-    for first in range(0, next(iter(bags.values())).shape[0], _BATCH):
-        yield [counts[first : first + _BATCH] for counts in bags.values()]
+    def _count(self, chain: int, rows: Positions) -> Leaves:
+        return count_leaves(self.bags, self.clouds, self._observed, self.samples[chain], rows)
+
+    def _tree(self, chain: int) -> Leaves:
+        if chain not in self._trees:
+            self._trees[chain] = self._count(chain, np.arange(len(self.items)))
+        return self._trees[chain]
+
+    def _all_trees(self) -> list[Leaves]:
+        return [self._tree(chain) for chain in range(len(self.samples))]
+
+    def _span(self, mode: str) -> tuple[str, slice]:
+        """The sampler's mode that holds a mode of the items, and where its words lie in that."""
+        widths = {name: len(each.vocabulary) for name, each in self.items.token_modes.items()}
+        if len(self.bags) == len(widths):
+            return mode, slice(0, widths[mode])
+        start = sum(list(widths.values())[: list(widths).index(mode)])
+        return MERGED, slice(start, start + widths[mode])

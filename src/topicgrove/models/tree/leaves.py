@@ -1,134 +1,199 @@
 """One chain's tree as a mixture of its leaves, for reading items that it has not seen.
 
-A leaf's distribution over a mode's words is Σ θ̄_ℓ φ_ℓ along its path, where θ̄ holds the level
-shares of the leaf's items. Nothing here is random, so an item reads the same in any batch.
+Nothing here is random, so an item reads the same in any batch.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.models.tree.state import Floats, Ints, Sample
+from topicgrove.models.tree.gaussian import Cloud, node_means, sum_points
+from topicgrove.models.tree.state import Floats, Ints, Moments, Sample
+from topicgrove.numerics.projection import Points
+
+Positions = NDArray[np.intp]
 
 _LEVEL_PSEUDO_TOKENS = 10  # How firmly a leaf's level shares are held to the whole tree's.
 
 
 class Bag(NamedTuple):
-    """One token mode of the fitted items, with its priors."""
+    """One token mode's priors."""
 
-    counts: csr_array
     base: NDArray[np.float32]
     mass: float
     weight: float
 
 
-class Tally(NamedTuple):
-    """One mode's counts in one tree."""
+class Observed(NamedTuple):
+    """Items as the sampler's modes see them."""
 
-    words: csr_array  # [word, node]
-    levels: Floats  # [leaf, level]
+    counts: Mapping[str, csr_array]
+    points: Mapping[str, Points]  # NaN where an item lacks the mode.
+
+    @property
+    def n_items(self) -> int:
+        return next(iter({**self.counts, **self.points}.values())).shape[0]
+
+    def take(self, rows: slice | Positions) -> "Observed":
+        return Observed(*({name: mode[rows] for name, mode in part.items()} for part in self))
 
 
-class Leaves:
-    def __init__(
-        self, bags: Sequence[Bag], paths: Ints, sizes: Floats, tallies: Sequence[Tally]
-    ) -> None:
-        self.bags, self.paths, self.sizes, self.tallies = bags, paths, sizes, tallies
-        with np.errstate(divide="ignore"):
-            self.log_prior = np.log(sizes / sizes.sum())
-        self._mixers = [self._mixer(bag, tally) for bag, tally in zip(bags, tallies, strict=True)]
+@dataclass(frozen=True, eq=False)
+class Words:
+    """A token mode. A leaf's distribution is Σ θ̄ φ along its path, where θ̄ holds the level
+    shares of the leaf's items."""
 
-    def log_likelihoods(self, mode: int, counts: csr_array) -> NDArray[np.float32]:
+    bag: Bag
+    paths: Ints  # [leaf, level]
+    counts: csr_array  # [word, node]
+    level_counts: Floats  # [leaf, level]
+
+    def log_likelihoods(self, counts: csr_array) -> Floats:
         """Items × leaves: the log probability of each item's tokens, at weight 1."""
         words, columns = np.unique(counts.indices, return_inverse=True)
         shape = (counts.shape[0], len(words))
         compact = csr_array((counts.data.astype(np.float32), columns, counts.indptr), shape)
-        return compact @ np.log(self.word_probabilities(mode, words))
+        return compact @ np.log(self.probabilities(words))
 
-    def word_probabilities(self, mode: int, words: NDArray[np.integer]) -> NDArray[np.float32]:
+    def probabilities(self, words: NDArray[np.integer]) -> NDArray[np.float32]:
         """Words × leaves."""
-        mixer, smoothing = self._mixers[mode]
-        counted = (self.tallies[mode].words[words] @ mixer).toarray()
-        counted += np.outer(self.bags[mode].base[words], smoothing)
-        return counted
+        result = (self.counts[words] @ self._mixer).toarray()
+        result += np.outer(
+            self.bag.base[words], self._shares.sum(axis=1) * np.float32(self.bag.mass)
+        )
+        return result
 
-    def expected_words(self, mode: int, posterior: Floats) -> NDArray[np.float32]:
-        """Items × words: the distribution of one more token, given items × leaves."""
-        mixer, smoothing = self._mixers[mode]
-        shares = posterior.astype(np.float32)
-        counted = (self.tallies[mode].words @ (mixer @ shares.T)).T
-        return counted + np.outer((shares * smoothing).sum(axis=1), self.bags[mode].base)
+    def total(self, words: slice) -> Floats:
+        """The sum of `probabilities` over a run of words."""
+        smoothing = self.bag.base[words].sum() * self.bag.mass * self._shares.sum(axis=1)
+        return self.counts[words].sum(axis=0) @ self._mixer + smoothing
 
-    def evidence(self, batch: Sequence[csr_array]) -> Floats:
-        """Items × leaves: the weighted log likelihood of all modes."""
-        total = np.zeros((batch[0].shape[0], len(self.paths)))
-        for mode, (bag, counts) in enumerate(zip(self.bags, batch, strict=True)):
-            if counts.nnz:
-                total += bag.weight * self.log_likelihoods(mode, counts)
-        return total
+    def by_level(self, words: NDArray[np.integer], leaf: int) -> Floats:
+        """Words × levels: the terms of one leaf's `probabilities`."""
+        counts = self.counts[words][:, self.paths[leaf]].toarray()
+        return (counts + self.bag.mass * self.bag.base[words, None]) * self._shares[leaf]
 
-    def without(self, sample: Sample, rows: NDArray[np.intp]) -> "Leaves":
-        """This tree as it would be if these fitted items took their tokens away."""
-        leaf_of = _number_leaves(sample)[1]
-        leaving = zip(self.tallies, _tally(self.bags, sample, leaf_of, rows), strict=True)
-        tallies = [
-            Tally(all_.words - part.words, all_.levels - part.levels) for all_, part in leaving
-        ]
-        sizes = self.sizes - np.bincount(leaf_of[rows], minlength=len(self.sizes))
-        return Leaves(self.bags, self.paths, sizes if sizes.any() else self.sizes, tallies)
-
-    def _mixer(self, bag: Bag, tally: Tally) -> tuple[csr_array, NDArray[np.float32]]:
-        """Nodes × leaves of θ̄ / (tokens + λ), and what each leaf takes from the base measure."""
-        overall = tally.levels.sum(axis=0) + 1
-        theta = tally.levels + _LEVEL_PSEUDO_TOKENS * overall / overall.sum()
+    @cached_property
+    def _shares(self) -> NDArray[np.float32]:
+        """Leaves × levels of θ̄ / (the node's tokens + λ)."""
+        overall = self.level_counts.sum(axis=0) + 1
+        theta = self.level_counts + _LEVEL_PSEUDO_TOKENS * overall / overall.sum()
         theta /= theta.sum(axis=1, keepdims=True)
-        shares = (
-            theta / (tally.words.sum(axis=0, dtype=np.float64)[self.paths] + bag.mass)
-        ).astype(np.float32)
+        tokens = self.counts.sum(axis=0, dtype=np.float64)
+        return (theta / (tokens[self.paths] + self.bag.mass)).astype(np.float32)
+
+    @cached_property
+    def _mixer(self) -> csr_array:
         n_leaves, depth = self.paths.shape
         cells = (self.paths.ravel(), np.repeat(np.arange(n_leaves), depth))
-        mixer = csr_array((shares.ravel(), cells), shape=(tally.words.shape[1], n_leaves))
-        return mixer, shares.sum(axis=1) * np.float32(bag.mass)
+        return csr_array((self._shares.ravel(), cells), shape=(self.counts.shape[1], n_leaves))
 
 
-def count_leaves(bags: Sequence[Bag], sample: Sample) -> Leaves:
-    """The tree that a chain's seats and levels make of the fitted items."""
-    first, leaf_of = _number_leaves(sample)
-    tallies = _tally(bags, sample, leaf_of, np.arange(len(leaf_of)))
-    return Leaves(bags, sample.seats[first], np.bincount(leaf_of).astype(float), tallies)
+@dataclass(frozen=True, eq=False)
+class Means:
+    """A vector mode. A leaf's distribution is a unit Gaussian at its posterior mean."""
+
+    cloud: Cloud
+    paths: Ints
+    moments: tuple[Moments, ...]  # They add up.
+
+    def log_likelihoods(self, points: Points) -> Floats:
+        means, x = self._means, points.astype(np.float64)
+        gaps = np.square(x).sum(axis=1)[:, None] - 2 * x @ means.T + np.square(means).sum(axis=1)
+        return np.nan_to_num(-(gaps + x.shape[1] * np.log(2 * np.pi)) / 2)
+
+    @cached_property
+    def _means(self) -> Floats:
+        ids, first = np.unique(self.paths, return_index=True)
+        levels = first % self.paths.shape[1]
+        parents = self.paths.ravel()[first - (levels > 0)]
+        means = node_means(ids, parents, levels, self.moments, self.cloud.spreads)
+        return means[np.searchsorted(ids, self.paths[:, -1])]
 
 
-def _number_leaves(sample: Sample) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each leaf's first item, and each item's leaf. Ids play no part, so they break no tie."""
-    _, first, inverse = np.unique(sample.seats[:, -1], return_index=True, return_inverse=True)
-    return np.unique(first[inverse], return_inverse=True)
+@dataclass(frozen=True, eq=False)
+class Leaves:
+    """Leaves are in the order of their first items. Ids play no part, so they break no tie."""
 
+    paths: Ints  # [leaf, level]
+    sizes: NDArray[np.intp]  # [leaf]
+    words: Mapping[str, Words]
+    means: Mapping[str, Means]
 
-def _tally(
-    bags: Sequence[Bag], sample: Sample, leaf_of: NDArray[np.intp], rows: NDArray[np.intp]
-) -> list[Tally]:
-    """The counts of the items in `rows`."""
-    depth, n_nodes, n_leaves = sample.seats.shape[1], sample.seats.max() + 1, leaf_of.max() + 1
-    lengths = np.column_stack([bag.counts.sum(axis=1, dtype=np.int64) for bag in bags])
-    starts = (lengths.cumsum().reshape(lengths.shape) - lengths)[rows]
-    tallies = []
-    for mode, bag in enumerate(bags):
-        counts, length = bag.counts[rows], lengths[rows, mode]
-        offsets = np.repeat(starts[:, mode] - (length.cumsum() - length), length)
-        levels = sample.levels[offsets + np.arange(len(offsets))]
-        items, words = np.repeat(rows, length), np.repeat(counts.indices, counts.data)
-        by_level = np.bincount(leaf_of[items] * depth + levels, minlength=n_leaves * depth)
-        cells = words.astype(np.int64) * n_nodes + sample.seats.ravel()[items * depth + levels]
-        tallies.append(
-            Tally(
-                _count_cells(cells, (counts.shape[1], n_nodes)),
-                by_level.reshape(-1, depth).astype(float),
+    @property
+    def log_prior(self) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.sizes / self.sizes.sum())
+
+    def evidence(self, items: Observed, weighted: bool = True) -> Floats:
+        """Items × leaves: the log likelihood of all modes."""
+        total = np.zeros((items.n_items, len(self.paths)))
+        for name, words in self.words.items():
+            if items.counts[name].nnz:
+                total += words.bag.weight**weighted * words.log_likelihoods(items.counts[name])
+        for name, means in self.means.items():
+            total += means.cloud.weight**weighted * means.log_likelihoods(items.points[name])
+        return total
+
+    def less(self, other: Self) -> Self:
+        """This tree after some of its items, which `other` counts, have left."""
+        words = {
+            name: replace(
+                mine,
+                counts=mine.counts - other.words[name].counts,
+                level_counts=mine.level_counts - other.words[name].level_counts,
             )
-        )
-    return tallies
+            for name, mine in self.words.items()
+        }
+        means = {
+            name: replace(mine, moments=(*mine.moments, Moments(ids, -counts, -sums)))
+            for name, mine in self.means.items()
+            for ids, counts, sums in other.means[name].moments
+        }
+        sizes = self.sizes - other.sizes
+        return replace(self, sizes=sizes if sizes.any() else self.sizes, words=words, means=means)
+
+
+def count_leaves(
+    bags: Mapping[str, Bag],
+    clouds: Mapping[str, Cloud],
+    items: Observed,
+    sample: Sample,
+    rows: Positions,
+) -> Leaves:
+    """A chain's tree, with the counts of the fitted items in `rows`."""
+    seats, depth = sample.seats, sample.seats.shape[1]
+    _, first, inverse = np.unique(seats[:, -1], return_index=True, return_inverse=True)
+    first, leaf_of = np.unique(first[inverse], return_inverse=True)
+    paths, n_nodes = seats[first], seats.max() + 1
+    lengths = token_lengths(items)
+    starts = lengths.cumsum().reshape(lengths.shape) - lengths
+    words = {}
+    for mode, (name, bag) in enumerate(bags.items()):
+        counts, length = items.counts[name][rows], lengths[rows, mode]
+        offsets = np.repeat(starts[rows, mode] - (length.cumsum() - length), length)
+        levels, owners = sample.levels[offsets + np.arange(len(offsets))], np.repeat(rows, length)
+        by_level = np.bincount(leaf_of[owners] * depth + levels, minlength=paths.size)
+        cells = np.repeat(counts.indices * np.int64(n_nodes), counts.data)
+        cells += seats.ravel()[owners * depth + levels]
+        table = _count_cells(cells, (counts.shape[1], n_nodes))
+        words[name] = Words(bag, paths, table, by_level.reshape(-1, depth).astype(float))
+    means = {
+        name: Means(cloud, paths, (sum_points(items.points[name][rows], seats[rows, -1]),))
+        for name, cloud in clouds.items()
+    }
+    return Leaves(paths, np.bincount(leaf_of[rows], minlength=len(paths)), words, means)
+
+
+def token_lengths(items: Observed) -> NDArray[np.int64]:
+    """Items × token modes."""
+    lengths = [counts.sum(axis=1, dtype=np.int64) for counts in items.counts.values()]
+    return np.array(lengths, np.int64).reshape(len(lengths), items.n_items).T.copy()
 
 
 def _count_cells(cells: NDArray[np.int64], shape: tuple[int, int]) -> csr_array:

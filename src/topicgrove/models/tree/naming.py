@@ -22,7 +22,7 @@ def name_topics(items: Collection, paths: Ints, certainty: Floats) -> list[str]:
     A topic whose items have no words is named after the item that is surest of its place.
     """
     parents, members = _parents(paths), _members(paths)
-    readable = [mode for mode in items.modes.values() if mode.kind != "visual"]
+    readable = [mode for mode in items.token_modes.values() if mode.readable]
     readable.sort(key=lambda mode: ["tags", "text", "counts"].index(mode.kind))
     rankings = [_distinctive_words(mode, members, parents) for mode in readable]
     names, taken = ["all items"], defaultdict[int, set[frozenset[str]]](set)
@@ -44,7 +44,7 @@ def describe(items: Collection, paths: Ints, names: Sequence[str]) -> TopicTree:
     parents, members = _parents(paths), _members(paths)
     levels = np.zeros(len(parents), int)
     levels[paths] = np.arange(paths.shape[1])
-    tops = {name: _top_words(mode, members) for name, mode in items.modes.items()}
+    tops = {name: _top_words(mode, members) for name, mode in items.token_modes.items()}
     return TopicTree(
         Topic(
             id=topic,

@@ -133,7 +133,7 @@ def weigh_paths(table: Table, log_gamma: Floats, scratch: Scratch) -> float:
         branch[level - 1] = below + log_gamma[level - 1]
     choices[:] = -np.inf
     reach[0] = nodes[0] - table.log_crowds[0]
-    best = choices[0] = reach[0] + branch[0]
+    best = choices[0] = reach[0] + branch[0] + scratch.fits[0]
     for level in range(1, depth):
         for column in range(np.uint64(table.starts[level]), np.uint64(table.ends[level])):
             score = reach[np.uint32(table.parents[column])] + table.log_sizes[column]
@@ -142,6 +142,7 @@ def weigh_paths(table: Table, log_gamma: Floats, scratch: Scratch) -> float:
                 score -= table.log_crowds[column]
                 reach[column] = score
                 score += branch[level]
+            score += scratch.fits[column]
             choices[column] = score
             best = max(best, score)
     total = 0.0

@@ -1,15 +1,17 @@
 """A tree's settings: checked, with a preset's values filled in, and then resolved on the data."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
+from topicgrove.models.tree.gaussian import Cloud, choose_cloud
 from topicgrove.models.tree.priors import base_measure, choose_mass, choose_weight
 from topicgrove.models.tree.state import Ids, Priors
 
@@ -90,9 +92,11 @@ class Settings:
             pivot=chosen.get("pivot"),
         )
 
-    def check_modes(self, names: list[str]) -> None:
-        checks.per_mode("mode_weights", self.mode_weights, names, *WEIGHT_RANGE)
+    def check_modes(self, names: list[str], vector_names: list[str]) -> None:
+        checks.per_mode("mode_weights", self.mode_weights, names + vector_names, *WEIGHT_RANGE)
         checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
+        if self.pivot is not None and not names:
+            raise InputError("h-corr-lda needs a mode of tokens as its pivot. Use h-symcorr-lda.")
         if self.pivot not in (None, "auto", *names):
             raise InputError(
                 f"pivot is {self.pivot!r:.60}.{did_you_mean(str(self.pivot), names)} "
@@ -103,9 +107,18 @@ class Settings:
         masses = checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
         return self.start == "ward" or len(masses) < len(names)
 
-    def priors(self, bags: Mapping[str, csr_array], leaves: Ids | None) -> Priors:
+    def clouds(self, items: Collection, paths: Ids, seed: int) -> dict[str, Cloud]:
+        weights = self._weights(items.vector_modes)
+        return {
+            name: choose_cloud(mode.vectors, paths, weights.get(name), seed)
+            for name, mode in items.vector_modes.items()
+        }
+
+    def priors(
+        self, bags: Mapping[str, csr_array], clouds: Mapping[str, Cloud], leaves: Ids | None
+    ) -> Priors:
         """Fill in what is left to the data. `leaves` is the first clustering, if one was needed."""
-        weights = checks.per_mode("mode_weights", self.mode_weights, bags, *WEIGHT_RANGE)
+        weights = self._weights(bags)
         masses = checks.per_mode("mode_masses", self.mode_masses, bags, *MASS_RANGE)
         bases = [word_base(counts, self.preset) for counts in bags.values()]
         for (name, counts), base in zip(bags.items(), bases, strict=True):
@@ -118,15 +131,22 @@ class Settings:
         if pivot == "auto":  # As in the paper, the mode with the most tokens leads.
             pivot = max(bags, key=lambda name: bags[name].sum())
         return Priors(
-            base=np.concatenate(bases),
+            base=np.concatenate([np.empty(0, np.float32), *bases]),
             mass=np.array([masses[name] for name in bags]),
             weights=np.array([weights[name] for name in bags]),
             alpha=np.array(self.alpha),
             omega=self.omega,
             log_gamma=np.array([*map(math.log, self.gamma), 0.0]),
+            spreads=np.hstack(
+                [np.empty((self.depth, 0)), *(c.weight * c.spreads for c in clouds.values())]
+            ),
             pivot=-1 if pivot is None else list(bags).index(pivot),
             serial=self.sampler == "serial",
         )
+
+    def _weights(self, modes: Iterable[str]) -> dict[str, float]:
+        known = None if isinstance(self.mode_weights, Mapping) else list(modes)
+        return checks.per_mode("mode_weights", self.mode_weights, known, *WEIGHT_RANGE)
 
 
 def word_base(counts: csr_array, preset: str | None) -> np.ndarray:

@@ -9,8 +9,9 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
-from topicgrove.models.tree.embedding import Points, smooth
+from topicgrove.models.tree.embedding import smooth
 from topicgrove.models.tree.state import Ids
+from topicgrove.numerics.projection import Points
 
 _ITEMS_PER_LEAF = 15
 _BRANCHES = 12  # The most that a node gets on average, at detail 1.

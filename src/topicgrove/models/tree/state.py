@@ -21,6 +21,7 @@ class Priors(NamedTuple):
     alpha: Floats  # [level]
     omega: float
     log_gamma: Floats  # [level]: for a new child of a node at that level.
+    spreads: Floats  # [level, component]: τ² of the vector modes.
     pivot: int  # The mode that all others borrow from, or -1 where each token chooses.
     serial: bool  # Whether levels are drawn by the paper's sampler.
 
@@ -30,6 +31,7 @@ class Shard(NamedTuple):
 
     words: Words  # [token]
     bounds: Ids  # [item, mode + 1]: where each mode's tokens start, and the last one's end.
+    points: NDArray[np.float32]  # [item, component]: the vector modes, at unit variance.
 
 
 class Assignments(NamedTuple):
@@ -66,6 +68,14 @@ class Tree(NamedTuple):
     word_counts: Ints  # [entry]
 
 
+class Moments(NamedTuple):
+    """The points in some leaves."""
+
+    ids: NDArray[np.integer]  # [leaf]
+    counts: Floats  # [leaf, component]
+    sums: Floats  # [leaf, component]
+
+
 class Table(NamedTuple):
     """A shard's private, dense copy of the tree. A level's nodes are adjacent columns.
 
@@ -79,6 +89,7 @@ class Table(NamedTuple):
     parents: Ints  # [column]
     log_sizes: Floats  # [column]: log(size).
     log_crowds: Floats  # [column]: log(size + γ).
+    means: NDArray[np.float32]  # [component, column]
     starts: Ints  # [level]
     ends: Ints  # [level]: the end of the columns in use.
     limits: Ints  # [level]: how far `ends` may grow.
@@ -93,6 +104,8 @@ class Scratch(NamedTuple):
     columns: NDArray[np.uint32]  # [level]
     tallies: Ints  # [level]
     node_scores: NDArray[np.float32]  # [column]
+    fits: NDArray[np.float32]  # [column]
+    precisions: NDArray[np.float32]  # [component]
     path_scores: Floats  # [column]
     choices: Floats  # [column]
     by_level: Floats  # [2, level]

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicgrove.data.collection import Collection
 from topicgrove.models.tree.forest import Forest
+from topicgrove.models.tree.gaussian import Cloud
 from topicgrove.models.tree.leaves import Bag
 from topicgrove.models.tree.settings import MASS_RANGE, MAX_CHAINS, MAX_DEPTH, WEIGHT_RANGE
 from topicgrove.models.tree.state import Ints, Sample
+from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section
 
 
@@ -25,29 +28,41 @@ def tree_state(fitted: FittedTree) -> dict[str, Any]:
         "settings": fitted.settings,
         "paths": fitted.paths,
         "names": fitted.names,
-        "modes": [
-            {"name": name, "base": bag.base, "mass": bag.mass, "weight": bag.weight}
-            for name, bag in fitted.forest.bags.items()
+        "modes": [{"name": name, **bag._asdict()} for name, bag in fitted.forest.bags.items()],
+        "vector_modes": [
+            {
+                "name": name,
+                "axes": cloud.projection.axes,
+                "centre": cloud.projection.centre,
+                "spreads": cloud.spreads,
+                "weight": cloud.weight,
+            }
+            for name, cloud in fitted.forest.clouds.items()
         ],
         "chains": [sample._asdict() for sample in fitted.forest.samples],
     }
 
 
-def tree_from(section: Section, counts: Mapping[str, csr_array]) -> FittedTree:
+def tree_from(section: Section, items: Collection, counts: Mapping[str, csr_array]) -> FittedTree:
     parts = section.sections("modes")
     section.require([p.text("name") for p in parts] == list(counts), "modes", "must be the items'")
     bags = {
         name: Bag(
-            matrix,
             part.array("base", np.float32, (matrix.shape[1],), 1e-12, 1),
             part.number("mass", *MASS_RANGE),
             part.number("weight", *WEIGHT_RANGE),
         )
         for part, (name, matrix) in zip(parts, counts.items(), strict=True)
     }
-    n_items = next(iter(counts.values())).shape[0]
     n_tokens = sum(int(matrix.sum(dtype=np.int64)) for matrix in counts.values())
-    paths = _paths(section, "paths", (n_items, None))
+    paths = _paths(section, "paths", (len(items), None))
+    parts, vectors = section.sections("vector_modes"), items.vector_modes
+    names = [part.text("name") for part in parts]
+    section.require(names == list(vectors), "vector_modes", "must be the items'")
+    clouds = {
+        name: _cloud(part, mode.vectors.shape[1], paths.shape[1])
+        for part, (name, mode) in zip(parts, vectors.items(), strict=True)
+    }
     chains = section.sections("chains")
     section.require(1 <= len(chains) <= MAX_CHAINS, "chains", f"must number 1 to {MAX_CHAINS}")
     samples = [
@@ -63,7 +78,16 @@ def tree_from(section: Section, counts: Mapping[str, csr_array]) -> FittedTree:
     section.require(agree, "paths", "must be those of the first chain")
     section.section("settings")
     names = list(section.texts("names", n_topics))
-    return FittedTree(Forest(bags, samples, n_topics), paths, names, section.value("settings"))
+    forest = Forest(items, bags, clouds, samples, n_topics)
+    return FittedTree(forest, paths, names, section.value("settings"))
+
+
+def _cloud(part: Section, width: int, depth: int) -> Cloud:
+    axes = part.array("axes", np.float32, (width, None))
+    part.require(axes.size, "axes", "must not be empty")
+    centre = part.array("centre", np.float32, axes.shape[1:])
+    spreads = part.array("spreads", np.float64, (depth, len(centre)), 0, 1e30)
+    return Cloud(Projection(axes, centre, None), spreads, part.number("weight", *WEIGHT_RANGE))
 
 
 def _paths(section: Section, key: str, shape: tuple[int | None, ...]) -> Ints:

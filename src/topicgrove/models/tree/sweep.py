@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicgrove.models.tree.counts import close_table, open_table
+from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.levels import draw_levels
 from topicgrove.models.tree.paths import (
     count_path,
@@ -14,7 +15,18 @@ from topicgrove.models.tree.paths import (
     weigh_paths,
 )
 from topicgrove.models.tree.serial import draw_levels_serially
-from topicgrove.models.tree.state import Assignments, Ints, Priors, Scratch, Shard, Table, Tree
+from topicgrove.models.tree.state import (
+    Assignments,
+    Floats,
+    Ints,
+    Moments,
+    Priors,
+    Scratch,
+    Shard,
+    Table,
+    Tree,
+)
+from topicgrove.models.tree.vectors import draw_new_means, score_point
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import Stream, stream_for
 from topicgrove.training.executor import stop_if_cancelled
@@ -36,11 +48,18 @@ class Key(NamedTuple):
 class Outcome(NamedTuple):
     state: Assignments
     change: Tree
+    moments: Moments
     log_likelihood: float
 
 
 def sweep_shard(
-    shard: Shard, state: Assignments, tree: Tree, priors: Priors, room: Ints | None, key: Key
+    shard: Shard,
+    state: Assignments,
+    tree: Tree,
+    means: Floats,
+    priors: Priors,
+    room: Ints | None,
+    key: Key,
 ) -> Outcome:
     """Redraw each item's path, then its levels. The shard sees its own moves and no others'.
 
@@ -48,7 +67,7 @@ def sweep_shard(
     """
     move = room is not None
     room = np.zeros(len(priors.alpha), np.int32) if room is None else room
-    table, columns = open_table(tree, room, priors.log_gamma)
+    table, columns = open_table(tree, means, room, priors.log_gamma)
     width = len(table.sizes)
     ids = np.arange(width) + ((key.sweep * MAX_SHARDS + key.shard + 1) << _COLUMN_BITS)
     ids[columns] = tree.ids
@@ -57,7 +76,9 @@ def sweep_shard(
 
     scratch, stream = make_scratch(shard, table), stream_for(*key)
     n_items, n_tokens = len(paths), len(shard.words)
-    block = max(1, int(_CELLS_PER_CALL / ((width + 500) * (n_tokens / n_items + 50))))
+    block = max(
+        1, int(_CELLS_PER_CALL / ((width + 500) * (n_tokens / n_items + len(table.means) + 50)))
+    )
     visit = _visit_serially if priors.serial else _visit
     log_likelihood = 0.0
     for first in range(0, n_items, block):
@@ -65,11 +86,12 @@ def sweep_shard(
         items = (first, min(first + block, n_items))
         log_likelihood += visit(shard, state, table, priors, scratch, stream, items, move)
     change = close_table(table, tree, columns, ids, n_tokens)
-    return Outcome(state._replace(paths=ids[state.paths]), change, log_likelihood)
+    state = state._replace(paths=ids[state.paths])
+    return Outcome(state, change, sum_points(shard.points, state.paths[:, -1]), log_likelihood)
 
 
 def make_scratch(shard: Shard, table: Table) -> Scratch:
-    longest = int(np.diff(shard.bounds).max())
+    longest = int(np.diff(shard.bounds).max(initial=0))
     depth, (n_modes, width) = len(table.starts), table.totals.shape
     return Scratch(
         rows=np.empty((depth, longest), np.uint32),
@@ -78,6 +100,8 @@ def make_scratch(shard: Shard, table: Table) -> Scratch:
         columns=np.empty(depth, np.uint32),
         tallies=np.empty(depth, np.int32),
         node_scores=np.empty(width, np.float32),
+        fits=np.zeros(width, np.float32),
+        precisions=np.empty(len(table.means), np.float32),
         path_scores=np.empty(width),
         choices=np.empty(width),
         by_level=np.empty((2, depth)),
@@ -146,7 +170,10 @@ def _lift(
             return 0.0
         count_path(table, path, priors.log_gamma, np.int64(-1))
     log_likelihood = score_words(shard, state, table, priors, scratch, item)
+    if len(table.means):
+        score_point(shard.points[item], table, priors, scratch)
     log_likelihood += weigh_paths(table, priors.log_gamma, scratch)
     draw_path(table, scratch, stream, path)
+    draw_new_means(shard.points[item], path, table, priors, stream)
     count_path(table, path, priors.log_gamma, np.int64(1))
     return log_likelihood

@@ -1,0 +1,22 @@
+"""What a model has to offer in order to annotate, search and classify."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.data.collection import Collection
+
+
+class Mixture(Protocol):
+    """Reads an item as shares of components (leaves, or topics), each with words of its own."""
+
+    def weights(self, items: Collection) -> csr_array:
+        """Items × components, from whatever modes the items have. Rows sum to 1."""
+
+    def words(self, mode: str, words: NDArray[np.integer]) -> NDArray[np.float32]:
+        """These words × components: the probability that a token of the mode is the word."""
+
+    def without(self, rows: NDArray[np.intp]) -> "Mixture":
+        """The same components, as they would be without these fitted items."""

@@ -1,0 +1,180 @@
+"""Predict a target for items, from the model and from the nearest fitted items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove import progress
+from topicgrove.answers.calibration import Calibration, Grid, Opinions, calibrate, sample_cases
+from topicgrove.answers.duplicates import Duplicates
+from topicgrove.answers.mixture import Mixture
+from topicgrove.answers.neighbours import Neighbours, find_neighbours
+from topicgrove.answers.space import Modes, Space, by_modes
+from topicgrove.answers.targets import Positions, Target
+from topicgrove.data.collection import Collection
+
+_CALIBRATION_ITEMS = 2000
+_FOLDS = 5
+_HIDDEN = 0.3  # The share of an item's own words that calibration takes to be missing.
+_GRID_CELLS = 2_000_000
+_SAME_ITEM = 0.8  # The cosine above which an item with a fitted item's id is that item.
+
+
+class Group(NamedTuple):
+    """Items that have the same modes, with all that is needed to predict any name for them."""
+
+    rows: Positions
+    weights: csr_array
+    neighbours: Neighbours | None
+    calibration: Calibration
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A collection, made ready for one target. Asking for a name takes linear time."""
+
+    target: Target
+    mixture: Mixture
+    groups: list[Group]
+
+    def column(self, name: int) -> Grid:
+        """Every item's probability of one name."""
+        result = np.empty(sum(len(group.rows) for group in self.groups), np.float32)
+        for rows, grid in self.grids(np.array([name])):
+            result[rows] = grid[:, 0]
+        return result
+
+    def grids(self, columns: Positions) -> Iterator[tuple[Positions, Grid]]:
+        """Some items at a time, with their probabilities of these names."""
+        components = self.target.components(self.mixture, columns)
+        for group in self.groups:
+            for part, opinions in _opinions(self.target, columns, components, *group[1:3]):
+                yield group.rows[part], group.calibration(opinions)
+
+
+class Predictor:
+    """Keeps what takes long and depends on the model alone: the space and the calibrations."""
+
+    def __init__(self, fitted: Collection, mixture: Mixture) -> None:
+        self.fitted, self.mixture, self.space = fitted, mixture, Space(fitted)
+        self.duplicates = Duplicates(self.space)
+        self._targets: dict[str | None, Target] = {}
+        self._calibrations: dict[tuple[str | None, Modes, bool], Calibration] = {}
+
+    def target(self, mode: str | None) -> Target:
+        """A mode's words or, with None, the labels."""
+        if mode not in self._targets:
+            self._targets[mode] = (
+                Target.labels(self.fitted, self.mixture)
+                if mode is None
+                else Target.words(self.fitted, mode)
+            )
+        return self._targets[mode]
+
+    def read(self, items: Collection, target: Target, blend: bool) -> Reading:
+        groups, weights = [], self.mixture.weights(items)
+        for modes, rows in by_modes(items):
+            # Neighbours need a fitted item that has both the target and one of these modes.
+            meets = any((self.fitted.modes[name].present & target.known).any() for name in modes)
+            key = (target.mode, modes, blend and meets)
+            if key not in self._calibrations:
+                with progress.task("Calibrating on the fitted items"):
+                    self._calibrations[key] = self._calibrate(target, *key[1:])
+            neighbours = self._neighbours(items.take(rows), modes, target) if key[2] else None
+            groups.append(Group(rows, weights[rows], neighbours, self._calibrations[key]))
+        return Reading(target, self.mixture, groups)
+
+    @cached_property
+    def fitted_rows(self) -> dict[str, int]:
+        return {id: row for row, id in enumerate(self.fitted.ids)}
+
+    def _neighbours(self, items: Collection, modes: Modes, target: Target) -> Neighbours:
+        """A fitted item is not its own neighbour: it would vouch against every tag it lacks."""
+        queries, points = self.space.points(items, modes), self.space.points(self.fitted, modes)
+        twins = np.array([self.fitted_rows.get(id, -1) for id in items.ids])
+        same = np.flatnonzero((twins >= 0) & ((queries * points[twins]).sum(axis=1) > _SAME_ITEM))
+        shape = (len(items), len(points))
+        barred = csr_array((np.ones(len(same), bool), (same, twins[same])), shape)
+        return find_neighbours(queries, points, target.known, barred)
+
+    def _calibrate(self, target: Target, modes: Modes, blend: bool) -> Calibration:
+        """Predict fitted items from these modes alone, each without itself and its duplicates."""
+        random, columns = np.random.default_rng(0), np.arange(len(target.names))
+        rows, mates = self._examples(target, modes, random)
+        if not len(rows):
+            return Calibration()
+        examples = self.fitted.take(rows).without(set(self.fitted.modes) - set(modes))
+        truth = target.truth.tocsr()[rows]
+        shown = csr_array(truth.shape, dtype=np.int32)
+        if target.mode is not None and target.mode in modes:
+            own = examples.token_modes[target.mode]
+            shown = _thinned(own.counts, random)
+            examples = replace(
+                examples, modes={**examples.modes, target.mode: replace(own, counts=shown)}
+            )
+        points = self.space.points(self.fitted, modes) if blend else None
+        cases = []
+        for fold in np.array_split(np.arange(len(rows)), min(_FOLDS, len(rows))):
+            items, left_out = examples.take(fold), np.unique(mates[fold].indices)
+            rest, neighbours = self.mixture.without(left_out), None
+            if points is not None:
+                queries = self.space.points(items, modes)
+                neighbours = find_neighbours(queries, points, target.known, mates[fold])
+            components = target.components(rest, columns, left_out)
+            for part, opinions in _opinions(
+                target, columns, components, rest.weights(items), neighbours
+            ):
+                outcomes, seen = (matrix[fold[part]].toarray() > 0 for matrix in (truth, shown))
+                cases.append(sample_cases(opinions, outcomes, ~seen, random))
+        return calibrate(cases)
+
+    def _examples(
+        self, target: Target, modes: Modes, random: np.random.Generator
+    ) -> tuple[Positions, csr_array]:
+        """Fitted items with the target and these modes, one of each group of near-duplicates;
+        and those items × the fitted items that must be left out with them."""
+        present = [self.fitted.modes[name].present for name in modes]
+        rows = random.permutation(np.flatnonzero(np.all([target.known, *present], axis=0)))
+        rows = rows[:_CALIBRATION_ITEMS]
+        if not modes or not len(rows):
+            return rows[:0], csr_array((0, len(self.fitted)))
+        points = self.duplicates.points(self.fitted)
+        rows = rows[np.sort(np.unique(self.duplicates.groups(points[rows]), return_index=True)[1])]
+        shape = (len(rows), len(points))
+        own = csr_array((np.ones(len(rows), bool), rows, np.arange(len(rows) + 1)), shape)
+        return rows, own + self.duplicates.links(points[rows], points)
+
+
+def _opinions(
+    target: Target,
+    columns: Positions,
+    components: Grid,
+    weights: csr_array,
+    neighbours: Neighbours | None,
+) -> Iterator[tuple[slice, Opinions]]:
+    truth = target.truth[:, columns]
+    truth = truth.toarray() if len(columns) == 1 else truth.tocsr()  # Quicker for a search.
+    step = max(1, _GRID_CELLS // len(columns))
+    for first in range(0, weights.shape[0], step):
+        part = slice(first, first + step)
+        whole = step >= weights.shape[0]
+        model = (weights if whole else weights[part]) @ components
+        votes = ridge = None
+        if neighbours is not None:
+            sums = ((matrix if whole else matrix[part]) @ truth for matrix in neighbours)
+            votes, ridge = (s if isinstance(s, np.ndarray) else s.toarray() for s in sums)
+        yield part, Opinions(target.frequencies[columns], model, votes, ridge)
+
+
+def _thinned(counts: csr_array, random: np.random.Generator) -> csr_array:
+    """Hide words at random, but leave each item at least one."""
+    draws = random.random(counts.nnz)
+    highest = np.repeat(np.maximum.reduceat(draws, counts.indptr[:-1]), np.diff(counts.indptr))
+    shown = counts.copy()
+    shown.data[(draws < _HIDDEN) & (draws < highest)] = 0
+    shown.eliminate_zeros()
+    return shown

@@ -1,0 +1,90 @@
+"""Vector modes: a node's mean is drawn around its parent's, and an item's point around its leaf's.
+
+Points are principal components, scaled so that the variance around a leaf is 1. Components are
+independent, so several modes simply lie side by side, with NaN where an item lacks one.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.models.tree.state import Floats, Ids, Moments
+from topicgrove.numerics.projection import Points, Projection, fit_projection, is_present
+
+MAX_COMPONENTS = 128
+_COMPONENTS_COUNTED = 48  # By default, a mode weighs as much as this many independent components.
+_LEAST_VARIANCE = 1e-3  # Around a leaf, as a share of the mean variance of the components.
+
+
+class Cloud(NamedTuple):
+    """One vector mode's priors."""
+
+    projection: Projection
+    spreads: Floats  # [level, component]: τ², the variance of a node around its parent.
+    weight: float
+
+    def points(self, vectors: Points) -> Points:
+        points = np.clip(self.projection(vectors), -1e6, 1e6)
+        points[~is_present(vectors)] = np.nan
+        return points
+
+
+def choose_cloud(vectors: Points, paths: Ids, weight: float | None, seed: int) -> Cloud:
+    """Estimate the variances from the first clustering."""
+    projection, present = fit_projection(vectors, MAX_COMPONENTS, seed), is_present(vectors)
+    points, paths = projection(vectors[present]).astype(np.float64), paths[present]
+    centres = [np.zeros_like(points)]
+    for nodes in paths.T[1:]:
+        moments = sum_points(points, nodes)
+        centres.append((moments.sums / moments.counts)[np.searchsorted(moments.ids, nodes)])
+    freedom = max(len(points) - len(np.unique(paths[:, -1])), 1)
+    noise = np.square(points - centres[-1]).sum(axis=0) / freedom
+    # Halfway to one variance for all, so that a component of no account is not blown up.
+    noise = (noise + noise.mean()) / 2 + _LEAST_VARIANCE * (np.square(points).mean() or 1)
+    steps = np.square(np.diff(centres, axis=0)).mean(axis=1) / noise
+    spreads = np.vstack([np.zeros(len(noise)), steps + 0.01])
+    scale = (noise**-0.5).astype(np.float32)
+    scaled = Projection(projection.axes * scale, projection.centre * scale, None)
+    usual = min(1.0, _COMPONENTS_COUNTED / len(noise))
+    return Cloud(scaled, spreads, usual if weight is None else weight)
+
+
+def sum_points(points: NDArray[np.floating], leaves: NDArray[np.integer]) -> Moments:
+    ids, group = np.unique(leaves, return_inverse=True)
+    shape = (len(ids), len(group))
+    members = csr_array((np.ones(len(group)), (group, np.arange(len(group)))), shape)
+    return Moments(ids, members @ ~np.isnan(points), members @ np.nan_to_num(points))
+
+
+def node_means(
+    ids: NDArray[np.integer],
+    parents: NDArray[np.integer],
+    levels: NDArray[np.integer],
+    moments: Iterable[Moments],
+    spreads: Floats,
+    random: np.random.Generator | None = None,
+) -> Floats:
+    """Nodes × components: a draw from the means' joint posterior or, without `random`, its mean.
+
+    Evidence passes up the tree as a precision and a precision × mean, and means come down. The
+    root's mean is 0. `ids` rise, and `parents` holds ids.
+    """
+    parents = np.searchsorted(ids, parents)
+    precision, shift, means = np.zeros((3, len(ids), spreads.shape[1]))
+    for part in moments:
+        precision[np.searchsorted(ids, part.ids)] += part.counts
+        shift[np.searchsorted(ids, part.ids)] += part.sums
+    by_level = [np.flatnonzero(levels == level) for level in range(len(spreads))]
+    for nodes, spread in zip(by_level[:1:-1], spreads[:1:-1], strict=True):
+        damping = 1 / (1 + precision[nodes] * spread)
+        np.add.at(precision, parents[nodes], precision[nodes] * damping)
+        np.add.at(shift, parents[nodes], shift[nodes] * damping)
+    for nodes, spread in zip(by_level[1:], spreads[1:], strict=True):
+        damping = 1 / (1 + precision[nodes] * spread)
+        means[nodes] = (means[parents[nodes]] + shift[nodes] * spread) * damping
+        if random is not None:
+            means[nodes] += np.sqrt(spread * damping) * random.standard_normal(damping.shape)
+    return means

@@ -1,0 +1,64 @@
+"""Principal components that can be kept, and applied to later rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+Points = NDArray[np.float32]
+Rows = csr_array | Points  # Counts or vectors. A row of zeros is an item that lacks the mode.
+
+_SAMPLE_ROWS = 20_000
+_ANGULAR_WIDTH = 32  # Vectors this wide are taken for embeddings, whose length means little.
+
+
+class Projection(NamedTuple):
+    axes: Points  # [column, component]
+    centre: Points  # [component]
+    idf: Points | None  # [column], for counts.
+
+    def __call__(self, rows: Rows) -> Points:
+        """Centred coordinates; zeros for an absent row."""
+        points = _prepared(rows, self.idf) @ self.axes - self.centre
+        points[~is_present(rows)] = 0
+        return points.astype(np.float32)
+
+    def directions(self, rows: Rows) -> Points:
+        """The same at unit length."""
+        points = self(rows)
+        points[np.linalg.norm(points, axis=1) < 1e-5] = 0  # Rounding alone gives no direction.
+        return normalize(points)
+
+
+def is_present(rows: Rows) -> NDArray[np.bool_]:
+    return np.diff(rows.indptr) > 0 if isinstance(rows, csr_array) else np.asarray(rows.any(axis=1))
+
+
+def fit_projection(rows: Rows, width: int, seed: int = 0) -> Projection:
+    """At most `width` components. For counts this is latent semantic analysis of √count × idf."""
+    present = np.flatnonzero(is_present(rows))
+    idf = None
+    if isinstance(rows, csr_array):
+        items_with = np.bincount(rows.indices, minlength=rows.shape[1])
+        idf = (1 + np.log((1 + len(present)) / (1 + items_with))).astype(np.float32)
+    if not len(present):
+        return Projection(np.zeros((rows.shape[1], 1), np.float32), np.zeros(1, np.float32), idf)
+    sample = _prepared(rows[present[:: 1 + len(present) // _SAMPLE_ROWS]], idf)
+    mean, unit = sample.mean(axis=0), 1.0
+    if idf is None:
+        sample = sample - mean
+        unit = float(np.abs(sample).max()) or 1.0  # Any scale of vectors gives the same points.
+        sample = (sample / unit).astype(np.float32)
+    *_, axes = randomized_svd(sample, min(width, *sample.shape), n_iter=3, random_state=seed)
+    axes = (axes.T / max(unit, 1e-30)).astype(np.float32)
+    return Projection(axes, (mean @ axes).astype(np.float32), idf)
+
+
+def _prepared(rows: Rows, idf: Points | None) -> Rows:
+    if isinstance(rows, csr_array):
+        return normalize(rows.astype(np.float32).sqrt() @ diags_array(idf))
+    wide = rows.astype(np.float64)
+    return normalize(wide) if rows.shape[1] >= _ANGULAR_WIDTH else wide
