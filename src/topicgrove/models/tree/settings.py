@@ -66,7 +66,7 @@ class Settings:
         detail = checks.number("detail", chosen["detail"], 0.01, 100)
         start = checks.one_of("start", chosen["start"], ["ward", "sequential"])
         if checks.is_auto(chosen["alpha"]):
-            chosen["alpha"] = [10, *[30] * (depth - 2), 10]
+            chosen["alpha"] = [3, *(30 * level / (depth - 1) for level in range(1, depth))]
         if checks.is_auto(chosen["gamma"]) and start == "sequential":
             chosen["gamma"] = detail
         elif checks.is_auto(chosen["gamma"]):  # Each new node on a path costs the same.
