@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
 from topicgrove.numerics.nearest import largest, product_blocks
 from topicgrove.numerics.projection import Points
 
-_NEIGHBOURS = 64
+_NEIGHBOURS = 112
 _VOTE_TEMPERATURE = 0.08
 _KERNEL_WIDTH = 0.5
 _RIDGE = 0.1
@@ -40,9 +41,10 @@ def find_neighbours(
         real = (cosines > _BARRED) & queries[rows].any(axis=1, keepdims=True)
         columns.append(candidates[nearest])
         votes.append(softmax(cosines / _VOTE_TEMPERATURE, axis=1) * real)
-        for first in range(0, len(nearest), 64):
-            part = slice(first, first + 64)
-            ridge.append(_regress(points[nearest[part]], cosines[part], real[part]))
+        with threadpool_limits(1):  # BLAS's threads only hinder one another on small matrices.
+            for first in range(0, len(nearest), 16):
+                part = slice(first, first + 16)
+                ridge.append(_regress(points[nearest[part]], cosines[part], real[part]))
 
     def matrix(weights: Sequence[np.ndarray]) -> csr_array:
         values, starts = np.vstack(weights).astype(np.float32), np.arange(shape[0] + 1) * k
