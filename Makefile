@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint extras
 
 demo: $(VENV)/.installed
 	$(BIN)/topicgrove fit examples/openmoji/data.csv -o openmoji.grove
@@ -20,6 +20,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Without the extras, the tests of encoders and segmenters are skipped.
+extras: $(VENV)/.installed-extras
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
@@ -30,3 +33,8 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-extras: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable ".[neural,cjk]"
+	touch $@

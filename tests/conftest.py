@@ -1,3 +1,5 @@
+import json
+import string
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,3 +24,31 @@ def _private_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
         patch.setenv("TOPICGROVE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("TOPICGROVE_CACHE_MB", raising=False)
         yield
+
+
+@pytest.fixture(scope="session")
+def tiny_clip(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """The folder of a CLIP with seeded random weights, whose vectors have width 16."""
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    folder = tmp_path_factory.mktemp("encoders") / "tiny-clip"
+    letters = [letter + end for end in ("", "</w>") for letter in string.ascii_lowercase]
+    tokens = {token: at for at, token in enumerate([*letters, "<|startoftext|>", "<|endoftext|>"])}
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 32,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    marks = {"bos_token_id": 52, "eos_token_id": 53, "pad_token_id": 53}
+    config = transformers.CLIPConfig(
+        text_config={**sizes, **marks, "vocab_size": len(tokens)},
+        vision_config={**sizes, "image_size": 32, "patch_size": 8},
+        projection_dim=16,
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        transformers.CLIPModel(config).save_pretrained(folder)
+    transformers.CLIPTokenizer(vocab=tokens, merges=[]).save_pretrained(folder)
+    preparing = {"image_processor_type": "CLIPImageProcessor", "size": 32, "crop_size": 32}
+    (folder / "preprocessor_config.json").write_text(json.dumps(preparing))
+    return folder

@@ -31,6 +31,11 @@ OPTIONS = ReadOptions(
     max_df=1.0,
     stop_words=("a",),
     pretokenized=True,
+    language="lang",
+    phrases=True,
+    languages=(("text", "zh"),),
+    segmenters=(("text", "jieba"),),
+    learned_phrases=(("text", "new york"),),
 )
 
 
@@ -91,6 +96,7 @@ def test_the_fingerprint_follows_the_counts_and_not_the_labels(photos):
         ("ids", ["a", 1]),
         ("labels", ["a"]),
         ("options.grid", True),
+        ("options.segmenters", [["text", "other"]]),
         ("options.separators", [["tags"]]),
     ],
 )

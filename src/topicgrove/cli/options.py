@@ -21,7 +21,16 @@ Jobs = Annotated[
 ]
 
 # The keywords of `read` that shape a fit, and that a fitted model cannot change.
-FIXED_BY_A_FIT = ("features", "grid", "scale", "codebook_size", "min_df", "max_df", "stop_words")
+FIXED_BY_A_FIT = (
+    "features",
+    "grid",
+    "scale",
+    "codebook_size",
+    "min_df",
+    "max_df",
+    "stop_words",
+    "phrases",
+)
 
 
 def _in_panel(panel: str) -> Callable[..., Any]:
@@ -46,12 +55,20 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
     "id": (str, _column("COL", "The items' names.", usual="id, else path, else row number")),
     "label": (str, _column("COL", "Kept, but never a feature.", usual="label")),
     "time": (str, _column("COL", "Kept, but never a feature.", usual="time, date, year")),
+    "language": (str, _column("COL", "Split text into a mode for each language named here.")),
     "where": (list[str], _column("COL=VALUE", "Keep these rows; repeats.")),
     "embedding": (
         list[str],
         _column("[NAME=]FILE", "Ready vectors: .npy, or a table joined by id; repeats."),
     ),
-    "features": (str, _picture("LIST", "sift, color or none.", usual="sift,color")),
+    "features": (
+        str,
+        _picture(
+            "LIST",
+            "sift, color, none, or an image encoder's hub name or folder.",
+            usual="sift,color",
+        ),
+    ),
     "grid": (int, _picture("PIXELS", "The step between patches.")),
     "scale": (int, _picture("PIXELS", "The width of a SIFT patch.")),
     "codebook_size": (int, _picture("N", "How many visual words each mode has.")),
@@ -61,6 +78,7 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
     "min_df": (str, _word("N|SHARE", "Drop words that are in fewer items.")),
     "max_df": (str, _word("N|SHARE", "Drop words that are in more items.")),
     "stop_words": (str, _word("LIST", "Words and language codes, with commas; or none.")),
+    "phrases": (bool, _word(None, "Make single words of collocations.", "--phrases")),
     "pretokenized": (bool, _word(None, "Split text at spaces alone.", "--pretokenized")),
 }
 

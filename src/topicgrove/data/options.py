@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+SEGMENTERS = ("characters", "jieba", "sudachi")
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -14,6 +16,7 @@ class ReadOptions:
     id: str | None = None
     label: str | None = None
     time: str | None = None
+    language: str | None = None
     tag_separator: str | None = None
     separators: tuple[tuple[str, str], ...] = ()  # (column, separator), as `read` found them.
     # Pictures
@@ -26,6 +29,11 @@ class ReadOptions:
     max_df: int | float | None = None
     stop_words: tuple[str, ...] | None = None
     pretokenized: bool = False
+    phrases: bool = False
+    # What a fit settled for its modes of text, as (mode, value)
+    languages: tuple[tuple[str, str], ...] = ()
+    segmenters: tuple[tuple[str, str], ...] = ()
+    learned_phrases: tuple[tuple[str, str], ...] = ()  # A pair for each phrase.
 
     @property
     def picture_features(self) -> tuple[str, ...]:

@@ -8,16 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenKind, TokenMode, VectorMode
-from topicgrove.data.options import ReadOptions
+from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.errors import InputError, warn
 from topicgrove.features import patches
+from topicgrove.features.bridges import warn_of_separate_modes
 from topicgrove.features.codebook import MAX_CODEBOOK_SIZE, Codebook
-from topicgrove.features.vectors import FittedVectors, fitted_vector_modes
+from topicgrove.features.vectors import FittedVectors, encoded_modes, fitted_vector_modes
 from topicgrove.features.visual import count_visual_words, describers, learn_visual_modes
-from topicgrove.features.vocabulary import Choice, choose_vocabulary, map_words
+from topicgrove.features.vocabulary import Choice, map_words
+from topicgrove.features.wording import Wording, choose_wording, cut_alike
 from topicgrove.storage.section import Section
+
+_ENCODER_NOTE = (
+    "An image encoder tags and finds pictures far better than SIFT: --features "
+    'facebook/dinov2-small, after `pip install ".[neural]"` in a clone of topicgrove.'
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +36,8 @@ class FittedMode:
     vocabulary: tuple[str, ...]
     codebook: NDArray[np.uint8] | None = None
     width: int | None = None  # Before pruning, of a matrix whose words are its column numbers.
+    segmenter: str | None = None
+    phrases: tuple[str, ...] = ()
 
     def matches(self, mode: Mode) -> bool:
         return isinstance(mode, TokenMode) and mode.vocabulary == self.vocabulary
@@ -75,11 +85,15 @@ class Featurizer:
         }
         options = collection.options
         if codebooks:
-            options = replace(options, features=tuple(codebooks), grid=self.grid, scale=self.scale)
+            encoders = [mode.encoder for mode in self._vectors.values() if mode.encoder]
+            options = replace(
+                options, features=(*codebooks, *encoders), grid=self.grid, scale=self.scale
+            )
         if lacking := {name: codebooks[name] for name in codebooks if name not in counts}:
             described = count_visual_words(collection, lacking, options, n_jobs=n_jobs)
             counts |= {name: mode.counts for name, mode in described.items()}
-        if not any(mode.present.any() for mode in vectors.values()):
+        encodes = any(collection.pictures or ()) and any(mode.encoder for mode in vectors.values())
+        if not (encodes or any(mode.present.any() for mode in vectors.values())):
             self._warn_of_unused_input(collection)
         modes: dict[str, Mode] = {}
         for name, fitted in self.modes.items():
@@ -126,6 +140,7 @@ class Featurizer:
                 f"{where}: these are not the visual words of the model's codebook. "
                 "Give the pictures themselves, so that the model can describe them."
             )
+        mode = cut_alike(mode, fitted.segmenter, fitted.phrases)
         if mode.vocabulary == fitted.vocabulary:
             return mode.counts
         if mode.kind != "counts" or (fitted.width is None and not _numbered(mode)):
@@ -162,7 +177,7 @@ class Featurizer:
 def fit_features(
     collection: Collection, *, seed: int, n_jobs: int
 ) -> tuple[Featurizer, Collection]:
-    """Choose vocabularies and learn codebooks. Returns them, and the collection under them.
+    """Choose vocabularies, learn codebooks and run encoders. Returns the collection under them too.
 
     A collection that already has visual modes keeps them, and its pictures are not read.
     """
@@ -170,6 +185,7 @@ def fit_features(
     wanted = describers(options)
     modes: dict[str, Mode] = {}
     emptied: dict[str, str] = {}
+    wordings: dict[str, Wording] = {}
     for name, mode in collection.modes.items():
         if isinstance(mode, VectorMode):
             if mode.present.any():
@@ -177,12 +193,19 @@ def fit_features(
             else:
                 emptied[name] = "no item has it"
             continue
-        choice = choose_vocabulary(mode, options)
-        counts = map_words(mode, choice.kept)
+        wording = choose_wording(name, mode, options)
+        counts = map_words(wording.mode, wording.choice.kept)
         if counts.nnz:
-            modes[name] = replace(mode, counts=counts, vocabulary=choice.kept)
+            modes[name] = TokenMode(counts, wording.choice.kept, mode.kind, mode.codebook)
+            wordings[name] = wording
         else:
-            emptied[name] = _why_empty(mode, choice)
+            emptied[name] = _why_empty(mode, wording.choice)
+
+    for name, encoded in encoded_modes(collection, n_jobs=n_jobs).items():
+        if encoded is None:
+            emptied[name] = "no picture could be read"
+        else:
+            modes[name] = encoded
 
     is_featurised = any(mode.kind == "visual" for mode in collection.modes.values())
     if wanted and not is_featurised and any(collection.pictures or ()):
@@ -193,6 +216,8 @@ def fit_features(
             )
         visual = learn_visual_modes(collection, seed=seed, n_jobs=n_jobs)
         emptied |= {name: "no picture could be read" for name in wanted if name not in visual}
+        if "sift" in visual and not any(mode.kind == "vectors" for mode in modes.values()):
+            progress.note(_ENCODER_NOTE)
         modes |= visual
 
     reasons = "; ".join(f"{name!r}: {reason}" for name, reason in emptied.items())
@@ -205,15 +230,32 @@ def fit_features(
     if emptied:
         warn(f"{collection.source}: modes with nothing in them are left out ({reasons}).")
 
-    fitted = {name: _fitted(mode, _width(collection, name)) for name, mode in modes.items()}
+    fitted = {
+        name: _fitted(mode, _width(collection, name), wordings.get(name))
+        for name, mode in modes.items()
+    }
     grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
-    return Featurizer(fitted, int(grid), int(scale)), replace(collection, modes=modes)
+    items = replace(collection, modes=modes, options=_settled(options, wordings))
+    warn_of_separate_modes(items)
+    return Featurizer(fitted, int(grid), int(scale)), items
 
 
-def _fitted(mode: Mode, width: int | None) -> FittedMode | FittedVectors:
+def _settled(options: ReadOptions, wordings: Mapping[str, Wording]) -> ReadOptions:
+    """The options with what the fit chose for each mode of text, for queries and refits."""
+    pairs = wordings.items()
+    return replace(
+        options,
+        languages=tuple((name, each.language) for name, each in pairs if each.language),
+        segmenters=tuple((name, each.segmenter) for name, each in pairs if each.segmenter),
+        learned_phrases=tuple((name, phrase) for name, each in pairs for phrase in each.phrases),
+    )
+
+
+def _fitted(mode: Mode, width: int | None, wording: Wording | None) -> FittedMode | FittedVectors:
     if isinstance(mode, VectorMode):
         return FittedVectors(mode.vectors.shape[1], mode.encoder)
-    return FittedMode(mode.kind, mode.vocabulary, mode.codebook, width)
+    segmenter, phrases = (wording.segmenter, wording.phrases) if wording else (None, ())
+    return FittedMode(mode.kind, mode.vocabulary, mode.codebook, width, segmenter, phrases)
 
 
 def _why_empty(mode: TokenMode, choice: Choice) -> str:
@@ -260,4 +302,6 @@ def _mode_from(part: Section) -> FittedMode | FittedVectors:
         part.require(len(vocabulary) <= MAX_CODEBOOK_SIZE, "codebook", "has too many entries")
         codebook = part.array("codebook", np.uint8, (len(vocabulary), *row_type.shape))
     width = part.integer("width", len(vocabulary)) if part.has("width") else None
-    return FittedMode(kind, vocabulary, codebook, width)
+    segmenter = part.text("segmenter", SEGMENTERS) if part.has("segmenter") else None
+    phrases = part.texts("phrases") if part.has("phrases") else ()
+    return FittedMode(kind, vocabulary, codebook, width, segmenter, phrases)

@@ -12,13 +12,22 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.text import printable
+from topicgrove.features.encoders import encoders
+from topicgrove.features.phrases import spelled
 from topicgrove.features.visual import describers
-from topicgrove.features.vocabulary import choose_vocabulary
+from topicgrove.features.wording import choose_wording
 from topicgrove.readers.memory import as_collection
 from topicgrove.readers.source import read
 from topicgrove.readers.tags import LISTS, name_of
 
 _EXAMPLES = 8
+# The option that governs each reason to drop a word, by the reason's first word.
+_OPTIONS = {
+    "stop": "--stop-words",
+    "numbers": "--stop-words",
+    "rare": "--min-df",
+    "common": "--max-df",
+}
 
 
 @dataclass(frozen=True)
@@ -34,13 +43,22 @@ class Words:
 
 
 @dataclass(frozen=True)
+class Dropped(Words):
+    option: str | None  # That would keep them.
+    words: list[str]  # All of them, the commonest first.
+
+
+@dataclass(frozen=True)
 class ModeSummary:
     kind: str
     separator: str | None  # Of tags: "space", "comma", "list" and so on.
+    language: str | None  # Of text.
+    segmenter: str | None
     items: int  # That have the mode.
     tokens: int
     kept: Words
-    dropped: dict[str, Words]  # By reason.
+    phrases: Words
+    dropped: dict[str, Dropped]  # By reason.
 
 
 class Summary:
@@ -48,6 +66,7 @@ class Summary:
 
     def __init__(self, collection: Collection) -> None:
         describers(collection.options)  # Refuses the picture options that a fit would refuse.
+        encoders(collection.options)
         self.collection = collection
         self.modes = {
             name: _summarise(name, mode, collection.options)
@@ -124,12 +143,16 @@ class Summary:
             if (missing := Words(**pictures["missing"])).count:
                 yield f"  {missing.count:,} not found from {self.collection.root}: {missing}"
         for name, mode in self.modes.items():
-            split = f"; separator: {mode.separator}" if mode.separator else ""
+            traits = {key: getattr(mode, key) for key in ("separator", "language", "segmenter")}
+            split = "".join(f"; {key}: {value}" for key, value in traits.items() if value)
             sizes = f"{mode.tokens:,} tokens in {mode.items:,} items"
             yield f"mode {name!r} ({mode.kind}): {sizes}{split}"
             yield f"  {mode.kept.count:,} words kept: {mode.kept}"
+            if mode.phrases.count:
+                yield f"  {mode.phrases.count:,} of them phrases: {mode.phrases}"
             for reason, words in mode.dropped.items():
-                yield f"  {words.count:,} dropped as {reason}: {words}"
+                option = f" [{words.option}]" if words.option else ""
+                yield f"  {words.count:,} dropped as {reason}: {words}{option}"
         for name in self.collection.vector_modes:
             width, count = facts["modes"][name]["width"], facts["modes"][name]["items"]
             yield f"mode {name!r} (vectors): width {width:,}, in {count:,} items"
@@ -149,21 +172,29 @@ def inspect(source: Any, **options: Any) -> Summary:
 
 
 def _summarise(name: str, mode: TokenMode, options: ReadOptions) -> ModeSummary:
+    wording = choose_wording(name, mode, options)
+    mode, choice = wording.mode, wording.choice
     totals = mode.counts.sum(axis=0, dtype=np.int64)
     count_of = dict(zip(mode.vocabulary, totals.tolist(), strict=True))
 
     def words(group: Sequence[str]) -> Words:
-        return Words(len(group), sorted(group, key=lambda word: -count_of[word])[:_EXAMPLES])
+        return Words(len(group), sorted(group, key=lambda word: -count_of.get(word, 0))[:_EXAMPLES])
 
-    choice = choose_vocabulary(mode, options)
+    def dropped(reason: str) -> Dropped:
+        ranked = sorted(choice.dropped[reason], key=lambda word: -count_of[word])
+        return Dropped(len(ranked), ranked[:_EXAMPLES], _OPTIONS.get(reason.split()[0]), ranked)
+
     separator = dict(options.separators).get(name)
     return ModeSummary(
         kind=mode.kind,
         separator="list" if separator == LISTS else separator and name_of(separator),
+        language=wording.language,
+        segmenter=wording.segmenter,
         items=int(mode.present.sum()),
         tokens=int(totals.sum()),
         kept=words(choice.kept),
-        dropped={reason: words(group) for reason, group in choice.dropped.items()},
+        phrases=words(list(map(spelled, wording.phrases))),
+        dropped={reason: dropped(reason) for reason in choice.dropped},
     )
 
 

@@ -1,7 +1,8 @@
-"""Give a later collection the modes of vectors that a fit had."""
+"""Modes of vectors: those that a fit encodes, and the same for a later collection."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.errors import InputError, warn
+from topicgrove.features.encoders import encode_pictures, encoders
 from topicgrove.readers.embeddings import DEFAULT_NAME, check_width
 from topicgrove.readers.vectors import MAX_VECTOR_WIDTH
 from topicgrove.storage.section import Section
@@ -34,29 +36,58 @@ class FittedVectors:
         return cls(part.integer("width", 1, MAX_VECTOR_WIDTH), encoder)
 
 
+def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMode | None]:
+    """A mode for each encoder in --features, or None where no picture could be read.
+
+    A collection that has an encoder's mode already, such as a model's items, is not encoded again.
+    """
+    done = {name for name, mode in collection.vector_modes.items() if mode.encoder}
+    features = [
+        entry for entry in collection.options.picture_features if Path(entry).name not in done
+    ]
+    wanted = encoders(replace(collection.options, features=tuple(features)))
+    if not any(collection.pictures or ()):
+        return {}
+    taken = {*collection.modes, *({"sift", "color"} & set(features))}
+    for name, encoder in wanted.items():
+        if name in taken:
+            raise InputError(
+                f"{collection.source} has a mode called {name!r}, which is also the name of the "
+                f"vectors from {encoder}. Rename one, or leave the encoder out of --features."
+            )
+    return {name: encode_pictures(collection, each, n_jobs=n_jobs) for name, each in wanted.items()}
+
+
 def fitted_vector_modes(
     collection: Collection, fitted: Mapping[str, FittedVectors], *, n_jobs: int
 ) -> dict[str, VectorMode]:
-    """Each fitted mode: from the collection's own vectors, else with every row missing."""
+    """Each fitted mode: from the collection's own vectors, else its pictures, else missing."""
     given = dict(collection.modes)
     if len(fitted) == 1 and list(collection.vector_modes) == [DEFAULT_NAME]:
         given.setdefault(next(iter(fitted)), given[DEFAULT_NAME])
     modes = {}
     for name, wanted in fitted.items():
         mode, where = given.get(name), f"{collection.source}, mode {name!r}"
-        if mode is None:
+        if mode is None and wanted.encoder:
+            mode = encode_pictures(collection, wanted.encoder, n_jobs=n_jobs)
+        elif mode is None:
             option = "FILE" if len(fitted) == 1 else f"{name}=FILE"
             warn(
                 f"{collection.source} has no vectors for the mode {name!r}, which the model was "
                 f"fitted with, so only its other modes count. Give them with --embedding {option} "
                 "(`embedding=` in Python)."
             )
-            mode = VectorMode(np.zeros((len(collection), wanted.width), np.float32))
+        if mode is None:
+            mode = VectorMode(np.zeros((len(collection), wanted.width), np.float32), wanted.encoder)
         if not isinstance(mode, VectorMode):
             raise InputError(
                 f"{where}: these are words, but the model was fitted on vectors there. "
                 "Give them with --embedding."
             )
         check_width(mode, wanted.width, wanted.encoder, where)
-        modes[name] = VectorMode(mode.vectors, wanted.encoder)
+        vectors = mode.vectors
+        if wanted.encoder and not mode.encoder:  # An encoder's own vectors have unit length.
+            lengths = np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
+            vectors = (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+        modes[name] = VectorMode(vectors, wanted.encoder)
     return modes

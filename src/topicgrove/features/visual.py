@@ -1,37 +1,31 @@
 """Turn a collection's pictures into bags of visual words."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from numbers import Integral
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
-from topicgrove.data.text import printable
-from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.errors import InputError
 from topicgrove.features import patches
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.codebook import DEFAULT_CODEBOOK_SIZE, MAX_CODEBOOK_SIZE, Codebook
-from topicgrove.features.describing import Descriptors, describe_files
+from topicgrove.features.describing import Descriptors
+from topicgrove.features.passes import describing, rows_with_pictures
 
-T = TypeVar("T")
 PatchDescriber = patches.Sift | patches.Color
 Bag = tuple[NDArray[np.int32], NDArray[np.int32]]  # One picture's distinct words and their counts.
 
 _SAMPLE_PICTURES = 1000
 _SAMPLE_BYTES = 100_000_000
-_NAMED_IN_WARNING = 10
 
 
 def describers(options: ReadOptions) -> dict[str, PatchDescriber]:
-    """The describer of each mode that the options ask for."""
+    """The describer of each mode of visual words that the options ask for."""
     grid = _whole("grid", options.grid, *patches.GRID_RANGE) or patches.DEFAULT_GRID
     scale = _whole("scale", options.scale, *patches.SCALE_RANGE) or patches.DEFAULT_SCALE
     _whole("codebook-size", options.codebook_size, 2, MAX_CODEBOOK_SIZE)
@@ -39,14 +33,7 @@ def describers(options: ReadOptions) -> dict[str, PatchDescriber]:
         "sift": patches.Sift(grid, scale),
         "color": patches.Color(grid),
     }
-    names = [name for name in options.picture_features if name != "none"]
-    for name in names:
-        if name not in known:
-            raise InputError(
-                f"--features has {name!r}. Choose from {', '.join(known)} and none."
-                + did_you_mean(name, known)
-            )
-    return {name: known[name] for name in names}
+    return {name: known[name] for name in options.picture_features if name in known}
 
 
 def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dict[str, TokenMode]:
@@ -56,13 +43,13 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
     The result is empty where no picture can be read.
     """
     chosen = describers(collection.options)
-    rows = _rows_with_pictures(collection)
+    rows = rows_with_pictures(collection)
     if not chosen or not rows:
         return {}
     rng = np.random.default_rng(seed)
     waiting: list[int] = rng.permutation(rows).tolist()
     wanted = _sample_size(chosen, collection.options.grid or patches.DEFAULT_GRID)
-    with _describing(collection, chosen, len(rows), n_jobs) as describe:
+    with describing(collection, list(chosen.values()), len(rows), n_jobs) as describe:
         sample: dict[int, list[Descriptors]] = {}
         while waiting and (lacking := wanted - len(sample)):
             sample |= describe(waiting[:lacking], lambda descriptors: descriptors)
@@ -89,86 +76,11 @@ def count_visual_words(
     """Count the pictures' words under codebooks that were learned with these options."""
     known = describers(options)
     bags: dict[int, list[Bag]] = {}
-    if codebooks and (rows := _rows_with_pictures(collection)):
+    if codebooks and (rows := rows_with_pictures(collection)):
         chosen = {name: known[name] for name in codebooks}
-        with _describing(collection, chosen, len(rows), n_jobs) as describe:
+        with describing(collection, list(chosen.values()), len(rows), n_jobs) as describe:
             bags = describe(rows, lambda descriptors: _bags(codebooks, descriptors))
     return _modes(codebooks, bags, len(collection))
-
-
-class _Describe:
-    """Describes some of a collection's pictures per call, and remembers the unreadable ones."""
-
-    def __init__(
-        self,
-        collection: Collection,
-        chosen: Mapping[str, PatchDescriber],
-        n_jobs: int,
-        advance: Callable[[int], None],
-    ) -> None:
-        self._collection = collection
-        self._describers = list(chosen.values())
-        self._n_jobs = n_jobs
-        self._advance = advance
-        self.cache = DiskCache.from_environment() if collection.cache else None
-        self.unreadable: dict[int, str] = {}
-
-    def __call__(self, rows: Sequence[int], keep: Callable[[list[Descriptors]], T]) -> dict[int, T]:
-        """What `keep` makes of each readable picture, by row."""
-        collection = self._collection
-        pictures = collection.pictures or ()
-        paths = [collection.root / str(pictures[row]) for row in rows]
-
-        def refuse(position: int, reason: str) -> None:
-            row, path = rows[position], printable(str(paths[position]))
-            if collection.strict:
-                raise InputError(
-                    f"{collection.source}, item {collection.ids[row]!r}: cannot read {path} "
-                    f"({printable(reason)}). Mend or remove the picture, or leave out --strict "
-                    "to keep the item without it."
-                )
-            self.unreadable[row] = f"{path} ({printable(reason)})"
-
-        results = describe_files(
-            paths,
-            self._describers,
-            keep,
-            refuse,
-            cache=self.cache,
-            n_jobs=self._n_jobs,
-            advance=self._advance,
-        )
-        return {rows[position]: result for position, result in results.items()}
-
-
-@contextmanager
-def _describing(
-    collection: Collection, chosen: Mapping[str, PatchDescriber], total: int, n_jobs: int
-) -> Iterator[_Describe]:
-    """One progress bar, one trim of the cache and one warning, however many calls are made."""
-    with progress.task(f"Describing {_pictures(total)}", total) as advance:
-        describe = _Describe(collection, chosen, n_jobs, advance)
-        try:
-            yield describe
-        finally:
-            if describe.cache:
-                describe.cache.trim()
-    if failures := [failure for _, failure in sorted(describe.unreadable.items())]:
-        more = len(failures) - _NAMED_IN_WARNING
-        warn(
-            f"{collection.source}: cannot read {len(failures):,} of {_pictures(total)}: "
-            + "; ".join(failures[:_NAMED_IN_WARNING])
-            + (f"; and {more:,} more" if more > 0 else "")
-            + ". Such items keep their other modes; --strict stops instead."
-        )
-
-
-def _pictures(count: int) -> str:
-    return f"{count:,} picture{'' if count == 1 else 's'}"
-
-
-def _rows_with_pictures(collection: Collection) -> list[int]:
-    return [row for row, picture in enumerate(collection.pictures or ()) if picture]
 
 
 def _sample_size(chosen: Mapping[str, PatchDescriber], grid: int) -> int:

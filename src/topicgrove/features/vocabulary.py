@@ -1,8 +1,7 @@
 """Choose which words of a mode a model keeps, and map other modes onto that choice."""
 
 import math
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -12,10 +11,10 @@ from scipy.sparse import csr_array
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
+from topicgrove.features.stop_words import fold, is_bare, stop_list
 
 _SMALL = 50  # With fewer items than this, frequencies say too little to drop a word.
-_LARGE = 2000
-_ENGLISH = {"en", "english"}
+LARGE = 2000
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Choice:
     dropped: dict[str, tuple[str, ...]]
 
 
-def choose_vocabulary(mode: TokenMode, options: ReadOptions) -> Choice:
+def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en") -> Choice:
     """Apply the stop words and frequency limits. Visual words are never pruned.
 
     Counts are pruned only by limits that were given, and keep their unused columns otherwise.
@@ -40,9 +39,11 @@ def choose_vocabulary(mode: TokenMode, options: ReadOptions) -> Choice:
         return Choice(mode.vocabulary, {})
     n_items = int(mode.present.sum())
     frequency = np.bincount(mode.counts.indices, minlength=len(mode.vocabulary))
-    for stop_words, least, most in _rules(mode, options, n_items):
+    bare = np.array([is_bare(word) for word in mode.vocabulary], bool)
+    for stop_words, drops_bare, least, most in _rules(mode, options, language, n_items):
         reasons = {
-            "stop words": np.array([_fold(word) in stop_words for word in mode.vocabulary], bool),
+            "stop words": np.array([fold(word) in stop_words for word in mode.vocabulary], bool),
+            "numbers and single letters": bare & drops_bare,
             "unused": frequency == 0,
             f"rare (in fewer than {least:,} items)": frequency < least,
             f"common (in more than {most:,} items)": frequency > most,
@@ -68,23 +69,30 @@ def map_words(mode: TokenMode, vocabulary: tuple[str, ...]) -> csr_array:
     return counts
 
 
-def _rules(mode: TokenMode, options: ReadOptions, n_items: int) -> list[tuple[set[str], int, int]]:
-    """Stop words, and the fewest and most items for a word; then the same with fewer defaults."""
+def _rules(
+    mode: TokenMode, options: ReadOptions, language: str, n_items: int
+) -> list[tuple[frozenset[str], bool, int, int]]:
+    """Stop words, whether numbers and letters go, and the fewest and most items for a word.
+
+    Each rule has fewer of the defaults than the one before.
+    """
     is_text = mode.kind == "text"
     least = 1 if options.min_df is None else math.ceil(_items("min-df", options.min_df, n_items))
     most = n_items if options.max_df is None else int(_items("max-df", options.max_df, n_items))
     usual_least, usual_most = least, most
     if n_items >= _SMALL and options.min_df is None and mode.kind != "counts":
-        usual_least = 5 if is_text and n_items >= _LARGE else 2
+        usual_least = 5 if is_text and n_items >= LARGE else 2
     if n_items >= _SMALL and options.max_df is None and is_text:
         usual_most = n_items * 9 // 10
-    asked = _stop_words(options.stop_words or (), is_prose=mode.kind != "tags")
-    usual = _stop_words(("en",), is_prose=True) if is_text and options.stop_words is None else asked
+    asked = stop_list(options.stop_words or (), language, is_prose=mode.kind != "tags")
+    usual = stop_list(options.stop_words, language, is_prose=True) if is_text else asked
+    drops_bare = is_text and bool(usual) and not options.pretokenized
     return [
-        (usual, usual_least, usual_most),
-        (usual, usual_least, most),
-        (usual, least, most),
-        (asked, least, most),
+        (usual, drops_bare, usual_least, usual_most),
+        (usual, drops_bare, usual_least, most),
+        (usual, drops_bare, least, most),
+        (usual, False, least, most),
+        (asked, False, least, most),
     ]
 
 
@@ -98,33 +106,6 @@ def _items(option: str, limit: float, n_items: int) -> float:
         f"--{option} is {limit!r}. Give a whole number of items, such as 5, "
         "or a share between 0 and 1, such as 0.05."
     )
-
-
-def _stop_words(entries: Sequence[str], is_prose: bool) -> set[str]:
-    """Entries name languages if all of them are codes; among other words, only English is one.
-
-    A language's list spares tags, since "fire" and "back" are good tags.
-    """
-    words = {_fold(entry) for entry in entries}
-    if words <= {"none"}:
-        return set()
-    import stopwordsiso
-
-    languages = words if words <= _ENGLISH | stopwordsiso.langs() else words & _ENGLISH
-    words = words - languages
-    for language in languages if is_prose else ():
-        if language in _ENGLISH:  # The ISO list has 1,300 words, "home" and "world" too.
-            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-            contractions = {word for word in stopwordsiso.stopwords("en") if "'" in word}
-            words |= ENGLISH_STOP_WORDS | contractions
-        else:
-            words |= set(map(_fold, stopwordsiso.stopwords(language)))
-    return words
-
-
-def _fold(word: str) -> str:
-    return unicodedata.normalize("NFC", word.casefold())
 
 
 def _choice(vocabulary: tuple[str, ...], reasons: Mapping[str, np.ndarray]) -> Choice:

@@ -14,6 +14,7 @@ DEFAULTS = {
     "id": ("id",),
     "label": ("label",),
     "time": ("time", "date", "year"),
+    "language": (),
 }
 
 
@@ -27,6 +28,7 @@ class Roles:
     id: str | None
     label: str | None
     time: str | None
+    language: str | None
 
 
 def choose_roles(
@@ -62,12 +64,24 @@ def choose_roles(
     def modes(role: str) -> dict[str, str]:
         return _name_modes(table, found[role] or (), _names(earlier, role), role)
 
-    roles = Roles(one("image"), modes("tags"), modes("text"), one("id"), one("label"), one("time"))
+    roles = Roles(
+        one("image"), modes("tags"), modes("text"), *map(one, ("id", "label", "time", "language"))
+    )
     if not (roles.image or roles.tags or roles.text or has_vectors):
         raise InputError(
             f"{table.source} has no column of pictures, tags or text under "
             f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
             f"{listed(table.header)}. Name one with --image, --tags or --text, or give --embedding."
+        )
+    if earlier is None and roles.language and not roles.text:
+        raise InputError(
+            f"--language splits text, but {table.source} has no column of text under a usual name. "
+            f"Its columns are {listed(table.header)}. Name one with --text."
+        )
+    if earlier and earlier.language and roles.text and not roles.language:
+        raise InputError(
+            f"{table.source} has no column {earlier.language!r}, and the model has a mode for each "
+            "language. Add that column, or name another with --language."
         )
     if earlier is None:
         used = {table.find(name) for names in found.values() for name in names or ()}

@@ -9,8 +9,6 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.modes import MAX_ITEM_TOKENS, TokenKind, TokenMode
 from topicgrove.errors import InputError
-from topicgrove.readers.table import Cell
-from topicgrove.readers.tokenizer import normalise, tokenize
 
 MAX_MODE_TOKENS = 2**31 - 1  # In one mode of all items together.
 
@@ -34,15 +32,6 @@ def count_tokens(
     )
     counts.sum_duplicates()
     return TokenMode(counts, vocabulary, kind)
-
-
-def text_words(cell: Cell, pretokenized: bool) -> list[str]:
-    """A list is of sentences or captions or, when pretokenized, of the tokens themselves."""
-    if cell is None:
-        return []
-    if not pretokenized:
-        return tokenize(cell if isinstance(cell, str) else " ".join(cell))
-    return normalise(cell).split() if isinstance(cell, str) else [normalise(word) for word in cell]
 
 
 def check_lengths(in_item: float, in_all: float, place: Callable[[int], str], row: int) -> None:

@@ -8,9 +8,11 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.readers.columns import Roles
-from topicgrove.readers.counting import count_tokens, text_words
+from topicgrove.readers.counting import count_tokens
+from topicgrove.readers.languages import split_by_language
 from topicgrove.readers.table import Table, as_text, listed
 from topicgrove.readers.tags import choose_separator, parse_lists, split_tags
+from topicgrove.readers.texts import Text, read_texts, ready_words
 
 T = TypeVar("T")
 
@@ -41,7 +43,11 @@ def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
 
 
 def gather_items(
-    table: Table, rows: Sequence[int], roles: Roles, options: ReadOptions
+    table: Table,
+    rows: Sequence[int],
+    roles: Roles,
+    options: ReadOptions,
+    earlier: Collection | None,
 ) -> Collection:
     """The collection's options name the columns and separators that were used."""
 
@@ -65,9 +71,22 @@ def gather_items(
         )
         tags = (split_tags(cell, separators[mode]) for cell in pick(cells))
         modes[mode] = count_tokens(tags, "tags", place)
+    texts: dict[str, Sequence[Text]] = {}
     for mode, name in roles.text.items():
-        words = (text_words(cell, options.pretokenized) for cell in pick(table.cells(name)))
-        modes[mode] = count_tokens(words, "text", place)
+        chosen = pick(table.cells(name))
+        texts[mode] = list(map(ready_words, chosen)) if options.pretokenized else chosen
+    if roles.language and texts and (earlier is None or earlier.options.language):
+        languages = pick(table.texts(roles.language))
+        texts = split_by_language(
+            texts, languages, f"{table.source}, column {roles.language!r}", earlier
+        )
+    for mode, entries in texts.items():
+        if mode in modes:
+            raise InputError(
+                f"{table.source}: {mode!r} is both a language and a column of tags. "
+                "Rename the column."
+            )
+        modes[mode] = read_texts(entries, mode, table.source, earlier, place)
     pictures = tuple(path and path.replace("\\", "/") for path in paths or ())
     return Collection(
         ids=ids,
@@ -85,6 +104,7 @@ def gather_items(
             id=roles.id,
             label=roles.label,
             time=roles.time,
+            language=roles.language,
             separators=tuple(separators.items()),
         ),
     )

@@ -72,12 +72,12 @@ def _separator(option: str, value: Any) -> str:
 
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["image", "id", "label", "time"], _column),
+    **dict.fromkeys(["image", "id", "label", "time", "language"], _column),
     **dict.fromkeys(["tags", "text"], _columns),
     **dict.fromkeys(["grid", "scale", "codebook_size"], _positive),
     **dict.fromkeys(["min_df", "max_df"], _frequency),
     "features": _features,
     "stop_words": _words,
     "tag_separator": _separator,
-    "pretokenized": lambda option, value: bool(value),
+    **dict.fromkeys(["pretokenized", "phrases"], lambda option, value: bool(value)),
 }

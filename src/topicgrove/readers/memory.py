@@ -11,10 +11,10 @@ from scipy.sparse import issparse
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.errors import InputError
-from topicgrove.readers.counting import count_tokens, text_words
 from topicgrove.readers.frames import is_frame
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
+from topicgrove.readers.texts import Text, read_texts, ready_words
 from topicgrove.readers.vectors import as_matrix, checked_vectors
 
 _WANTED = (
@@ -39,7 +39,6 @@ def as_collection(X: Any, like: Any = None) -> Collection:
         return read(X, like=like)
     items = getattr(like, "items_", like)
     earlier = items if isinstance(items, Collection) else Collection((), {})
-    pretokenized = earlier.options.pretokenized
     modes: dict[str, Mode] = {}
     if isinstance(X, Mapping):
         if not X or not all(isinstance(name, str) for name in X):
@@ -49,12 +48,12 @@ def as_collection(X: Any, like: Any = None) -> Collection:
             if name in earlier.vector_modes or (name not in earlier.modes and _is_real(value)):
                 modes[name] = _vector_mode(value, label)
             else:
-                modes[name] = _mode(value, label, pretokenized)
+                modes[name] = _mode(value, label, name, earlier)
     elif (lone := _lone_vector_mode(earlier)) and _dense_numbers(X) is not None:
         modes[lone] = _vector_mode(X, "X")
     else:
-        mode = _mode(X, "X", pretokenized)
-        modes = {_lone_name(mode, earlier): mode}
+        mode = _mode(X, "X", _lone_name("text", earlier), earlier)
+        modes = {_lone_name(mode.kind, earlier): mode}
     lengths = {name: len(mode) for name, mode in modes.items()}
     if len(set(lengths.values())) > 1:
         raise InputError(
@@ -65,7 +64,8 @@ def as_collection(X: Any, like: Any = None) -> Collection:
     return Collection(ids=ids, modes=modes, source="X")
 
 
-def _mode(value: Any, name: str, pretokenized: bool) -> TokenMode:
+def _mode(value: Any, name: str, text_name: str, earlier: Collection) -> TokenMode:
+    """`name` is what messages call the value, and `text_name` is its mode if it is text."""
     if isinstance(value, str | bytes | os.PathLike):
         raise InputError(
             f"{name} is the single value {value!r:.60}. Read a file with `topicgrove.read(path)`, "
@@ -85,8 +85,9 @@ def _mode(value: Any, name: str, pretokenized: bool) -> TokenMode:
         raise InputError(f"{name} has no items. {_WANTED}")
     if not any(map(_is_wordy, rows)) and any(map(_is_numeric, rows)):
         return _count_mode(rows, name)
-    words = (_words(row, f"{name}[{i}]", pretokenized) for i, row in enumerate(rows))
-    return count_tokens(words, "text", lambda row: f"{name}[{row}]")
+    pretokenized = earlier.options.pretokenized
+    texts = [_text(row, f"{name}[{i}]", pretokenized) for i, row in enumerate(rows)]
+    return read_texts(texts, text_name, "X", earlier, lambda row: f"{name}[{row}]")
 
 
 def _vector_mode(value: Any, name: str) -> VectorMode:
@@ -131,20 +132,19 @@ def _count_mode(matrix: Any, name: str, words: tuple[str, ...] | None = None) ->
     return TokenMode(counts, words or tuple(map(str, range(counts.shape[1]))), "counts")
 
 
-def _words(item: Any, name: str, pretokenized: bool) -> list[str]:
+def _text(item: Any, name: str, pretokenized: bool) -> Text:
     if item is None or (isinstance(item, float) and np.isnan(item)):
-        return []
+        return None
     if isinstance(item, str):
-        return text_words(item, pretokenized)
+        return ready_words(item) if pretokenized else item
     if _is_list(item) and all(isinstance(word, str) for word in item):
-        return text_words([word for word in item if word], pretokenized=True)
+        return ready_words(list(item))
     raise InputError(f"{name} is {item!r:.60}. Give each item as a text or a list of words.")
 
 
-def _lone_name(mode: TokenMode, earlier: Collection) -> str:
-    kinds = ("counts",) if mode.kind == "counts" else ("text",)
-    alike = [name for name, other in earlier.modes.items() if other.kind in kinds]
-    return alike[0] if len(alike) == 1 else "words" if mode.kind == "counts" else "text"
+def _lone_name(kind: str, earlier: Collection) -> str:
+    alike = [name for name, other in earlier.modes.items() if other.kind == kind]
+    return alike[0] if len(alike) == 1 else "words" if kind == "counts" else "text"
 
 
 def _is_list(value: Any) -> bool:

@@ -23,6 +23,7 @@ def read(
     id: str | None = None,
     label: str | None = None,
     time: str | None = None,
+    language: str | None = None,
     where: Mapping[str, Any] | None = None,
     embedding: Any = None,
     features: str | Iterable[str] | None = None,
@@ -32,6 +33,7 @@ def read(
     min_df: int | float | None = None,
     max_df: int | float | None = None,
     stop_words: str | Iterable[str] | None = None,
+    phrases: bool | None = None,
     pretokenized: bool | None = None,
     tag_separator: str | None = None,
     strict: bool = False,
@@ -54,6 +56,8 @@ def read(
     id, label, time : str
         Columns that are kept, but never used as features. By default `id`; `label`; and `time`,
         `date` or `year`. Without an id, an item has its picture's path, else its row's number.
+    language : str
+        A column that says each row's language. Text is then split into one mode for each.
     where : dict
         Keep the rows that hold this value, or one of this list of values, in each column.
     embedding : path, array, data frame, or a list or a dict by name of those
@@ -61,13 +65,17 @@ def read(
         source before `where`, or a table that is joined by id. A row of NaN is a missing vector.
         The pictures are then not described, unless `features` is given too.
     features : str or list of str
-        How pictures become modes: "sift", "color", both (the default) or "none".
+        How pictures become modes: "sift" and "color" (the default), "none", or an image encoder's
+        hub name or folder, such as "facebook/dinov2-small".
     grid, scale, codebook_size : int
         The pixels between patches, a patch's width, and the number of visual words in a mode.
     min_df, max_df : int or float
         Drop words in fewer or more items than this number, or this share.
     stop_words : str or list of str
-        Words to drop. "en" stands for the English list, and "none" for no list.
+        Words to drop. "en" stands for the English list, and "none" for no list. By default each
+        mode of text drops its own language's list.
+    phrases : bool
+        Let the fit make single words of collocations, such as "new_york".
     pretokenized : bool
         Split text at spaces alone, and take the entries of a list as they are.
     tag_separator : str
@@ -86,6 +94,7 @@ def read(
         id=id,
         label=label,
         time=time,
+        language=language,
         features=features,
         grid=grid,
         scale=scale,
@@ -93,6 +102,7 @@ def read(
         min_df=min_df,
         max_df=max_df,
         stop_words=stop_words,
+        phrases=phrases,
         pretokenized=pretokenized,
         tag_separator=tag_separator,
     )
@@ -110,10 +120,10 @@ def read(
     roles = choose_roles(table, ReadOptions(**given), earlier, has_vectors)
     options = replace(earlier or ReadOptions(), **given)
     rows = select_rows(table, where or {})
-    items = gather_items(table, rows, roles, options)
+    model = getattr(like, "items_", like)
+    known = model if isinstance(model, Collection) else None
+    items = gather_items(table, rows, roles, options, known)
     if has_vectors:
-        model = getattr(like, "items_", like)
-        known = model if isinstance(model, Collection) else None
         vectors = read_embeddings(embedding, items, rows, len(table), known)
         items = replace(items, modes={**items.modes, **vectors})
     return replace(items, strict=bool(strict), cache=bool(cache))

@@ -10,7 +10,7 @@ import numpy as np
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import MAX_ITEM_TOKENS, Mode, TokenKind, TokenMode, VectorMode
-from topicgrove.data.options import ReadOptions
+from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.storage.section import Section, counts_state
 
 
@@ -60,7 +60,7 @@ def options_from(section: Section) -> ReadOptions:
         section.number(key, low=0)
         return section.value(key)  # An int counts items and a float is a share, so keep the type.
 
-    def separators(key: str) -> tuple[tuple[str, str], ...]:
+    def pairs_of(key: str) -> tuple[tuple[str, str], ...]:
         pairs = section.value(key)
         sound = isinstance(pairs, list) and all(
             isinstance(pair, list) and [type(part) for part in pair] == [str, str] for pair in pairs
@@ -68,13 +68,21 @@ def options_from(section: Section) -> ReadOptions:
         section.require(sound, key, "must be a list of pairs of strings")
         return tuple(map(tuple, pairs))
 
+    def segmenters(key: str) -> tuple[tuple[str, str], ...]:
+        known = all(segmenter in SEGMENTERS for _, segmenter in pairs_of(key))
+        section.require(known, key, f"must each be one of {list(SEGMENTERS)}")
+        return pairs_of(key)
+
     getters: dict[str, Any] = {
-        **dict.fromkeys(["image", "id", "label", "time", "tag_separator"], section.text),
+        **dict.fromkeys(
+            ["image", "id", "label", "time", "language", "tag_separator"], section.text
+        ),
         **dict.fromkeys(["tags", "text", "features", "stop_words"], section.texts),
         **dict.fromkeys(["grid", "scale", "codebook_size"], lambda key: section.integer(key, 1)),
         **dict.fromkeys(["min_df", "max_df"], frequency),
-        "pretokenized": section.flag,
-        "separators": separators,
+        **dict.fromkeys(["pretokenized", "phrases"], section.flag),
+        **dict.fromkeys(["separators", "languages", "learned_phrases"], pairs_of),
+        "segmenters": segmenters,
     }
     return ReadOptions(**{key: get(key) for key, get in getters.items() if section.has(key)})
 

@@ -1,0 +1,135 @@
+"""Run a Transformers encoder. This is the only module that imports Transformers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+from PIL import Image
+from transformers.utils import logging
+
+from topicgrove.errors import InputError
+from topicgrove.features.pictures import Pixels
+
+_MAX_ASPECT = 8  # Scaling the short side of a thinner picture up would take unbounded memory.
+_TEXT_BATCH = 64
+
+
+class Network:
+    """A loaded encoder. No code that comes with it is ever run."""
+
+    def __init__(self, name: str, revision: str | None, is_dual: bool) -> None:
+        self._name, self._is_dual = name, is_dual
+        self._source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+        self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        with self._loading():
+            self._processor = transformers.AutoImageProcessor.from_pretrained(
+                name, backend="pil", **self._source
+            )
+            # The attention is named here because a configuration could name one to download.
+            model, report = transformers.AutoModel.from_pretrained(
+                name,
+                dtype=torch.float32,
+                weights_only=True,
+                attn_implementation="eager",
+                output_loading_info=True,
+                **self._source,
+            )
+            with suppress(ValueError):
+                model.set_attn_implementation("sdpa")
+            self._model = model.to(self._device).eval()
+        missing = sorted(report["missing_keys"])
+        if lacking := [key for key in missing if not key.startswith("pooler.")]:
+            raise InputError(
+                f"The image encoder {name} lacks {len(lacking):,} of its weights, such as "
+                f"{lacking[0]}. Save it again, or choose another."
+            )
+        # ViT's pooler is a layer for a classifier to train, and the class token says more.
+        self._pools = not missing and not hasattr(getattr(model, "pooler", None), "dense")
+        if hasattr(model.config, "mask_ratio"):  # A masked autoencoder hides patches at random.
+            model.config.mask_ratio = 0.0
+
+    def encode_pictures(self, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
+        """Each picture is prepared alone, so that none is padded to the size of another."""
+        with self._refusing("encode pictures with"), torch.inference_mode():
+            inputs = [self._processor(_image(each), return_tensors="pt") for each in pictures]
+            if len({each["pixel_values"].shape for each in inputs}) == 1:
+                inputs = [{key: torch.cat([each[key] for each in inputs]) for key in inputs[0]}]
+            return self._unit(torch.cat([self._picture_vectors(batch) for batch in inputs]))
+
+    def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Longer texts are cut to the encoder's limit, which is 64 or 77 tokens in most."""
+        if not len(texts):
+            return self.encode_texts([""])[:0]
+        config, tokenizer = self._model.config, self._tokenizer
+        is_siglip = config.model_type.startswith("siglip")  # Trained on padded lower case.
+        parts = []
+        with self._refusing("encode text with"), torch.inference_mode():
+            for start in range(0, len(texts), _TEXT_BATCH):
+                batch = texts[start : start + _TEXT_BATCH]
+                inputs = tokenizer(
+                    [text.lower() if is_siglip else text for text in batch],
+                    padding="max_length" if is_siglip else True,
+                    truncation=True,
+                    max_length=min(
+                        config.text_config.max_position_embeddings, tokenizer.model_max_length
+                    ),
+                    return_tensors="pt",
+                )
+                parts.append(self._model.get_text_features(**inputs.to(self._device)).pooler_output)
+            return self._unit(torch.cat(parts))
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        with self._loading():
+            return transformers.AutoTokenizer.from_pretrained(self._name, **self._source)
+
+    def _picture_vectors(self, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
+        inputs = {key: value.to(self._device) for key, value in batch.items()}
+        if self._is_dual:
+            return self._model.get_image_features(**inputs).pooler_output
+        output = self._model(**inputs)
+        if self._pools and getattr(output, "pooler_output", None) is not None:
+            return output.pooler_output.flatten(1)
+        hidden = output.last_hidden_state
+        return hidden[:, 0] if hidden.ndim == 3 else hidden.mean(dim=(2, 3))
+
+    def _unit(self, vectors: torch.Tensor) -> NDArray[np.float32]:
+        if not vectors.isfinite().all():
+            raise ValueError("it gives numbers that are not finite")
+        return torch.nn.functional.normalize(vectors, dim=1).cpu().numpy()
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        """Without the library's bars and its report on a classifier's unused weights."""
+        level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            with self._refusing("load"):
+                yield
+        finally:
+            logging.set_verbosity(level)
+            if had_bars:
+                logging.enable_progress_bar()
+
+    @contextmanager
+    def _refusing(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Each architecture and file format fails in its own way.
+            reason = " ".join(str(error).split()).partition(". ")[0]
+            raise InputError(
+                f"Cannot {action} {self._name} ({reason:.300}). Give --features an image encoder "
+                "that Transformers loads without custom code, such as facebook/dinov2-small."
+            ) from error
+
+
+def _image(pixels: Pixels) -> Image.Image:
+    image = Image.fromarray(pixels)
+    longest = _MAX_ASPECT * min(image.size)
+    return image.resize((min(image.width, longest), min(image.height, longest)))

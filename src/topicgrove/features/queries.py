@@ -1,0 +1,77 @@
+"""Cut a query into the words of a fitted mode."""
+
+import re
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.options import ReadOptions
+from topicgrove.features.stop_words import fold, is_bare, named_language, stop_list
+from topicgrove.readers.tokenizer import normalise, tokenize
+
+_SEPARATOR = re.compile(r"""[,;"“”„«»「」，、；،]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_indexes: "WeakKeyDictionary[TokenMode, _Index]" = WeakKeyDictionary()
+
+
+def query_words(
+    query: str, name: str, mode: TokenMode, options: ReadOptions
+) -> tuple[list[str], list[str]]:
+    """The query's words that are in the mode's vocabulary, and those that are not, in order.
+
+    `mode` and `options` are those of the fitted items. Tags and phrases of several words are
+    matched longest first, and never across a comma or a quote. A stop word that is not in the
+    vocabulary is in neither list.
+    """
+    if (index := _indexes.get(mode)) is None:
+        index = _indexes[mode] = _Index(mode, dict(options.segmenters).get(name))
+    language = dict(options.languages).get(name) or named_language(name) or "en"
+    stop_words = stop_list(options.stop_words, language, is_prose=True)
+    known, unknown = [], []
+    for word, is_known in index.match(normalise(query)):
+        if is_known:
+            known.append(word)
+        elif fold(word) not in stop_words and not (is_bare(word) and word.isalpha()):
+            unknown.append(word)
+    return known, unknown
+
+
+class _Index:
+    """A vocabulary, by the ways in which a query may spell each word."""
+
+    def __init__(self, mode: TokenMode, segmenter: str | None) -> None:
+        self._segmenter = segmenter
+        vocabulary = () if mode.kind == "visual" else mode.vocabulary
+        self._words = {normalise(word): word for word in vocabulary}
+        self._compounds: dict[tuple[str, ...], str] = {}
+        for plain, word in self._words.items():
+            if "_" in plain or " " in plain:
+                self._compounds.setdefault(self._units(plain), word)
+            if mode.kind != "text" and len(tokens := tuple(tokenize(plain))) > 1:
+                self._compounds.setdefault(tokens, word)
+        self._longest = max(map(len, self._compounds), default=1)
+
+    def match(self, query: str) -> Iterator[tuple[str, bool]]:
+        """Each word, and whether the vocabulary has it. A tag may itself hold a separator."""
+        for part in [query] if query.strip() in self._words else _SEPARATOR.split(query):
+            if whole := self._words.get(part.strip()):
+                yield whole, True
+                continue
+            units, at = self._units(part), 0
+            while at < len(units):
+                word, length = self._longest_at(units, at)
+                yield word or units[at], word is not None
+                at += length
+
+    def _longest_at(self, units: tuple[str, ...], at: int) -> tuple[str | None, int]:
+        for length in range(min(self._longest, len(units) - at), 1, -1):
+            if word := self._compounds.get(units[at : at + length]):
+                return word, length
+        return self._words.get(units[at]), 1
+
+    def _units(self, text: str) -> tuple[str, ...]:
+        """Tokens, except that a word of the vocabulary stays whole, as `c++` must."""
+        return tuple(
+            unit
+            for piece in text.replace("_", " ").split()
+            for unit in ([piece] if piece in self._words else tokenize(piece, self._segmenter))
+        )

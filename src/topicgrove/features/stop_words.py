@@ -1,0 +1,92 @@
+"""Stop lists, and which language's list suits a mode."""
+
+import re
+import unicodedata
+from collections import Counter
+from functools import cache, lru_cache
+
+import numpy as np
+import regex
+import stopwordsiso
+
+from topicgrove.data.modes import TokenMode
+
+_ENGLISH = {"en", "english"}
+_LETTER = regex.compile(r"\p{Latin}")
+_TELLING_SHARE = 0.15  # Of the tokens. A language's own list covers 30 to 60% of its prose.
+_TELLING_WORDS = 3
+# Nouns in the ISO lists that are the subject of many a caption.
+_SUBJECTS = {
+    "de": "mann mensch menschen gott ei",
+    "es": "trabajo estado estados pais",
+    "fr": "gens personne personnes dos force pièce",
+    "it": "casa uomo città governo ministro lavoro mondo paese vita",
+    "pt": "estado sistema trabalho pessoas grupo",
+    "ru": "человек люди жизнь",
+    "zh": "人",
+}
+
+
+def stop_list(entries: tuple[str, ...] | None, language: str, is_prose: bool) -> frozenset[str]:
+    """The folded words that --stop-words stands for. Without it, those of `language`."""
+    return _stop_list((language,) if entries is None else tuple(entries), is_prose)
+
+
+def named_language(name: str) -> str | None:
+    """The code in a mode's name, such as `de`, `tags_de` or `pt-BR`."""
+    parts = re.split(r"[\W_]+", name.lower())
+    return next((part for part in (parts[0], parts[-1]) if part in stopwordsiso.langs()), None)
+
+
+def choose_language(name: str, mode: TokenMode) -> str:
+    """By the name, else the list that covers most tokens, else English.
+
+    The words overrule a name that only looks like a language, as `it_ticket` does.
+    """
+    totals: Counter[str] = Counter()
+    counts = mode.counts.sum(axis=0, dtype=np.int64).tolist()
+    for word, count in zip(mode.vocabulary, counts, strict=True):
+        if count and not is_bare(word):
+            totals[fold(word)] += count
+    found = {code: totals.keys() & _language(code) for code in sorted(stopwordsiso.langs())}
+    covered = {code: sum(totals[word] for word in words) for code, words in found.items()}
+    best = max(covered, key=covered.__getitem__)
+    named = named_language(name)
+    is_telling = (
+        len(found[best]) >= _TELLING_WORDS
+        and covered[best] >= _TELLING_SHARE * totals.total()
+        and covered[best] > (2 * covered[named] if named else covered["en"])
+    )
+    return best if is_telling else named or "en"
+
+
+def is_bare(word: str) -> bool:
+    """Whether this is a bare number or a single Latin letter."""
+    return word.isdecimal() or (len(word) == 1 and _LETTER.match(word) is not None)
+
+
+def fold(word: str) -> str:
+    return unicodedata.normalize("NFC", word.casefold())
+
+
+@lru_cache(maxsize=64)
+def _stop_list(entries: tuple[str, ...], is_prose: bool) -> frozenset[str]:
+    """Entries name languages if all of them are codes; among other words, only English is one.
+
+    A language's list spares tags, since "fire" and "back" are good tags.
+    """
+    words = {fold(entry) for entry in entries}
+    if words <= {"none"}:
+        return frozenset()
+    languages = words if words <= _ENGLISH | stopwordsiso.langs() else words & _ENGLISH
+    return frozenset(words - languages).union(*map(_language, languages if is_prose else ()))
+
+
+@cache
+def _language(code: str) -> frozenset[str]:
+    if code in _ENGLISH:  # The ISO list has 1,300 words, "home" and "world" too.
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        return ENGLISH_STOP_WORDS | {word for word in stopwordsiso.stopwords("en") if "'" in word}
+    words = frozenset(map(fold, stopwordsiso.stopwords(code)))
+    return words.difference(_SUBJECTS.get(code, "").split())

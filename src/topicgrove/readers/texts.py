@@ -1,0 +1,89 @@
+"""A mode of running text that still has its texts, for a fit or a model to cut them its own way."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
+from topicgrove.readers.counting import count_tokens
+from topicgrove.readers.segmenters import choose_segmenter
+from topicgrove.readers.table import Cell
+from topicgrove.readers.tokenizer import normalise, tokenize
+
+Text = Cell | tuple[str, ...]  # A list is of sentences or captions, and a tuple of ready words.
+
+_PAUSE = re.compile(r'[.,;:!?()\[\]{}<>"“”„«»|/…—。、，；：！？（）「」]')
+
+
+@dataclass(frozen=True, eq=False)
+class TextMode(TokenMode):
+    """`lengths` are the items' numbers of tokens as they were counted from `texts`."""
+
+    texts: tuple[Text, ...] = field(kw_only=True, repr=False)
+    lengths: NDArray[np.int64] = field(kw_only=True, repr=False)
+    segmenter: str | None = field(kw_only=True)
+
+    @property
+    def is_intact(self) -> bool:
+        """False once counts were changed, as when words are held out: the texts then know more."""
+        return np.array_equal(self.counts.sum(axis=1), self.lengths)
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        texts = tuple(self.texts[row] for row in rows)
+        return replace(self, counts=self.counts[rows], texts=texts, lengths=self.lengths[rows])
+
+
+def read_texts(
+    texts: Sequence[Text],
+    name: str,
+    source: str,
+    earlier: Collection | None,
+    place: Callable[[int], str],
+) -> TextMode:
+    """Count the words of the mode `name`, with the segmenter that it had `earlier`, if any."""
+    known = None if earlier is None else earlier.modes.get(name)
+    if earlier is None or known is None:
+        running = (_joined(text) for text in texts if text and not isinstance(text, tuple))
+        segmenter = choose_segmenter(running, name, f"{source}: the mode {name!r}")
+    elif isinstance(known, TextMode):
+        segmenter = known.segmenter
+    else:
+        segmenter = dict(earlier.options.segmenters).get(name)
+    mode = count_tokens((_words(text, segmenter) for text in texts), "text", place)
+    lengths = mode.counts.sum(axis=1)
+    return TextMode(
+        mode.counts,
+        mode.vocabulary,
+        "text",
+        texts=tuple(texts),
+        lengths=lengths,
+        segmenter=segmenter,
+    )
+
+
+def ready_words(cell: Cell) -> tuple[str, ...]:
+    """A pretokenized cell: a text is split at spaces, and a list's entries are the tokens."""
+    if isinstance(cell, str):
+        return tuple(normalise(cell).split())
+    return tuple(normalise(word) for word in cell or () if word)
+
+
+def clauses(text: Text, segmenter: str | None) -> list[Sequence[str]]:
+    """The text's words, in runs that no punctuation interrupts."""
+    if isinstance(text, tuple):
+        return [text]
+    parts = [text] if isinstance(text, str) else text or []
+    return [tokenize(clause, segmenter) for part in parts for clause in _PAUSE.split(part)]
+
+
+def _words(text: Text, segmenter: str | None) -> Sequence[str]:
+    return text if isinstance(text, tuple) else tokenize(_joined(text or ""), segmenter)
+
+
+def _joined(text: str | list[str]) -> str:
+    return text if isinstance(text, str) else " ".join(text)
