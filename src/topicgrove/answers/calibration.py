@@ -10,6 +10,9 @@ from sklearn.linear_model import LogisticRegression
 Grid = NDArray[np.float32]  # Items × names.
 
 _LEAST_CASES = 40  # Of each outcome. With fewer, the opinions are taken as they are.
+# Fixed, since a fitted item helped to shape the model even when its counts are taken out, and a
+# regression would trust the model too much.
+_MODEL_SHARE = 0.25
 _LIKELIEST, _OTHERS = 24, 40
 
 
@@ -24,13 +27,14 @@ class Opinions(NamedTuple):
     def signals(self) -> list[Grid]:
         """The inputs of the logistic regression."""
         usual = _log_odds(self.frequency)
-        model = _log_odds(self.model)
         if self.votes is None or self.ridge is None:
-            return [usual, model, np.sqrt(self.model)]
-        floor = np.float32(0.02) * self.frequency
-        ridge = np.clip(self.ridge, 0, 1)
-        votes = _log_odds(self.votes * np.float32(0.98) + floor)
-        return [usual, model, votes, ridge, np.sqrt(ridge), np.sqrt(self.votes)]
+            return [usual, _log_odds(self.model), np.sqrt(self.model)]
+        ridge, votes = (
+            (1 - _MODEL_SHARE) * np.clip(opinion, 0, 1) + _MODEL_SHARE * self.model
+            for opinion in (self.ridge, self.votes)
+        )
+        root = np.sqrt(ridge)
+        return [usual, _log_odds(votes), np.sqrt(votes), ridge, root, usual * root]
 
 
 class Calibration(NamedTuple):
