@@ -12,6 +12,7 @@ import stopwordsiso
 from topicgrove.data.modes import TokenMode
 
 _ENGLISH = {"en", "english"}
+_SEGMENTED = {"jieba": "zh", "sudachi": "ja"}
 _LETTER = regex.compile(r"\p{Latin}")
 _TELLING_SHARE = 0.15  # Of the tokens. A language's own list covers 30 to 60% of its prose.
 _TELLING_WORDS = 3
@@ -38,8 +39,8 @@ def named_language(name: str) -> str | None:
     return next((part for part in (parts[0], parts[-1]) if part in stopwordsiso.langs()), None)
 
 
-def choose_language(name: str, mode: TokenMode) -> str:
-    """By the name, else the list that covers most tokens, else English.
+def choose_language(name: str, mode: TokenMode, segmenter: str | None) -> str:
+    """By the name or the segmenter, else the list that covers most tokens, else English.
 
     The words overrule a name that only looks like a language, as `it_ticket` does.
     """
@@ -51,7 +52,7 @@ def choose_language(name: str, mode: TokenMode) -> str:
     found = {code: totals.keys() & _language(code) for code in sorted(stopwordsiso.langs())}
     covered = {code: sum(totals[word] for word in words) for code, words in found.items()}
     best = max(covered, key=covered.__getitem__)
-    named = named_language(name)
+    named = named_language(name) or _SEGMENTED.get(segmenter or "")
     is_telling = (
         len(found[best]) >= _TELLING_WORDS
         and covered[best] >= _TELLING_SHARE * totals.total()

@@ -28,17 +28,18 @@ def choose_wording(name: str, mode: TokenMode, options: ReadOptions) -> Wording:
     """A mode that a fit has been through keeps the language, segmenter and phrases it got there."""
     if mode.kind != "text":
         return Wording(mode, choose_vocabulary(mode, options))
-    language = dict(options.languages).get(name) or choose_language(name, mode)
+    segmenter = mode.segmenter if isinstance(mode, TextMode) else dict(options.segmenters).get(name)
+    language = dict(options.languages).get(name) or choose_language(name, mode, segmenter)
     if not isinstance(mode, TextMode):
         choice = choose_vocabulary(mode, options, language)
         known = tuple(phrase for owner, phrase in options.learned_phrases if owner == name)
-        return Wording(mode, choice, language, dict(options.segmenters).get(name), known)
+        return Wording(mode, choice, language, segmenter, known)
     if not (options.phrases and mode.is_intact):
-        return Wording(mode, choose_vocabulary(mode, options, language), language, mode.segmenter)
+        return Wording(mode, choose_vocabulary(mode, options, language), language, segmenter)
 
     # Stop words that stay in the vocabulary make no phrases either: "of the" names nothing.
     stop_words = stop_list(None, language, True) | stop_list(options.stop_words, language, True)
-    items = [clauses(text, mode.segmenter) for text in mode.texts]
+    items = [clauses(text, segmenter) for text in mode.texts]
     phrases = learn_phrases(
         items,
         lambda word: not is_bare(word) and fold(word) not in stop_words,
@@ -53,7 +54,7 @@ def choose_wording(name: str, mode: TokenMode, options: ReadOptions) -> Wording:
         phrases = [phrase for phrase in phrases if spelled(phrase) not in dropped]
     kept = set(choice.kept)
     used = tuple(phrase for phrase in phrases if spelled(phrase) in kept)
-    return Wording(joined, choice, language, mode.segmenter, used)
+    return Wording(joined, choice, language, segmenter, used)
 
 
 def cut_alike(mode: TokenMode, segmenter: str | None, phrases: Sequence[str]) -> TokenMode:

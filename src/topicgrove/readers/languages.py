@@ -1,5 +1,6 @@
 """`--language`: split text into one mode for each language."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from topicgrove.data.collection import Collection
@@ -19,7 +20,7 @@ def split_by_language(
     earlier: Collection | None,
 ) -> dict[str, Sequence[Text]]:
     """A mode is named after its language or, among several columns of text, `column_language`."""
-    languages = [normalise(value or UNDETERMINED) for value in values]
+    languages = [_plain(value or "") or UNDETERMINED for value in values]
     if len(distinct := sorted(set(languages))) > MAX_LANGUAGES:
         raise InputError(
             f"{place}: there are {len(distinct):,} languages ({listed(distinct, 3)}), and the "
@@ -42,3 +43,8 @@ def split_by_language(
         )
         return {name: texts for name, texts in modes.items() if name not in new}
     return modes
+
+
+def _plain(language: str) -> str:
+    """One spelling for `EN`, `en.` and `ｅｎ`, and one for `pt_BR` and `pt-BR`."""
+    return normalise(unicodedata.normalize("NFKC", language)).strip(" .,;").replace("_", "-")

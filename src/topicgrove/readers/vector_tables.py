@@ -20,6 +20,8 @@ def has_ids(table: Table, items: Collection) -> bool:
 
 def join_vectors(table: Table, items: Collection) -> NDArray[np.float32]:
     """A row for each item. One whose id the table lacks has no vector."""
+    if not len(table):
+        raise InputError(f"{table.source} has no rows. {_LAYOUT}")
     key = _id_column(table, items)
     if key is None:
         raise InputError(
