@@ -179,9 +179,8 @@ class Estimator(BaseEstimator, ABC):
             record.number("seconds")
         self._featurizer = Featurizer.from_state(state.section("featurizer"))
         self.items_ = collection_from(state.section("items"))
-        modes = [(name, mode.vocabulary) for name, mode in self.items_.modes.items()]
-        known = [(name, mode.vocabulary) for name, mode in self._featurizer.modes.items()]
-        state.require(len(self.items_) and modes == known, "items", "must be in the fitted modes")
+        agree = self._featurizer.matches(self.items_)
+        state.require(len(self.items_) and agree, "items", "must be in the fitted modes")
         self._restore(state.section("fitted"))
         return self
 
