@@ -1,0 +1,29 @@
+"""All that a page or a plot shows of a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.topics import TopicTree
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The topics describe all fitted items. `items` holds them all or, of a large collection, a
+    sample; each array and sequence has one entry for each of those."""
+
+    model: str  # Its name in the registry.
+    tree: TopicTree
+    words: Mapping[int, Mapping[str, list[tuple[str, float]]]]
+    """By topic, then mode: the most distinctive words, each with the share of items that have it."""
+    label_shares: Mapping[int, list[tuple[str, float]]]  # By topic, the commonest first.
+    items: Collection
+    paths: NDArray[np.int32]  # [item, level]
+    typicality: NDArray[np.float32]
+    """[item, level]: the cosine with the other items of its topic there. The last is its fit."""
+    agreement: NDArray[np.float32]  # Of its words with its picture, from 0 to 1; NaN without both.
+    suggestions: Sequence[list[tuple[str, float]]]  # Words that it lacks, with probabilities.
+    similar: Sequence[list[int]]  # Positions in `items`, the nearest first.
