@@ -16,12 +16,15 @@ from topicgrove.answers.neighbours import Neighbours, find_neighbours
 from topicgrove.answers.space import Modes, Space, by_modes
 from topicgrove.answers.targets import Positions, Target
 from topicgrove.data.collection import Collection
+from topicgrove.numerics.nearest import product_blocks
+from topicgrove.numerics.projection import Points
 
 _CALIBRATION_ITEMS = 2000
 _FOLDS = 5
 _HIDDEN = 0.3  # The share of an item's own words that calibration takes to be missing.
 _GRID_CELLS = 2_000_000
 _SAME_ITEM = 0.8  # The cosine above which an item with a fitted item's id is that item.
+_EQUAL = 1 - 1e-5
 
 
 class Group(NamedTuple):
@@ -95,11 +98,26 @@ class Predictor:
     def _neighbours(self, items: Collection, modes: Modes, target: Target) -> Neighbours:
         """A fitted item is not its own neighbour: it would vouch against every tag it lacks."""
         queries, points = self.space.points(items, modes), self.space.points(self.fitted, modes)
-        twins = np.array([self.fitted_rows.get(id, -1) for id in items.ids])
-        same = np.flatnonzero((twins >= 0) & ((queries * points[twins]).sum(axis=1) > _SAME_ITEM))
+        twins = self._twins(items, queries, points)
+        same = np.flatnonzero(twins >= 0)
         shape = (len(items), len(points))
         barred = csr_array((np.ones(len(same), bool), (same, twins[same])), shape)
         return find_neighbours(queries, points, target.known, barred)
+
+    def _twins(self, items: Collection, queries: Points, points: Points) -> Positions:
+        """The fitted item that each item is, or -1.
+
+        A row's number changes with its batch, so where ids are numbers, equal content decides.
+        """
+        twins = np.array([self.fitted_rows.get(id, -1) for id in items.ids])
+        numbered = all(id.isdecimal() for id in self.fitted.ids)
+        twins[(queries * points[twins]).sum(axis=1) <= (_EQUAL if numbered else _SAME_ITEM)] = -1
+        if numbered:
+            unmatched = np.flatnonzero(twins < 0)
+            for rows, block in product_blocks(queries[unmatched], points):
+                equal = block > _EQUAL
+                twins[unmatched[rows]] = np.where(equal.any(axis=1), equal.argmax(axis=1), -1)
+        return twins
 
     def _calibrate(self, target: Target, modes: Modes, blend: bool) -> Calibration:
         """Predict fitted items from these modes alone, each without itself and its duplicates."""
