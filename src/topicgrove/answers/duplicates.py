@@ -15,6 +15,7 @@ from topicgrove.numerics.projection import Points
 _LEAST_COSINE = 0.85
 _CLOSENESS = 0.25  # Of the usual distance (1 − cosine) to an item's tenth neighbour.
 _SAME_TEXT = 0.99
+_LEAST_WIDTH = 16  # Narrower vectors often point the same way by chance.
 
 
 class Duplicates:
@@ -24,8 +25,13 @@ class Duplicates:
     def __init__(self, space: Space) -> None:
         self._space = space
         modes = space.fitted.modes
-        self._looks = [name for name, mode in modes.items() if not mode.readable]
-        self._modes = self._looks or [name for name, mode in modes.items() if mode.kind != "tags"]
+        self._looks = [
+            name
+            for name, mode in modes.items()
+            if mode.kind == "visual" or (not mode.readable and mode.rows.shape[1] >= _LEAST_WIDTH)
+        ]
+        texts = [name for name, mode in modes.items() if mode.kind in ("text", "counts")]
+        self._modes = self._looks or texts
 
     def points(self, items: Collection) -> Points:
         return self._space.points(items, self._modes)
