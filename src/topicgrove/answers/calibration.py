@@ -68,9 +68,9 @@ def sample_cases(
     sure = truth | (guess > np.partition(guess, rank, axis=1)[:, [rank]])
     rate = min(1, _OTHERS / guess.shape[1])
     chosen = asked & (sure | (random.random(guess.shape, np.float32) < rate))
-    picked = Opinions(
-        *(None if o is None else np.broadcast_to(o, guess.shape)[chosen] for o in opinions)
-    )  # type: ignore[arg-type]
+    picked = Opinions._make(
+        None if o is None else np.broadcast_to(o, guess.shape)[chosen] for o in opinions
+    )
     return Cases(
         np.column_stack(picked.signals()), truth[chosen], np.where(sure[chosen], 1, 1 / rate)
     )

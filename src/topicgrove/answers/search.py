@@ -56,7 +56,7 @@ class Index:
         if not modes:
             raise InputError(
                 f"--like {example.ids[0]} has nothing that the model can compare with the items of "
-                f"{self.items.source}. Give another example."
+                f"{self.items.source}. Give the id of an item that has one of the model's modes."
             )
         space = self._predictor.space
         if modes not in self._points:

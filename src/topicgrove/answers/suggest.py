@@ -72,8 +72,8 @@ def allowed_words(
 def check_labels(predictor: Predictor) -> None:
     if not any(label is not None for label in predictor.fitted.labels or ()):
         raise InputError(
-            f"The fitted items of {predictor.fitted.source} had no labels, so there are no classes. "
-            "Fit again with --label COL."
+            f"The fitted items of {predictor.fitted.source} had no labels, so there are no "
+            "classes. Fit again with --label COL."
         )
 
 

@@ -117,9 +117,7 @@ class Answering(Estimator):
 
     def _index(self, within: Any) -> Index:
         predictor = self._predictor()
-        unchanging = isinstance(
-            within, Collection | None
-        )  # A list or a frame may have been edited.
+        unchanging = isinstance(within, Collection | None)  # A list or a frame may be edited.
         if self._searched is None or self._searched[0] is not within or not unchanging:
             self._searched = within, Index(predictor, self._featurised(within))
         return self._searched[1]

@@ -1,6 +1,6 @@
 """Principal components that can be kept, and applied to later rows."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 Points = NDArray[np.float32]
-Rows = csr_array | Points  # Counts or vectors. A row of zeros is an item that lacks the mode.
+Rows: TypeAlias = csr_array | Points  # Counts or vectors. A row of zeros lacks the mode.
 
 _SAMPLE_ROWS = 20_000
 _ANGULAR_WIDTH = 32  # Vectors this wide are taken for embeddings, whose length means little.

@@ -147,8 +147,8 @@ class _TreeEstimator(TransformerMixin, Answering):
 
         settings = Settings.check(self.get_params())
         forest, pivot, history = grow_forest(items, self._bags(items), settings, seed, n_jobs)
-        paths, certainty = (ranked[:, 0] for ranked in forest.likeliest(items))
-        forest, paths = forest.numbered(paths)
+        ranked, chances = forest.likeliest(items)
+        (forest, paths), certainty = forest.numbered(ranked[:, 0]), chances[:, 0]
         warn_if_degenerate(items.source, paths)
 
         weights = {name: bag.weight for name, bag in forest.bags.items()}

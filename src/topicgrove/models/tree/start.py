@@ -57,7 +57,7 @@ def _ward_cuts(points: Points, sizes: Sequence[int]) -> Ids:
         merges = linkage(distances, "ward")
     for level, size in enumerate(sizes, 1):
         if merges is not None and level < len(sizes):
-            most = _at_a_gap(merges[::-1, 2], size, fewest=np.ptp(cuts[:, level - 1]) + 2)
+            most = _at_a_gap(merges[::-1, 2], size, fewest=int(np.ptp(cuts[:, level - 1])) + 2)
         else:
             most = size
         groups = 1 if merges is None else fcluster(merges, most, "maxclust")
