@@ -70,7 +70,7 @@ def test_paths_placements_probabilities_and_tree_agree(model, planted):
 def test_one_seed_gives_one_file_with_any_number_of_threads(planted, tmp_path, monkeypatch):
     monkeypatch.setattr(chains, "SHARD_TOKENS", 1)
     counts = rows(planted.counts, np.arange(800) % len(planted.paths))
-    assert len(chains.cut_shards(list(counts.values()))[0]) > 1
+    assert len(chains.cut_shards(list(counts.values()), np.empty((800, 0)))[0]) > 1
 
     def saved(**settings):
         model = tg.HSymCorrLDA(**QUICK, **settings).fit(counts)

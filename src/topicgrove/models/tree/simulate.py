@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.tree.state import Ids
+from topicgrove.models.tree.state import Floats, Ids
 
 
 class ModeShape(NamedTuple):
@@ -46,6 +46,16 @@ def simulate(
             for node, tokens in zip(path, np.bincount(levels, minlength=depth), strict=True):
                 counts[mode][item] += random.multinomial(tokens, topics[mode][node])
     return Planted(dict(zip(modes, map(csr_array, counts), strict=True)), paths)
+
+
+def simulate_vectors(paths: Ids, width: int, spreads: Sequence[float], *, seed: int = 0) -> Floats:
+    """Items × width: a vector mode on these paths, with variance 1 around each leaf.
+
+    A node at level ℓ + 1 lies around its parent with the variance `spreads[ℓ]`.
+    """
+    random = np.random.default_rng(seed)
+    steps = random.standard_normal((paths.max() + 1, width))[paths[:, 1:]]
+    return np.sqrt(spreads) @ steps + random.standard_normal((len(paths), width))
 
 
 def _draw_levels(
