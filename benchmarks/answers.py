@@ -50,7 +50,9 @@ def answer_figures(model, test: tg.Collection, tags: tuple[str, ...], blend: boo
     labels = [item.label for item in model.classify(untagged, blend=blend)]
     return {
         "tag F1": tag_f1(scores > 0, truth),
-        "calibration error of the five tags": calibration_error(scores[scores > 0], truth[scores > 0]),
+        "calibration error of the five tags": calibration_error(
+            scores[scores > 0], truth[scores > 0]
+        ),
         "search, mean average precision": 100 * np.mean(precisions),
         "milliseconds a query of the fitted items": 1000 * median(seconds),
         "classify, accuracy": 100 * np.mean(np.array(labels) == test.labels),

@@ -8,6 +8,7 @@ from topicgrove.errors import InputError, TopicgroveWarning
 if TYPE_CHECKING:
     from topicgrove.data.collection import Collection
     from topicgrove.data.topics import Topic, TopicTree
+    from topicgrove.explorer.plots import plot_history, plot_shares, plot_tree
     from topicgrove.features.summary import inspect
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
@@ -26,6 +27,9 @@ __all__ = [
     "TopicgroveWarning",
     "inspect",
     "load",
+    "plot_history",
+    "plot_shares",
+    "plot_tree",
     "read",
 ]
 
@@ -36,6 +40,9 @@ _HOMES = {
     "TopicTree": "data.topics",
     "read": "readers.source",
     "inspect": "features.summary",
+    "plot_history": "explorer.plots",
+    "plot_shares": "explorer.plots",
+    "plot_tree": "explorer.plots",
     "load": "models.registry",
     "HLDA": "models.tree.estimators",
     "HCorrLDA": "models.tree.estimators",

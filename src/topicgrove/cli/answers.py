@@ -1,14 +1,12 @@
 """`topicgrove annotate`, `search` and `classify`."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 from topicgrove import progress
-from topicgrove.cli.fitted import NewItems, open_model, read_items, warn_of_uninformed
+from topicgrove.cli.fitted import NewItems, TableFile, check_table, open_with_items, show
 from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet, reads_source
-from topicgrove.cli.output import print_json, print_row
 
 Ignore = Annotated[
     list[str] | None, typer.Option(metavar="MODE", help="Hide a mode of the items; repeats.")
@@ -35,6 +33,7 @@ def annotate(
     skip_tags: Annotated[list[str] | None, _word_list("Never suggest")] = None,
     ignore: Ignore = None,
     no_blend: NoBlend = False,
+    output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -42,10 +41,15 @@ def annotate(
     reading: dict[str, Any],
 ) -> None:
     """Suggest tags, each with the probability that it applies."""
-    estimator = open_model(model, jobs)
+
+    def cells(item: Any) -> list[str]:
+        return [item.id, ", ".join(f"{word} {score:.2f}" for word, score in item.suggestions)]
+
+    check_table(output, source)
     with progress.shown(not quiet):
+        estimator, items = open_with_items(model, source, reading, jobs)
         results = estimator.annotate(
-            read_items(estimator, source, reading),
+            items,
             mode=mode,
             top=top,
             min_score=min_score,
@@ -54,13 +58,7 @@ def annotate(
             ignore=ignore or (),
             blend=not no_blend,
         )
-    for item in results:
-        if as_json:
-            print_json(asdict(item))
-        else:
-            words = ", ".join(f"{word} {score:.2f}" for word, score in item.suggestions)
-            print_row(item.id, words, *([] if item.informed else ["(prior only)"]))
-    warn_of_uninformed(results)
+    show(results, cells, as_json, output)
 
 
 @reads_source
@@ -78,6 +76,7 @@ def search(
         bool, typer.Option("--no-collapse", help="List near-duplicates one by one.")
     ] = False,
     no_blend: NoBlend = False,
+    output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -85,22 +84,23 @@ def search(
     reading: dict[str, Any],
 ) -> None:
     """Find items by words, by an example, or by both, whether they are tagged or not."""
-    estimator = open_model(model, jobs)
+
+    def cells(hit: Any) -> list[str]:
+        copies = [f"also {', '.join(hit.duplicates)}"] if hit.duplicates else []
+        return [hit.id, f"{hit.score:.3f}", *copies]
+
+    check_table(output, within)
     with progress.shown(not quiet):
+        estimator, items = open_with_items(model, within, reading, jobs)
         hits = estimator.search(
             " ".join(query or ()),
             like=like,
-            within=read_items(estimator, within, reading),
+            within=items,
             top=top,
             collapse=not no_collapse,
             blend=not no_blend,
         )
-    for hit in hits:
-        if as_json:
-            print_json(asdict(hit))
-        else:
-            copies = [f"also {', '.join(hit.duplicates)}"] if hit.duplicates else []
-            print_row(hit.id, f"{hit.score:.3f}", *copies)
+    show(hits, cells, as_json, output)
 
 
 @reads_source
@@ -109,6 +109,7 @@ def classify(
     source: NewItems = None,
     ignore: Ignore = None,
     no_blend: NoBlend = False,
+    output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -116,14 +117,12 @@ def classify(
     reading: dict[str, Any],
 ) -> None:
     """Predict items' labels from those of the fitted items."""
-    estimator = open_model(model, jobs)
+
+    def cells(item: Any) -> list[str]:
+        return [item.id, item.label, f"{item.probabilities[item.label]:.2f}"]
+
+    check_table(output, source)
     with progress.shown(not quiet):
-        items = read_items(estimator, source, reading)
+        estimator, items = open_with_items(model, source, reading, jobs)
         results = estimator.classify(items, ignore=ignore or (), blend=not no_blend)
-    for item in results:
-        if as_json:
-            print_json(asdict(item))
-        else:
-            mark = [] if item.informed else ["(prior only)"]
-            print_row(item.id, item.label, f"{item.probabilities[item.label]:.2f}", *mark)
-    warn_of_uninformed(results)
+    show(results, cells, as_json, output)

@@ -10,6 +10,7 @@ import typer
 
 from topicgrove import __version__
 from topicgrove.cli.answers import annotate, classify, search
+from topicgrove.cli.explore import items, rename, report
 from topicgrove.cli.fit import fit
 from topicgrove.cli.info import info, models
 from topicgrove.cli.inspect import inspect
@@ -27,7 +28,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit, topics, transform, annotate, search, classify, inspect, info, models):
+for command in (
+    *(fit, topics, report, items, rename),
+    *(transform, annotate, search, classify),
+    *(inspect, info, models),
+):
     app.command()(command)
 
 

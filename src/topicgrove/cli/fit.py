@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from topicgrove import progress
+from topicgrove.cli.explore import check_page
 from topicgrove.cli.options import Jobs, Quiet, Source, reads_source
 from topicgrove.cli.output import print_row
 from topicgrove.cli.settings import parse_settings
@@ -36,6 +37,9 @@ def fit(
         typer.Option("--set", metavar="NAME=VALUE", help="Any setting of the model; repeats."),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one result.")] = 0,
+    report: Annotated[
+        str | None, typer.Option(metavar="PAGE.html", help="Write the explorer too.")
+    ] = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
     topics: Annotated[int | None, typer.Option(hidden=True)] = None,
@@ -51,6 +55,8 @@ def fit(
     if resolved(output) == resolved(source):
         raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
     check_writable(output)
+    if report is not None:
+        check_page(report, source, output)
     flags = {"depth": depth, "detail": detail, "preset": preset, "n_jobs": jobs}
     chosen = {
         "random_state": seed,
@@ -67,3 +73,7 @@ def fit(
         estimator.fit(read(source, **reading))
     estimator.save(output)
     print_row(f"{output}: {len(estimator.tree_):,} topics over {len(estimator.items_):,} items")
+    if report is not None:
+        with progress.shown(not quiet):
+            estimator.report(report)
+        print_row(resolved(report))

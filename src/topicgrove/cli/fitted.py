@@ -1,12 +1,16 @@
 """What the commands that put items to a fitted model share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from topicgrove.cli.options import FIXED_BY_A_FIT
+from topicgrove.cli.output import print_json, print_row
 from topicgrove.errors import InputError, warn
+from topicgrove.storage.atomic import resolved
+from topicgrove.storage.tables import Results, check_table_path
 
 if TYPE_CHECKING:
     from topicgrove.data.collection import Collection
@@ -14,33 +18,60 @@ if TYPE_CHECKING:
 NewItems = Annotated[
     str | None, typer.Argument(metavar="SOURCE", help="New items; without it, the fitted ones.")
 ]
+TableFile = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write a .csv or .parquet file."),
+]
+PlotFile = Annotated[str | None, typer.Option(metavar="FILE", help="Draw a .png, .pdf or .svg.")]
+Root = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Where the pictures' paths start, if they moved.")
+]
 
 
-def open_model(path: str, jobs: int | None) -> Any:
+def open_model(path: str, jobs: int | None = None) -> Any:
     from topicgrove.models.registry import load
 
     return load(path).set_params(n_jobs=-1 if jobs is None else jobs)
 
 
-def read_items(estimator: Any, source: str | None, reading: dict[str, Any]) -> "Collection | None":
-    """The source, read as the fit's was. Without a source, None stands for the fitted items."""
+def open_with_items(
+    path: str, source: str | None, reading: dict[str, Any], jobs: int | None
+) -> tuple[Any, "Collection | None"]:
+    """The model, and the source read as the fit's was. None stands for the fitted items."""
+    if source is None and reading:
+        raise InputError(f"There is no SOURCE for {_flags(reading)}. Give one, or leave that out.")
     from topicgrove.readers.source import read
 
-    if source is None:
-        if reading:
-            raise InputError(
-                f"There is no SOURCE for {_flags(reading)}. Give one, or leave that out."
-            )
-        return None
+    estimator = open_model(path, jobs)
     if fixed := {name: reading.pop(name) for name in FIXED_BY_A_FIT if name in reading}:
         warn(f"Ignoring {_flags(fixed)}: a model keeps the words and codebooks of its fit.")
-    return read(source, like=estimator, **reading)
+    return estimator, None if source is None else read(source, like=estimator, **reading)
 
 
-def warn_of_uninformed(results: Sequence[Any]) -> None:
-    if blind := sum(not item.informed for item in results):
+def check_table(output: str | None, source: str | None = None) -> None:
+    """Refuse an output that cannot be written, before any long work."""
+    if output is not None:
+        check_table_path(output)
+        if source is not None and resolved(output) == resolved(source):
+            raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
+
+
+def show(
+    results: Results[Any], cells: Callable[[Any], list[str]], as_json: bool, output: str | None
+) -> None:
+    """Write the results to a file, or print each as JSON or as its cells."""
+    blind = [not getattr(result, "informed", True) for result in results]
+    if output is not None:
+        results.save(output)
+    else:
+        for result, is_blind in zip(results, blind, strict=True):
+            if as_json:
+                print_json(asdict(result))
+            else:
+                print_row(*cells(result), *["(prior only)"] * is_blind)
+    if any(blind):
         warn(
-            f"{blind:,} of {len(results):,} items had nothing that the model knows, "
+            f"{sum(blind):,} of {len(results):,} items had nothing that the model knows, "
             "so their answers are the prior's. They are marked."
         )
 

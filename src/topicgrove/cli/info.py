@@ -4,15 +4,21 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from topicgrove.cli.fitted import PlotFile
 from topicgrove.cli.options import Json, ModelFile
 from topicgrove.cli.output import print_json, print_row
 
 
-def info(model: ModelFile, as_json: Json = False) -> None:
-    """Show a model's resolved settings, its versions and a hash of its data."""
+def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None:
+    """Show a model's resolved settings, its versions and a hash of its data; plot its training."""
     from topicgrove.models.registry import load
 
-    facts = load(model).info()
+    estimator = load(model)
+    if plot is not None:
+        from topicgrove.explorer import plots
+
+        plots.save_figure(plots.plot_history(estimator.history_), plot)
+    facts = estimator.info()
     if as_json:
         print_json(facts)
     else:

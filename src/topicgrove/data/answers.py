@@ -3,7 +3,10 @@
 `informed` is false when the item had nothing that the model knows, so the answer is the prior's.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from topicgrove.data.rows import Row
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,12 @@ class Annotation:
     suggestions: list[tuple[str, float]]
     informed: bool
 
+    def rows(self) -> Iterator[Row]:
+        """One for each suggestion, or one without a word."""
+        pairs: Sequence[tuple[str | None, float | None]] = self.suggestions or ((None, None),)
+        for word, score in pairs:
+            yield {"id": self.id, "word": word, "score": score, "informed": self.informed}
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -22,6 +31,9 @@ class Hit:
     id: str
     score: float
     duplicates: tuple[str, ...]
+
+    def rows(self) -> Iterator[Row]:
+        yield {"id": self.id, "score": self.score, "duplicates": "; ".join(self.duplicates)}
 
 
 @dataclass(frozen=True)
@@ -32,3 +44,7 @@ class Classification:
     label: str
     probabilities: dict[str, float]
     informed: bool
+
+    def rows(self) -> Iterator[Row]:
+        chance = self.probabilities[self.label]
+        yield {"id": self.id, "label": self.label, "probability": chance, "informed": self.informed}

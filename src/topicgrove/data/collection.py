@@ -1,8 +1,10 @@
 """A list of items with their modes."""
 
+import posixpath
+import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Self, TypeVar
 
 import numpy as np
@@ -12,6 +14,8 @@ from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 
 T = TypeVar("T")
+
+_ABSOLUTE = re.compile("/|[A-Za-z]:/")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +32,8 @@ class Collection:
     pictures: tuple[str | None, ...] | None = None  # Paths, absolute or relative to `root`.
     labels: tuple[str | None, ...] | None = None
     times: tuple[str | None, ...] | None = None  # As written in the source.
+    snippets: tuple[str | None, ...] | None = None  # How each item's text begins.
+    columns: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)  # To group by.
     root: Path = Path()
     source: str = "the collection"  # What messages call it.
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -63,6 +69,20 @@ class Collection:
         kept = {name: m.emptied() if name in modes else m for name, m in self.modes.items()}
         return replace(self, modes=kept)
 
+    def moved(self, root: Path) -> Self:
+        """The same items with their pictures under `root`, where absolute paths lose the folder
+        that they all share."""
+        paths = [PurePosixPath(path) for path in self.pictures or () if path]
+        folders = [str(path.parent) for path in paths if _ABSOLUTE.match(str(path))]
+        if not folders or len({folder[0] for folder in folders}) > 1:
+            return replace(self, root=root)
+        shared = posixpath.commonpath(folders)
+        pictures = tuple(
+            posixpath.relpath(path, shared) if path and _ABSOLUTE.match(path) else path
+            for path in self.pictures or ()
+        )
+        return replace(self, root=root, pictures=pictures)
+
     def take(self, rows: ArrayLike) -> Self:
         """The items at these positions, or where this mask is true."""
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
@@ -77,4 +97,6 @@ class Collection:
             pictures=pick(self.pictures),
             labels=pick(self.labels),
             times=pick(self.times),
+            snippets=pick(self.snippets),
+            columns={name: pick(values) or () for name, values in self.columns.items()},
         )

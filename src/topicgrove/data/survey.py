@@ -18,7 +18,7 @@ class Survey:
     model: str  # Its name in the registry.
     tree: TopicTree
     words: Mapping[int, Mapping[str, list[tuple[str, float]]]]
-    """By topic, then mode: the most distinctive words, each with the share of items that have it."""
+    """By topic, then mode: the most distinctive words, with the share of items that have each."""
     label_shares: Mapping[int, list[tuple[str, float]]]  # By topic, the commonest first.
     items: Collection
     paths: NDArray[np.int32]  # [item, level]

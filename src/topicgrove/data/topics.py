@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from html import escape
+from typing import Any, NamedTuple
 
+from topicgrove.data.rows import Row, to_frame
 from topicgrove.data.text import printable
 
 
@@ -21,6 +23,9 @@ class Topic:
     name: str
     top: Mapping[str, list[tuple[str, float]]]
 
+    def rows(self) -> Iterator[Row]:
+        yield {key: value for key, value in vars(self).items() if key != "top"}
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -34,6 +39,15 @@ class Placement:
     probability: float
     informed: bool
     alternatives: list[tuple[tuple[int, ...], float]]  # The next likeliest, with probabilities.
+
+    def rows(self) -> Iterator[Row]:
+        yield {
+            "id": self.id,
+            "topic": self.path[-1],
+            "path": "/".join(map(str, self.path)),
+            "probability": self.probability,
+            "informed": self.informed,
+        }
 
 
 class WordTopic(NamedTuple):
@@ -81,6 +95,25 @@ class TopicTree:
             for branch, topic in self._walk(self.root, "", "")
             if depth is None or topic.level < depth
         )
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each topic."""
+        return to_frame(row for topic in self for row in topic.rows())
+
+    def _repr_html_(self) -> str:
+        """For notebooks: an outline that unfolds."""
+
+        def outline(topic: Topic) -> str:
+            line = f"#{topic.id} <b>{escape(printable(topic.name))}</b> ({topic.size:,})"
+            if not (below := "".join(map(outline, self.children(topic.id)))):
+                return f"<div>{line}</div>"
+            return (
+                f"<details{' open' * (topic.parent is None)}>"
+                f'<summary style="display:list-item;cursor:pointer">{line}</summary>'
+                f'<div style="margin-left:1.5em">{below}</div></details>'
+            )
+
+        return f'<div class="tex2jax_ignore mathjax_ignore">{outline(self.root)}</div>'
 
     def __str__(self) -> str:
         return self.to_text()

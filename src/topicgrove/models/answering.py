@@ -17,6 +17,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
 from topicgrove.models.base import Estimator
+from topicgrove.storage.tables import Results
 
 Names = Iterable[str] | str
 _MOST = 10**9
@@ -43,7 +44,7 @@ class Answering(Estimator):
         skip_tags: Names | None = None,
         ignore: Names = (),
         blend: bool = True,
-    ) -> list[Annotation]:
+    ) -> Results[Annotation]:
         """Suggest words that each item lacks, with the probability that they apply.
 
         `mode` is the tags unless told, or else the first mode of words. The item's own words count
@@ -55,16 +56,18 @@ class Answering(Estimator):
         columns = suggest.allowed_words(self.items_, name, only_tags, skip_tags)
         items = self._evidence(X, ignore)
         with self._working():
-            return suggest.annotate(self._predictor(), items, name, columns, top, min_score, blend)
+            return Results(
+                suggest.annotate(self._predictor(), items, name, columns, top, min_score, blend)
+            )
 
     def classify(
         self, X: Any = None, *, ignore: Names = (), blend: bool = True
-    ) -> list[Classification]:
+    ) -> Results[Classification]:
         """Predict each item's label from those of the fitted items."""
         suggest.check_labels(self._predictor())
         items = self._evidence(X, ignore)
         with self._working():
-            return suggest.classify(self._predictor(), items, blend)
+            return Results(suggest.classify(self._predictor(), items, blend))
 
     def search(
         self,
@@ -75,7 +78,7 @@ class Answering(Estimator):
         top: int = 10,
         collapse: bool = True,
         blend: bool = True,
-    ) -> list[Hit]:
+    ) -> Results[Hit]:
         """The items that best match some words, an example, or both.
 
         `like` is an item's id, a picture file, or a Collection of one item. `within` ranks other
@@ -95,7 +98,7 @@ class Answering(Estimator):
             if like is not None:
                 example, own_row = self._example(like, index)
                 factors.append(index.by_example(example))
-        return index.best(np.prod(factors, axis=0), top, collapse, own_row)
+        return Results(index.best(np.prod(factors, axis=0), top, collapse, own_row))
 
     def near_duplicates(self, X: Any = None) -> NDArray[np.int32]:
         """A group number for each item, which bursts and resized copies share.
@@ -137,6 +140,12 @@ class Answering(Estimator):
         if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises for an overlong name)
             near = did_you_mean(name, index.items.ids[:20_000])
             raise InputError(f"--like {name} is neither an item's id nor a file.{near}")
+        modes = self.items_.modes.values()
+        if not any(mode.kind == "visual" or getattr(mode, "encoder", None) for mode in modes):
+            raise InputError(
+                f"--like {name} is a file, but the model was fitted without reading pictures. "
+                "Give an item's id instead."
+            )
         picture = Collection(
             (name,), {}, (path,), source="--like", options=self.items_.options, strict=True
         )

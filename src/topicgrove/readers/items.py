@@ -1,6 +1,7 @@
 """Turn a table's rows into items."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -12,9 +13,11 @@ from topicgrove.readers.counting import count_tokens
 from topicgrove.readers.languages import split_by_language
 from topicgrove.readers.table import Table, as_text, listed
 from topicgrove.readers.tags import choose_separator, parse_lists, split_tags
-from topicgrove.readers.texts import Text, read_texts, ready_words
+from topicgrove.readers.texts import Text, read_texts, ready_words, snippets
 
 T = TypeVar("T")
+
+_MOST_GROUPS, _LONGEST_GROUP = 500, 100
 
 
 def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
@@ -94,6 +97,8 @@ def gather_items(
         pictures=pictures if any(pictures) else None,
         labels=column(roles.label),
         times=column(roles.time),
+        snippets=snippets(modes.values()),
+        columns=_grouping_columns(table, rows, roles),
         root=table.root.absolute(),
         source=table.source,
         options=replace(
@@ -132,3 +137,29 @@ def _ids(
                 "of different ids with --id."
             )
     return tuple(first_rows)
+
+
+def _grouping_columns(
+    table: Table, rows: Sequence[int], roles: Roles
+) -> dict[str, tuple[str | None, ...]]:
+    """The columns of short, repeated values that are no mode, id, label or time."""
+    names = [
+        roles.image,
+        roles.id,
+        roles.label,
+        roles.time,
+        *roles.tags.values(),
+        *roles.text.values(),
+    ]
+    used, columns = {table.find(name) for name in names if name}, {}
+    for position, title in enumerate(table.header):
+        if position in used or not title.strip():
+            continue
+        with suppress(TypeError):  # It holds lists or objects.
+            cells = table.values(position)
+            values = tuple(as_text(cells[row]) for row in rows)
+            groups = {value for value in values if value is not None}
+            repeated = len(groups) < min(len(values) - values.count(None), _MOST_GROUPS + 1)
+            if repeated and max(map(len, groups)) <= _LONGEST_GROUP:
+                columns[title.strip()] = values
+    return columns

@@ -14,7 +14,7 @@ from topicgrove.errors import InputError
 from topicgrove.readers.frames import is_frame
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
-from topicgrove.readers.texts import Text, read_texts, ready_words
+from topicgrove.readers.texts import Text, read_texts, ready_words, snippets
 from topicgrove.readers.vectors import as_matrix, checked_vectors
 
 _WANTED = (
@@ -61,7 +61,7 @@ def as_collection(X: Any, like: Any = None) -> Collection:
             "item, with an empty row where an item lacks the mode."
         )
     ids = tuple(map(str, range(max(lengths.values()))))
-    return Collection(ids=ids, modes=modes, source="X")
+    return Collection(ids=ids, modes=modes, snippets=snippets(modes.values()), source="X")
 
 
 def _mode(value: Any, name: str, text_name: str, earlier: Collection) -> TokenMode:
@@ -179,7 +179,7 @@ def _checked(collection: Collection) -> Collection:
         raise InputError(f"There are no items in {name}. Give at least one.")
     if not all(isinstance(item, str) for item in collection.ids):
         raise InputError(f"The ids of {name} must be strings.")
-    for field in ("pictures", "labels", "times"):
+    for field in ("pictures", "labels", "times", "snippets"):
         values = getattr(collection, field)
         if values is not None and not (
             len(values) == n_items and all(isinstance(value, str | None) for value in values)

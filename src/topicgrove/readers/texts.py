@@ -1,7 +1,7 @@
 """A mode of running text that still has its texts, for a fit or a model to cut them its own way."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import Mode, TokenMode
 from topicgrove.readers.counting import count_tokens
 from topicgrove.readers.segmenters import choose_segmenter
 from topicgrove.readers.table import Cell
@@ -17,6 +17,7 @@ from topicgrove.readers.tokenizer import normalise, tokenize
 
 Text = Cell | tuple[str, ...]  # A list is of sentences or captions, and a tuple of ready words.
 
+_SNIPPET = 240  # Characters.
 _PAUSE = re.compile(r'[.,;:!?()\[\]{}<>"“”„«»|/…—。、，；：！？（）「」]')
 
 
@@ -87,3 +88,15 @@ def _words(text: Text, segmenter: str | None) -> Sequence[str]:
 
 def _joined(text: str | list[str]) -> str:
     return text if isinstance(text, str) else " ".join(text)
+
+
+def snippets(modes: Iterable[Mode]) -> tuple[str | None, ...] | None:
+    """The beginning of each item's first text, on one line."""
+
+    def beginning(texts: Sequence[Text]) -> str | None:
+        text = next(filter(None, texts), "")
+        line = " ".join((text if isinstance(text, str) else " ".join(text))[:2000].split())
+        return line[: _SNIPPET - 1] + "…" if len(line) > _SNIPPET else line or None
+
+    columns = [mode.texts for mode in modes if isinstance(mode, TextMode)]
+    return tuple(map(beginning, zip(*columns, strict=True))) or None

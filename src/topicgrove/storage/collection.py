@@ -21,6 +21,10 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "pictures": collection.pictures,
         "labels": collection.labels,
         "times": collection.times,
+        "snippets": collection.snippets,
+        "columns": [
+            {"name": name, "values": values} for name, values in collection.columns.items()
+        ],
         "root": str(collection.root.absolute()) if collection.pictures else ".",
         "source": collection.source,
         "options": options_state(collection.options),
@@ -42,6 +46,11 @@ def collection_from(section: Section) -> Collection:
         pictures=per_item("pictures"),
         labels=per_item("labels"),
         times=per_item("times"),
+        snippets=per_item("snippets"),
+        columns={
+            part.text("name"): part.optional_texts("values", len(ids))
+            for part in section.sections("columns")
+        },
         root=Path(section.text("root")),
         source=section.text("source"),
         options=options_from(section.section("options")),

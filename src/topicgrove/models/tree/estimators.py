@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any, ClassVar, Literal
+from html import escape
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +12,20 @@ from sklearn.base import TransformerMixin
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import Placement, TopicTree, WordTopic
+from topicgrove.errors import InputError
 from topicgrove.models import checks
-from topicgrove.models.answering import Answering
+from topicgrove.models.tree.exploring import Exploring
 from topicgrove.models.tree.forest import Forest, token_bags
 from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.stored import FittedTree, tree_from, tree_state
 from topicgrove.storage.section import Section
+from topicgrove.storage.tables import Results
 
 Auto = Literal["auto"]
 
 
-class _TreeEstimator(TransformerMixin, Answering):
+class _TreeEstimator(TransformerMixin, Exploring):
     _merges_modes: ClassVar[bool] = False
     _tree: TopicTree | None  # Made on first use.
 
@@ -89,7 +92,7 @@ class _TreeEstimator(TransformerMixin, Answering):
         """The same as `fit(X).transform(X)`, with each picture described once."""
         return self.fit(X).transform(self.items_)
 
-    def place(self, X: Any = None, *, top: int = 3) -> list[Placement]:
+    def place(self, X: Any = None, *, top: int = 3) -> Results[Placement]:
         """Each item's `top` likeliest paths. Without `X`, the fitted items'."""
         top, items = checks.whole("top", top, 1, 10**6), self._featurised(X)
         paths, probabilities = self._fitted.forest.likeliest(items, top)
@@ -97,12 +100,12 @@ class _TreeEstimator(TransformerMixin, Answering):
             [(tuple(path), chance) for path, chance in zip(*pair, strict=True)]
             for pair in zip(paths.tolist(), probabilities.tolist(), strict=True)
         )
-        return [
+        return Results(
             Placement(id, *best, informed, others)
             for id, informed, (best, *others) in zip(
                 items.ids, items.informed.tolist(), ranked, strict=True
             )
-        ]
+        )
 
     def word_topics(self, X: Any = None, *, mode: str | None = None) -> list[list[WordTopic]]:
         """For each item, the topic on its likeliest path that best explains each of its words."""
@@ -124,6 +127,24 @@ class _TreeEstimator(TransformerMixin, Answering):
         """The mean log probability of an item's known tokens and vectors, over all chains."""
         items = self._featurised(X)
         return float(self._fitted.forest.log_probabilities(items).mean())
+
+    def rename(self, topic: int, name: str) -> Self:
+        """Give a topic your own name. It shows everywhere, and `save` keeps it."""
+        position, names = self._topic(topic).id, list(self._fitted.names)
+        if not isinstance(name, str) or not 0 < len(name.strip()) <= 200:
+            raise InputError(f"The name is {name!r:.60}. Give a text of 1 to 200 characters.")
+        names[position] = name.strip()
+        self._keep(self._fitted._replace(names=names))
+        return self
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted model shows its tree."""
+        shown: dict[str, str] = super()._repr_mimebundle_(**options)
+        if self.__sklearn_is_fitted__():
+            shown["text/html"] = (
+                f"<p><code>{escape(repr(self))}</code></p>{self.tree_._repr_html_()}"
+            )
+        return shown
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of `transform`'s columns."""

@@ -95,7 +95,7 @@ class Forest:
             trees = self._all_trees()
             scores = [tree.log_prior + _PREDICTION_POWER * tree.evidence(batch) for tree in trees]
             shares = np.hstack([softmax(chain, axis=1) for chain in scores]) / len(trees)
-            shares[shares < 1e-7] = 0
+            shares[shares < 1e-6] = 0
             parts.append(csr_array(shares.astype(np.float32)))
         return vstack(parts, format="csr")
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,7 +28,8 @@ def name_topics(items: Collection, paths: Ints, certainty: Floats) -> list[str]:
     rankings = [_distinctive_words(mode, members, parents) for mode in readable]
     names, taken = ["all items"], defaultdict[int, set[frozenset[str]]](set)
     for topic in range(1, len(parents)):
-        words = next((ranking[topic] for ranking in rankings if ranking[topic]), [])
+        ranked = next((ranking[topic] for ranking in rankings if ranking[topic]), [])
+        words = [word for word, _ in ranked[: 2 * _NAME_WORDS]]
         for length in range(min(_NAME_WORDS, len(words)) or 1, len(words) + 1):
             if frozenset(words[:length]) not in taken[parents[topic]]:
                 taken[parents[topic]].add(frozenset(words[:length]))
@@ -56,6 +58,15 @@ def describe(items: Collection, paths: Ints, names: Sequence[str]) -> TopicTree:
         )
         for topic, size in enumerate(np.diff(members.indptr))
     )
+
+
+def distinctive_words(
+    items: Collection, paths: Ints
+) -> dict[int, dict[str, list[tuple[str, float]]]]:
+    parents, members = _parents(paths), _members(paths)
+    modes = {name: mode for name, mode in items.token_modes.items() if mode.readable}
+    ranked = {name: _distinctive_words(mode, members, parents) for name, mode in modes.items()}
+    return {topic: {name: ranked[name][topic] for name in modes} for topic in range(len(parents))}
 
 
 def warn_if_degenerate(source: str, paths: Ints) -> None:
@@ -99,9 +110,11 @@ def _top_words(mode: TokenMode, members: csr_array) -> list[list[tuple[str, floa
     return tops
 
 
-def _distinctive_words(mode: TokenMode, members: csr_array, parents: Ints) -> list[list[str]]:
-    """Rank words by p log(p / q): p is the share of a topic's items that have the word, and q
-    that of its siblings' items, with a little of the whole collection's."""
+def _distinctive_words(
+    mode: TokenMode, members: csr_array, parents: Ints
+) -> list[list[tuple[str, float]]]:
+    """Rank words by p log(1 + p / q): p is the share of a topic's items that have the word, and q
+    that of its siblings' items, with a little of the whole collection's. Each comes with its p."""
     having = members @ (mode.counts > 0).astype(np.float64)
     having.sort_indices()
     sizes = members @ mode.present.astype(np.float64)
@@ -111,10 +124,10 @@ def _distinctive_words(mode: TokenMode, members: csr_array, parents: Ints) -> li
     siblings = (having[above, words] - having.data + overall) / (sizes[above] - sizes[topics] + 1)
     share = (having.data - 0.5) / sizes[topics]  # A word that one item has counts for little.
     scores = share * np.log1p(share / (0.7 * siblings + 0.3 * overall))
+    scores[topics == 0] = share[topics == 0]  # The root has nothing to differ from.
     rankings = []
-    for first, last in zip(having.indptr, having.indptr[1:], strict=False):
-        best = first + np.argsort(-scores[first:last], kind="stable")[: 2 * _NAME_WORDS]
-        rankings.append(
-            [mode.vocabulary[words[i]] for i in best if scores[i] > scores[best[0]] / 10]
-        )
+    for size, (first, last) in zip(sizes, pairwise(having.indptr), strict=True):
+        best = first + np.argsort(-scores[first:last], kind="stable")[:_TOP_WORDS]
+        best = best[scores[best] > scores[best[:1]] / 10]
+        rankings.append([(mode.vocabulary[words[i]], float(having.data[i] / size)) for i in best])
     return rankings

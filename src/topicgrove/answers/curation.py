@@ -1,0 +1,80 @@
+"""How well each fitted item suits its topic, and its words its picture."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.answers.predictor import Predictor
+from topicgrove.answers.space import Space
+from topicgrove.data.collection import Collection
+from topicgrove.numerics.nearest import nearest_points
+
+Scores = NDArray[np.float32]
+
+
+def typicality(space: Space, paths: NDArray[np.int32]) -> Scores:
+    """Items × levels: the cosine with the mean of the topic's other items, averaged over the modes
+    that the item has. An item that is alone takes its score from the level above."""
+    items = space.fitted
+    totals, counted = np.zeros((2, *paths.shape), np.float32)
+    for name, mode in items.modes.items():
+        points = space.points(items, [name])
+        lengths = np.square(points).sum(axis=1)
+        for level, topics in enumerate(paths.T):
+            sums = (
+                csr_array((np.ones(len(items), np.float32), (topics, np.arange(len(items)))))
+                @ points
+            )
+            along = np.einsum("ij,ij->i", points, sums[topics])
+            rest = np.square(sums).sum(axis=1)[topics] - 2 * along + lengths
+            has_company = mode.present & (np.bincount(topics, mode.present)[topics] > 1)
+            totals[:, level] += has_company * (along - lengths) / np.sqrt(np.maximum(rest, 1e-6))
+            counted[:, level] += has_company
+    scores = np.where(counted > 0, totals / np.maximum(counted, 1), np.nan).clip(-1, 1)
+    # Coordinates are centred, so the root has no direction: there, take the item's first branch.
+    scores[:, 0] = np.where(np.isnan(scores[:, 1]) & items.informed, 0, scores[:, 1])
+    for level in range(1, paths.shape[1]):
+        scores[:, level] = np.where(
+            np.isnan(scores[:, level]), scores[:, level - 1], scores[:, level]
+        )
+    return scores.astype(np.float32)
+
+
+def agreement(predictor: Predictor, items: Collection, mode: str | None) -> Scores:
+    """The mean over an item's words of p / (p + f), where p is the word's probability from the
+    picture alone and f its frequency. A half means that the picture says nothing for or against
+    them. NaN without a picture or without words."""
+    scores = np.full(len(items), np.nan, np.float32)
+    looks = items.without([name for name, each in items.modes.items() if each.readable])
+    if mode is None or not len(rows := np.flatnonzero(looks.informed & items.modes[mode].present)):
+        return scores
+    target, words = predictor.target(mode), items.token_modes[mode].counts[rows]
+    reading = predictor.read(looks.take(rows), target, blend=True)
+    for part, grid in reading.grids(np.arange(len(target.names))):
+        owners, own = words[part].nonzero()
+        support = grid[owners, own] / (grid[owners, own] + target.frequencies[own])
+        scores[rows[part]] = np.bincount(owners, support) / np.bincount(owners)
+    return scores
+
+
+def similar_items(space: Space, items: Collection, top: int) -> list[list[int]]:
+    points = space.points(items, list(items.modes))
+    found, cosines = nearest_points(points, points, min(top + 1, len(items)))
+    order = np.argsort(-cosines, axis=1, kind="stable")
+    found, cosines = np.take_along_axis(found, order, 1), np.take_along_axis(cosines, order, 1)
+    return [
+        near[(near != row) & (cosines[row] > 0)][:top].tolist() for row, near in enumerate(found)
+    ]
+
+
+def sample_items(leaves: NDArray[np.int32], fit: Scores, size: int) -> NDArray[np.intp]:
+    """A twentieth are the items that fit worst, a quarter each leaf's best, and the rest random."""
+    if len(leaves) <= size:
+        return np.arange(len(leaves))
+    order = np.lexsort((-fit, leaves))
+    ranks = np.arange(len(order)) - np.searchsorted(leaves[order], leaves[order])
+    best = order[np.argsort(ranks, kind="stable")][: max(size // 4, (ranks == 0).sum())]
+    priority = np.random.default_rng(0).random(len(leaves))
+    priority[np.argsort(fit, kind="stable")[: size // 20]] = -1
+    priority[best] = -2
+    return np.sort(np.argsort(priority, kind="stable")[:size])

@@ -1,0 +1,66 @@
+"""Each topic's share of the items of a period or a group."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.curation import Share
+from topicgrove.data.periods import periods
+from topicgrove.errors import InputError, did_you_mean, warn
+
+_RESAMPLES = 1000
+
+Group = tuple[int | None, str]  # A period's number, and the name.
+
+
+def group_items(items: Collection, by: str) -> dict[Group, list[int]]:
+    """The rows of each period or value, in order. Items without one are left out."""
+    options = items.options
+    columns = dict(items.columns)
+    for role, values in [("label", items.labels), ("time", items.times)]:
+        if values is not None and any(values):
+            columns |= dict.fromkeys([role, getattr(options, role) or role], values)
+    name = by if by in columns else next((c for c in columns if c.lower() == str(by).lower()), None)
+    if name is None:
+        raise InputError(
+            f"The fitted items of {items.source} have no column {by!r:.60} to group by."
+            f"{did_you_mean(str(by), columns)} The model keeps: {', '.join(columns) or 'none'}. "
+            "To keep another, fit with --label COL or --time COL."
+        )
+    keys: Sequence[Group | None] = [None if v is None else (None, v) for v in columns[name]]
+    if name in ("time", options.time) and columns[name] is items.times:
+        keys = periods(columns[name], lambda row: f"{items.source}, item {items.ids[row]!r}")
+    groups = defaultdict(list)
+    for row, key in enumerate(keys):
+        if key is not None:
+            groups[key].append(row)
+    if lacking := len(items) - sum(map(len, groups.values())):
+        warn(f"{lacking:,} of {len(items):,} items have no {name}, and are left out.")
+    return {key: groups[key] for key in sorted(groups, key=_order)}
+
+
+def shares(
+    groups: Mapping[Group, Sequence[int]],
+    kinds: NDArray[np.integer],
+    profiles: NDArray[np.floating],
+    topics: Mapping[int, str],
+) -> Iterator[Share]:
+    """Item i has the shares `profiles[kinds[i]]` of the topics. In a tree a kind is a node; where
+    topics mix, each item is a kind. Resampling a group's items is then one multinomial draw."""
+    random = np.random.default_rng(0)
+    for (position, group), rows in groups.items():
+        found, counts = np.unique(kinds[rows], return_counts=True)
+        draws = random.multinomial(len(rows), counts / len(rows), _RESAMPLES)
+        means = counts @ profiles[found] / len(rows)
+        bounds = np.quantile(draws @ profiles[found] / len(rows), [0.025, 0.975], axis=0)
+        for (topic, name), *figures in zip(topics.items(), means, *bounds, strict=True):
+            yield Share(group, position, len(rows), topic, name, *map(float, figures))
+
+
+def _order(group: Group) -> tuple[int, float, str]:
+    position, name = group
+    is_number = name.removeprefix("-").replace(".", "", 1).isdecimal()
+    return position or 0, float(name) if is_number else np.inf, name

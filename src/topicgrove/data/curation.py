@@ -1,0 +1,42 @@
+"""What `list_items` and `topic_shares` return."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from topicgrove.data.rows import Row
+
+
+@dataclass(frozen=True)
+class ItemReport:
+    """A fitted item and its leaf. A score is None where the item lacks what it takes."""
+
+    id: str
+    path: tuple[int, ...]
+    name: str  # Of the leaf.
+    fit: float | None  # The cosine with the leaf's other items.
+    agreement: float | None  # Of its words with its picture, from 0 to 1.
+    tags: tuple[str, ...]
+    picture: str | None
+    label: str | None
+    time: str | None
+
+    def rows(self) -> Iterator[Row]:
+        flat = {"path": "/".join(map(str, self.path)), "tags": "; ".join(self.tags)}
+        yield {"id": self.id, "topic": self.path[-1], **vars(self), **flat}
+
+
+@dataclass(frozen=True)
+class Share:
+    """A topic's share of one group's items, with a 95% bootstrap interval."""
+
+    group: str
+    position: int | None  # Of a period on the time axis, where empty periods leave gaps.
+    items: int  # In the group.
+    topic: int
+    name: str
+    share: float
+    low: float
+    high: float
+
+    def rows(self) -> Iterator[Row]:
+        yield dict(vars(self))

@@ -1,0 +1,62 @@
+"""Sort items' times into periods of a sensible length."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime
+
+from topicgrove.errors import InputError
+
+_MOST_PERIODS = 36
+_DATE = re.compile(r"(\d{4})[-:/.](\d\d?)(?:[-:/.](\d\d?)(?:[T ].*)?)?|(\d{4})(\d\d)(\d\d)")
+_DAY, _MONTH, _YEAR = range(3)
+
+
+def periods(
+    times: Sequence[str | None], place: Callable[[int], str]
+) -> list[tuple[int, str] | None]:
+    """Each time's period, as its number and its name: days, months, quarters, years or runs of
+    years, whichever is the shortest that makes few periods and that all times are exact to."""
+    parsed = {}
+    for row, text in enumerate(times):
+        if text is not None and text not in parsed:
+            try:
+                parsed[text] = _parse(text)
+            except (ValueError, OverflowError, OSError):
+                raise InputError(
+                    f"{place(row)}: cannot read the time {text!r:.60}. Write a year, a date such "
+                    "as 2024-05-31, or a Unix timestamp, and fit again."
+                ) from None
+    days = [day for day, _ in parsed.values()]
+    coarsest = max(exactness for _, exactness in parsed.values())
+    for exactness, period in _LENGTHS:
+        if exactness >= coarsest and period(max(days))[0] - period(min(days))[0] < _MOST_PERIODS:
+            break
+    return [None if text is None else period(parsed[text][0]) for text in times]
+
+
+def _parse(text: str) -> tuple[date, int]:
+    if re.fullmatch(r"\d{1,4}", text):
+        return date(int(text), 1, 1), _YEAR
+    if match := _DATE.fullmatch(text):
+        year, month, *day = (int(part) for part in match.groups() if part)
+        return date(year, month, *(day or [1])), _DAY if day else _MONTH
+    seconds = float(text)
+    if abs(seconds) < 1e8:  # Before 1973, a bare number is more likely something else.
+        raise ValueError(text)
+    return datetime.fromtimestamp(seconds / (1000 if abs(seconds) > 1e11 else 1), UTC).date(), _DAY
+
+
+def _years(length: int) -> Callable[[date], tuple[int, str]]:
+    def period(day: date) -> tuple[int, str]:
+        first = day.year - day.year % length
+        return first // length, f"{first}–{first + length - 1}" if length > 1 else str(first)
+
+    return period
+
+
+_LENGTHS: list[tuple[int, Callable[[date], tuple[int, str]]]] = [
+    (_DAY, lambda day: (day.toordinal(), day.isoformat())),
+    (_MONTH, lambda day: (day.year * 12 + day.month, f"{day.year}-{day.month:02}")),
+    (_MONTH, lambda d: (d.year * 4 + (d.month + 2) // 3, f"{d.year} Q{(d.month + 2) // 3}")),
+    *((_YEAR, _years(length)) for length in (1, 5, 10, 50, 500)),
+]

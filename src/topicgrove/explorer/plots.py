@@ -1,0 +1,179 @@
+"""Matplotlib figures for papers. They take results, and need no display."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from topicgrove.explorer.thumbnails import load_thumbnail
+
+from topicgrove.data.curation import Share
+from topicgrove.data.survey import Survey
+from topicgrove.data.text import printable
+from topicgrove.data.topics import Topic, TopicTree
+from topicgrove.errors import InputError, warn
+from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
+
+_INK, _FAINT, _ACCENT = "#222222", "#aaaaaa", "#1f6f50"
+_PICTURES, _MOST_PANELS, _MOST_GROUPS, _MOST_ROWS = 4, 24, 60, 300
+_TEXT: dict[str, Any] = {"parse_math": False}  # A dollar in a user's tag is a dollar.
+
+
+def plot_tree(
+    source: TopicTree | Survey, *, topic: int = 0, depth: int = 3, children: int = 4
+) -> Figure:
+    """`depth` levels from a topic down, with all its children and the largest `children` of each
+    later topic. From a tree it shows words, and from `model.survey()` typical pictures too."""
+    tree = source.tree if isinstance(source, Survey) else source
+    if topic not in tree:
+        raise InputError(f"There is no topic {topic!r}. Give an id from 0 to {len(tree) - 1}.")
+    survey = source if isinstance(source, Survey) and source.items.pictures else None
+    places: dict[int, tuple[int, float]] = {}
+    edges, n_rows = [], 0
+
+    def place(node: Topic, column: int) -> None:
+        nonlocal n_rows
+        below = tree.children(node.id)[: children if column else 30] if column < depth - 1 else []
+        for child in below:
+            place(child, column + 1)
+            edges.append((node.id, child.id))
+        rows = [places[child.id][1] for child in below] or [n_rows]
+        places[node.id], n_rows = (column, (rows[0] + rows[-1]) / 2), n_rows + (not below)
+
+    place(tree[topic], 0)
+    if n_rows > _MOST_ROWS:
+        raise InputError(f"That plot has {n_rows} rows, and {_MOST_ROWS} fit. Give a lower depth.")
+    n_columns, width, height = max(c for c, _ in places.values()) + 1, 2.9, 0.78 if survey else 0.22
+    figure = Figure((n_columns * width, (n_rows + 0.6) * height))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.1, n_columns * width - 0.1))
+    axes.set_axis_off()
+    ends, missing = {}, 0
+    for id, (column, row) in places.items():
+        x, y, node = column * width, row * height, tree[id]
+        label = f"{_short(node.name, 34)} ({node.size:,})"
+        weight = "bold" if column < n_columns - 1 else "normal"
+        text = axes.text(
+            x, y - 0.3 * bool(survey), label, size=8, va="center", weight=weight, **_TEXT
+        )
+        ends[id] = x + text.get_window_extent().width / figure.dpi + 0.05
+        if survey:
+            missing += _draw_pictures(axes, survey, node, x, y)
+            ends[id] = x + _PICTURES * 0.52 + 0.03
+    for parent, child in edges:
+        (_, top), (column, row) = places[parent], places[child]
+        corner = column * width - 0.25
+        xs, ys = [min(ends[parent], corner), corner, corner, corner + 0.2], [top, top, row, row]
+        axes.plot(xs, np.multiply(ys, height), color=_FAINT, linewidth=0.8)
+    axes.set(xlim=(-0.1, n_columns * width - 0.1), ylim=((n_rows - 0.2) * height, -0.8 * height))
+    if missing:
+        warn(f"{missing:,} pictures of the plot are missing. If they have moved, give --root.")
+    return figure
+
+
+def plot_history(history: Sequence[Mapping[str, float]]) -> Figure:
+    """The training curve, from `model.history_`."""
+    keys = [key for key in ("log_likelihood", "nodes") if any(key in sweep for sweep in history)]
+    if not keys:
+        raise InputError("The fit ran no sweeps, so it has no curve. Fit with a higher max_iter.")
+    figure = Figure((5, 1.9 * len(keys) + 0.4), layout="constrained")
+    for axes, key in zip(
+        figure.subplots(len(keys), sharex=True, squeeze=False)[:, 0], keys, strict=True
+    ):
+        points = [(number, sweep[key]) for number, sweep in enumerate(history, 1) if key in sweep]
+        axes.plot(*zip(*points, strict=True), color=_ACCENT, marker=".")
+        axes.set_ylabel(key.replace("_", " "))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.spines[["top", "right"]].set_visible(False)
+    axes.set_xlabel("sweep")
+    return figure
+
+
+def plot_shares(shares: Sequence[Share]) -> Figure:
+    """A panel for each topic of `model.topic_shares`: a line over periods, or a dot per group."""
+    sizes = {share.group: share.items for share in shares}
+    groups = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_GROUPS])
+    by_topic: dict[int, list[Share]] = defaultdict(list)
+    for share in shares:
+        if share.group in groups:
+            by_topic[share.topic].append(share)
+    if not by_topic:
+        raise InputError("There are no shares to plot. Give what `topic_shares` returns.")
+    panels = sorted(by_topic.values(), key=lambda p: -sum(s.share * s.items for s in p))
+    if len(panels) > _MOST_PANELS or len(sizes) > _MOST_GROUPS:
+        warn(f"The plot shows the largest {_MOST_PANELS} topics and {_MOST_GROUPS} groups at most.")
+    panels, timed = panels[:_MOST_PANELS], shares[0].position is not None
+    across = min(len(panels), 4)
+    down, height = -(-len(panels) // across), 1.9 if timed else 0.7 + 0.15 * len(groups)
+    figure = Figure((2.6 * across + 1, height * down + 0.4), layout="constrained")
+    grid = figure.subplots(down, across, sharex=not timed, sharey=True, squeeze=False).ravel()
+    for axes, panel in zip(grid, panels, strict=False):
+        (_draw_periods if timed else _draw_groups)(axes, panel)
+        axes.set_title(
+            _short(f"#{panel[0].topic} {panel[0].name}", 34), size=9, loc="left", **_TEXT
+        )
+        axes.tick_params(labelsize=7)
+        axes.spines[["top", "right"]].set_visible(False)
+    for axes in grid[len(panels) :]:
+        axes.remove()
+    return figure
+
+
+def check_figure_path(path: StrPath) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".png", ".pdf", ".svg"):
+        raise InputError(f"Cannot write a plot to {path}. End its name in .png, .pdf or .svg.")
+    check_writable(path)
+    return suffix[1:]
+
+
+def save_figure(figure: Figure, path: StrPath) -> None:
+    kind = check_figure_path(path)
+    with atomic_write(path) as file:
+        figure.savefig(file, format=kind, dpi=150)
+
+
+def _draw_pictures(axes: Any, survey: Survey, node: Topic, x: float, y: float) -> int:
+    """Returns how many were missing."""
+    rows = np.flatnonzero(survey.paths[:, node.level] == node.id)
+    rows = rows[np.argsort(-survey.typicality[rows, node.level], kind="stable")]
+    shown = [row for row in rows.tolist() if (survey.items.pictures or ())[row]][:_PICTURES]
+    missing = 0
+    for slot, row in enumerate(shown):
+        left, pixels = x + slot * 0.52, load_thumbnail(survey.items, row, 128 * 128)
+        if pixels is None:
+            axes.text(left + 0.25, y + 0.05, "missing", size=6, ha="center", color=_FAINT)
+            missing += 1
+            continue
+        side = min(pixels.shape[:2])
+        top, start = ((length - side) // 2 for length in pixels.shape[:2])
+        square = pixels[top : top + side, start : start + side]
+        axes.imshow(square, extent=(left, left + 0.5, y + 0.3, y - 0.2), aspect="auto")
+    return missing
+
+
+def _draw_periods(axes: Any, panel: Sequence[Share]) -> None:
+    xs = [share.position for share in panel]
+    lows, highs = [share.low for share in panel], [share.high for share in panel]
+    axes.fill_between(xs, lows, highs, color=_ACCENT, alpha=0.2, linewidth=0)
+    axes.plot(xs, [share.share for share in panel], color=_ACCENT, marker=".")
+    ticks = panel[:: -(-len(panel) // 4)]
+    axes.set_xticks([share.position for share in ticks], [share.group for share in ticks])
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_groups(axes: Any, panel: Sequence[Share]) -> None:
+    ys = range(len(panel))
+    axes.hlines(ys, [share.low for share in panel], [share.high for share in panel], color=_ACCENT)
+    axes.plot([share.share for share in panel], ys, "o", color=_INK, markersize=3)
+    axes.set_yticks(ys, [_short(share.group, 26) for share in panel], **_TEXT)
+    axes.set_ylim(len(panel) - 0.5, -0.5)
+    axes.grid(axis="y", color="#eeeeee")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _short(text: str, width: int) -> str:
+    text = printable(text)
+    return text if len(text) <= width else text[: width - 1] + "…"

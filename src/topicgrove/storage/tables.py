@@ -1,0 +1,81 @@
+"""Results as rows: in a data frame, or in a CSV or Parquet file."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol, TypeVar
+
+from topicgrove.data.rows import Row, to_frame
+from topicgrove.errors import InputError
+from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class HasRows(Protocol):
+    def rows(self) -> Iterable[Row]: ...
+
+
+T = TypeVar("T", bound=HasRows)
+
+
+class Results(list[T]):
+    """A list of results that can also be a table."""
+
+    def rows(self) -> Iterator[Row]:
+        """Flat dicts, which pandas and Polars both take."""
+        return chain.from_iterable(result.rows() for result in self)
+
+    def to_frame(self) -> Any:
+        """A pandas data frame."""
+        return to_frame(self.rows())
+
+    def save(self, path: StrPath) -> None:
+        """Write a .csv or .parquet file."""
+        write_table(path, self.rows())
+
+
+def check_table_path(path: StrPath) -> None:
+    if Path(path).suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"Cannot write a table to {path}. End its name in .csv or .parquet.")
+    check_writable(path)
+
+
+def write_table(path: StrPath, rows: Iterable[Row]) -> None:
+    """All rows have the same keys. The file appears whole or not at all."""
+    check_table_path(path)
+    with atomic_write(path) as file:
+        (_write_csv if Path(path).suffix.lower() == ".csv" else _write_parquet)(file, iter(rows))
+
+
+def _write_csv(file: BinaryIO, rows: Iterator[Row]) -> None:
+    """A spreadsheet would run a text that starts like a formula, so that gets an apostrophe."""
+
+    def cell(value: Any) -> Any:
+        return (
+            f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+        )
+
+    text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+    writer = csv.writer(text)
+    for number, row in enumerate(rows):
+        if not number:
+            writer.writerow(map(cell, row))
+        writer.writerow(map(cell, row.values()))
+    text.detach()
+
+
+def _write_parquet(file: BinaryIO, rows: Iterator[Row]) -> None:
+    import pyarrow
+    from pyarrow import parquet
+
+    columns: dict[str, list[Any]] = {}
+    for row in rows:
+        for key, value in row.items():
+            plain = (
+                value.encode(errors="backslashreplace").decode() if type(value) is str else value
+            )
+            columns.setdefault(key, []).append(plain)
+    parquet.write_table(pyarrow.table(columns), file)
