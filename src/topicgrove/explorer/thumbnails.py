@@ -1,0 +1,90 @@
+"""Small copies of the items' pictures, which together fit a budget of bytes."""
+
+import math
+from collections.abc import Sequence
+from io import BytesIO
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from topicgrove import progress
+from topicgrove.data.collection import Collection
+from topicgrove.features.pictures import Pixels, UnreadablePictureError, decode, open_picture
+from topicgrove.training.executor import count_jobs, threads
+
+_MAX_AREA = 480 * 360
+_MAX_SIDE = 1024  # WebP refuses the side of a long enough strip.
+_PIXELS_PER_BYTE = 8  # Of a usual photo at this quality.
+_QUALITY = 62
+
+
+class Thumbnail(NamedTuple):
+    webp: bytes
+    cutout: bool  # Whether it is a figure on white, which cropping would spoil.
+
+
+def load_thumbnail(items: Collection, row: int, area: int) -> Pixels | None:
+    """An item's picture with at most about `area` pixels; None if it has none that can be read."""
+    name = items.pictures[row] if items.pictures else None
+    if name is None:
+        return None
+    try:
+        with open_picture(items.root / name) as file:
+            return decode(file, (1, area))
+    except UnreadablePictureError:
+        return None
+
+
+def make_thumbnails(
+    items: Collection, rows: Sequence[int], budget: int, n_jobs: int
+) -> list[Thumbnail | None]:
+    """One for each row, with None for a missing picture, and at most `budget` bytes in all."""
+    if not rows:
+        return []
+    area = min(budget // len(rows) * _PIXELS_PER_BYTE, _MAX_AREA)
+    with (
+        progress.task("Making thumbnails", len(rows)) as advance,
+        threads(count_jobs(n_jobs)) as pool,
+    ):
+
+        def make(row: int) -> Thumbnail | None:
+            pixels = load_thumbnail(items, row, area)
+            advance(1)
+            if pixels is None:
+                return None
+            corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]]
+            return Thumbnail(_encode(Image.fromarray(pixels)), bool(corners.min() > 245))
+
+        made = list(pool.map(make, rows))
+        cap = _fair_cap([len(each.webp) for each in made if each], budget)
+        return list(pool.map(lambda each: each and _shrunk(each, cap), made))
+
+
+def _fair_cap(sizes: list[int], budget: int) -> int:
+    """The largest size to which the heaviest can be cut so that all fit the budget."""
+    for done, size in enumerate(sorted(sizes)):
+        share = budget // (len(sizes) - done)
+        if size > share:
+            return share
+        budget -= size
+    return max(sizes, default=0)
+
+
+def _shrunk(thumbnail: Thumbnail, cap: int) -> Thumbnail:
+    webp = thumbnail.webp
+    if len(webp) <= cap:
+        return thumbnail
+    image = Image.open(BytesIO(webp))
+    size = np.array(image.size)
+    while len(webp) > cap and size.max() > 1:
+        size = np.maximum(size * 0.97 * math.sqrt(cap / len(webp)), 1).astype(int)
+        webp = _encode(image.resize((size[0], size[1]), Image.Resampling.LANCZOS))
+    return thumbnail._replace(webp=webp)
+
+
+def _encode(image: Image.Image) -> bytes:
+    image.thumbnail((_MAX_SIDE, _MAX_SIDE))
+    file = BytesIO()
+    image.save(file, "WEBP", quality=_QUALITY, method=3)
+    return file.getvalue()
