@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from topicgrove.answers.predictor import Predictor
 from topicgrove.answers.space import Space
@@ -10,6 +11,8 @@ from topicgrove.data.collection import Collection
 from topicgrove.numerics.nearest import nearest_points
 
 Scores = NDArray[np.float32]
+
+_NATS = 4  # Spreads the usual agreements between 0 and 1.
 
 
 def typicality(space: Space, paths: NDArray[np.int32]) -> Scores:
@@ -41,9 +44,11 @@ def typicality(space: Space, paths: NDArray[np.int32]) -> Scores:
 
 
 def agreement(predictor: Predictor, items: Collection, mode: str | None) -> Scores:
-    """The mean over an item's words of p / (p + f), where p is the word's probability from the
-    picture alone and f its frequency. A half means that the picture says nothing for or against
-    them. NaN without a picture or without words."""
+    """How much likelier an item's set of words is given its picture than by their frequencies.
+
+    The log of that ratio is squeezed into (0, 1), so a half means that the picture says nothing
+    for or against them. NaN without a picture or without words.
+    """
     scores = np.full(len(items), np.nan, np.float32)
     looks = items.without([name for name, each in items.modes.items() if each.readable])
     if mode is None or not len(rows := np.flatnonzero(looks.informed & items.modes[mode].present)):
@@ -51,9 +56,9 @@ def agreement(predictor: Predictor, items: Collection, mode: str | None) -> Scor
     target, words = predictor.target(mode), items.token_modes[mode].counts[rows]
     reading = predictor.read(looks.take(rows), target, blend=True)
     for part, grid in reading.grids(np.arange(len(target.names))):
-        owners, own = words[part].nonzero()
-        support = grid[owners, own] / (grid[owners, own] + target.frequencies[own])
-        scores[rows[part]] = np.bincount(owners, support) / np.bincount(owners)
+        chances, usual = grid.clip(1e-6, 0.99), target.frequencies
+        ratios = np.where(words[part].toarray() > 0, chances / usual, (1 - chances) / (1 - usual))
+        scores[rows[part]] = expit(np.log(ratios).sum(axis=1) / _NATS)
     return scores
 
 
