@@ -8,6 +8,8 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/topicgrove fit examples/openmoji/data.csv -o openmoji.grove
 	$(BIN)/topicgrove topics openmoji.grove
+	$(BIN)/topicgrove report openmoji.grove -o openmoji.html
+	@echo "Open this page in a browser: $(CURDIR)/openmoji.html"
 
 # Kernels check no bounds, so their tests run once more with Numba's checks on.
 test: $(VENV)/.installed-dev

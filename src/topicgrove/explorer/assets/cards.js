@@ -1,0 +1,55 @@
+// Items as cards, and grids of them that grow as they are read.
+
+const BATCH = 48;
+
+function pictureFrame(item, alt = "") {
+  const src = pictureOf(item);
+  if (src) return h("span.picture", null, h("img", { src, alt, decoding: "async" }));
+  return h("span.picture.missing", null, item.picture ? "Picture missing" : "No picture");
+}
+
+function card(item, note) {
+  const words = wordsOf(item).slice(0, 14).join(", ");
+  const remark = note && h("span.note", null, note);
+  if (!item.picture || (!hasPictures && item.snippet)) {
+    return h("li", null, h("a.card.document", { href: itemLink(item) },
+      h("span.excerpt", { dir: "auto" }, item.snippet || words || "No words"),
+      h("span.source", { dir: "auto" }, item.label ? `${item.label} · ${item.id}` : item.id),
+      remark));
+  }
+  const caption = words || item.snippet;
+  return h("li", null, h("a.card", { href: itemLink(item), title: item.id },
+    pictureFrame(item, item.id),
+    caption
+      ? h("span.caption", { dir: "auto" }, caption)
+      : data.modes.length > 0 && h("span.caption.untagged", null, "untagged"),
+    remark));
+}
+
+/** `note(item)` is an optional line under each card. */
+function grid(list, note, { grows = true } = {}) {
+  const cards = h(data.pictures.files ? "ul.cards" : "ul.cards.documents");
+  const more = h("button.button.more", { type: "button", onclick: showMore });
+  // Scrolling adds a few batches and then waits for a click, so that the footer stays in reach.
+  const watcher = new IntersectionObserver((entries) => {
+    if (entries.at(-1).isIntersecting && cards.children.length < 4 * BATCH) extend(BATCH);
+  }, { rootMargin: "200px" });
+
+  function extend(wanted) {
+    const shown = cards.children.length;
+    cards.append(...list.slice(shown, shown + wanted).map((item) => card(item, note?.(item))));
+    const left = list.length - cards.children.length;
+    more.textContent = `Show more (${number(left)} left)`;
+    more.hidden = left === 0;
+  }
+
+  function showMore() {
+    const shown = cards.children.length;
+    extend(Math.max(BATCH, Math.min(shown, 10 * BATCH)));
+    cards.children[shown]?.firstChild.focus({ preventScroll: true });
+  }
+
+  extend(grows ? BATCH : BATCH / 2);
+  if (grows) watcher.observe(more);
+  return h("div.grid", null, cards, more);
+}

@@ -1,0 +1,91 @@
+// The survey as linked topics and items, and the addresses of both.
+
+const data = JSON.parse(byId("content").textContent);
+const pictureLines = byId("pictures").textContent.split("\n");
+byId("pictures").remove();
+
+const HUES = [158, 250, 55, 335, 200, 95, 295, 25, 130, 225, 5, 75];
+const spelled = (pairs) => pairs.map(([word, score]) => [data.words[word], score]);
+
+// Topics come depth first and the largest first, so a parent is known before its children.
+const topics = new Map();
+for (const entry of data.topics) {
+  const parent = topics.get(entry.parent) ?? null;
+  const topic = {
+    ...entry,
+    parent,
+    level: parent ? parent.level + 1 : 0,
+    hue: parent?.parent ? parent.hue : HUES[(parent?.children.length ?? 0) % HUES.length],
+    words: entry.words.map(([mode, words]) => [mode, spelled(words)]),
+    labels: spelled(entry.labels),
+    children: [],
+    members: [],
+  };
+  parent?.children.push(topic);
+  topics.set(topic.id, topic);
+}
+const root = topics.get(data.topics[0].id);
+
+const items = data.items.id.map((id, row) => {
+  const field = (name) => data.items[name]?.[row] ?? null;
+  const path = field("path").map((topic) => topics.get(topic));
+  const item = {
+    id,
+    row,
+    path,
+    leaf: path.at(-1),
+    picture: field("picture"),
+    label: field("label"),
+    time: field("time"),
+    snippet: field("snippet"),
+    typicality: field("typicality"),
+    fit: field("typicality").at(-1),
+    agreement: field("agreement"),
+    suggestions: spelled(field("suggestions")),
+    similar: field("similar"),
+  };
+  for (const topic of path) topic.members.push(item);
+  return item;
+});
+const itemsById = new Map(items.map((item) => [item.id, item]));
+
+const isSample = items.length < root.size;
+const hasPictures = data.pictures.files > data.pictures.missing;
+const hasAgreement = items.some((item) => item.agreement != null);
+
+const wordsIn = (mode, item) => mode.rows[item.row].map((word) => data.words[word]);
+
+/** The item's tags, or else its commonest words. */
+function wordsOf(item) {
+  const having = data.modes.filter((mode) => mode.rows[item.row].length);
+  const mode = having.find((each) => each.kind === "tags") ?? having[0];
+  return mode ? wordsIn(mode, item) : [];
+}
+
+function pictureOf(item) {
+  const line = pictureLines[data.pictures.line[item.row]];
+  return line ? `data:image/webp;base64,${line}` : null;
+}
+
+/** A topic's items, the most typical first. */
+function membersOf(topic) {
+  const score = (item) => item.typicality[topic.level] ?? -2;
+  return (topic.ranked ??= [...topic.members].sort((a, b) => score(b) - score(a)));
+}
+
+/** Typical items that span a topic: its subtopics take turns, the large ones more often. */
+function examplesOf(topic, wanted) {
+  if (!topic.children.length) return membersOf(topic).slice(0, wanted);
+  return topic.children
+    .flatMap((child) =>
+      examplesOf(child, wanted).map((item, rank) => [item, (rank + 0.3) / child.size]),
+    )
+    .sort((a, b) => a[1] - b[1])
+    .slice(0, wanted)
+    .map(([item]) => item);
+}
+
+const ancestry = (topic) => (topic ? [...ancestry(topic.parent), topic] : []);
+const topicLink = (topic) => `#topic/${topic.id}`;
+const itemLink = (item) => `#item/${encodeURIComponent(item.id)}`;
+const searchLink = (query) => `#search/${encodeURIComponent(query)}`;

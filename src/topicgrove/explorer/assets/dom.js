@@ -1,0 +1,33 @@
+// Building elements and wording numbers. Users' text only ever becomes text nodes or attributes.
+
+const byId = (id) => document.getElementById(id);
+
+/** h("a.chip.small", {href, style, onclick}, ...children). Null and false are left out. */
+function h(selector, properties, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [key, value] of Object.entries(properties ?? {})) {
+    if (value == null || value === false) continue;
+    if (key === "style") setStyle(element, value);
+    else if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else element.setAttribute(key, value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+
+// The page's policy forbids style attributes, but not this.
+function setStyle(element, style) {
+  for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
+}
+
+const number = (value) => value.toLocaleString("en");
+const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+const decimal = (value) => (value == null ? "–" : value.toFixed(2));
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+function announce(message) {
+  byId("status").textContent = message;
+}

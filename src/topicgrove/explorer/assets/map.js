@@ -1,0 +1,81 @@
+// The map: two levels below a topic, each with an area in proportion to its items.
+
+const TITLE_HEIGHT = 28;
+const LABEL_HEIGHT = 20;
+const RIM = 3;
+
+const described = (topic) => `${topic.name}: ${count(topic.size, "item")}`;
+
+function topicMap(topic) {
+  const map = h("div.map", { role: "group", "aria-label": "Map of subtopics" });
+  const cells = sum(topic.children.map((child) => child.children.length || 1));
+  map.classList.toggle("low", cells <= 12);
+  let drawn = "";
+  new ResizeObserver(() => {
+    const { clientWidth: width, clientHeight: height } = map;
+    if (!width || drawn === `${width} ${height}`) return;
+    drawn = `${width} ${height}`;
+    map.replaceChildren(...tile(topic.children, width, height, 6).map(mapGroup));
+  }).observe(map);
+  return map;
+}
+
+function mapGroup([topic, box]) {
+  const titled = box.width >= 44 && box.height >= TITLE_HEIGHT;
+  const top = titled ? TITLE_HEIGHT : RIM;
+  const inner = { x: RIM, y: top, width: box.width - 2 * RIM, height: box.height - top - RIM };
+  const link = h("a.group-link",
+    { href: topicLink(topic), title: described(topic), "aria-label": described(topic) },
+    titled && h("span.group-title", null,
+      h("bdi", null, topic.name), box.width > 130 && h("span.figure", null, number(topic.size))));
+  const group = h("div.group.tinted", { style: { ...placed(box), "--hue": topic.hue } }, link);
+  if (inner.width < 12 || inner.height < 12) return group;
+  const divided = topic.children.length > 1 && inner.width * inner.height > 5000;
+  const cells = divided
+    ? tile(topic.children, inner.width, inner.height, RIM).map(mapCell)
+    : h("span.cell", { style: placed({ ...inner, x: 0, y: 0 }), "aria-hidden": "true" },
+      filling(topic, inner.width, inner.height));
+  group.append(h("div.cells", { style: placed(inner) }, cells));
+  return group;
+}
+
+function mapCell([topic, box]) {
+  const labelled = hasPictures && box.width >= 62 && box.height >= 58;
+  const { width, height } = box;
+  const about = described(topic);
+  return h("a.cell",
+    { href: topicLink(topic), style: placed(box), title: about, "aria-label": about, tabindex: -1 },
+    filling(topic, width, height - (labelled ? LABEL_HEIGHT : 0)),
+    labelled && h("span.cell-label", { dir: "auto" }, topic.name));
+}
+
+const filling = (topic, width, height) =>
+  (hasPictures ? collage : wordStack)(topic, width, height);
+
+function collage(topic, width, height) {
+  const [wide, high] = data.pictures.cutouts ? [54, 54] : [108, 80];
+  const sources = examplesOf(topic, 120).map(pictureOf).filter(Boolean);
+  if (!sources.length) return wordStack(topic, width, height);
+  let columns = Math.max(1, Math.round(width / wide));
+  let rows = Math.max(1, Math.round(height / high));
+  while (columns * rows > sources.length) {
+    if (rows === 1 || (columns > 1 && width / columns / wide < height / rows / high)) columns--;
+    else rows--;
+  }
+  return h("span.collage", { style: { "--columns": columns, "--rows": rows } },
+    sources.slice(0, columns * rows).map((src) => h("img", { src, alt: "", decoding: "async" })));
+}
+
+/** The name's words and then others, as many as fit on lines of their own. */
+function wordStack(topic, width, height) {
+  const named = topic.name.split(", ");
+  const words = [...new Set([...named, ...(topic.words[0]?.[1] ?? []).map(([word]) => word)])];
+  const fitting = (width - 14) / (0.6 * words[0].length);
+  const size = Math.max(11, Math.min(Math.sqrt(width * height) / 7.5, fitting, 24));
+  const small = Math.max(11, size * 0.68);
+  const room = height - 10 - size * 1.25;
+  if (width < 34 || room < 0) return null;
+  const others = words.slice(1, 1 + Math.floor(room / (small * 1.3)));
+  return h("span.stack", { style: { "--large": `${size}px`, "--small": `${small}px` } },
+    h("b", { dir: "auto" }, words[0]), others.map((word) => h("span", { dir: "auto" }, word)));
+}

@@ -1,0 +1,45 @@
+// Where the reader is: the tree as an outline, and as an icicle of all its levels.
+
+/** Open along the path to the current topic. */
+function outline(current) {
+  const open = new Set(ancestry(current ?? root));
+  const entry = (topic) => h("li", null,
+    h("a.tinted",
+      {
+        href: topicLink(topic),
+        title: topic.name,
+        "aria-current": topic === current && "true",
+        style: { "--hue": topic.hue, "--share": topic.size / (root.children[0] ?? root).size },
+      },
+      h("bdi", null, topic.name), h("span.figure", null, number(topic.size))),
+    open.has(topic) && topic.children.length > 0 && h("ul", null, topic.children.map(entry)));
+  return h("ul", null, entry(root));
+}
+
+/** A shortcut for the pointer; the outline and the breadcrumbs offer the same to the keyboard. */
+function icicle(current) {
+  const path = ancestry(current);
+  const blocks = [];
+  function add(topic, start) {
+    for (const child of topic.children) {
+      start += child.size;
+      if (child.size / root.size < 0.001 && !path.includes(child)) continue;
+      const lit = path.includes(child) || ancestry(child).includes(current);
+      blocks.push(h(lit ? "a.tinted.lit" : "a.tinted", {
+        href: topicLink(child),
+        title: described(child),
+        tabindex: -1,
+        style: {
+          "--hue": child.hue,
+          "--level": child.level - 1,
+          "--start": (start - child.size) / root.size,
+          "--share": child.size / root.size,
+        },
+      }));
+      add(child, start - child.size);
+    }
+  }
+  add(root, 0);
+  const levels = (items[0]?.path.length ?? 2) - 1;
+  return h("div.icicle", { "aria-hidden": "true", style: { "--levels": levels } }, blocks);
+}

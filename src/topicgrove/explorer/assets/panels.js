@@ -1,0 +1,60 @@
+// Views, the panels that they are made of, and the parts that panels share.
+
+const views = new Map();
+
+/**
+ * A view answers the address #NAME/ARGUMENT.
+ *   find(argument)   its subject, or undefined if there is none
+ *   title(subject)   the window's title
+ *   topic(subject)   optional: the topic that the outline marks
+ *   moves(subject)   optional: the addresses {up, down, previous, next} that keys lead to
+ *   tab              optional: its name in the top bar
+ */
+function addView(name, view) {
+  views.set(name, { ...view, name, panels: [] });
+}
+
+/** `render(subject)` returns an element, or nothing where the panel has nothing to show. */
+function addPanel(view, render) {
+  views.get(view).panels.push(render);
+}
+
+function section(name, { title, hint, tools }, ...body) {
+  return h(`section.panel.${name}`, null,
+    h("header", null,
+      h("div", null, h("h2", null, title), hint && h("p.hint", null, hint)),
+      tools && h("div.tools", null, tools)),
+    body);
+}
+
+function heading(trail, title, ...facts) {
+  return h("header.heading", null,
+    trail.length > 0 && h("nav.crumbs", { "aria-label": "Breadcrumbs" },
+      h("ol", null, trail.map((topic) =>
+        h("li", null, h("a", { href: topicLink(topic), dir: "auto" }, topic.name))))),
+    h("h1", { tabindex: -1 }, h("bdi", null, title)),
+    h("p.facts", null, facts.filter(Boolean).map((fact) => h("span", null, fact))));
+}
+
+/** Rows of [name, share, link], each with a bar and its figure. */
+function bars(rows) {
+  return h("ul.bars", null, rows.map(([name, share, href]) =>
+    h("li", null,
+      h(href ? "a" : "span", { href, title: name, dir: "auto" }, name),
+      h("span.bar", { style: { "--share": share }, "aria-hidden": "true" }),
+      h("span.figure", null, percent(share)))));
+}
+
+function topicChips(list) {
+  return h("ul.chips", null, list.map((topic) =>
+    h("li", null, h("a.chip.tinted", { href: topicLink(topic), style: { "--hue": topic.hue } },
+      h("bdi", null, topic.name), h("span.figure", null, number(topic.size))))));
+}
+
+const empty = (message) => h("p.empty", null, message);
+
+/** The addresses on either side of one entry of a list. */
+function neighbours(list, entry, link) {
+  const [previous, next] = [-1, 1].map((step) => list[list.indexOf(entry) + step]);
+  return { previous: previous && link(previous), next: next && link(next) };
+}

@@ -1,0 +1,108 @@
+// The view of one topic. That of the root is the overview.
+
+const LISTED = 8;
+
+addView("topic", {
+  tab: "Topics",
+  find: (id) => (id === "" ? root : topics.get(Number(id))),
+  title: (topic) => (topic.parent ? topic.name : "Topics"),
+  topic: (topic) => topic,
+  moves: (topic) => ({
+    up: topic.parent && topicLink(topic.parent),
+    down: topic.children.length > 0 && topicLink(topic.children[0]),
+    ...neighbours(topic.parent?.children ?? [], topic, topicLink),
+  }),
+});
+
+addPanel("topic", (topic) => {
+  const { parent, children, size } = topic;
+  const top = parent
+    ? heading(ancestry(parent), topic.name,
+      count(size, "item"), `${percent(size / root.size)} of all`,
+      children.length > 0 && count(children.length, "subtopic"), `topic #${topic.id}`)
+    : heading([], topic.name === "all items"
+      ? `${count(size, "item")} in ${count(topics.size - 1, "topic")}` : topic.name,
+      data.title, count(children.length, "main topic"), "the larger the area, the more items");
+  if (parent) top.append(renameHint(topic));
+  return h("div.topic-top", null, top, icicle(topic));
+});
+
+addPanel("topic", (topic) => topic.children.length > 0 && topicMap(topic));
+
+addPanel("topic", (topic) =>
+  topic.children.length > 0 &&
+  section("children", { title: "Subtopics" }, topicChips(topic.children)));
+
+addPanel("topic", (topic) => {
+  const examples = examplesOf(topic, data.pictures.files ? 12 : 6);
+  const typical = examples.length > 0 && section("typical",
+    {
+      title: hasPictures ? "Typical pictures" : "Typical items",
+      hint: topic.children.length ? "The most typical of its subtopics" : "Most like the rest",
+    },
+    grid(examples));
+  const aside = [...wordPanels(topic), labelPanel(topic)].filter(Boolean);
+  return h("div.portrait", null, typical, aside.length > 0 && h("div.aside", null, aside));
+});
+
+function wordPanels(topic) {
+  return topic.words.map(([mode, words]) => section("words",
+    {
+      title: topic.parent ? "Distinctive words" : "Common words",
+      hint: `Share of items that have each, in “${mode}”`,
+    },
+    foldedBars(words.map(([word, share]) => [word, share, searchLink(word)]))));
+}
+
+function labelPanel(topic) {
+  return topic.labels.length > 0 &&
+    section("labels", { title: "Labels", hint: "Share of items that have each" },
+      foldedBars(topic.labels, 5));
+}
+
+function foldedBars(rows, shown = LISTED) {
+  if (rows.length <= shown + 2) return bars(rows);
+  const rest = rows.slice(shown);
+  return [
+    bars(rows.slice(0, shown)),
+    h("details", null, h("summary", null, `${rest.length} more`), bars(rest)),
+  ];
+}
+
+addPanel("topic", (topic) => {
+  const orders = [
+    { name: "Most typical", list: membersOf },
+    ...Object.values(REVIEWS).filter((review) => review.offered),
+  ];
+  const body = h("div");
+  let listed;
+  const buttons = orders.map((order) =>
+    h("button", { type: "button", onclick: () => show(order) }, order.name));
+  function show(order) {
+    listed = order.list(topic);
+    buttons.forEach((button, at) => button.setAttribute("aria-pressed", orders[at] === order));
+    body.replaceChildren(listed.length ? grid(listed, order.note) : empty("No items to show."));
+  }
+  show(orders[0]);
+  const held = topic.members.length;
+  return section("members",
+    {
+      title: held < topic.size ? "Sampled items" : "All items",
+      hint: held < topic.size
+        ? `A sample of ${number(held)} of ${number(topic.size)}; topicgrove items lists them all`
+        : count(held, "item"),
+      tools: [
+        h("div.switch", { role: "group", "aria-label": "Order" }, buttons),
+        exportButton(`topic-${topic.id}`, topic, () => listed),
+      ],
+    },
+    body);
+});
+
+function renameHint(topic) {
+  const command = `topicgrove rename MODEL ${topic.id} "NEW NAME"`;
+  return h("details.rename", null,
+    h("summary", null, "Rename"),
+    h("p", null, "Run this with your model's file, then write the page again:"),
+    h("code", null, command));
+}

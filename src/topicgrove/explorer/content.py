@@ -1,0 +1,129 @@
+"""A survey as the JSON that the page's scripts read, cut down until it fits a budget of bytes."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.survey import Survey
+from topicgrove.errors import InputError
+
+
+class _Limits(NamedTuple):
+    words: int  # Of one item in one mode, the commonest first.
+    listed: int  # Entries in each other list.
+    snippet: int  # Characters.
+    name: int  # Characters of an id, a path, a label or a word.
+
+
+_LADDER = (
+    _Limits(200, 100, 400, 4096),
+    _Limits(60, 20, 240, 1024),
+    _Limits(20, 10, 120, 256),
+    _Limits(8, 5, 60, 64),
+    _Limits(3, 2, 24, 24),
+    _Limits(0, 0, 12, 12),
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")  # From file names that are not UTF-8.
+
+
+def page_json(survey: Survey, extra: Mapping[str, Any], budget: int) -> bytes:
+    """UTF-8 that is safe inside a script element, since it has no `<`."""
+    for limits in _LADDER:
+        content = {**_Content(survey, limits).build(), **extra}
+        text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        text = _SURROGATE.sub(lambda match: f"\\\\u{ord(match[0]):x}", text)
+        encoded = text.replace("<", "\\u003c").encode()
+        if len(encoded) <= budget:
+            return encoded
+    raise InputError(
+        f"The {len(survey.tree):,} topics of {survey.items.source} are too many for one page. "
+        "Fit with a lower --detail or --depth."
+    )
+
+
+class _Content:
+    """Words are stored once, and referred to by their position in `words`."""
+
+    def __init__(self, survey: Survey, limits: _Limits) -> None:
+        self.survey, self.limits = survey, limits
+        self.words: dict[str, int] = {}
+
+    def build(self) -> dict[str, Any]:
+        survey, items, limits = self.survey, self.survey.items, self.limits
+        readable = {name: mode for name, mode in items.token_modes.items() if mode.readable}
+        names = (*items.ids, *(items.pictures or ()), *(items.labels or ()))
+        content = {
+            "model": survey.model,
+            "shortened": any(name and len(name) > limits.name for name in names),
+            "topics": self._topics(),
+            "modes": [
+                {"name": name, "kind": mode.kind, "rows": self._rows(mode)}
+                for name, mode in readable.items()
+            ],
+            "items": {
+                "id": [  # Links go by id, so one that is cut takes its row to stay unique.
+                    name if len(name) <= limits.name else f"{_cut(name, limits.name)}{row}"
+                    for row, name in enumerate(items.ids)
+                ],
+                "picture": _cut_all(items.pictures, limits.name),
+                "label": _cut_all(items.labels, limits.name),
+                "time": _cut_all(items.times, limits.name),
+                "snippet": _cut_all(items.snippets, limits.snippet),
+                "path": survey.paths.tolist(),
+                "typicality": [_numbers(row) for row in survey.typicality.tolist()],
+                "agreement": _numbers(survey.agreement.tolist()),
+                "suggestions": [self._scored(each) for each in survey.suggestions],
+                "similar": [list(map(int, rows[: limits.listed])) for rows in survey.similar],
+            },
+        }
+        return {**content, "words": [_cut(word, limits.name) for word in self.words]}
+
+    def _topics(self) -> list[dict[str, Any]]:
+        survey = self.survey
+        return [
+            {
+                "id": topic.id,
+                "parent": topic.parent,
+                "size": topic.size,
+                "name": _cut(topic.name, self.limits.name),
+                "words": [
+                    [mode, self._scored(words)]
+                    for mode, words in survey.words.get(topic.id, {}).items()
+                    if words and self.limits.listed
+                ],
+                "labels": self._scored(survey.label_shares.get(topic.id, [])),
+            }
+            for topic in survey.tree
+        ]
+
+    def _rows(self, mode: TokenMode) -> list[list[int]]:
+        counts, rows = mode.counts, []
+        for first, last in zip(counts.indptr, counts.indptr[1:], strict=False):
+            order = np.argsort(-counts.data[first:last], kind="stable")[: self.limits.words]
+            words = counts.indices[first:last][order].tolist()
+            rows.append([self._word(mode.vocabulary[word]) for word in words])
+        return rows
+
+    def _scored(self, pairs: Sequence[tuple[str, float]]) -> list[tuple[int, float]]:
+        kept = pairs[: self.limits.listed]
+        return [(self._word(word), round(float(score), 3)) for word, score in kept]
+
+    def _word(self, word: str) -> int:
+        return self.words.setdefault(word, len(self.words))
+
+
+def _numbers(values: Iterable[float]) -> list[float | None]:
+    return [round(value, 4) if math.isfinite(value) else None for value in values]
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _cut_all(texts: Sequence[str | None] | None, length: int) -> list[str | None] | None:
+    return None if texts is None else [text and _cut(text, length) for text in texts]
