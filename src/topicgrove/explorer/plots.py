@@ -1,7 +1,8 @@
 """Matplotlib figures for papers. They take results, and need no display."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -139,6 +140,11 @@ def _draw_pictures(axes: Any, survey: Survey, node: Topic, x: float, y: float) -
     """Returns how many were missing."""
     rows = np.flatnonzero(survey.paths[:, node.level] == node.id)
     rows = rows[np.argsort(-survey.typicality[rows, node.level], kind="stable")]
+    if node.level + 1 < survey.paths.shape[1]:  # One from each child in turn, the largest first.
+        branches = survey.paths[rows, node.level + 1].tolist()
+        turns = defaultdict[int, Iterator[int]](count)
+        keys = [(next(turns[child]), -survey.tree[child].size) for child in branches]
+        rows = rows[sorted(range(len(rows)), key=keys.__getitem__)]
     shown = [row for row in rows.tolist() if (survey.items.pictures or ())[row]][:_PICTURES]
     missing = 0
     for slot, row in enumerate(shown):
