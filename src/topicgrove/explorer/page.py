@@ -31,7 +31,8 @@ def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
     """Write a page of under 50 MB that opens offline and makes no request."""
     check_writable(path)
     pictures, about_pictures = _pictures(survey.items, n_jobs)
-    extra = {"title": PurePath(survey.items.source).name, "pictures": about_pictures}
+    title = PurePath(*PurePath(survey.items.source).parts[-2:])  # A file may be just data.csv.
+    extra = {"title": str(title), "pictures": about_pictures}
     content = page_json(survey, extra, _CONTENT_BYTES)
     script = "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
     style = "\n".join(_asset(f"{name}.css") for name in STYLES)

@@ -12,9 +12,10 @@ function card(item, note) {
   const words = wordsOf(item).slice(0, 14).join(", ");
   const remark = note && h("span.note", null, note);
   if (!item.picture || (!hasPictures && item.snippet)) {
+    const labelled = item.label && !item.id.includes(item.label);
     return h("li", null, h("a.card.document", { href: itemLink(item) },
       h("span.excerpt", { dir: "auto" }, item.snippet || words || "No words"),
-      h("span.source", { dir: "auto" }, item.label ? `${item.label} · ${item.id}` : item.id),
+      h("span.source", { dir: "auto" }, labelled ? `${item.label} · ${item.id}` : item.id),
       remark));
   }
   const caption = words || item.snippet;

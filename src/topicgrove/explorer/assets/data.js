@@ -76,10 +76,14 @@ function membersOf(topic) {
 /** Typical items that span a topic: its subtopics take turns, the large ones more often. */
 function examplesOf(topic, wanted) {
   if (!topic.children.length) return membersOf(topic).slice(0, wanted);
-  return topic.children
-    .flatMap((child) =>
-      examplesOf(child, wanted).map((item, rank) => [item, (rank + 0.3) / child.size]),
-    )
+  const turns = new Map();
+  // What is typical of the root is merely bland, so there each branch ranks its own.
+  return (topic.parent ? membersOf(topic) : topic.children.flatMap(membersOf))
+    .map((item) => {
+      const child = item.path[topic.level + 1];
+      turns.set(child, (turns.get(child) ?? 0) + 1);
+      return [item, turns.get(child) / child.size];
+    })
     .sort((a, b) => a[1] - b[1])
     .slice(0, wanted)
     .map(([item]) => item);

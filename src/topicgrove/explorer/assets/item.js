@@ -53,7 +53,7 @@ function itemFacts(item) {
     ["Label", item.label],
     ["Time", item.time],
     ["Fit", item.fit != null && `${decimal(item.fit)} with the rest of its topic`],
-    ["Agreement", item.agreement != null && `${decimal(item.agreement)} of words with picture`],
+    ["Agreement", item.agreement != null && `${decimal(item.agreement)} between words and picture`],
   ];
   return h("dl", null, facts
     .filter(([, value]) => value)

@@ -6,10 +6,26 @@ const RIM = 3;
 
 const described = (topic) => `${topic.name}: ${count(topic.size, "item")}`;
 
+const ruler = document.createElement("canvas").getContext("2d");
+const FAMILY = getComputedStyle(document.body).fontFamily;
+
+function widthOf(text, font) {
+  ruler.font = `${font} ${FAMILY}`;
+  return ruler.measureText(text).width;
+}
+
+/** As many of a name's words as fit a width, so that none is cut in the middle. */
+function fitted(name, width, font) {
+  const words = name.split(", ");
+  while (words.length > 1 && widthOf(words.join(", "), font) > width) words.pop();
+  return words.join(", ");
+}
+
 function topicMap(topic) {
   const map = h("div.map", { role: "group", "aria-label": "Map of subtopics" });
   const cells = sum(topic.children.map((child) => child.children.length || 1));
   map.classList.toggle("low", cells <= 12);
+  map.classList.toggle("wordy", !hasPictures);
   let drawn = "";
   new ResizeObserver(() => {
     const { clientWidth: width, clientHeight: height } = map;
@@ -24,13 +40,17 @@ function mapGroup([topic, box]) {
   const titled = box.width >= 44 && box.height >= TITLE_HEIGHT;
   const top = titled ? TITLE_HEIGHT : RIM;
   const inner = { x: RIM, y: top, width: box.width - 2 * RIM, height: box.height - top - RIM };
+  const counted = box.width > 150;
+  const room = box.width - 16 - (counted ? 8 * number(topic.size).length + 6 : 0);
   const link = h("a.group-link",
     { href: topicLink(topic), title: described(topic), "aria-label": described(topic) },
     titled && h("span.group-title", null,
-      h("bdi", null, topic.name), box.width > 130 && h("span.figure", null, number(topic.size))));
+      h("bdi", null, fitted(topic.name, room, "650 13.5px")),
+      counted && h("span.figure", null, number(topic.size))));
   const group = h("div.group.tinted", { style: { ...placed(box), "--hue": topic.hue } }, link);
   if (inner.width < 12 || inner.height < 12) return group;
-  const divided = topic.children.length > 1 && inner.width * inner.height > 5000;
+  const cellArea = (inner.width * inner.height) / topic.children.length;
+  const divided = topic.children.length > 1 && cellArea > (hasPictures ? 1500 : 4000);
   const cells = divided
     ? tile(topic.children, inner.width, inner.height, RIM).map(mapCell)
     : h("span.cell", { style: placed({ ...inner, x: 0, y: 0 }), "aria-hidden": "true" },
@@ -40,13 +60,14 @@ function mapGroup([topic, box]) {
 }
 
 function mapCell([topic, box]) {
-  const labelled = hasPictures && box.width >= 62 && box.height >= 58;
+  const labelled = hasPictures && box.width >= 52 && box.height >= 56;
   const { width, height } = box;
   const about = described(topic);
   return h("a.cell",
     { href: topicLink(topic), style: placed(box), title: about, "aria-label": about, tabindex: -1 },
     filling(topic, width, height - (labelled ? LABEL_HEIGHT : 0)),
-    labelled && h("span.cell-label", { dir: "auto" }, topic.name));
+    labelled && h("span.cell-label", { dir: "auto" },
+      fitted(topic.name, width - 12, "500 11.5px")));
 }
 
 const filling = (topic, width, height) =>
@@ -70,12 +91,14 @@ function collage(topic, width, height) {
 function wordStack(topic, width, height) {
   const named = topic.name.split(", ");
   const words = [...new Set([...named, ...(topic.words[0]?.[1] ?? []).map(([word]) => word)])];
-  const fitting = (width - 14) / (0.6 * words[0].length);
+  const fitting = (10 * (width - 14)) / widthOf(words[0], "650 10px");
   const size = Math.max(11, Math.min(Math.sqrt(width * height) / 7.5, fitting, 24));
   const small = Math.max(11, size * 0.68);
   const room = height - 10 - size * 1.25;
   if (width < 34 || room < 0) return null;
-  const others = words.slice(1, 1 + Math.floor(room / (small * 1.3)));
+  const others = words.slice(1)
+    .filter((word) => widthOf(word, `${small}px`) <= width - 11)
+    .slice(0, Math.floor(room / (small * 1.3)));
   return h("span.stack", { style: { "--large": `${size}px`, "--small": `${small}px` } },
     h("b", { dir: "auto" }, words[0]), others.map((word) => h("span", { dir: "auto" }, word)));
 }

@@ -22,7 +22,8 @@ function search(query) {
   const terms = folded(query).split(/[\s,]+/).filter(Boolean).map((text) => {
     const match = matcher(text);
     const scores = foldedWords.map(match);
-    const words = new Map(data.words.flatMap((word, at) => (scores[at] ? [[word, scores[at]]] : [])));
+    const words = new Map();
+    scores.forEach((score, at) => score && words.set(data.words[at], score));
     return { text, match, scores, words };
   });
   const ranked = (hits) => hits.filter((hit) => hit.score > 0).sort((a, b) => b.score - a.score);
@@ -56,7 +57,7 @@ function itemHit(item, terms) {
   for (const term of terms) {
     let own = 0.4 * term.match(item.text);
     for (const row of rows) {
-      // A word counts for more near the front of a short list.
+      // A word counts for more near the front of its list.
       row.forEach((word, at) => (own = Math.max(own, term.scores[word] * (1 + 0.3 / (1 + at)))));
     }
     const guess = !own && item.suggestions.find(([word, chance]) =>

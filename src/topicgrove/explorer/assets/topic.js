@@ -21,8 +21,8 @@ addPanel("topic", (topic) => {
       count(size, "item"), `${percent(size / root.size)} of all`,
       children.length > 0 && count(children.length, "subtopic"), `topic #${topic.id}`)
     : heading([], topic.name === "all items"
-      ? `${count(size, "item")} in ${count(topics.size - 1, "topic")}` : topic.name,
-      data.title, count(children.length, "main topic"), "the larger the area, the more items");
+      ? `${count(size, "item")} in ${count(topics.size, "topic")}` : topic.name,
+      data.title, count(children.length, "main topic"), "area shows size");
   if (parent) top.append(renameHint(topic));
   return h("div.topic-top", null, top, icicle(topic));
 });
@@ -34,11 +34,11 @@ addPanel("topic", (topic) =>
   section("children", { title: "Subtopics" }, topicChips(topic.children)));
 
 addPanel("topic", (topic) => {
-  const examples = examplesOf(topic, data.pictures.files ? 12 : 6);
+  const examples = examplesOf(topic, data.pictures.cutouts ? 24 : data.pictures.files ? 12 : 6);
   const typical = examples.length > 0 && section("typical",
     {
       title: hasPictures ? "Typical pictures" : "Typical items",
-      hint: topic.children.length ? "The most typical of its subtopics" : "Most like the rest",
+      hint: topic.children.length ? "From across its subtopics" : "Most like the rest",
     },
     grid(examples));
   const aside = [...wordPanels(topic), labelPanel(topic)].filter(Boolean);
