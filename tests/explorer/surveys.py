@@ -1,0 +1,83 @@
+"""A small survey, written out, so that the page's tests know what it has to show."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy.sparse import csr_array
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.survey import Survey
+from topicgrove.data.topics import Topic, TopicTree
+
+SCRIPT, IMAGE, HASH, FORMULA = "</script>", '"><img src=x>', "a #1.jpg", "=1+1"
+
+# Ids are neither positions nor in order of size.
+NAMES = {0: "all items", 7: "animals", 3: "coast", 11: "tiger", 12: "bear", 20: f"sea {SCRIPT}"}
+PATHS = {11: (0, 7, 11), 12: (0, 7, 12), 20: (0, 3, 20)}
+
+# File, tags, leaf, fit, agreement.
+ROWS = [
+    ("tiger-1.jpg", ["tiger", "grass"], 11, 0.7, 0.9),
+    ("tiger-2.jpg", ["tiger"], 11, 0.9, 0.8),
+    ("untagged.jpg", [], 11, 0.6, np.nan),
+    ("mistagged.jpg", ["sea"], 11, 0.8, 0.01),
+    ("bear.jpg", ["bear", "Café"], 12, 0.5, 0.7),
+    ("stray.jpg", ["bear"], 12, 0.1, 0.6),
+    (HASH, [SCRIPT, IMAGE, "<!--", "sea"], 20, 0.9, 0.5),
+    (FORMULA, [FORMULA], 20, -0.2, 0.4),
+]
+
+
+def tag_mode(rows, kind="tags") -> TokenMode:
+    vocabulary = {word: at for at, word in enumerate(sorted({w for row in rows for w in row}))}
+    indices = [at for row in rows for at in sorted(vocabulary[word] for word in row)]
+    starts = np.cumsum([0, *map(len, rows)])
+    counts = csr_array(
+        (np.ones(len(indices), np.int32), indices, starts), (len(rows), len(vocabulary))
+    )
+    return TokenMode(counts, tuple(vocabulary), kind)
+
+
+def draw_pictures(folder: Path, size=(60, 40)) -> None:
+    random = np.random.default_rng(0)
+    for name, *_ in ROWS:
+        pixels = random.integers(0, 240, (*size[::-1], 3), np.uint8)
+        Image.fromarray(pixels).save(folder / name, "JPEG")
+
+
+def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields) -> Survey:
+    """The rows, `copies` times over, as a sample of `stands_for` times as many items."""
+    files, tags, leaves, fits, agreements = zip(*ROWS * copies, strict=True)
+    paths = np.array([PATHS[leaf] for leaf in leaves], np.int32)
+    places = {
+        topic: (path[level - 1] if level else None, level)
+        for path in PATHS.values()
+        for level, topic in enumerate(path)
+    }
+    tree = TopicTree(
+        Topic(topic, *places[topic], int((paths == topic).sum()) * stands_for, name, {})
+        for topic, name in NAMES.items()
+    )
+    ids = tuple(name if row < len(ROWS) else f"{row}/{name}" for row, name in enumerate(files))
+    fields = {
+        "ids": ids,
+        "modes": {"tags": tag_mode(tags)},
+        "pictures": files,
+        "labels": tuple("wild" if leaf != 20 else IMAGE for leaf in leaves),
+        "source": "zoo $style.csv",
+        **fields,
+    }
+    return Survey(
+        model="tree",
+        tree=tree,
+        words={11: {"tags": [("tiger", 0.5), ("grass", 0.25)]}, 20: {"tags": [(IMAGE, 0.5)]}},
+        label_shares={0: [("wild", 0.75), (IMAGE, 0.25)], 11: [("wild", 1.0)]},
+        items=Collection(root=folder, **fields),
+        paths=paths,
+        typicality=np.repeat(np.array(fits, np.float32)[:, None], 3, axis=1),
+        agreement=np.array(agreements, np.float32),
+        suggestions=[[] if row else [("tiger", 0.8)] for row in tags],
+        similar=[[(row + 1) % len(ids)] for row in range(len(ids))],
+    )

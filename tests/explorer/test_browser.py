@@ -1,0 +1,211 @@
+"""The page, as a reader uses it in Chromium."""
+
+import csv
+from urllib.parse import quote
+
+import pytest
+from explorer.surveys import FORMULA, HASH, IMAGE, SCRIPT, draw_pictures, small_survey, tag_mode
+
+from topicgrove.errors import TopicgroveWarning
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+OVERVIEW = "8 items in 6 topics"
+
+
+@pytest.fixture
+def survey(tmp_path):
+    draw_pictures(tmp_path)
+    return small_survey(tmp_path)
+
+
+def listed(page, panel):
+    page.locator(f"{panel} .card").first.wait_for()
+    return [card.get_attribute("title") for card in page.locator(f"{panel} .card").all()]
+
+
+def exported(page, button="Export CSV"):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return download.value.suggested_filename, list(csv.DictReader(file))
+
+
+def test_areas_follow_sizes_and_pictures_load(show, survey):
+    page = show(survey)
+    expect(page.locator(".group")).to_have_count(2)
+    large, small = (group.bounding_box() for group in page.locator(".group").all())
+    ratio = large["width"] * large["height"] / (small["width"] * small["height"])
+    assert ratio == pytest.approx(6 / 2, rel=0.05)
+    expect(page.locator(".map img").first).to_have_js_property("naturalWidth", 60)
+
+
+def test_drill_down_and_back(show, survey):
+    page = show(survey)
+    page.locator(".group-title", has_text="animals").click()
+    expect(page.locator("h1")).to_have_text("animals")
+    page.locator(".group-title", has_text="tiger").click()
+    expect(page.locator(".crumbs a")).to_have_text(["all items", "animals"])
+    assert page.url.endswith("#topic/11")
+    expect(page.locator(".words li")).to_have_text(["tiger50%", "grass25%"])
+    expect(page.locator(".labels li")).to_have_text(["wild100%"])
+    page.get_by_text("Rename", exact=True).click()
+    expect(page.get_by_text("topicgrove rename MODEL 11 ")).to_be_visible()
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("animals")
+    page.locator(".crumbs a").click()
+    expect(page.locator("h1")).to_have_text(OVERVIEW)
+
+
+def test_keyboard(show, survey):
+    page = show(survey)
+    for key, title in [
+        ("Enter", "animals"),
+        ("Enter", "tiger"),
+        ("ArrowRight", "bear"),
+        ("Escape", "animals"),
+        ("ArrowRight", "coast"),
+        ("Escape", OVERVIEW),
+    ]:
+        page.keyboard.press(key)
+        expect(page.locator("h1")).to_have_text(title)
+    expect(page.locator(".group")).to_have_count(2)
+    for key in ["Tab", "ArrowRight", "Enter"]:  # Into the map, and across it.
+        page.keyboard.press(key)
+    expect(page.locator("h1")).to_have_text("coast")
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    expect(page.get_by_role("searchbox")).to_have_value("")
+
+
+def test_search_finds_untagged_pictures_and_takes_one_step_back(show, survey):
+    page = show(survey, "#topic/3")
+    page.get_by_role("searchbox").fill("tig")
+    expect(page.locator("h1")).to_have_text("“tig”")
+    assert listed(page, ".found-items") == ["tiger-2.jpg", "tiger-1.jpg"]
+    assert listed(page, ".found-guesses") == ["untagged.jpg"]
+    expect(page.locator(".found-guesses .card")).to_have_text("untaggedsuggested: tiger 80%")
+    expect(page.locator(".found-topics a")).to_have_attribute("href", "#topic/11")
+    page.get_by_role("searchbox").fill("BEAR cafe")
+    expect(page.locator("h1")).to_have_text("“BEAR cafe”")
+    assert listed(page, "main") == ["bear.jpg"]
+    page.get_by_role("searchbox").fill("(zebra[")
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("coast")
+    expect(page.get_by_role("searchbox")).to_have_value("")
+
+
+def test_an_item_shows_its_suggestions_and_similar_items(show, survey):
+    page = show(survey, "#item/untagged.jpg")
+    expect(page.locator(".crumbs a")).to_have_text(["all items", "animals", "tiger"])
+    expect(page.locator(".suggestions li")).to_have_text(["tiger80%"])
+    assert listed(page, ".similar") == ["mistagged.jpg"]
+
+
+def test_curators_lists(show, survey):
+    page = show(survey, "#topic/11")
+    assert listed(page, ".members") == [
+        "tiger-2.jpg", "mistagged.jpg", "tiger-1.jpg", "untagged.jpg",
+    ]  # fmt: skip
+    page.get_by_role("button", name="Doubtful words").click()
+    doubtful = ["mistagged.jpg", "tiger-2.jpg", "tiger-1.jpg"]
+    assert listed(page, ".members") == doubtful
+    assert [row["id"] for row in exported(page)[1]] == doubtful
+    page.get_by_role("link", name="Worst fit").click()
+    assert listed(page, ".fit-view")[:2] == [FORMULA, "stray.jpg"]
+
+
+def test_markup_in_tags_and_names_stays_text(show, survey):
+    page = show(survey, "#topic/20")
+    expect(page.locator("h1")).to_have_text(f"sea {SCRIPT}")
+    expect(page.locator(".words a")).to_have_text([IMAGE])
+    page.locator(".members .card").first.click()
+    expect(page.locator("h1")).to_have_text(HASH)
+    page.reload()
+    expect(page.locator("h1")).to_have_text(HASH)
+    expect(page.locator(".own-words a")).to_have_text([IMAGE, "<!--", SCRIPT, "sea"])
+    page.locator(".own-words a").first.click()
+    assert listed(page, ".found-items")[0] == HASH
+    expect(page.locator('img:not([src^="data:"])')).to_have_count(0)
+
+
+def test_export_keeps_formulas_as_text(show, survey):
+    name, (first, second) = exported(show(survey, "#topic/3"))
+    assert name == "topic-3.csv"
+    assert (first["id"], first["label"], first["topic"]) == (HASH, IMAGE, "20")
+    assert (second["id"], second["tags"], second["fit"]) == ("'=1+1", "'=1+1", "-0.2")
+
+
+def test_a_sample_says_so(show, survey, tmp_path):
+    expect(show(survey).locator(".notice")).to_have_count(0)
+    page = show(small_survey(tmp_path, stands_for=1000), "#topic/3")
+    expect(page.locator(".notice")).to_contain_text("sample of 8 of the 8,000 items")
+    name, rows = exported(page, "Export this sample as CSV")
+    assert (name, len(rows)) == ("topic-3-sample.csv", 2)
+
+
+def test_long_lists_grow_and_are_found_again_as_they_were_left(show, survey, tmp_path):
+    page = show(small_survey(tmp_path, copies=100), "#topic/11")
+    cards = page.locator(".members .card")
+    assert 0 < cards.count() < 100
+    while cards.count() < 400:
+        page.locator(".members .more").dispatch_event("click")
+    expect(page.locator(".members .more")).to_be_hidden()
+    cards.last.click()
+    expect(page.locator(".item-view")).to_be_visible()
+    page.go_back()
+    expect(cards).to_have_count(400)
+    expect(cards.last).to_be_in_viewport()
+
+
+def test_missing_pictures(show, survey, tmp_path):
+    (tmp_path / "bear.jpg").unlink()
+    with pytest.warns(TopicgroveWarning, match="1 of 8 pictures .*bear.jpg") as caught:
+        page = show(survey, "#topic/12")
+    assert len(caught) == 1
+    expect(page.locator(".members .picture")).to_have_text(["Picture missing", ""])
+    with pytest.warns(TopicgroveWarning, match="moved away from its pictures.*--root DIR"):
+        page = show(small_survey(tmp_path / "elsewhere"))
+    expect(page.locator(".notice")).to_contain_text("--root DIR")
+    expect(page.locator(".map")).to_contain_text("tiger")
+
+
+def test_documents_show_snippets_or_else_words(show, tmp_path):
+    odd = "caf\udce9.txt"  # A file name that is not UTF-8.
+    survey = small_survey(
+        tmp_path,
+        ids=(odd, *"bcdefgh"),
+        pictures=None,
+        modes={"text": tag_mode([["word"]] * 8, "text")},
+        snippets=(f"It began {SCRIPT}", *[None] * 7),
+    )
+    page = show(survey, "#topic/11")
+    began = f"It began {SCRIPT}"
+    expect(page.locator(".members .excerpt")).to_have_text(["word", "word", began, "word"])
+    page.locator(".members").get_by_text("It began").click()
+    expect(page.locator("blockquote")).to_have_text(began)
+
+
+@pytest.mark.parametrize("address", ["#topic/99", "#item/%E0%A4", "#constructor"])
+def test_a_stale_link_leads_home(show, survey, address):
+    page = show(survey, address)
+    expect(page.locator("h1")).to_have_text("Not on this page")
+    page.locator(".crumbs a").click()
+    expect(page.locator("h1")).to_have_text(OVERVIEW)
+
+
+def test_a_phone_does_not_scroll_sideways(show, survey, tmp_path):
+    long = "x" * 200
+    survey = small_survey(tmp_path, ids=(long, *"bcdefgh"), labels=(long,) * 8, source=long)
+    for address in ["", "#topic/11", f"#item/{quote(long)}", "#search/tiger", "#agreement"]:
+        page = show(survey, address, viewport={"width": 340, "height": 700})
+        expect(page.locator("h1")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(show, survey):
+    page = show(survey, color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(19, 22, 21)")
+    page.get_by_role("button", name="light and dark").click()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(250, 249, 246)")
