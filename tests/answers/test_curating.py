@@ -30,6 +30,14 @@ def test_agreement_finds_swapped_tags(old):
     assert ordered == sorted(ordered[: len(known)]) + [None] * (len(old) - len(known))
 
 
+def test_words_that_no_other_item_has_do_not_lower_agreement():
+    tags = [["sea", "sand"][row % 2] + f" own{row}a own{row}b own{row}c" for row in range(30)]
+    looks = np.eye(20)[np.arange(30) % 2] + np.random.default_rng(0).normal(0, 0.05, (30, 20))
+    model = fit({"text": tags, "look": looks})
+    assert len(model.items_.modes["text"].vocabulary) > 90
+    assert min(item.agreement for item in model.list_items()) > 0.5
+
+
 def test_typicality_is_the_cosine_with_the_other_items(model):
     space, paths = Space(model.items_), model.paths_
     scores = typicality(space, paths)
@@ -42,6 +50,11 @@ def test_typicality_is_the_cosine_with_the_other_items(model):
                 mean = points[others].mean(axis=0)
                 cosines += [points[row] @ mean / np.linalg.norm(mean)] * int(mode.present[row])
             assert scores[row, level] == pytest.approx(np.mean(cosines), abs=1e-4)
+
+
+def test_a_topic_that_holds_every_item_makes_none_a_misfit(model):
+    paths = np.tile(np.arange(3, dtype=np.int32), (len(model.items_), 1))
+    assert (typicality(Space(model.items_), paths) == 0).all()
 
 
 def test_a_topics_items_are_its_own_with_the_most_typical_first(model):

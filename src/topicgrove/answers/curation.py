@@ -30,11 +30,13 @@ def typicality(space: Space, paths: NDArray[np.int32]) -> Scores:
             )
             along = np.einsum("ij,ij->i", points, sums[topics])
             rest = np.square(sums).sum(axis=1)[topics] - 2 * along + lengths
-            has_company = mode.present & (np.bincount(topics, mode.present)[topics] > 1)
+            # Coordinates are centred, so a topic that holds the whole mode has no direction.
+            sizes = np.bincount(topics, mode.present)[topics]
+            has_company = mode.present & (sizes > 1) & (sizes < mode.present.sum())
             totals[:, level] += has_company * (along - lengths) / np.sqrt(np.maximum(rest, 1e-6))
             counted[:, level] += has_company
     scores = np.where(counted > 0, totals / np.maximum(counted, 1), np.nan).clip(-1, 1)
-    # Coordinates are centred, so the root has no direction: there, take the item's first branch.
+    # At the root, take the item's first branch.
     scores[:, 0] = np.where(np.isnan(scores[:, 1]) & items.informed, 0, scores[:, 1])
     for level in range(1, paths.shape[1]):
         scores[:, level] = np.where(
@@ -55,10 +57,11 @@ def agreement(predictor: Predictor, items: Collection, mode: str | None) -> Scor
         return scores
     target, words = predictor.target(mode), items.token_modes[mode].counts[rows]
     reading = predictor.read(looks.take(rows), target, blend=True)
+    shared = target.truth.sum(axis=0) > 1  # No other picture can speak for a word of one item.
     for part, grid in reading.grids(np.arange(len(target.names))):
         chances, usual = grid.clip(1e-6, 0.99), target.frequencies
         ratios = np.where(words[part].toarray() > 0, chances / usual, (1 - chances) / (1 - usual))
-        scores[rows[part]] = expit(np.log(ratios).sum(axis=1) / _NATS)
+        scores[rows[part]] = expit(np.log(ratios[:, shared]).sum(axis=1) / _NATS)
     return scores
 
 
