@@ -8,6 +8,7 @@ from topicgrove.errors import InputError
 
 _MOST_PERIODS = 36
 _DATE = re.compile(r"(\d{4})[-:/.](\d\d?)(?:[-:/.](\d\d?)(?:[T ].*)?)?|(\d{4})(\d\d)(\d\d)")
+_RUN_TOGETHER = re.compile(r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)[0-2]\d(?:[0-5]\d){1,2}")
 _DAY, _MONTH, _YEAR = range(3)
 
 
@@ -35,8 +36,10 @@ def periods(
 
 
 def _parse(text: str) -> tuple[date, int]:
-    if re.fullmatch(r"\d{1,4}", text):
-        return date(int(text), 1, 1), _YEAR
+    if match := re.fullmatch(r"(\d{1,4})(?:\.0)?", text):  # pandas writes a gappy column so.
+        return date(int(match[1]), 1, 1), _YEAR
+    if match := _RUN_TOGETHER.fullmatch(text):  # It would pass for milliseconds.
+        text = match[1]
     if match := _DATE.fullmatch(text):
         year, month, *day = (int(part) for part in match.groups() if part)
         return date(year, month, *(day or [1])), _DAY if day else _MONTH
