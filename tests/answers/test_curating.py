@@ -141,6 +141,12 @@ def test_a_large_survey_samples_every_leaf_and_the_worst(model, monkeypatch):
     assert len(sample_items(np.zeros(5, np.int32), np.zeros(5, np.float32), 100)) == 5
 
 
+@pytest.mark.parametrize("root", ["nowhere", "~no-such-user/photos", "x" * 5000], ids=len)
+def test_a_root_that_is_no_folder_is_refused(model, root):
+    with pytest.raises(tg.InputError, match="is no folder"):
+        model.survey(root=root)
+
+
 def test_moved_pictures_keep_their_place_below_the_new_root(tmp_path):
     items = tg.Collection(("a", "b", "c"), {}, ("/old/x/a.jpg", "/old/y/b.jpg", "c.jpg"))
     moved = items.moved(tmp_path)

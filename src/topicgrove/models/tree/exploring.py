@@ -1,8 +1,8 @@
 """What a tree shows of its fitted items: the page, the curator's list, and shares by group."""
 
+import os
 from abc import abstractmethod
 from collections import Counter, defaultdict
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -17,7 +17,7 @@ from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.answering import Answering
 from topicgrove.models.tree.naming import distinctive_words
-from topicgrove.storage.atomic import StrPath, check_writable
+from topicgrove.storage.atomic import StrPath, check_writable, resolved
 from topicgrove.storage.tables import Results
 
 MAX_SURVEY_ITEMS = 8000
@@ -125,9 +125,9 @@ class Exploring(Answering):
     def _rooted(self, root: StrPath | None) -> Collection:
         if root is None:
             return self.items_
-        if not Path(root).expanduser().is_dir():
+        if not os.path.isdir(resolved(root)):  # noqa: PTH112 (pathlib's raises for a long name)
             raise InputError(f"--root {root} is no folder. Give the one that holds the pictures.")
-        return self.items_.moved(Path(root).expanduser().absolute())
+        return self.items_.moved(resolved(root))
 
     def _caption_mode(self) -> str | None:
         """The words that describe the items: their tags, or the text beside their pictures."""
