@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 import topicgrove as tg
 from topicgrove.answers.curation import sample_items, typicality
 from topicgrove.answers.space import Space
+from topicgrove.data.curation import Share
 from topicgrove.data.periods import periods
 from topicgrove.models.tree import exploring
 
@@ -145,6 +146,11 @@ def test_a_large_survey_samples_every_leaf_and_the_worst(model, monkeypatch):
 def test_a_root_that_is_no_folder_is_refused(model, root):
     with pytest.raises(tg.InputError, match="is no folder"):
         model.survey(root=root)
+
+
+def test_every_panel_of_shares_has_a_scale():
+    shares = [Share("a", None, 5, topic, "x", 0.2, 0.1, 0.3) for topic in range(5)]
+    assert all(axes.get_xticklabels() for axes in tg.plot_shares(shares).axes)
 
 
 def test_moved_pictures_keep_their_place_below_the_new_root(tmp_path):

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from topicgrove.explorer.thumbnails import load_thumbnail
 
 from topicgrove.data.curation import Share
 from topicgrove.data.survey import Survey
 from topicgrove.data.text import printable
 from topicgrove.data.topics import Topic, TopicTree
 from topicgrove.errors import InputError, warn
+from topicgrove.explorer.thumbnails import load_thumbnail
 from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
 
 _INK, _FAINT, _ACCENT = "#222222", "#aaaaaa", "#1f6f50"
@@ -115,7 +115,7 @@ def plot_shares(shares: Sequence[Share]) -> Figure:
         axes.set_title(
             _short(f"#{panel[0].topic} {panel[0].name}", 34), size=9, loc="left", **_TEXT
         )
-        axes.tick_params(labelsize=7)
+        axes.tick_params(labelsize=7, labelbottom=True)
         axes.spines[["top", "right"]].set_visible(False)
     for axes in grid[len(panels) :]:
         axes.remove()
