@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -69,6 +70,23 @@ def test_a_table_never_replaces_its_source(run, folder):
     assert outcome.status == 2
     assert (folder / "data.csv").read_bytes() == before
     assert ".csv or .parquet" in run("items", folder / "m.grove", "-o", "items.txt").err
+
+
+@pytest.mark.parametrize("command", ["items", "topics", "report"])
+def test_nothing_replaces_the_table_of_the_fit(run, tmp_path, command):
+    source = tmp_path / "data.csv"
+    source.write_text("tags\nsea\nsea\n")
+    run("fit", source, "-o", tmp_path / "m.grove", "--set", "max_iter=0", "--set", "n_chains=1")
+    assert "the model's source" in run(command, tmp_path / "m.grove", "-o", source).err
+    assert source.read_text() == "tags\nsea\nsea\n"
+
+
+def test_options_for_pictures_are_not_ignored(run, folder, tmp_path):
+    plot, words = ("--plot", tmp_path / "plot.png"), tmp_path / "m.grove"
+    assert "Give both" in run("topics", folder / "m.grove", *plot, "--root", folder).err
+    model = tg.HSymCorrLDA(depth=2, n_chains=1, max_iter=0)
+    model.fit(replace(tg.read(folder / "data.csv"), pictures=None)).save(words)
+    assert "without pictures" in run("topics", words, *plot, "--pictures").err
 
 
 def test_shares_by_a_column(run, folder):

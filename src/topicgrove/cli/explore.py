@@ -24,7 +24,7 @@ def report(
     """Write a page for browsing the topics: one file that opens offline."""
     check_page(output, model)
     with progress.shown(not quiet):
-        open_model(model, jobs).report(output, root=root)
+        open_model(model, jobs, output).report(output, root=root)
     print_row(resolved(output))
 
 
@@ -55,7 +55,8 @@ def items(
 
     check_table(output)
     with progress.shown(not quiet):
-        show(open_model(model).list_items(topic, sort=sort), cells, as_json, output)
+        listed = open_model(model, output=output).list_items(topic, sort=sort)
+        show(listed, cells, as_json, output)
 
 
 def rename(

@@ -28,10 +28,13 @@ Root = Annotated[
 ]
 
 
-def open_model(path: str, jobs: int | None = None) -> Any:
+def open_model(path: str, jobs: int | None = None, output: str | None = None) -> Any:
+    """`output` is the file that the command will write. It may not be the table of the fit."""
     from topicgrove.models.registry import load
 
-    return load(path).set_params(n_jobs=-1 if jobs is None else jobs)
+    estimator = load(path)
+    _spare_source(estimator.items_, output)
+    return estimator.set_params(n_jobs=-1 if jobs is None else jobs)
 
 
 def open_with_items(
@@ -54,6 +57,14 @@ def check_table(output: str | None, source: str | None = None) -> None:
         check_table_path(output)
         if source is not None and resolved(output) == resolved(source):
             raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
+
+
+def _spare_source(items: "Collection", output: str | None) -> None:
+    sources = [resolved(items.source)]
+    if items.pictures:  # Their root finds it from any working directory.
+        sources.append(resolved(items.root / sources[0].name))
+    if output is not None and resolved(output) in sources and resolved(output).exists():
+        raise InputError(f"Cannot write {output}: it is the model's source. Give -o another name.")
 
 
 def show(

@@ -32,12 +32,16 @@ def topics(
     """Print a model's tree of topics, or with --by their shares."""
     if (pictures or root) and (by or not plot):
         raise InputError("--pictures and --root are for a plot of the tree. Give --plot, not --by.")
+    if root and not pictures:
+        raise InputError("--root finds the pictures for --pictures. Give both, or neither.")
     check_table(output)
     if plot is not None:
         from topicgrove.explorer import plots
 
         plots.check_figure_path(plot)
-    estimator = open_model(model)
+    estimator = open_model(model, output=output)
+    if pictures and not estimator.items_.pictures:
+        raise InputError(f"{model} was fitted without pictures. Leave out --pictures.")
     if by is not None:
         deepest = estimator.paths_.shape[1] - 1
         shares = estimator.topic_shares(by, level=min(max((depth or 2) - 1, 1), deepest))
