@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import pytest
 from explorer.surveys import FORMULA, HASH, IMAGE, SCRIPT, draw_pictures, small_survey, tag_mode
+from PIL import Image
 
 from topicgrove.errors import TopicgroveWarning
 
@@ -38,6 +39,17 @@ def test_areas_follow_sizes_and_pictures_load(show, survey):
     ratio = large["width"] * large["height"] / (small["width"] * small["height"])
     assert ratio == pytest.approx(6 / 2, rel=0.05)
     expect(page.locator(".map img").first).to_have_js_property("naturalWidth", 60)
+
+
+def test_each_item_gets_its_own_picture_from_any_chunk(show, tmp_path):
+    names = tuple(f"{width}.png" for width in range(1, 241))
+    for width, name in enumerate(names[1:], 2):
+        Image.new("RGB", (width, 8)).save(tmp_path / name)
+    survey = small_survey(tmp_path, copies=30, ids=names, pictures=names)
+    for width in (2, 120, 238):
+        with pytest.warns(TopicgroveWarning, match="1 of 240"):
+            page = show(survey, f"#item/{width}.png")
+        expect(page.locator(".exhibit img")).to_have_js_property("naturalWidth", width)
 
 
 def test_drill_down_and_back(show, survey):

@@ -7,6 +7,9 @@ from pathlib import PurePath
 from string import Template
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from topicgrove.data.collection import Collection
 from topicgrove.data.survey import Survey
 from topicgrove.errors import warn
@@ -16,7 +19,7 @@ from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
 
 # The scripts share one scope, and a view shows its panels in the order in which they are added.
 SCRIPTS = (
-    "dom", "data", "panels", "cards", "csv", "treemap", "map", "outline",
+    "dom", "data", "pictures", "panels", "cards", "csv", "treemap", "map", "outline",
     "topic", "item", "review", "search", "keys", "app",
 )  # fmt: skip
 STYLES = ("base", "frame", "map", "panels")
@@ -25,16 +28,18 @@ STYLES = ("base", "frame", "map", "panels")
 _CONTENT_BYTES = 16_000_000
 _PICTURE_BYTES = (13_000_000, 24_000_000)
 _BYTES_PER_PICTURE = 2_800
+_CHUNK = 100  # Pictures in one element.
 
 
 def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
     """Write a page of under 50 MB that opens offline and makes no request."""
     check_writable(path)
-    pictures, about_pictures = _pictures(survey.items, n_jobs)
+    pictures, about_pictures = _pictures(survey, n_jobs)
     title = PurePath(*PurePath(survey.items.source).parts[-2:])  # A file may be just data.csv.
     extra = {"title": str(title), "pictures": about_pictures}
     content = page_json(survey, extra, _CONTENT_BYTES)
-    script = "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
+    sources = "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
+    script = f'"use strict";\n(() => {{\n{sources}}})();'
     style = "\n".join(_asset(f"{name}.css") for name in STYLES)
     page = Template(_asset("page.html")).substitute(
         script=script,
@@ -48,24 +53,42 @@ def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
         file.write(page.encode())
 
 
-def _pictures(items: Collection, n_jobs: int) -> tuple[str, dict[str, Any]]:
-    """A line of Base64 for each file, empty where it is missing, and how the items use them."""
-    names = items.pictures or ()
-    rows = {name: row for row, name in enumerate(names) if name is not None}
+def _pictures(survey: Survey, n_jobs: int) -> tuple[str, dict[str, Any]]:
+    """Elements with a line of Base64 for each readable file, and how the items use them."""
+    items, names = survey.items, survey.items.pictures or ()
+    order = _prominent_first(survey).tolist() if names else []
+    rows: dict[str | None, int] = {names[row]: row for row in order if names[row] is not None}
     least, most = _PICTURE_BYTES
     budget = min(max(least, len(rows) * _BYTES_PER_PICTURE), most)
     thumbnails = make_thumbnails(items, list(rows.values()), budget, n_jobs)
-    missing = [name for name, made in zip(rows, thumbnails, strict=True) if made is None]
+    made = {name: each for name, each in zip(rows, thumbnails, strict=True) if each}
+    missing = [name for name in dict.fromkeys(names) if name is not None and name not in made]
     if missing:
         _warn_of_missing(items, missing, len(rows))
-    lines: dict[str | None, int] = {name: line for line, name in enumerate(rows)}
+    positions = {name: at for at, name in enumerate(made)}
     about = {
-        "line": [lines.get(name) for name in names],
+        "line": [positions.get(name) for name in names],
+        "chunk": _CHUNK,
         "files": len(rows),
         "missing": len(missing),
-        "cutouts": 2 * sum(made.cutout for made in thumbnails if made) > len(rows) - len(missing),
+        "cutouts": 2 * sum(each.cutout for each in made.values()) > len(made),
     }
-    return "\n".join(b64encode(made.webp).decode() if made else "" for made in thumbnails), about
+    lines = [b64encode(each.webp).decode() for each in made.values()]
+    chunks = ("\n".join(lines[at : at + _CHUNK]) for at in range(0, len(lines), _CHUNK))
+    elements = (f'<script class="thumbnails" type="text/plain">{each}</script>' for each in chunks)
+    return "\n".join(elements), about
+
+
+def _prominent_first(survey: Survey) -> NDArray[np.intp]:
+    """Rows by their best rank in any subtopic, which is how maps and mosaics choose pictures."""
+    size, depth = survey.paths.shape
+    best = np.full(size, size)
+    for level in range(1, depth):
+        topics = survey.paths[:, min(level + 1, depth - 1)]
+        order = np.lexsort((-survey.typicality[:, level], topics))
+        ranks = np.arange(size) - np.searchsorted(topics[order], topics[order])
+        best[order] = np.minimum(best[order], ranks)
+    return np.argsort(best, kind="stable")
 
 
 def _warn_of_missing(items: Collection, missing: list[str], total: int) -> None:

@@ -3,8 +3,7 @@
 const BATCH = 48;
 
 function pictureFrame(item, alt = "") {
-  const src = pictureOf(item);
-  if (src) return h("span.picture", null, h("img", { src, alt, decoding: "async" }));
+  if (hasPicture(item)) return h("span.picture", null, imageOf(item, alt));
   return h("span.picture.missing", null, item.picture ? "Picture missing" : "No picture");
 }
 

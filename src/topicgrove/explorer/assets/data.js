@@ -1,8 +1,6 @@
 // The survey as linked topics and items, and the addresses of both.
 
 const data = JSON.parse(byId("content").textContent);
-const pictureLines = byId("pictures").textContent.split("\n");
-byId("pictures").remove();
 
 const HUES = [158, 250, 55, 335, 200, 95, 295, 25, 130, 225, 5, 75];
 const spelled = (pairs) => pairs.map(([word, score]) => [data.words[word], score]);
@@ -60,11 +58,6 @@ function wordsOf(item) {
   const having = data.modes.filter((mode) => mode.rows[item.row].length);
   const mode = having.find((each) => each.kind === "tags") ?? having[0];
   return mode ? wordsIn(mode, item) : [];
-}
-
-function pictureOf(item) {
-  const line = pictureLines[data.pictures.line[item.row]];
-  return line ? `data:image/webp;base64,${line}` : null;
 }
 
 /** A topic's items, the most typical first. */

@@ -75,16 +75,16 @@ const filling = (topic, width, height) =>
 
 function collage(topic, width, height) {
   const [wide, high] = data.pictures.cutouts ? [54, 54] : [108, 80];
-  const sources = examplesOf(topic, 120).map(pictureOf).filter(Boolean);
-  if (!sources.length) return wordStack(topic, width, height);
+  const examples = examplesOf(topic, 120).filter(hasPicture);
+  if (!examples.length) return wordStack(topic, width, height);
   let columns = Math.max(1, Math.round(width / wide));
   let rows = Math.max(1, Math.round(height / high));
-  while (columns * rows > sources.length) {
+  while (columns * rows > examples.length) {
     if (rows === 1 || (columns > 1 && width / columns / wide < height / rows / high)) columns--;
     else rows--;
   }
   return h("span.collage", { style: { "--columns": columns, "--rows": rows } },
-    sources.slice(0, columns * rows).map((src) => h("img", { src, alt: "", decoding: "async" })));
+    examples.slice(0, columns * rows).map((item) => imageOf(item)));
 }
 
 /** The name's words and then others, as many as fit on lines of their own. */
