@@ -114,6 +114,8 @@ def test_periods_suit_the_span(times, names):
 def test_an_unreadable_time_is_named(time):
     with pytest.raises(tg.InputError, match="item 1: cannot read the time"):
         periods(["2024", time], lambda row: f"item {row}")
+    with pytest.warns(tg.TopicgroveWarning, match="cannot read the time"):
+        assert periods(["2024", time, "2024"], str)[1] is None
 
 
 def test_a_new_name_shows_everywhere_and_is_kept(model, tmp_path):

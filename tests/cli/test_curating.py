@@ -72,7 +72,9 @@ def test_a_table_never_replaces_its_source(run, folder):
     assert ".csv or .parquet" in run("items", folder / "m.grove", "-o", "items.txt").err
 
 
-@pytest.mark.parametrize("command", ["items", "topics", "report"])
+@pytest.mark.parametrize(
+    "command", ["items", "topics", "report", "transform", "annotate", "search", "classify"]
+)
 def test_nothing_replaces_the_table_of_the_fit(run, tmp_path, command):
     source = tmp_path / "data.csv"
     source.write_text("tags\nsea\nsea\n")

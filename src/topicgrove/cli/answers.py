@@ -47,7 +47,7 @@ def annotate(
 
     check_table(output, source)
     with progress.shown(not quiet):
-        estimator, items = open_with_items(model, source, reading, jobs)
+        estimator, items = open_with_items(model, source, reading, jobs, output)
         results = estimator.annotate(
             items,
             mode=mode,
@@ -91,7 +91,7 @@ def search(
 
     check_table(output, within)
     with progress.shown(not quiet):
-        estimator, items = open_with_items(model, within, reading, jobs)
+        estimator, items = open_with_items(model, within, reading, jobs, output)
         hits = estimator.search(
             " ".join(query or ()),
             like=like,
@@ -123,6 +123,6 @@ def classify(
 
     check_table(output, source)
     with progress.shown(not quiet):
-        estimator, items = open_with_items(model, source, reading, jobs)
+        estimator, items = open_with_items(model, source, reading, jobs, output)
         results = estimator.classify(items, ignore=ignore or (), blend=not no_blend)
     show(results, cells, as_json, output)

@@ -38,14 +38,14 @@ def open_model(path: str, jobs: int | None = None, output: str | None = None) ->
 
 
 def open_with_items(
-    path: str, source: str | None, reading: dict[str, Any], jobs: int | None
+    path: str, source: str | None, reading: dict[str, Any], jobs: int | None, output: str | None
 ) -> tuple[Any, "Collection | None"]:
     """The model, and the source read as the fit's was. None stands for the fitted items."""
     if source is None and reading:
         raise InputError(f"There is no SOURCE for {_flags(reading)}. Give one, or leave that out.")
     from topicgrove.readers.source import read
 
-    estimator = open_model(path, jobs)
+    estimator = open_model(path, jobs, output)
     if fixed := {name: reading.pop(name) for name in FIXED_BY_A_FIT if name in reading}:
         warn(f"Ignoring {_flags(fixed)}: a model keeps the words and codebooks of its fit.")
     return estimator, None if source is None else read(source, like=estimator, **reading)

@@ -68,4 +68,9 @@ def _show_tree(tree: Any, depth: int | None, as_json: bool, output: str | None) 
 
 def _share_cells(share: Any) -> list[str]:
     interval = f"{share.low:.1%} to {share.high:.1%}"
-    return [share.group, f"{share.share:.1%}", interval, f"#{share.topic} {share.name}"]
+    return [
+        f"{share.group} ({share.items:,})",
+        f"{share.share:.1%}",
+        interval,
+        f"#{share.topic} {share.name}",
+    ]

@@ -29,5 +29,5 @@ def transform(
 
     check_table(output, source)
     with progress.shown(not quiet):
-        estimator, items = open_with_items(model, source, reading, jobs)
+        estimator, items = open_with_items(model, source, reading, jobs, output)
         show(estimator.place(items, top=top), cells, as_json, output)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime
 
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 
 _MOST_PERIODS = 36
 _DATE = re.compile(r"(\d{4})[-:/.](\d\d?)(?:[-:/.](\d\d?)(?:[T ].*)?)?|(\d{4})(\d\d)(\d\d)")
@@ -18,21 +19,24 @@ def periods(
     """Each time's period, as its number and its name: days, months, quarters, years or runs of
     years, whichever is the shortest that makes few periods and that all times are exact to."""
     parsed = {}
-    for row, text in enumerate(times):
-        if text is not None and text not in parsed:
-            try:
-                parsed[text] = _parse(text)
-            except (ValueError, OverflowError, OSError):
-                raise InputError(
-                    f"{place(row)}: cannot read the time {text!r:.60}. Write a year, a date such "
-                    "as 2024-05-31, or a Unix timestamp, and fit again."
-                ) from None
+    for text in set(times) - {None}:
+        with suppress(ValueError, OverflowError, OSError):
+            parsed[text] = _parse(str(text))
+    if unread := [row for row, text in enumerate(times) if text is not None and text not in parsed]:
+        message = (
+            f"{place(unread[0])}: cannot read the time {times[unread[0]]!r:.60} "
+            f"({len(unread):,} such in all). Write a year, a date such as 2024-05-31, or a Unix "
+            "timestamp, and fit again."
+        )
+        if len(unread) >= sum(text in parsed for text in times):
+            raise InputError(message)
+        warn(message)  # A few cameras with no clock should not block the rest.
     days = [day for day, _ in parsed.values()]
     coarsest = max(exactness for _, exactness in parsed.values())
     for exactness, period in _LENGTHS:
         if exactness >= coarsest and period(max(days))[0] - period(min(days))[0] < _MOST_PERIODS:
             break
-    return [None if text is None else period(parsed[text][0]) for text in times]
+    return [period(parsed[text][0]) if text in parsed else None for text in times]
 
 
 def _parse(text: str) -> tuple[date, int]:

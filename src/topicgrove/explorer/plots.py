@@ -54,7 +54,9 @@ def plot_tree(
     ends, missing = {}, 0
     for id, (column, row) in places.items():
         x, y, node = column * width, row * height, tree[id]
-        label = f"{_short(node.name, 34)} ({node.size:,})"
+        label = f"#{id} {_short(node.name, 30)} ({node.size:,})"
+        if column < depth - 1 and (more := sum(c.id not in places for c in tree.children(id))):
+            label += f" +{more}"
         weight = "bold" if column < n_columns - 1 else "normal"
         text = axes.text(
             x, y - 0.3 * bool(survey), label, size=8, va="center", weight=weight, **_TEXT

@@ -79,7 +79,8 @@ class Exploring(Answering):
         `sort` puts first those that fit their leaf worst, or whose words agree least with their
         picture.
         """
-        checks.one_of("sort", sort, [None, "fit", "agreement"])
+        if sort is not None:
+            checks.one_of("sort", sort, ["fit", "agreement"])
         paths, predictor = self.paths_, self._predictor()
         chosen = self.tree_.root if topic is None else self._topic(topic)
         rows = np.flatnonzero(paths[:, chosen.level] == chosen.id)
