@@ -86,5 +86,5 @@ def _shrunk(thumbnail: Thumbnail, cap: int) -> Thumbnail:
 def _encode(image: Image.Image) -> bytes:
     image.thumbnail((_MAX_SIDE, _MAX_SIDE))
     file = BytesIO()
-    image.save(file, "WEBP", quality=_QUALITY, method=3)
+    image.save(file, "WEBP", quality=_QUALITY, method=2)  # Method 3 saves 4% in twice the time.
     return file.getvalue()

@@ -20,7 +20,7 @@ function csvOf(list, topic) {
     hasAgreement && ["agreement", (item) => item.agreement],
     ...data.modes
       .filter((mode) => mode.kind === "tags")
-      .map((mode) => [mode.name, (item) => wordsIn(mode, item).join(", ")]),
+      .map((mode) => [mode.name, (item) => wordsIn(mode, item).join("; ")]),
     data.items.snippet && ["snippet", (item) => item.snippet],
   ].filter(Boolean);
   const rows = list.map((item) => columns.map(([, cell]) => cell(item)));
