@@ -78,7 +78,9 @@ def _shrunk(thumbnail: Thumbnail, cap: int) -> Thumbnail:
     image = Image.open(BytesIO(webp))
     size = np.array(image.size)
     while len(webp) > cap and size.max() > 1:
-        size = np.maximum(size * 0.97 * math.sqrt(cap / len(webp)), 1).astype(int)
+        # Fine grain vanishes faster than area does, so one long step would go too far.
+        step = max(0.97 * math.sqrt(cap / len(webp)), 0.85)
+        size = np.maximum(size * step, 1).astype(int)
         webp = _encode(image.resize((size[0], size[1]), Image.Resampling.LANCZOS))
     return thumbnail._replace(webp=webp)
 
