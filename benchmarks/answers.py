@@ -1,4 +1,4 @@
-"""Tags, search and labels for Corel5k's test photos, and the trees of DINOv2 vectors and of text."""
+"""Tags, search and labels for Corel5k's test photos, and the trees of DINOv2 and of text."""
 
 from collections import defaultdict
 from statistics import median

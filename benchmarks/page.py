@@ -74,12 +74,16 @@ def measure(name: str, model, path: Path, runs: int) -> None:
 
 
 def main() -> None:
-    arguments = parser(__doc__).parse_args()
+    options = parser(__doc__)
+    options.add_argument("--corel-only", action="store_true", help="leave out the 100,000 items")
+    arguments = options.parse_args()
     vectors = arguments.data / "images/corel5k/dinov2-small.npy"
     photos = training_photos(arguments.data, "corel5k", embedding=vectors)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "page.html"
         measure("Corel5k", tg.HSymCorrLDA(random_state=0).fit(photos), path, arguments.seeds)
+        if arguments.corel_only:
+            return
         many = enlarged(photos, 100_000, Path(folder))
         model = tg.HSymCorrLDA(n_chains=1, max_iter=0, random_state=0).fit(many)
         measure("100,000 items", model, path, arguments.seeds)
