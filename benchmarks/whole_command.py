@@ -42,7 +42,7 @@ def run_command(table, seed: int) -> tuple[float, float]:
 
 if __name__ == "__main__":
     options = parser(__doc__).parse_args()
-    tg.HSymCorrLDA(depth=2).fit(["red car", "red bus", "green tree", "green leaf"])  # Compiles.
+    tg.HSymCorrLDA(depth=2).fit(["red car", "green tree"] * 20)  # Compiles.
     photos = training_photos(options.data, "corel5k")
     table = options.data / "images/corel5k/data.csv"
     runs = [(sift_seconds(photos), *run_command(table, seed)) for seed in range(options.seeds)]
