@@ -55,7 +55,8 @@ class Reading:
         """Some items at a time, with their probabilities of these names."""
         components = self.target.components(self.mixture, columns)
         for group in self.groups:
-            for part, opinions in _opinions(self.target, columns, components, *group[1:3]):
+            parts = _opinions(self.target, columns, components, group.weights, group.neighbours)
+            for part, opinions in parts:
                 yield group.rows[part], group.calibration(opinions)
 
 

@@ -6,6 +6,7 @@ import typer
 
 from topicgrove import progress
 from topicgrove.cli.explore import check_page
+from topicgrove.cli.fitted import check_not_source
 from topicgrove.cli.options import Jobs, Quiet, Source, reads_source
 from topicgrove.cli.output import print_row
 from topicgrove.cli.settings import parse_settings
@@ -52,15 +53,13 @@ def fit(
             "A tree chooses its own number of topics, so it takes no --topics. Give --detail "
             "instead: under 1 for a coarser tree, over 1 for a finer one."
         )
-    if resolved(output) == resolved(source):
-        raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
+    check_not_source(output, source)
     check_writable(output)
     if report is not None:
         check_page(report, source, output)
     flags = {"depth": depth, "detail": detail, "preset": preset, "n_jobs": jobs}
     chosen = {
         "random_state": seed,
-        "n_jobs": -1,
         **{name: value for name, value in flags.items() if value is not None},
         **parse_settings(settings or []),
     }

@@ -55,8 +55,12 @@ def check_table(output: str | None, source: str | None = None) -> None:
     """Refuse an output that cannot be written, before any long work."""
     if output is not None:
         check_table_path(output)
-        if source is not None and resolved(output) == resolved(source):
-            raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
+        check_not_source(output, source)
+
+
+def check_not_source(output: str, source: str | None) -> None:
+    if source is not None and resolved(output) == resolved(source):
+        raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
 
 
 def _spare_source(items: "Collection", output: str | None) -> None:

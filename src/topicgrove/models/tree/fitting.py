@@ -89,7 +89,8 @@ def _cluster(
 ) -> list[Ids]:
     views = embed(list(items.modes.values()), seed, executor)
     sizes = level_sizes(len(items), settings.depth, settings.detail, max_nodes)
-    return list(executor.map(partial(start_paths, views, sizes, seed), range(settings.n_chains)))
+    count = settings.n_chains if settings.start == "ward" else 1  # Otherwise only priors need one.
+    return list(executor.map(partial(start_paths, views, sizes, seed), range(count)))
 
 
 def _check_size(source: str, bags: Mapping[str, csr_array]) -> None:

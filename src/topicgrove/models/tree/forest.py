@@ -103,7 +103,7 @@ class Forest:
         name, span = self._span(mode)
         parts = [tree.words[name] for tree in self._all_trees()]
         result = np.hstack([part.probabilities(words + span.start) for part in parts])
-        if len(self.bags) < len(self.items.token_modes):
+        if self._merged:
             result /= np.concatenate([part.total(span) for part in parts])
         return result
 
@@ -127,6 +127,10 @@ class Forest:
         first_sample = self.samples[0]._replace(seats=ids[seats])
         return replace(self, samples=[first_sample, *self.samples[1:]], n_topics=taken), ids[paths]
 
+    @property
+    def _merged(self) -> bool:
+        return len(self.bags) < len(self.items.token_modes)
+
     @cached_property
     def _observed(self) -> Observed:
         return self._observe(self.items)
@@ -134,7 +138,7 @@ class Forest:
     def _observe(self, items: Collection) -> Observed:
         vectors = items.vector_modes
         points = {name: cloud.points(vectors[name].vectors) for name, cloud in self.clouds.items()}
-        return Observed(token_bags(items, len(self.bags) < len(items.token_modes)), points)
+        return Observed(token_bags(items, self._merged), points)
 
     def _batches(self, items: Collection) -> Iterator[Observed]:
         observed = self._observed if items is self.items else self._observe(items)
@@ -155,7 +159,7 @@ class Forest:
     def _span(self, mode: str) -> tuple[str, slice]:
         """The sampler's mode that holds a mode of the items, and where its words lie in that."""
         widths = {name: len(each.vocabulary) for name, each in self.items.token_modes.items()}
-        if len(self.bags) == len(widths):
+        if not self._merged:
             return mode, slice(0, widths[mode])
         start = sum(list(widths.values())[: list(widths).index(mode)])
         return MERGED, slice(start, start + widths[mode])
