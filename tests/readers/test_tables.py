@@ -248,7 +248,7 @@ def test_a_column_that_a_model_lacks_is_mentioned(table):
         ("t.jsonl", '{"tags": "a", "id": [1, 2]}\n', {}, "Put one value"),
         ("t.jsonl", '{"tags": "a"}\n{"Tags": "b"}\n', {}, "both the keys"),
         ("t.jsonl", "[" * 100_000, {}, "line 1"),
-        ("t.xlsx", "PK", {}, r"not in a format.*\*\.csv"),
+        ("t.xlsx", "PK", {}, r"no known format"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
@@ -278,7 +278,7 @@ def test_bad_keywords_are_refused(table, options):
 
 
 def test_what_is_no_table_is_refused(tmp_path):
-    for source, message in [(tmp_path, "folder"), (tmp_path / "t.csv", "no such"), ([], "list")]:
+    for source, message in [(tmp_path, "holds no"), (tmp_path / "t.csv", "no such"), ([], "list")]:
         with pytest.raises(tg.InputError, match=message):
             tg.read(source)
 

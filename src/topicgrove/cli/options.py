@@ -46,6 +46,8 @@ _column, _picture, _word = map(_in_panel, ["Columns and rows", "Pictures", "Word
 
 # Each keyword of `read`, with its type on the command line.
 _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
+    "format": (str, _column("NAME", "The source's layout.", usual="recognised")),
+    "encoding": (str, _column("NAME", "Of text files, such as cp1251.", usual="recognised")),
     "image": (str, _column("COL", "Paths, relative to the table.", usual="image, file_name")),
     "tags": (list[str], _column("COL", "A mode of tags; repeats.", usual="tags, keywords")),
     "text": (

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
+from topicgrove.data.reading import Reading
 
 T = TypeVar("T")
 
@@ -34,9 +35,12 @@ class Collection:
     times: tuple[str | None, ...] | None = None  # As written in the source.
     snippets: tuple[str | None, ...] | None = None  # How each item's text begins.
     columns: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)  # To group by.
+    spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Tags as their owner writes them: {"paris": ("Places", "France", "Paris")}."""
     root: Path = Path()
     source: str = "the collection"  # What messages call it.
     options: ReadOptions = field(default_factory=ReadOptions)
+    reading: Reading | None = None
     strict: bool = False  # Whether an unreadable picture is an error rather than a warning.
     cache: bool = True  # Whether pictures' descriptors go through the disk cache.
 

@@ -13,8 +13,8 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.formats import is_table, open_table
-from topicgrove.readers.frames import is_frame
 from topicgrove.readers.table import listed
+from topicgrove.readers.tables.frames import is_frame
 from topicgrove.readers.vector_tables import has_ids, join_vectors
 from topicgrove.readers.vectors import as_matrix, checked_vectors, open_npy
 

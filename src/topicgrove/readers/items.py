@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
@@ -90,10 +92,11 @@ def gather_items(
                 "Rename the column."
             )
         modes[mode] = read_texts(entries, mode, table.source, earlier, place)
+    ready = {name: mode.take(np.asarray(rows, np.intp)) for name, mode in table.modes.items()}
     pictures = tuple(path and path.replace("\\", "/") for path in paths or ())
     return Collection(
         ids=ids,
-        modes=modes,
+        modes={**modes, **ready},
         pictures=pictures if any(pictures) else None,
         labels=column(roles.label),
         times=column(roles.time),

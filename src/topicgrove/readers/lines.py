@@ -19,7 +19,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")  # What "surrogateescape" makes of a 
 _RESAVE = "Save the file as UTF-8 text (in a spreadsheet, as “CSV UTF-8”)."
 
 
-def text_lines(path: Path) -> Iterator[str]:
+def text_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Each line with its ending. The file is UTF-8, or UTF-16 with a byte-order mark."""
     try:
         with ExitStack() as stack:
@@ -27,7 +27,9 @@ def text_lines(path: Path) -> Iterator[str]:
             if raw.peek(2)[:2] == b"\x1f\x8b":
                 raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
             wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            text = io.TextIOWrapper(raw, "utf-16" if wide else "utf-8-sig", "surrogateescape", "")
+            text = io.TextIOWrapper(
+                raw, encoding or ("utf-16" if wide else "utf-8-sig"), "surrogateescape", ""
+            )
             yield from _checked(stack.enter_context(text), path)
     except UnicodeError as error:
         raise InputError(f"{path} is not sound text ({error}). {_RESAVE}") from None

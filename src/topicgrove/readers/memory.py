@@ -11,9 +11,9 @@ from scipy.sparse import issparse
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.errors import InputError
-from topicgrove.readers.frames import is_frame
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
+from topicgrove.readers.tables.frames import is_frame
 from topicgrove.readers.texts import Text, read_texts, ready_words, snippets
 from topicgrove.readers.vectors import as_matrix, checked_vectors
 

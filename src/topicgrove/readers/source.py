@@ -6,17 +6,21 @@ from typing import Any
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
+from topicgrove.data.reading import Reading
 from topicgrove.errors import InputError
 from topicgrove.readers.columns import choose_roles
 from topicgrove.readers.embeddings import read_embeddings
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.items import gather_items, select_rows
-from topicgrove.readers.keywords import checked_options
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.options import checked_options
 
 
 def read(
     source: Any,
     *,
+    format: str | None = None,
+    encoding: str | None = None,
     image: str | None = None,
     tags: str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
@@ -111,13 +115,14 @@ def read(
     ):
         raise InputError(f'`where` is {where!r:.60}. Give a dict such as {{"split": "train"}}.')
     earlier = _options_of(like)
-    table = open_table(source)
+    asked = ReadOptions(**given)
+    table = open_table(source, format, Hints(encoding, bool(strict), _columns(asked, earlier)))
     if not len(table):
         raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
     has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
     if has_vectors and earlier is None:
         given.setdefault("features", ())
-    roles = choose_roles(table, ReadOptions(**given), earlier, has_vectors)
+    roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
     options = replace(earlier or ReadOptions(), **given)
     rows = select_rows(table, where or {})
     model = getattr(like, "items_", like)
@@ -126,7 +131,17 @@ def read(
     if has_vectors:
         vectors = read_embeddings(embedding, items, rows, len(table), known)
         items = replace(items, modes={**items.modes, **vectors})
-    return replace(items, strict=bool(strict), cache=bool(cache))
+    reading = Reading(table.layout, table.details, table.skipped)
+    return replace(items, reading=reading, strict=bool(strict), cache=bool(cache))
+
+
+def _columns(*options: ReadOptions | None) -> tuple[str, ...]:
+    return tuple(
+        name
+        for each in filter(None, options)
+        for name in (each.image, *(each.tags or ()), *(each.text or ()), each.id, each.label)
+        if name
+    )
 
 
 def _options_of(like: Any) -> ReadOptions | None:

@@ -1,13 +1,14 @@
 """What every tabular format is read into: named columns of cells that nothing has interpreted."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from topicgrove.data.modes import Mode
 from topicgrove.errors import InputError, did_you_mean
 
 Cell = str | list[str] | None
@@ -21,8 +22,24 @@ class Table:
     root: Path  # What relative paths in its cells start from.
     header: Sequence[str]
     values: Callable[[int], Sequence[Any]]
-    lines: Sequence[int]  # For each row, its place as the user would count it.
+    lines: Sequence[int | str]  # For each row, its place as the user would count it.
     unit: str = "line"
+    layout: str = "data frame"  # `open_table` fills it in.
+    details: Mapping[str, str] = field(default_factory=dict)  # These two as in `Reading`.
+    skipped: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    modes: Mapping[str, Mode] = field(default_factory=dict)  # Ready ones, with a row for each row.
+    hierarchies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Of a photo library's tags, as in `Collection.spellings`."""
+
+    @classmethod
+    def of(
+        cls, source: Path, root: Path, columns: Mapping[str, Sequence[Any]], **rest: Any
+    ) -> Self:
+        """From columns of one length. A layout that names its own columns leaves out empty ones,
+        and the first holds the rows' names."""
+        header = list(columns)
+        rest = {"lines": columns[header[0]], "unit": "item", **rest}
+        return cls(str(source), root, header, lambda at: columns[header[at]], **rest)
 
     def __len__(self) -> int:
         return len(self.lines)

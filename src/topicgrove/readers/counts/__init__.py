@@ -1,0 +1,1 @@
+"""Count matrices, as other topic-model tools write them."""

@@ -1,0 +1,5 @@
+"""This package's layouts, the most particular first."""
+
+from topicgrove.readers.layout import Layout
+
+LAYOUTS: tuple[Layout, ...] = ()

@@ -1,0 +1,25 @@
+"""A layout is one way to keep a collection. Each is read into a `Table`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from topicgrove.readers.table import Table
+
+
+@dataclass(frozen=True)
+class Hints:
+    """The options of `read` that bear on opening a source."""
+
+    encoding: str | None = None  # Of text files. None leaves it to `lines.text_lines`.
+    strict: bool = False  # Whether one bad file among many is an error rather than a warning.
+    columns: tuple[str, ...] = ()  # That the user or a model named, which helps to find a header.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`recognises` gets a file or a folder that exists. It is quick, and never raises."""
+
+    name: str
+    recognises: Callable[[Path], bool]
+    read: Callable[[Path, Hints], Table]
