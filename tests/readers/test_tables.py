@@ -236,8 +236,6 @@ def test_a_column_that_a_model_lacks_is_mentioned(table):
         ("t.csv", "Report,\nid,tags\n1,a\n", {}, "first line must name the columns"),
         ("t.csv", "id,tags\n1,a\nid,tags\n", {}, "line 3: the header is repeated"),
         ("t.csv", 'id,tags\n1,"a\n2,b\n', {}, "line 2: a quoted cell"),
-        ("t.csv", "id,tags\n1,café\n".encode("cp1252"), {}, "line 2: this is not UTF-8"),
-        ("t.csv", "id,tags\n1,a\n".encode("utf-16-le"), {}, "line 1: a NUL byte"),
         ("t.csv", "id,tags\n1,a\n".encode("utf-16")[:-1], {}, "not sound text"),
         ("t.csv.gz", gzip.compress(b"tags\na\n")[:-6], {}, "cut short"),
         ("t.csv", "tags,s\na,train\n", {"where": {"s": "trian"}}, "s=trian.*one of 'train'"),

@@ -1,60 +1,108 @@
-"""Read a text file, gzipped or not, line by line."""
+"""Read a text file, packed or not, line by line."""
 
-import codecs
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
+from topicgrove.readers.encodings import RESAVE, UNDECODED, detect_encoding, named_encoding
 
 MAX_LINE_CHARACTERS = 50_000_000
 MAX_FILE_CHARACTERS = 4_000_000_000
 
-_UNDECODED = re.compile("[\udc80-\udcff]")  # What "surrogateescape" makes of a bad byte.
-_RESAVE = "Save the file as UTF-8 text (in a spreadsheet, as “CSV UTF-8”)."
+_PACKED = re.compile(rb"(\x1f\x8b)|(BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(\xfd7zXZ\0)")
+_CHUNK = 1 << 20
 
 
-def text_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """Each line with its ending. The file is UTF-8, or UTF-16 with a byte-order mark."""
+def unpacked_name(path: Path) -> str:
+    """The file's name in lower case, without .gz, .bz2 or .xz."""
+    return re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[Any]:
+    """The file's unpacked bytes. A failure to read them becomes an InputError."""
     try:
         with ExitStack() as stack:
             raw: Any = stack.enter_context(path.open("rb"))
-            if raw.peek(2)[:2] == b"\x1f\x8b":
-                raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
-            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            text = io.TextIOWrapper(
-                raw, encoding or ("utf-16" if wide else "utf-8-sig"), "surrogateescape", ""
-            )
-            yield from _checked(stack.enter_context(text), path)
-    except UnicodeError as error:
-        raise InputError(f"{path} is not sound text ({error}). {_RESAVE}") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            if packed := _PACKED.match(raw.peek(10)):
+                library: Any = (gzip, bz2, lzma)[(packed.lastindex or 1) - 1]
+                raw = stack.enter_context(library.open(raw))
+            yield raw
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise InputError(f"Cannot read {path}: {reason}. Check the path.") from None
         raise InputError(f"{path} is damaged or cut short ({error}). Copy it again.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def _checked(text: io.TextIOWrapper, path: Path) -> Iterator[str]:
+def file_encoding(path: Path, encoding: str | None = None) -> str:
+    """The encoding that `text_lines` uses. Pass it on, and the file is not examined again."""
+    if encoding is not None:
+        named_encoding(encoding)
+        return encoding
+    if not path.is_file():  # A pipe can be read only once.
+        return "utf-8"
+    with open_bytes(path) as raw:
+        return detect_encoding(_chunks(raw), str(path))
+
+
+def text_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Each line with its ending, and without a byte-order mark."""
+    encoding = file_encoding(path, encoding)
+    with open_bytes(path) as raw:
+        yield from _decoded(raw, str(path), encoding)
+
+
+def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
+    """A small file's text, by the same rules. `name` is for messages."""
+    if encoding is None:
+        encoding = detect_encoding([data], name)
+    return "".join(_decoded(io.BytesIO(data), name, encoding))
+
+
+def _chunks(raw: Any) -> Iterator[bytes]:
+    """They stop where reading the lines is sure to."""
+    total = unbroken = 0
+    while total <= MAX_FILE_CHARACTERS and (chunk := raw.read(_CHUNK)):
+        yield chunk
+        total += len(chunk)
+        unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+        if unbroken > 4 * MAX_LINE_CHARACTERS:
+            return
+
+
+def _decoded(raw: Any, name: str, encoding: str) -> Iterator[str]:
+    cure = f"Give --encoding its true encoding, {RESAVE}"
     number = total = 0
-    while line := text.readline(MAX_LINE_CHARACTERS + 1):
-        number += 1
-        total += len(line)
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"{path}, line {number}: the line has over {MAX_LINE_CHARACTERS:,} characters. "
-                "Split the item into several."
-            )
-        if total > MAX_FILE_CHARACTERS:
-            raise InputError(
-                f"{path} has over {MAX_FILE_CHARACTERS:,} characters. Read a part of it."
-            )
-        if "\0" in line:
-            raise InputError(f"{path}, line {number}: a NUL byte is no part of text. {_RESAVE}")
-        if not line.isascii() and _UNDECODED.search(line):
-            raise InputError(f"{path}, line {number}: this is not UTF-8 text. {_RESAVE}")
-        yield line
+    try:
+        with io.TextIOWrapper(raw, named_encoding(encoding), "surrogateescape", "") as text:
+            while line := text.readline(MAX_LINE_CHARACTERS + 1):
+                number += 1
+                total += len(line)
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{name}, line {number}: the line has over {MAX_LINE_CHARACTERS:,} "
+                        "characters. Split the item into several."
+                    )
+                if total > MAX_FILE_CHARACTERS:
+                    raise InputError(
+                        f"{name} has over {MAX_FILE_CHARACTERS:,} characters. Read a part of it."
+                    )
+                if "\0" in line:
+                    raise InputError(f"{name}, line {number}: a NUL is no part of text. {cure}")
+                if not line.isascii():
+                    if UNDECODED.search(line):
+                        raise InputError(f"{name}, line {number}: this is not {encoding}. {cure}")
+                    # Files that were joined have a mark in the middle.
+                    if not (line := line.lstrip("\ufeff")):
+                        continue
+                yield line
+    except UnicodeError as error:
+        raise InputError(f"{name} is not sound text ({error}). {cure}") from None
