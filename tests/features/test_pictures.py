@@ -6,7 +6,8 @@ import pytest
 from PIL import Image, JpegImagePlugin
 
 from topicgrove.features import pictures
-from topicgrove.features.pictures import UnreadablePictureError, decode, open_picture
+from topicgrove.features.pictures import decode
+from topicgrove.readers.locations import UnreadablePictureError, open_picture
 
 AREA = (100, 10_000)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from io import BytesIO
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from PIL import Image
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.features.pictures import Pixels, UnreadablePictureError, decode, open_picture
+from topicgrove.features.pictures import Pixels, decode
+from topicgrove.readers.locations import Pictures, UnreadablePictureError
 from topicgrove.training.executor import count_jobs, threads
 
 _MAX_AREA = 480 * 360
@@ -29,8 +31,13 @@ def load_thumbnail(items: Collection, row: int, area: int) -> Pixels | None:
     name = items.pictures[row] if items.pictures else None
     if name is None:
         return None
+    with closing(Pictures([items.root / name])) as files:
+        return _load(files, 0, area)
+
+
+def _load(files: Pictures, at: int, area: int) -> Pixels | None:
     try:
-        with open_picture(items.root / name) as file:
+        with files.open(at) as file:
             return decode(file, (1, area))
     except UnreadablePictureError:
         return None
@@ -43,20 +50,26 @@ def make_thumbnails(
     if not rows:
         return []
     area = min(budget // len(rows) * _PIXELS_PER_BYTE, _MAX_AREA)
+    names = {row: name for row in rows if items.pictures and (name := items.pictures[row])}
     with (
-        progress.task("Making thumbnails", len(rows)) as advance,
+        closing(Pictures([items.root / name for name in names.values()])) as files,
+        progress.task("Making thumbnails", len(names)) as advance,
         threads(count_jobs(n_jobs)) as pool,
     ):
 
-        def make(row: int) -> Thumbnail | None:
-            pixels = load_thumbnail(items, row, area)
+        def make(at: int) -> Thumbnail | None:
+            pixels = _load(files, at, area)
             advance(1)
             if pixels is None:
                 return None
             corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]]
             return Thumbnail(_encode(Image.fromarray(pixels)), bool(corners.min() > 245))
 
-        made = list(pool.map(make, rows))
+        pictured = list(names)
+        by_row = dict(
+            zip((pictured[at] for at in files.order), pool.map(make, files.order), strict=True)
+        )
+        made = [by_row.get(row) for row in rows]
         cap = _fair_cap([len(each.webp) for each in made if each], budget)
         return list(pool.map(lambda each: each and _shrunk(each, cap), made))
 

@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.pictures import Pixels, UnreadablePictureError, decode, open_picture
+from topicgrove.features.pictures import Pixels, decode
+from topicgrove.readers.locations import Pictures, UnreadablePictureError
 
 T = TypeVar("T")
 Descriptors = NDArray[Any]  # Of one picture: rows × the describer's width.
@@ -68,12 +69,12 @@ def describe_files(
     """What `keep` makes of each readable file's descriptors, by the file's position.
 
     `keep` runs in the workers, so that only a few pictures' descriptors exist at a time. `refuse`
-    gets each unreadable file's position and the reason, in order and in the caller's thread.
+    gets each unreadable file's position and the reason, in a fixed order and in the caller's thread.
     """
-    stop = threading.Event()
+    stop, files = threading.Event(), Pictures(paths)
 
-    def work(batch: range) -> tuple[dict[int, T], dict[int, str]]:
-        loaded = {at: _load(paths[at], describers, cache) for at in batch if not stop.is_set()}
+    def work(batch: list[int]) -> tuple[dict[int, T], dict[int, str]]:
+        loaded = {at: _load(files, at, describers, cache) for at in batch if not stop.is_set()}
         readable = {at: entry for at, entry in loaded.items() if isinstance(entry, _Picture)}
         for position, describer in enumerate(describers):
             if stop.is_set():
@@ -96,23 +97,29 @@ def describe_files(
             for at, reason in reasons.items():
                 refuse(at, reason)
 
-    with _quiet_and_single_threaded(), ThreadPoolExecutor(n_jobs, "describe") as pool:
+    with (
+        closing(files),
+        _quiet_and_single_threaded(),
+        ThreadPoolExecutor(n_jobs, "describe") as pool,
+    ):
         try:
             for start in range(0, len(paths), _BATCH):
-                pending.append(pool.submit(work, range(start, min(start + _BATCH, len(paths)))))
+                pending.append(pool.submit(work, files.order[start : start + _BATCH]))
                 collect(leave=4 * n_jobs)
             collect(leave=0)
         finally:
             stop.set()  # After Ctrl-C or an error, the workers drop what is left.
-    return results
+    return dict(sorted(results.items()))
 
 
-def _load(path: Path, describers: Sequence[Describer], cache: DiskCache | None) -> _Picture | str:
+def _load(
+    files: Pictures, at: int, describers: Sequence[Describer], cache: DiskCache | None
+) -> _Picture | str:
     """Take what the cache has, and decode the picture for the rest, once per working size."""
     picture = _Picture()
     decoded: dict[tuple[int, int], Pixels] = {}
     try:
-        with open_picture(path) as file:
+        with files.open(at) as file:
             content = hashlib.file_digest(file, "sha256").hexdigest() if cache else ""
             for position, describer in enumerate(describers):
                 key = picture.cache_keys[position] = _cache_key(content, describer)

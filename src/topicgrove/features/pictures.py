@@ -3,13 +3,13 @@
 import math
 import threading
 from contextlib import nullcontext
-from io import BufferedReader
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, JpegImagePlugin, UnidentifiedImageError
+
+from topicgrove.readers.locations import UnreadablePictureError
 
 Pixels = NDArray[np.uint8]  # Height × width × RGB.
 
@@ -20,21 +20,6 @@ MAX_JPEG_PIXELS = 250_000_000  # A JPEG is decoded at as little as 1/64 of its p
 _FORMATS = ("PNG", "WEBP", "TIFF", "GIF", "BMP", "PPM", "AVIF")
 _LARGE_PIXELS = 25_000_000
 _one_large_picture = threading.Lock()  # Keeps peak memory from growing with the threads.
-
-
-class UnreadablePictureError(Exception):
-    """The message says why, in a few words and without the file's name."""
-
-
-def open_picture(path: Path) -> BufferedReader:
-    """Open a regular file; a pipe or a device might never end."""
-    try:
-        if path.is_file():
-            return path.open("rb")
-        reason = "not a file" if path.exists() else "no such file"
-    except OSError as error:
-        reason = error.strerror or str(error)
-    raise UnreadablePictureError(reason)
 
 
 def decode(file: BinaryIO, area: tuple[int, int]) -> Pixels:

@@ -1,0 +1,112 @@
+"""Open a picture, whether it is a file or lies packed in one.
+
+A packed picture's path is `FILE::NAME@PLACE`: in a tar, a member's base name and the offset of its
+header; in a Parquet file, a column and a row.
+"""
+
+import os
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from io import BufferedReader, BytesIO
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from topicgrove.readers.packed import Cursor, open_cursor
+
+_REFERENCE = re.compile(r"(.+)::([^:]+)@([0-9]{1,18})", re.DOTALL)
+
+
+class UnreadablePictureError(Exception):
+    """The message says why, in a few words and without the file's name."""
+
+
+class _Packed(NamedTuple):
+    file: Path
+    place: int
+    name: str
+
+
+def reference(file: str, name: str, place: int) -> str:
+    """The path of a picture within `file`."""
+    escaped = re.sub(r"[%/\\:]", lambda mark: f"%{ord(mark[0]):02X}", name)
+    return f"{file}::{escaped}@{place}"
+
+
+def picture_exists(root: Path, name: str) -> bool:
+    """Whether the picture's file, or the file that holds it, is there. Nothing is opened."""
+    packed = _packed(root / name)
+    return os.path.isfile(packed.file if packed else root / name)  # noqa: PTH113
+
+
+def open_picture(path: Path) -> BufferedReader | BytesIO:
+    """One picture. For many, `Pictures` spares reading an archive again for each."""
+    with closing(Pictures([path])) as pictures:
+        return pictures.open(0)
+
+
+class Pictures:
+    """Opens each of these paths once, from any threads, with one archive open at a time.
+
+    A gzipped tar and a Parquet row group can only be read forwards. So the caller hands out the
+    positions in `order`, and what one thread reads past is held for the thread that comes for it.
+    """
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = paths
+        self._packed = {at: packed for at, path in enumerate(paths) if (packed := _packed(path))}
+        queue = sorted(self._packed, key=self._packed.__getitem__)
+        self.order = [at for at in range(len(paths)) if at not in self._packed] + queue
+        self._upcoming: Iterator[int] = iter(queue)
+        self._held: dict[int, bytes | str] = {}  # The picture, or why it cannot be read.
+        self._open: tuple[Path, Cursor] | None = None
+        self._lock = threading.Lock()
+
+    def open(self, at: int) -> BufferedReader | BytesIO:
+        if at not in self._packed:
+            return _open_file(self._paths[at])
+        with self._lock:
+            while at not in self._held:
+                upcoming = next(self._upcoming)
+                self._held[upcoming] = self._read(self._packed[upcoming])
+            content = self._held.pop(at)
+        if isinstance(content, str):
+            raise UnreadablePictureError(content)
+        return BytesIO(content)
+
+    def close(self) -> None:
+        if self._open:
+            self._open[1].close()
+        self._open = None
+
+    def _read(self, packed: _Packed) -> bytes | str:
+        try:
+            if self._open is None or self._open[0] != packed.file:
+                self.close()
+                self._open = packed.file, open_cursor(_open_file(packed.file))
+            return self._open[1].read(packed.name, packed.place)
+        except UnreadablePictureError as error:
+            return str(error)
+        except Exception as error:  # tarfile, zlib and Arrow raise many types on a damaged file.
+            return f"its archive is damaged or has changed: {error}"
+
+
+def _packed(path: Path) -> _Packed | None:
+    """A real file of such a name wins."""
+    match = _REFERENCE.fullmatch(path.name)
+    if match is None or os.path.lexists(path):
+        return None
+    return _Packed(path.parent / match[1], int(match[3]), unquote(match[2]))
+
+
+def _open_file(path: Path) -> BufferedReader:
+    """Open a regular file; a pipe or a device might never end."""
+    try:
+        if path.is_file():
+            return path.open("rb")
+        reason = "not a file" if path.exists() else "no such file"
+    except OSError as error:
+        reason = error.strerror or str(error)
+    raise UnreadablePictureError(reason)

@@ -1,0 +1,116 @@
+"""Read bytes out of a tar or a Parquet file. Going forwards is cheap, and going back is not."""
+
+import gzip
+import posixpath
+import tarfile
+from bisect import bisect_right
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import Any, Protocol
+
+MAX_MEMBER_BYTES = 200_000_000
+_BATCH_ROWS = 16
+
+
+class Cursor(Protocol):
+    def read(self, name: str, place: int) -> bytes: ...
+
+    def close(self) -> None: ...
+
+
+def open_cursor(file: BufferedReader) -> Cursor:
+    """The cursor takes over the file."""
+    try:
+        return _Parquet(file) if file.peek(4)[:4] == b"PAR1" else Tar(file)
+    except BaseException:
+        file.close()
+        raise
+
+
+class Tar:
+    """A tar, gzipped or not."""
+
+    def __init__(self, file: BufferedReader) -> None:
+        self._file = file
+        self.is_gzipped = file.peek(2)[:2] == b"\x1f\x8b"
+        self.stream = _Bounded(gzip.GzipFile(fileobj=file) if self.is_gzipped else file)
+
+    def read(self, name: str, place: int) -> bytes:
+        self.stream.seek(place)
+        member = self.open().next()
+        if member is None or posixpath.basename(member.name) != name:
+            raise ValueError("another member is in its place")
+        return self.content(member)
+
+    def open(self) -> tarfile.TarFile:
+        """The members from the stream's position on."""
+        stream: Any = self.stream
+        return tarfile.TarFile(fileobj=stream, encoding="utf-8", errors="backslashreplace")
+
+    def content(self, member: tarfile.TarInfo) -> bytes:
+        self.stream.seek(member.offset_data)
+        content = self.stream.read(member.size)
+        if len(content) < member.size:
+            raise EOFError("unexpected end of data")
+        return content
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class _Bounded:
+    """A file that refuses a read of more than a member's limit, whatever a header claims."""
+
+    def __init__(self, file: BufferedReader | gzip.GzipFile) -> None:
+        self._file = file
+        self.seek, self.tell = file.seek, file.tell
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= MAX_MEMBER_BYTES:
+            raise ValueError(f"a member of {size:,} bytes, and the limit is {MAX_MEMBER_BYTES:,}")
+        return self._file.read(size)
+
+
+def open_parquet(file: Any) -> Any:
+    """A Parquet file that is read a page at a time, rather than a row group."""
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+
+
+def picture_batches(parquet: Any, column: str, group: int) -> Iterator[Any]:
+    """Arrow arrays of one row group's bytes, from a column of `{bytes, path}` or of binaries."""
+    from pyarrow import compute, types
+
+    for batch in parquet.iter_batches(_BATCH_ROWS, [group], [column], use_threads=False):
+        cells = batch.column(column)
+        yield compute.struct_field(cells, "bytes") if types.is_struct(cells.type) else cells
+
+
+class _Parquet:
+    def __init__(self, file: BufferedReader) -> None:
+        self._file, self._parquet = file, open_parquet(file)
+        self._starts = [0]
+        for group in range(self._parquet.num_row_groups):
+            self._starts.append(self._starts[-1] + self._parquet.metadata.row_group(group).num_rows)
+        self._readers: dict[str, tuple[int, int, Iterator[Any], Any]] = {}
+
+    def read(self, name: str, place: int) -> bytes:
+        if place >= self._starts[-1]:
+            raise ValueError("there is no such row")
+        wanted = bisect_right(self._starts, place) - 1
+        group, first, batches, batch = self._readers.pop(name, (-1, 0, iter(()), ()))
+        if group != wanted or place < first:
+            first, batch = self._starts[wanted], ()
+            batches = picture_batches(self._parquet, name, wanted)
+        while place >= first + len(batch):
+            first, batch = first + len(batch), next(batches)
+        self._readers[name] = wanted, first, batches, batch
+        content = batch[place - first].as_py()
+        if not isinstance(content, bytes):
+            raise ValueError("the cell holds no picture")
+        return content
+
+    def close(self) -> None:
+        self._readers.clear()
+        self._file.close()
