@@ -1,0 +1,174 @@
+"""Find the pictures in a folder, and the files that belong to each."""
+
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from unicodedata import normalize
+
+_CAMERA_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif")
+PICTURE_SUFFIXES = (
+    *_CAMERA_SUFFIXES,
+    *(".png", ".webp", ".avif", ".tif", ".tiff", ".gif", ".bmp", ".ppm", ".pgm", ".pbm"),
+)
+RAW_SUFFIXES = (
+    *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".iiq", ".kdc", ".mef"),
+    *(".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf"),
+    ".srw",
+)
+_LIVE_SUFFIXES = (".mov", ".mp4", ".aae")  # A Live Photo's film, and an iPhone's list of edits.
+_RANKS = {suffix: rank for rank, suffix in enumerate((*PICTURE_SUFFIXES, *RAW_SUFFIXES))}
+
+_CLUTTER = re.compile(
+    r"\..*|(eh)?thumbs(_vista)?\.db|desktop\.ini|picasa\.ini|icon\r|__macosx|__pycache__|@eadir"
+    r"|@__thumb|[@#]recycle|[@#]snapshot|@recently-snapshot|\$recycle\.bin|recycler|lost\+found"
+    r"|system volume information|.*\.(lrdata|lrcat-data|lrlibrary|photoslibrary)",
+    re.DOTALL,
+)
+_DUPLICATE = re.compile(r"_\d{2,}$")  # darktable keeps a second edit of x.cr2 in x_01.cr2.xmp.
+
+
+@dataclass(frozen=True)
+class Photo:
+    """The files of one item."""
+
+    pictures: list[str]  # The one to look at is first, and a RAW last.
+    sidecars: list[str]
+    texts: list[str]
+    companions: list[str]  # Part of the item, but never opened.
+
+
+def is_picture(name: str) -> bool:
+    """Whether a file is named as a picture or a RAW is."""
+    return _split(name)[1] in _RANKS
+
+
+def is_raw(name: str) -> bool:
+    return _split(name)[1] in RAW_SUFFIXES
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or a folder is hidden, or a system's or a program's own."""
+    return _CLUTTER.fullmatch(name.lower()) is not None
+
+
+def walk(folder: Path) -> tuple[list[str], dict[str, list[str]]]:
+    """The files below a folder, and what was passed over by reason, as sorted relative paths.
+
+    A folder that several paths lead to is read once, by a path without links if there is one.
+    """
+    files: list[str] = []
+    skipped: dict[str, list[str]] = defaultdict(list)
+    seen: set[str] = set()
+    plain, linked = [""], list[str]()
+    while plain or linked:
+        here = (plain or linked).pop()
+        real = os.path.realpath(folder / here)
+        if real in seen or (here and Path(os.path.realpath(folder)).is_relative_to(real)):
+            skipped["links that lead back"].append(here)
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(real) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
+        except OSError:
+            skipped["unreadable folders"].append(here or ".")
+            continue
+        for entry in entries:
+            path = here + entry.name
+            if reason := _reason_to_skip(entry):
+                skipped[reason].append(os.fsencode(path).decode(errors="backslashreplace"))
+            elif entry.is_dir():
+                (linked if entry.is_symlink() else plain).append(path + "/")
+            else:
+                files.append(path)
+    return sorted(files), {reason: sorted(skipped[reason]) for reason in sorted(skipped)}
+
+
+def group(paths: Iterable[str]) -> list[Photo]:
+    """Sort files into items, in the order of their first pictures' paths.
+
+    A RAW joins the picture with its stem. Two other pictures stay two items, and share `x.xmp`
+    and `x.txt`, unless they are a HEIC and its JPEG.
+    """
+    paths = sorted(paths)
+    by_stem: dict[str, list[Photo]] = defaultdict(list)
+    by_name: dict[str, list[Photo]] = defaultdict(list)
+    for path in sorted(filter(is_picture, paths), key=lambda path: _RANKS[_split(path)[1]]):
+        stem, suffix = _split(path)
+        joins = suffix in RAW_SUFFIXES or suffix in (".heic", ".heif", ".hif")
+        if joins and by_stem[stem]:
+            spelled = path.rpartition(".")[0] + "."
+            photo = max(by_stem[stem], key=lambda photo: photo.pictures[0].startswith(spelled))
+            photo.pictures.append(path)
+        else:
+            photo = Photo([path], [], [], [])
+            by_stem[stem].append(photo)
+        by_name[stem + suffix].append(photo)
+    for path in paths:
+        base, suffix = _split(path)
+        if suffix not in (".xmp", ".txt", *_LIVE_SUFFIXES):
+            continue
+        owners = by_name.get(base) or by_stem.get(base) or []
+        if not owners and suffix == ".xmp":
+            stem, inner = _split(base)
+            owners = by_name.get(_DUPLICATE.sub("", stem) + inner, [])
+        exact = [photo for photo in owners if _is_spelled_alike(photo, path)]
+        for photo in exact or owners:
+            kinds = {".xmp": photo.sidecars, ".txt": photo.texts}
+            kinds.get(suffix, photo.companions).append(path)
+    photos = (photo for photos in by_stem.values() for photo in photos)
+    return sorted(photos, key=lambda photo: photo.pictures[0])
+
+
+def photo_of(picture: Path) -> Photo:
+    """The item that a picture is part of, with the names of its files in the picture's folder."""
+    try:
+        folder = picture.parent.absolute()
+        changed = folder.stat().st_mtime
+        # A second change may not show in a coarse time stamp, so a fresh listing is not kept.
+        listing = _listing if abs(time.time() - changed) > 2 else _listing.__wrapped__
+        found = listing(folder, changed).get(picture.name)
+    except OSError:
+        found = None
+    return found or Photo([picture.name], [], [], [])
+
+
+def sidecars(picture: Path) -> list[Path]:
+    """The XMP sidecars that a picture's item has.
+
+    A folder is listed anew after each change, so ask about all its pictures before writing to it.
+    """
+    return [picture.with_name(name) for name in photo_of(picture).sidecars]
+
+
+@lru_cache(maxsize=64)
+def _listing(folder: Path, changed: float) -> dict[str, Photo]:
+    """`changed` ends the entry's life."""
+    names = (path.name for path in folder.iterdir() if not is_clutter(path.name))
+    return {name: photo for photo in group(names) for name in photo.pictures}
+
+
+def _reason_to_skip(entry: os.DirEntry[str]) -> str | None:
+    if is_clutter(entry.name):
+        return "hidden and system files"
+    try:
+        entry.name.encode()
+        return None if entry.is_file() or entry.is_dir() else "broken links and special files"
+    except UnicodeError:
+        return "names that are not UTF-8"
+    except OSError:
+        return "broken links and special files"
+
+
+def _split(path: str) -> tuple[str, str]:
+    """The path without its suffix, and the suffix, in a form that ignores letter case."""
+    return os.path.splitext(normalize("NFC", path).lower())  # noqa: PTH122 (far faster)
+
+
+def _is_spelled_alike(photo: Photo, path: str) -> bool:
+    return any(path.startswith(name.rpartition(".")[0]) for name in photo.pictures)
