@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test lint extras
 
@@ -13,8 +14,8 @@ demo: $(VENV)/.installed
 
 # Kernels check no bounds, so their tests run once more with Numba's checks on.
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -m kernels
+	$(PYTEST)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m kernels
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

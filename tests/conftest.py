@@ -1,9 +1,12 @@
 import json
 import string
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from topicgrove.cli import main
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 
@@ -52,3 +55,26 @@ def tiny_clip(tmp_path_factory: pytest.TempPathFactory) -> Path:
     preparing = {"image_processor_type": "CLIPImageProcessor", "size": 32, "crop_size": 32}
     (folder / "preprocessor_config.json").write_text(json.dumps(preparing))
     return folder
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command in this process."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run

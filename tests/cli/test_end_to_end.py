@@ -133,12 +133,3 @@ def test_a_refused_fit_leaves_the_old_file(run, folder, flags, message):
     assert (done.status, done.out) == (2, "")
     assert message in done.err.splitlines()[-1]
     assert (folder / "m.grove").read_bytes() == before
-
-
-@pytest.mark.parametrize("command", ["topics", "transform", "info"])
-def test_half_a_model_is_refused(run, folder, command):
-    content = (folder / "m.grove").read_bytes()
-    (folder / "half.grove").write_bytes(content[: len(content) // 2])
-    done = run(command, folder / "half.grove")
-    assert done.status == 2
-    assert "half.grove is damaged" in done.err

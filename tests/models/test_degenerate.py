@@ -4,10 +4,7 @@ import json
 import warnings
 
 import numpy as np
-import pandas as pd
 import pytest
-from features.samples import stripes
-from scipy.sparse import csr_array
 
 import topicgrove as tg
 from topicgrove.models.tree.naming import warn_if_degenerate
@@ -71,41 +68,6 @@ def test_unknown_words_get_the_priors_answer_and_change_nothing():
     np.testing.assert_allclose(shares[:2], [[1, 2 / 3, 1 / 3]] * 2)
     assert shares[2].argsort()[-2] == model.paths_[10, 1]
     np.testing.assert_array_equal(model.transform(TWO_KINDS), before)
-
-
-def test_documents_that_share_no_word_give_a_bounded_tree():
-    n = 2000
-    counts = csr_array((np.ones(2 * n, int), np.arange(2 * n), np.arange(0, 2 * n + 1, 2)))
-    assert len(tg.HSymCorrLDA(n_chains=1, max_iter=5).fit(counts).tree_) < n / 5
-
-
-def test_an_item_with_only_a_picture_and_one_with_only_tags_are_placed(tmp_path):
-    paths = [str(tmp_path / f"{number}.png") for number in range(12)]
-    for number, path in enumerate(paths):
-        stripes(number).save(path)
-    tags = ["red, upright", "blue, level"] * 6
-    tags[0], paths[1] = None, None
-    photos = tg.read(pd.DataFrame({"image": paths, "tags": tags}), codebook_size=16)
-    model = tg.HSymCorrLDA(depth=2, n_chains=1).fit(photos)
-    leaves = model.paths_[:, -1]
-    assert all(placed.informed for placed in model.place())
-    assert leaves[0] in leaves[2::2]
-    assert leaves[1] in leaves[3::2]
-    assert not set(leaves[0::2]) & set(leaves[1::2])
-
-
-@pytest.mark.parametrize(
-    ("X", "cause"),
-    [
-        ([[0.3, 0.7]], "not tf-idf"),
-        ([[1, -1]], "egative"),
-        ([], "no items"),
-        ([""], "nothing to fit"),
-    ],
-)
-def test_unusable_input_is_refused_with_its_cause(X, cause):
-    with pytest.raises(tg.InputError, match=cause):
-        tg.HLDA().fit(X)
 
 
 def tree_of(leaves_by_branch, items_per_leaf=2):

@@ -11,10 +11,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 import topicgrove as tg
 from topicgrove.models import registry
@@ -32,22 +28,6 @@ def model(request):
 
 def rows(counts, chosen):
     return {name: matrix[chosen] for name, matrix in counts.items()}
-
-
-def test_fit_transform_equals_fit_then_transform(model, planted):
-    direct = model.fit_transform(planted.counts)
-    np.testing.assert_array_equal(
-        direct, clone(model).fit(planted.counts).transform(planted.counts)
-    )
-
-
-def test_an_item_reads_the_same_alone_and_in_a_batch(model, planted):
-    sparse = {name: counts.toarray() // 3 for name, counts in planted.counts.items()}
-    together = model.fit(planted.counts).transform(sparse)
-    assert ((together > 0.05) & (together < 0.95))[:8].any()
-    for row in range(8):
-        alone = model.transform(rows(sparse, [row]))
-        np.testing.assert_allclose(alone[0], together[row], atol=1e-5)
 
 
 def test_paths_placements_probabilities_and_tree_agree(model, planted):
@@ -134,29 +114,6 @@ def test_h_corr_lda_has_the_others_settings_and_a_pivot():
     assert tg.HCorrLDA().get_params() == shared | {"pivot": "auto"}
     marked = {name: object() for name in [*shared, "pivot"]}
     assert tg.HCorrLDA(**marked).get_params() == marked
-
-
-def test_it_works_inside_a_pipeline(model):
-    texts = ["cat dog pet fur", "dog fur bone pet", "car road fuel tyre", "road car bus fuel"] * 10
-    pipeline = make_pipeline(CountVectorizer(), model, LogisticRegression())
-    pipeline.fit(texts, ["animal", "animal", "vehicle", "vehicle"] * 10)
-    assert pipeline.predict(["bus tyre", "cat bone"]).tolist() == ["vehicle", "animal"]
-
-
-def test_nothing_answers_before_a_fit(model, tmp_path):
-    for call in [
-        lambda: model.transform(["a"]),
-        lambda: model.score(["a"]),
-        lambda: model.save(tmp_path / "m.grove"),
-        lambda: model.paths_,
-        lambda: model.tree_,
-        model.place,
-        model.info,
-        model.get_feature_names_out,
-    ]:
-        with pytest.raises(NotFittedError, match="Call fit first"):
-            call()
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

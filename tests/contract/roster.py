@@ -1,0 +1,53 @@
+"""How the contract suite drives each family. A model joins it by being in the registry."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from topicgrove.models import registry
+
+
+class Family(NamedTuple):
+    quick: dict  # Settings for a fit of a few milliseconds.
+    extreme: dict  # Far too many topics, and priors of 1e-8.
+    totals: Callable  # Of a model and its `transform`: sums that must each be 1.
+    most_topics: Callable[[int], float]  # For this many items, with the quick settings.
+
+
+def _level_totals(model, shares):
+    return [shares[:, np.unique(level)].sum(axis=1) for level in model.paths_.T]
+
+
+FAMILIES = {
+    "tree": Family(
+        quick={"depth": 3, "n_chains": 2, "max_iter": 3},
+        extreme={"detail": 100, **dict.fromkeys(["alpha", "gamma", "omega", "mode_masses"], 1e-8)},
+        totals=_level_totals,
+        most_topics=lambda items: items / 5,
+    ),
+}
+
+
+def family(name):
+    return FAMILIES[registry.MODELS[name].family]
+
+
+def quick(name, **settings):
+    return registry.create(name, **{**family(name).quick, **settings})
+
+
+def flags(name):
+    """The quick settings, for the command line."""
+    pairs = (("--set", f"{key}={value}") for key, value in family(name).quick.items())
+    return ["--model", name, *(part for pair in pairs for part in pair)]
+
+
+def themed_texts(count=60):
+    """Three themes that overlap a little, so that no item's place is certain."""
+    themes = ["cat dog pet fur paw", "car bus road fuel tyre", "sea sky sand wave salt"]
+    words, random = [theme.split() for theme in themes], np.random.default_rng(0)
+    return [
+        " ".join([*random.choice(words[item % 3], 4), random.choice(words[random.integers(3)])])
+        for item in range(count)
+    ]
