@@ -11,6 +11,7 @@ import numpy as np
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
+from topicgrove.data.reading import Reading
 from topicgrove.data.text import printable
 from topicgrove.features.encoders import encoders
 from topicgrove.features.phrases import spelled
@@ -108,8 +109,12 @@ class Summary:
             }
             for name, mode in collection.vector_modes.items()
         }
+        reading = collection.reading or Reading("in memory")
         return {
             "source": collection.source,
+            "layout": reading.layout,
+            "details": dict(reading.details),
+            "skipped": {why: list(names) for why, names in reading.skipped.items() if names},
             "items": len(collection),
             "empty_items": int((~filled).sum()),
             "columns": {role: getattr(options, role) for role in ("id", "image", "label", "time")},
@@ -133,6 +138,11 @@ class Summary:
         columns, pictures = facts["columns"], facts["pictures"]
         empty = f", {facts['empty_items']:,} of them empty" if facts["empty_items"] else ""
         yield f"{facts['source']}: {facts['items']:,} items{empty}"
+        yield f"layout: {facts['layout']}"
+        for key, value in facts["details"].items():
+            yield f"  {key}: {value}"
+        for reason, names in facts["skipped"].items():
+            yield f"  {len(names):,} skipped as {reason}: {Words(len(names), names[:_EXAMPLES])}"
         fallback = "the pictures' paths" if pictures["items"] else "row numbers, from 0"
         yield f"ids: column {columns['id']!r}" if columns["id"] else f"ids: {fallback}"
         if pictures["items"]:
