@@ -25,6 +25,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "columns": [
             {"name": name, "values": values} for name, values in collection.columns.items()
         ],
+        "spellings": _spellings_state(collection),
         "root": str(collection.root.absolute()) if collection.pictures else ".",
         "source": collection.source,
         "options": options_state(collection.options),
@@ -51,6 +52,7 @@ def collection_from(section: Section) -> Collection:
             part.text("name"): part.optional_texts("values", len(ids))
             for part in section.sections("columns")
         },
+        spellings=dict(map(_spelling_from, section.sections("spellings"))),
         root=Path(section.text("root")),
         source=section.text("source"),
         options=options_from(section.section("options")),
@@ -108,6 +110,19 @@ def fingerprint(collection: Collection) -> str:
         for array in (mode.counts.indptr, mode.counts.indices, mode.counts.data):
             digest.update(np.ascontiguousarray(array, "<i4").data)
     return digest.hexdigest()
+
+
+def _spellings_state(collection: Collection) -> list[dict[str, Any]]:
+    """A tag that the fit dropped, such as a rare name, stays out of the file."""
+    words = {word for mode in collection.token_modes.values() for word in mode.vocabulary}
+    kept = sorted(words.intersection(collection.spellings))
+    return [{"word": word, "levels": collection.spellings[word]} for word in kept]
+
+
+def _spelling_from(part: Section) -> tuple[str, tuple[str, ...]]:
+    levels = part.texts("levels")
+    part.require(levels and all(map(str.strip, levels)), "levels", "must not be empty")
+    return part.text("word"), levels
 
 
 def _mode_state(mode: Mode) -> dict[str, Any]:

@@ -44,7 +44,7 @@ class Packet:
 
     def entries(self, name: str) -> list[Element]:
         """The elements that hold a property's values, be it an array or a single value."""
-        found = []
+        found: list[Element] = []
         for element in self.elements(name):
             array = next(element.iterchildren(*ARRAYS), None)
             found += [element] if array is None else array.iterchildren(f"{RDF}li")
