@@ -7,7 +7,7 @@ import typer
 from topicgrove import progress
 from topicgrove.cli.explore import check_page
 from topicgrove.cli.fitted import check_not_source
-from topicgrove.cli.options import Jobs, Quiet, Source, reads_source
+from topicgrove.cli.options import Jobs, Quiet, Source, named_files, reads_source
 from topicgrove.cli.output import print_row
 from topicgrove.cli.settings import parse_settings
 from topicgrove.errors import InputError
@@ -16,7 +16,8 @@ from topicgrove.storage.atomic import check_writable, resolved
 
 @reads_source
 def fit(
-    source: Source,
+    source: Source = None,
+    *,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="MODEL.grove", help="The file to write.")
     ],
@@ -44,7 +45,6 @@ def fit(
     jobs: Jobs = None,
     quiet: Quiet = False,
     topics: Annotated[int | None, typer.Option(hidden=True)] = None,
-    *,
     reading: dict[str, Any],
 ) -> None:
     """Find the topics of a collection, and save the model."""
@@ -53,10 +53,11 @@ def fit(
             "A tree chooses its own number of topics, so it takes no --topics. Give --detail "
             "instead: under 1 for a coarser tree, over 1 for a finer one."
         )
-    check_not_source(output, source)
+    inputs = [*filter(None, [source]), *named_files(reading)]
+    check_not_source(output, *inputs)
     check_writable(output)
     if report is not None:
-        check_page(report, source, output)
+        check_page(report, *inputs, output)
     flags = {"depth": depth, "detail": detail, "preset": preset, "n_jobs": jobs}
     chosen = {
         "random_state": seed,

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from topicgrove.cli.options import FIXED_BY_A_FIT
+from topicgrove.cli.options import FIXED_BY_A_FIT, named_files
 from topicgrove.cli.output import print_json, print_row
 from topicgrove.errors import InputError, warn
 from topicgrove.storage.atomic import resolved
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
     from topicgrove.data.collection import Collection
 
 NewItems = Annotated[
-    str | None, typer.Argument(metavar="SOURCE", help="New items; without it, the fitted ones.")
+    str | None,
+    typer.Argument(metavar="SOURCE", help="New items; without it or --counts, the fitted ones."),
 ]
 TableFile = Annotated[
     str | None,
@@ -41,14 +43,17 @@ def open_with_items(
     path: str, source: str | None, reading: dict[str, Any], jobs: int | None, output: str | None
 ) -> tuple[Any, "Collection | None"]:
     """The model, and the source read as the fit's was. None stands for the fitted items."""
-    if source is None and reading:
+    is_new = source is not None or "counts" in reading
+    if reading and not is_new:
         raise InputError(f"There is no SOURCE for {_flags(reading)}. Give one, or leave that out.")
+    if output is not None:
+        check_not_source(output, *named_files(reading))
     from topicgrove.readers.source import read
 
     estimator = open_model(path, jobs, output)
     if fixed := {name: reading.pop(name) for name in FIXED_BY_A_FIT if name in reading}:
         warn(f"Ignoring {_flags(fixed)}: a model keeps the words and codebooks of its fit.")
-    return estimator, None if source is None else read(source, like=estimator, **reading)
+    return estimator, read(source, like=estimator, **reading) if is_new else None
 
 
 def check_table(output: str | None, source: str | None = None) -> None:
@@ -58,15 +63,15 @@ def check_table(output: str | None, source: str | None = None) -> None:
         check_not_source(output, source)
 
 
-def check_not_source(output: str, source: str | None) -> None:
-    if source is not None and resolved(output) == resolved(source):
+def check_not_source(output: str, *sources: str | None) -> None:
+    if resolved(output) in map(resolved, filter(None, sources)):
         raise InputError(f"Cannot write {output}: it is the source. Give -o another name.")
 
 
 def _spare_source(items: "Collection", output: str | None) -> None:
     sources = [resolved(items.source)]
-    if items.pictures:  # Their root finds it from any working directory.
-        sources.append(resolved(items.root / sources[0].name))
+    if items.root.is_absolute():  # That finds it from any working directory.
+        sources.append(resolved(items.root / Path(items.source).name))
     if output is not None and resolved(output) in sources and resolved(output).exists():
         raise InputError(f"Cannot write {output}: it is the model's source. Give -o another name.")
 

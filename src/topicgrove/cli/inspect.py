@@ -6,11 +6,12 @@ import typer
 
 from topicgrove.cli.options import Json, Source, reads_source
 from topicgrove.cli.output import print_json, print_row
+from topicgrove.errors import InputError
 
 
 @reads_source
 def inspect(
-    source: Source,
+    source: Source = None,
     items: Annotated[
         bool, typer.Option("--items", help="List each item's tokens, before any is dropped.")
     ] = False,
@@ -19,6 +20,8 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show how a source is understood. Fits nothing."""
+    if source is None and not reading:
+        raise InputError("There is nothing to read. Give a SOURCE, or --counts FILE.")
     from topicgrove.features import summary
 
     found = summary.inspect(source, **reading)

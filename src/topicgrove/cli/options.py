@@ -11,7 +11,11 @@ import typer
 from topicgrove.errors import InputError
 
 Source = Annotated[
-    str, typer.Argument(metavar="SOURCE", help="A CSV, TSV or JSON Lines table, gzipped or not.")
+    str | None,
+    typer.Argument(
+        metavar="SOURCE",
+        help="A folder of photos, a table, a data set, text or counts. Optional with --counts.",
+    ),
 ]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A .grove file that fit wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
@@ -42,27 +46,32 @@ def _in_panel(panel: str) -> Callable[..., Any]:
     return option
 
 
-_column, _picture, _word = map(_in_panel, ["Columns and rows", "Pictures", "Words"])
+_file, _column, _picture, _word = map(_in_panel, ["Files", "Columns and rows", "Pictures", "Words"])
 
 # Each keyword of `read`, with its type on the command line.
 _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
-    "format": (str, _column("NAME", "The source's layout.", usual="recognised")),
-    "encoding": (str, _column("NAME", "Of text files, such as cp1251.", usual="recognised")),
+    "format": (str, _file("NAME", "The layout, such as csv or ldac.", usual="recognised")),
+    "encoding": (str, _file("NAME", "Of text files, such as cp1251.", usual="recognised")),
+    "counts": (list[str], _file("[NAME=]FILE", "A count matrix as a mode; repeats.")),
+    "vocabulary": (
+        list[str],
+        _file("[NAME=]FILE", "The words of counts, or none; repeats.", usual="beside the counts"),
+    ),
+    "embedding": (
+        list[str],
+        _file("[NAME=]FILE", "Ready vectors: .npy, or a table joined by id; repeats."),
+    ),
     "image": (str, _column("COL", "Paths, relative to the table.", usual="image, file_name")),
     "tags": (list[str], _column("COL", "A mode of tags; repeats.", usual="tags, keywords")),
     "text": (
         list[str],
         _column("COL", "A mode of text; repeats.", usual="text, caption, captions"),
     ),
-    "id": (str, _column("COL", "The items' names.", usual="id, else path, else row number")),
-    "label": (str, _column("COL", "Kept, but never a feature.", usual="label")),
-    "time": (str, _column("COL", "Kept, but never a feature.", usual="time, date, year")),
+    "id": (str, _column("COL|FILE", "The items' names.", usual="id, else path, else row number")),
+    "label": (str, _column("COL|FILE", "Kept, but never a feature.", usual="label")),
+    "time": (str, _column("COL|FILE", "Kept, but never a feature.", usual="time, date, year")),
     "language": (str, _column("COL", "Split text into a mode for each language named here.")),
     "where": (list[str], _column("COL=VALUE", "Keep these rows; repeats.")),
-    "embedding": (
-        list[str],
-        _column("[NAME=]FILE", "Ready vectors: .npy, or a table joined by id; repeats."),
-    ),
     "features": (
         str,
         _picture(
@@ -130,6 +139,8 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
         given.setdefault("where", {}).setdefault(column, []).append(value)
     if "embedding" in given:
         given["embedding"] = [_embedding(entry) for entry in given["embedding"]]
+    for name in given.keys() & {"counts", "vocabulary"}:
+        given[name] = _files_by_name(name, given[name])
     for name in given.keys() & {"min_df", "max_df"}:
         given[name] = _number(given[name])
     for name in given.keys() & {"tags", "text"}:
@@ -137,11 +148,31 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
+def _is_bare(entry: str) -> bool:
+    """Whether this is FILE rather than NAME=FILE. A path may hold an equals sign too."""
+    return "=" not in entry or os.path.exists(entry)  # noqa: PTH110 (pathlib's raises if too long)
+
+
 def _embedding(entry: str) -> str | dict[str, str]:
-    """A path may hold an equals sign too."""
-    if "=" not in entry or os.path.exists(entry):  # noqa: PTH110 (pathlib's raises if too long)
-        return entry
-    return dict([split_pair("embedding", entry, "clip=vectors.npy")])
+    return entry if _is_bare(entry) else dict([split_pair("embedding", entry, "clip=vectors.npy")])
+
+
+def _files_by_name(option: str, entries: list[str]) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for entry in entries:
+        name, file = ("words", entry) if _is_bare(entry) else split_pair(option, entry, "tags=FILE")
+        if name in files:
+            raise InputError(f"--{option} gives {name!r} twice. Name each: --{option} NAME=FILE.")
+        files[name] = file
+    return files
+
+
+def named_files(reading: dict[str, Any]) -> list[str]:
+    """The files that these keywords may name."""
+    files = [reading[role] for role in ("id", "label", "time") if role in reading]
+    for entry in (reading.get("counts"), reading.get("vocabulary"), *reading.get("embedding", ())):
+        files += [entry] if isinstance(entry, str) else (entry or {}).values()
+    return files
 
 
 def _number(text: str) -> int | float | str:

@@ -20,6 +20,7 @@ from topicgrove.features.vectors import FittedVectors, encoded_modes, fitted_vec
 from topicgrove.features.visual import count_visual_words, describers, learn_visual_modes
 from topicgrove.features.vocabulary import Choice, map_words
 from topicgrove.features.wording import Wording, choose_wording, cut_alike
+from topicgrove.readers.counts.modes import SETTLE, CountMode
 from topicgrove.storage.section import Section
 
 _ENCODER_NOTE = (
@@ -38,6 +39,8 @@ class FittedMode:
     width: int | None = None  # Before pruning, of a matrix whose words are its column numbers.
     segmenter: str | None = None
     phrases: tuple[str, ...] = ()
+    words_by_id: tuple[str, ...] = ()  # Of counts, where pruning or repeats moved their words.
+    first_id: int | None = None  # As in `CountMode`.
 
     def matches(self, mode: Mode) -> bool:
         return isinstance(mode, TokenMode) and mode.vocabulary == self.vocabulary
@@ -140,6 +143,8 @@ class Featurizer:
                 f"{where}: these are not the visual words of the model's codebook. "
                 "Give the pictures themselves, so that the model can describe them."
             )
+        if isinstance(mode, CountMode) and fitted.kind == "counts":
+            return map_words(_in_fitted_words(mode, fitted, where), fitted.vocabulary)
         mode = cut_alike(mode, fitted.segmenter, fitted.phrases)
         if mode.vocabulary == fitted.vocabulary:
             return mode.counts
@@ -231,7 +236,7 @@ def fit_features(
         warn(f"{collection.source}: modes with nothing in them are left out ({reasons}).")
 
     fitted = {
-        name: _fitted(mode, _width(collection, name), wordings.get(name))
+        name: _fitted(mode, collection.token_modes.get(name), wordings.get(name))
         for name, mode in modes.items()
     }
     grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
@@ -251,11 +256,39 @@ def _settled(options: ReadOptions, wordings: Mapping[str, Wording]) -> ReadOptio
     )
 
 
-def _fitted(mode: Mode, width: int | None, wording: Wording | None) -> FittedMode | FittedVectors:
+def _fitted(
+    mode: Mode, given: TokenMode | None, wording: Wording | None
+) -> FittedMode | FittedVectors:
+    """`given` is the mode before the fit chose its words."""
     if isinstance(mode, VectorMode):
         return FittedVectors(mode.vectors.shape[1], mode.encoder)
     segmenter, phrases = (wording.segmenter, wording.phrases) if wording else (None, ())
-    return FittedMode(mode.kind, mode.vocabulary, mode.codebook, width, segmenter, phrases)
+    width = len(given.vocabulary) if given is not None and _numbered(given) else None
+    fitted = FittedMode(mode.kind, mode.vocabulary, mode.codebook, width, segmenter, phrases)
+    if not isinstance(given, CountMode):
+        return fitted
+    moved = width is None and given.words_by_id != mode.vocabulary
+    return replace(fitted, words_by_id=given.words_by_id if moved else (), first_id=given.first_id)
+
+
+def _in_fitted_words(mode: CountMode, fitted: FittedMode, where: str) -> TokenMode:
+    """Where either side has no words of its own, an id means what it meant in the fit."""
+    shift = int(mode.may_start_at_0 and fitted.first_id == 0)
+    by_id = fitted.width is not None or _numbered(mode)
+    if not (by_id or shift):
+        return mode
+    if mode.words_by_id != mode.vocabulary:
+        cure = "The fit had none, so give --vocabulary none." if by_id else SETTLE
+        raise InputError(f"{where}: its vocabulary repeats words, so its ids are lost. {cure}")
+    words = mode.vocabulary
+    if by_id:
+        words = fitted.words_by_id or fitted.vocabulary
+        if fitted.width is not None:
+            words = _numbers(min(fitted.width, len(mode.vocabulary) + shift))
+    known = mode.counts[:, : len(words) - shift]
+    if beyond := mode.counts.sum() - known.sum():
+        warn(f"{where}: {beyond:,} tokens have higher ids than the fit knows, and are left out.")
+    return TokenMode(known, words[shift : shift + known.shape[1]], "counts")
 
 
 def _why_empty(mode: TokenMode, choice: Choice) -> str:
@@ -282,11 +315,6 @@ def _numbered(mode: TokenMode) -> bool:
     return mode.kind == "counts" and mode.vocabulary == _numbers(len(mode.vocabulary))
 
 
-def _width(collection: Collection, name: str) -> int | None:
-    mode = collection.token_modes.get(name)
-    return len(mode.vocabulary) if mode is not None and _numbered(mode) else None
-
-
 def _mode_from(part: Section) -> FittedMode | FittedVectors:
     if part.text("kind") == FittedVectors.kind:
         return FittedVectors.from_state(part)
@@ -304,4 +332,6 @@ def _mode_from(part: Section) -> FittedMode | FittedVectors:
     width = part.integer("width", len(vocabulary)) if part.has("width") else None
     segmenter = part.text("segmenter", SEGMENTERS) if part.has("segmenter") else None
     phrases = part.texts("phrases") if part.has("phrases") else ()
-    return FittedMode(kind, vocabulary, codebook, width, segmenter, phrases)
+    by_id = part.texts("words_by_id") if part.has("words_by_id") else ()
+    first_id = part.integer("first_id", 0, 1) if part.has("first_id") else None
+    return FittedMode(kind, vocabulary, codebook, width, segmenter, phrases, by_id, first_id)

@@ -1,5 +1,6 @@
 """Check the keywords of `read`, and put them in the one form that a model file keeps."""
 
+import os
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any
@@ -21,6 +22,10 @@ def _column(option: str, value: Any) -> str:
     if not isinstance(value, str):
         raise InputError(f"--{option} is {value!r:.60}. Give the name of a column, as a string.")
     return value
+
+
+def _column_or_file(option: str, value: Any) -> str:
+    return _column(option, os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
 def _columns(option: str, value: Any) -> tuple[str, ...]:
@@ -72,7 +77,8 @@ def _separator(option: str, value: Any) -> str:
 
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["image", "id", "label", "time", "language"], _column),
+    **dict.fromkeys(["image", "language"], _column),
+    **dict.fromkeys(["id", "label", "time"], _column_or_file),
     **dict.fromkeys(["tags", "text"], _columns),
     **dict.fromkeys(["grid", "scale", "codebook_size"], _positive),
     **dict.fromkeys(["min_df", "max_df"], _frequency),

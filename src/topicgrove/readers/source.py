@@ -1,34 +1,39 @@
-"""`read`: from a file or a data frame to a collection."""
+"""`read`: from a file, a folder or a data frame to a collection."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.reading import Reading
 from topicgrove.errors import InputError
-from topicgrove.readers.columns import choose_roles
+from topicgrove.readers.columns import Roles, choose_roles
+from topicgrove.readers.counts.column_files import names_a_file, with_column
+from topicgrove.readers.counts.joining import open_with_counts
+from topicgrove.readers.counts.modes import CountHints
 from topicgrove.readers.embeddings import read_embeddings
-from topicgrove.readers.formats import open_table
 from topicgrove.readers.items import gather_items, select_rows
-from topicgrove.readers.layout import Hints
 from topicgrove.readers.options import checked_options
+from topicgrove.readers.table import Table
 
 
 def read(
-    source: Any,
+    source: Any = None,
     *,
     format: str | None = None,
     encoding: str | None = None,
     image: str | None = None,
     tags: str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
-    id: str | None = None,
-    label: str | None = None,
-    time: str | None = None,
+    id: str | Path | None = None,
+    label: str | Path | None = None,
+    time: str | Path | None = None,
     language: str | None = None,
     where: Mapping[str, Any] | None = None,
+    counts: Any = None,
+    vocabulary: Any = None,
     embedding: Any = None,
     features: str | Iterable[str] | None = None,
     grid: int | None = None,
@@ -44,14 +49,20 @@ def read(
     cache: bool = True,
     like: Any = None,
 ) -> Collection:
-    """Read a table with one item a row. Any item may lack any mode.
+    """Read a collection as it is kept. Any item may lack any mode.
 
     No picture is opened and no word is dropped yet: a fit does that, by the options given here.
 
     Parameters
     ----------
     source : path, or a pandas or Polars data frame
-        A CSV, TSV or JSON Lines file, gzipped or not.
+        A folder of photos; a table (CSV, TSV, JSON, JSON Lines, Parquet or xlsx) or its shards; a
+        data set (COCO, Flickr8k, MIRFLICKR, Hugging Face or WebDataset); plain text; or a file of
+        counts, which becomes the mode "words". It may be left out if `counts` is given.
+    format : str
+        The source's layout, such as "csv" or "ldac". By default its name and content tell that.
+    encoding : str
+        Of text files, such as "cp1251". By default it is recognised.
     image : str
         The column of picture paths, relative to the table. By default `image` or `file_name`.
     tags, text : str or list of str
@@ -60,10 +71,19 @@ def read(
     id, label, time : str
         Columns that are kept, but never used as features. By default `id`; `label`; and `time`,
         `date` or `year`. Without an id, an item has its picture's path, else its row's number.
+        Each may also be a text file with one value a line, for each row of the source.
     language : str
         A column that says each row's language. Text is then split into one mode for each.
     where : dict
         Keep the rows that hold this value, or one of this list of values, in each column.
+    counts : path or matrix, or a dict by name of those
+        Each entry is a mode, with a row for each row of the source before `where`; without a name
+        it is "words". A file is LDA-C, UCI bag of words, Matrix Market, svmlight, MALLET lines,
+        GibbsLDA++ lines or SciPy's .npz.
+    vocabulary : path or list of str, or a dict by name of those
+        The words of counts, in the order of their ids. By default `FILE.vocab`, `vocab.NAME.txt`
+        for `docword.NAME.txt`, or `vocab.txt` beside the file. Without one, or with "none", words
+        are their ids, counted from 0.
     embedding : path, array, data frame, or a list or a dict by name of those
         Ready vectors, each entry a mode: a .npy file or an array with a row for each row of the
         source before `where`, or a table that is joined by id. A row of NaN is a missing vector.
@@ -115,24 +135,40 @@ def read(
     ):
         raise InputError(f'`where` is {where!r:.60}. Give a dict such as {{"split": "train"}}.')
     earlier = _options_of(like)
-    asked = ReadOptions(**given)
-    table = open_table(source, format, Hints(encoding, bool(strict), _columns(asked, earlier)))
-    if not len(table):
-        raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
-    has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
-    if has_vectors and earlier is None:
-        given.setdefault("features", ())
-    roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
-    options = replace(earlier or ReadOptions(), **given)
-    rows = select_rows(table, where or {})
     model = getattr(like, "items_", like)
     known = model if isinstance(model, Collection) else None
+    named = _columns(ReadOptions(**given), earlier)
+    hints = CountHints(encoding, bool(strict), named, for_model=known is not None)
+    table = open_with_counts(source, format, hints, counts, vocabulary, known)
+    if not len(table):
+        raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
+    for role in ("id", "label", "time"):
+        if role in given and names_a_file(table, given[role]):
+            table, given[role] = with_column(table, role, given[role], encoding), role
+    asked = ReadOptions(**given)
+    has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
+    has_column = any(mode.kind == "vectors" for mode in table.modes.values())
+    if (has_vectors or has_column) and earlier is None:
+        given.setdefault("features", ())
+    roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
+    _check_names(table, roles)
+    options = replace(earlier or ReadOptions(), **given)
+    rows = select_rows(table, where or {})
     items = gather_items(table, rows, roles, options, known)
     if has_vectors:
         vectors = read_embeddings(embedding, items, rows, len(table), known)
         items = replace(items, modes={**items.modes, **vectors})
     reading = Reading(table.layout, table.details, table.skipped)
     return replace(items, reading=reading, strict=bool(strict), cache=bool(cache))
+
+
+def _check_names(table: Table, roles: Roles) -> None:
+    for role, modes in (("tags", roles.tags), ("text", roles.text)):
+        if name := next((name for name in modes if name in table.modes), None):
+            raise InputError(
+                f"{table.source}: {name!r} is both a column of {role} and a mode of counts or "
+                f"vectors. Give that another name, or leave the column out with --{role} ''."
+            )
 
 
 def _columns(*options: ReadOptions | None) -> tuple[str, ...]:

@@ -1,0 +1,37 @@
+"""Ids, labels or times in a file of their own, as they come beside a count file."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from topicgrove.errors import InputError
+from topicgrove.readers.counts.modes import expanded
+from topicgrove.readers.lines import text_lines
+from topicgrove.readers.table import Table
+
+
+def names_a_file(table: Table, value: str) -> bool:
+    """A column of that name comes first."""
+    return not table.has(value) and os.path.isfile(os.path.expanduser(value))  # noqa: PTH111, PTH113
+
+
+def with_column(table: Table, name: str, file: str, encoding: str | None) -> Table:
+    """The file's lines as the column `name`, in place of any that the table has."""
+    cells = [line.strip() for line in text_lines(expanded(file), encoding)]
+    while len(cells) > len(table) and not cells[-1]:
+        cells.pop()
+    if len(cells) != len(table):
+        raise InputError(
+            f"{file} has {len(cells):,} lines, but {table.source} has {len(table):,} items. Give "
+            f"--{name} a file with one value a line for each of them, and no header."
+        )
+    found = table.find(name)
+    position = len(table.header) if found is None else found
+
+    def values(at: int) -> Sequence[Any]:
+        return cells if at == position else table.values(at)
+
+    header = [*table.header[:position], name, *table.header[position + 1 :]]
+    details = {**table.details, f"{name}s from": file}
+    return replace(table, header=header, values=values, details=details)
