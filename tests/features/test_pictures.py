@@ -3,6 +3,7 @@ import os
 
 import numpy as np
 import pytest
+from photo_files import dng, exif, picture
 from PIL import Image, JpegImagePlugin
 
 from topicgrove.features import pictures
@@ -93,3 +94,69 @@ def test_a_pipe_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "pipe.jpg")
     with pytest.raises(UnreadablePictureError, match="not a file"):
         open_picture(tmp_path / "pipe.jpg")
+
+
+def half_white():
+    image = Image.new("RGB", (400, 200))
+    image.paste("white", (0, 0, 200, 200))
+    return image
+
+
+@pytest.mark.parametrize(
+    ("mode", "value", "expected"),
+    [
+        ("RGB", (200, 30, 30), (200, 30, 30)),
+        ("L", 90, (90, 90, 90)),
+        ("I;16", 100 * 257, (100, 100, 100)),
+        ("RGBA", (0, 0, 0, 0), (255, 255, 255)),
+    ],
+)
+def test_every_kind_of_heic_becomes_rgb(mode, value, expected):
+    pixels = decode(io.BytesIO(picture("heic", Image.new(mode, (40, 20), value))), AREA)
+    assert (pixels.shape, pixels.dtype) == ((20, 40, 3), np.uint8)
+    assert pixels[10, 20].tolist() == pytest.approx(expected, abs=3)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: picture("heic", half_white(), exif=exif({0x0112: 6})),
+        lambda: picture("webp", half_white(), exif=exif({0x0112: 6})),
+        lambda: dng(picture("jpg", half_white()), orientation=6),
+        lambda: dng(picture("jpg", half_white(), exif=exif({0x0112: 6})), orientation=6),
+        lambda: picture("tif", half_white(), exif=exif({0x0112: 6, 0x010F: "NIKON"})),
+    ],
+    ids=["heic", "webp", "raw", "raw and its preview", "a camera's tiff"],
+)
+def test_a_photo_is_turned_upright_once(make):
+    pixels = decode(io.BytesIO(make()), AREA)
+    assert pixels.shape == (141, 71, 3)
+    assert pixels[:60].min() > 240
+    assert pixels[-60:].max() < 15
+
+
+def test_a_raw_without_a_preview_is_named_as_such():
+    with pytest.raises(UnreadablePictureError, match="no preview"):
+        decode(io.BytesIO(dng(None)), AREA)
+
+
+@pytest.mark.parametrize(("suffix", "limit"), [("heic", "MAX_PIXELS"), ("dng", "MAX_JPEG_PIXELS")])
+def test_the_pixel_limit_comes_before_decoding(monkeypatch, suffix, limit):
+    file = io.BytesIO(picture(suffix))
+    monkeypatch.setattr(pictures, limit, 100)
+    monkeypatch.setattr(pictures, "_render", None)
+    with pytest.raises(UnreadablePictureError, match="32 × 16 is over the limit of 100 pixels"):
+        decode(file, AREA)
+
+
+@pytest.mark.parametrize("suffix", ["heic", "dng"])
+def test_a_mutated_photo_is_decoded_or_refused(suffix):
+    rng, sound, refused = np.random.default_rng(0), np.frombuffer(picture(suffix), np.uint8), 0
+    for _ in range(40):
+        data = sound.copy()
+        data[-rng.integers(1, min(len(data), 1000), 4)] = rng.integers(256, size=4)
+        try:
+            assert decode(io.BytesIO(data.tobytes()), AREA).shape[2] == 3
+        except UnreadablePictureError:
+            refused += 1
+    assert 0 < refused < 40

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, JpegImagePlugin, UnidentifiedImageError
 
+from topicgrove.features.raw import open_raw
 from topicgrove.readers.locations import UnreadablePictureError
 
 Pixels = NDArray[np.uint8]  # Height × width × RGB.
@@ -45,20 +46,33 @@ def decode(file: BinaryIO, area: tuple[int, int]) -> Pixels:
 def _open(file: BinaryIO) -> Image.Image:
     """Read the header alone, and refuse a picture that is too large."""
     file.seek(0)
-    is_jpeg = file.read(3) == b"\xff\xd8\xff"
-    file.seek(0)
-    image: Image.Image
-    if is_jpeg:  # `Image.open` would refuse the 200-megapixel photos that phones take.
-        image, limit = JpegImagePlugin.JpegImageFile(file), MAX_JPEG_PIXELS
-    else:
-        Image.init()
-        formats = [name for name in _FORMATS if name in Image.OPEN]
-        image, limit = Image.open(file, formats=formats), MAX_PIXELS
+    head = file.read(12)
+    image = open_raw(file, head)
+    if image is None:
+        image = _open_ordinary(file, head)
+    limit = MAX_JPEG_PIXELS if image.format == "JPEG" else MAX_PIXELS
     if image.width * image.height > limit:
         raise UnreadablePictureError(
             f"{image.width:,} × {image.height:,} is over the limit of {limit:,} pixels"
         )
     return image
+
+
+def _open_ordinary(file: BinaryIO, head: bytes) -> Image.Image:
+    file.seek(0)
+    if head.startswith(b"\xff\xd8\xff"):
+        # `Image.open` would refuse the 200-megapixel photos that phones take.
+        return JpegImagePlugin.JpegImageFile(file)
+    Image.init()
+    try:
+        return Image.open(file, formats=[name for name in _FORMATS if name in Image.OPEN])
+    except UnidentifiedImageError:
+        if head[4:8] != b"ftyp":
+            raise
+    from pillow_heif import HeifImageFile  # Registering it would change Pillow for the caller too.
+
+    file.seek(0)
+    return HeifImageFile(file)
 
 
 def _working_size(size: tuple[int, int], area: tuple[int, int]) -> tuple[int, int]:

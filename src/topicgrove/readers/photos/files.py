@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -23,6 +23,7 @@ RAW_SUFFIXES = (
 _LIVE_SUFFIXES = (".mov", ".mp4", ".aae")  # A Live Photo's film, and an iPhone's list of edits.
 _RANKS = {suffix: rank for rank, suffix in enumerate((*PICTURE_SUFFIXES, *RAW_SUFFIXES))}
 
+CLUTTER, LOOPS = "hidden and system files", "links that lead back"  # Skipped, but no loss.
 _CLUTTER = re.compile(
     r"\..*|(eh)?thumbs(_vista)?\.db|desktop\.ini|picasa\.ini|icon\r|__macosx|__pycache__|@eadir"
     r"|@__thumb|[@#]recycle|[@#]snapshot|@recently-snapshot|\$recycle\.bin|recycler|lost\+found"
@@ -61,15 +62,23 @@ def walk(folder: Path) -> tuple[list[str], dict[str, list[str]]]:
 
     A folder that several paths lead to is read once, by a path without links if there is one.
     """
-    files: list[str] = []
     skipped: dict[str, list[str]] = defaultdict(list)
+    files = sorted(_files(folder, skipped))
+    return files, {reason: sorted(skipped[reason]) for reason in sorted(skipped)}
+
+
+def holds_pictures(folder: Path) -> bool:
+    return any(map(is_picture, _files(folder, defaultdict(list))))
+
+
+def _files(folder: Path, skipped: dict[str, list[str]]) -> Iterator[str]:
     seen: set[str] = set()
     plain, linked = [""], list[str]()
     while plain or linked:
         here = (plain or linked).pop()
         real = os.path.realpath(folder / here)
         if real in seen or (here and Path(os.path.realpath(folder)).is_relative_to(real)):
-            skipped["links that lead back"].append(here)
+            skipped[LOOPS].append(here)
             continue
         seen.add(real)
         try:
@@ -85,8 +94,7 @@ def walk(folder: Path) -> tuple[list[str], dict[str, list[str]]]:
             elif entry.is_dir():
                 (linked if entry.is_symlink() else plain).append(path + "/")
             else:
-                files.append(path)
-    return sorted(files), {reason: sorted(skipped[reason]) for reason in sorted(skipped)}
+                yield path
 
 
 def group(paths: Iterable[str]) -> list[Photo]:
@@ -149,13 +157,14 @@ def sidecars(picture: Path) -> list[Path]:
 @lru_cache(maxsize=64)
 def _listing(folder: Path, changed: float) -> dict[str, Photo]:
     """`changed` ends the entry's life."""
-    names = (path.name for path in folder.iterdir() if not is_clutter(path.name))
+    with os.scandir(folder) as entries:
+        names = [entry.name for entry in entries if not _reason_to_skip(entry) and entry.is_file()]
     return {name: photo for photo in group(names) for name in photo.pictures}
 
 
 def _reason_to_skip(entry: os.DirEntry[str]) -> str | None:
     if is_clutter(entry.name):
-        return "hidden and system files"
+        return CLUTTER
     try:
         entry.name.encode()
         return None if entry.is_file() or entry.is_dir() else "broken links and special files"

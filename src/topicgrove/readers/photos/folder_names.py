@@ -1,0 +1,68 @@
+"""What the names of sub-folders say: a label, a split, or only when the photos were taken."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import takewhile
+
+_YEAR = r"(19|20)\d\d"
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
+_DATED = re.compile(
+    rf"{_YEAR}((0\d|1[0-2])([0-3]\d)?|s)?([\W_年].*)?|(.*\D)?{_YEAR}[-_.]\d\d[-_.]\d\d(\D.*)?"
+    rf"|\d\d?[-_.](\d\d?[-_.])?{_YEAR}(\D.*)?|\d\d[-_.]\d\d[-_.]\d\d(\D.*)?"
+    rf"|(.*[\W_])?{_MONTH}[\W_]+(\d\d?\W+)?{_YEAR}|photos from {_YEAR}"
+)
+_PART_OF_DATE = re.compile(rf"\d\d?([\W_月日].*)?|{_MONTH}([\W_]+\d+)?|q[1-4]")
+_CAMERA_FOLDER = re.compile(r"[1-9]\d\d\w{5}|camera")  # Within DCIM.
+_MEANINGLESS = re.compile(
+    r"dcim|camera (roll|uploads)|images?|imgs?|jpegimages|photos?|pictures?|pics|jpe?gs?|raws?"
+    r"|originals|exports?|darktable_exported"
+    r"|[1-9]\d\d(canon|nikon|apple|olymp|msdcf|gopro|media|andro|_fuji|_pana|eos\w\w|n[cd]\w{3})"
+)
+_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
+
+
+def labels_and_splits(paths: Sequence[str]) -> tuple[list[str | None], list[str | None]]:
+    """For each path. A label is what is left of its folders' names, joined by slashes."""
+    folders = [tuple(path.split("/")[:-1]) for path in paths]
+    children: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for folder in set(folders):
+        for depth, name in enumerate(folder):
+            children[folder[:depth]].add(name.lower())
+    # A `train` beside `bus` and `car` is a label, and so is a 2001 among thousands of numbers.
+    split = {at for at, names in children.items() if len(names & _SPLITS) >= min(len(names), 2)}
+    numbered = {at for at, names in children.items() if _are_numbered(names)}
+
+    def understand(folder: tuple[str, ...]) -> tuple[list[str], str | None]:
+        kept, found, dated, parent = [], None, False, ""
+        for depth, spelled in enumerate(folder):
+            name, at = spelled.lower(), folder[:depth]
+            dated = bool(
+                (dated and _PART_OF_DATE.fullmatch(name))
+                or (_DATED.fullmatch(name) and at not in numbered)
+            )
+            by_camera = parent == "dcim" and _CAMERA_FOLDER.fullmatch(name)
+            if found is None and at in split and name in _SPLITS:
+                found = name
+            elif not (dated or by_camera or _MEANINGLESS.fullmatch(name)):
+                kept.append(spelled)
+            parent = name
+        return kept, found
+
+    understood = {folder: understand(folder) for folder in set(folders)}
+    named = [kept for kept, _ in understood.values() if kept]
+    # What stands above every label, such as an archive's own folder, says nothing.
+    levels = zip(*(kept[:-1] for kept in named), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return (
+        ["/".join(understood[folder][0][shared:]) or None for folder in folders],
+        [understood[folder][1] for folder in folders],
+    )
+
+
+def _are_numbered(names: set[str]) -> bool:
+    numbers = [name for name in names if name.isdigit()]
+    return 2 * sum(_DATED.fullmatch(name) is not None for name in numbers) < len(numbers)
