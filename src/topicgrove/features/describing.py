@@ -69,7 +69,7 @@ def describe_files(
     """What `keep` makes of each readable file's descriptors, by the file's position.
 
     `keep` runs in the workers, so that only a few pictures' descriptors exist at a time. `refuse`
-    gets each unreadable file's position and the reason, in a fixed order and in the caller's thread.
+    gets each unreadable file's position and the reason, in a fixed order, in the caller's thread.
     """
     stop, files = threading.Event(), Pictures(paths)
 

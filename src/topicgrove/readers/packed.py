@@ -3,12 +3,27 @@
 import gzip
 import posixpath
 import tarfile
+import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from io import BufferedReader
 from typing import Any, Protocol
 
 MAX_MEMBER_BYTES = 200_000_000
+
+# What `Tar` raises on a bad file.
+TAR_ERRORS = (
+    tarfile.TarError,
+    OSError,
+    EOFError,
+    zlib.error,
+    ValueError,
+    LookupError,
+    OverflowError,
+    RecursionError,
+)
+
+_MAX_HEADER_BYTES = 100_000
 _BATCH_ROWS = 16
 
 
@@ -32,43 +47,57 @@ class Tar:
 
     def __init__(self, file: BufferedReader) -> None:
         self._file = file
-        self.is_gzipped = file.peek(2)[:2] == b"\x1f\x8b"
-        self.stream = _Bounded(gzip.GzipFile(fileobj=file) if self.is_gzipped else file)
+        self._stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        self._headers = _Headers(self._stream)
 
     def read(self, name: str, place: int) -> bytes:
-        self.stream.seek(place)
-        member = self.open().next()
+        self._stream.seek(place)
+        member = next(self.members(), None)
         if member is None or posixpath.basename(member.name) != name:
             raise ValueError("another member is in its place")
         return self.content(member)
 
-    def open(self) -> tarfile.TarFile:
-        """The members from the stream's position on."""
-        stream: Any = self.stream
-        return tarfile.TarFile(fileobj=stream, encoding="utf-8", errors="backslashreplace")
+    def members(self) -> Iterator[tarfile.TarInfo]:
+        """From the present position on. `tarfile` alone takes a damaged header for the end."""
+        headers: Any = self._headers
+        archive: Any = tarfile.TarFile(fileobj=headers, encoding="utf-8", errors="backslashreplace")
+        while member := archive.next():
+            archive.members.clear()
+            if member.issparse():
+                raise ValueError(f"{member.name!r:.200} is a sparse member")
+            if not 0 <= member.size <= MAX_MEMBER_BYTES or archive.offset < member.offset_data:
+                raise ValueError(f"{member.name!r:.200} has over {MAX_MEMBER_BYTES:,} bytes")
+            yield member
+        if self._headers.last != bytes(tarfile.BLOCKSIZE):
+            raise EOFError("it is damaged or cut short")
+        while rest := self._stream.read(1 << 20):
+            if rest.strip(b"\0"):
+                raise ValueError("it goes on after its end mark, as joined tars do")
 
     def content(self, member: tarfile.TarInfo) -> bytes:
-        self.stream.seek(member.offset_data)
-        content = self.stream.read(member.size)
+        self._stream.seek(member.offset_data)
+        content = self._stream.read(member.size)
         if len(content) < member.size:
-            raise EOFError("unexpected end of data")
+            raise EOFError("it is cut short")
         return content
 
     def close(self) -> None:
         self._file.close()
 
 
-class _Bounded:
-    """A file that refuses a read of more than a member's limit, whatever a header claims."""
+class _Headers:
+    """The file that `tarfile` gets, which would read a long name whole, whatever size it claims."""
 
     def __init__(self, file: BufferedReader | gzip.GzipFile) -> None:
         self._file = file
         self.seek, self.tell = file.seek, file.tell
+        self.last = b""
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= MAX_MEMBER_BYTES:
-            raise ValueError(f"a member of {size:,} bytes, and the limit is {MAX_MEMBER_BYTES:,}")
-        return self._file.read(size)
+        if not 0 <= size <= _MAX_HEADER_BYTES:
+            raise ValueError(f"a header has over {_MAX_HEADER_BYTES:,} bytes")
+        self.last = self._file.read(size)
+        return self.last
 
 
 def open_parquet(file: Any) -> Any:
@@ -93,6 +122,7 @@ class _Parquet:
         self._starts = [0]
         for group in range(self._parquet.num_row_groups):
             self._starts.append(self._starts[-1] + self._parquet.metadata.row_group(group).num_rows)
+        # For each column: its row group, the batch's first row, the batches to come, the batch.
         self._readers: dict[str, tuple[int, int, Iterator[Any], Any]] = {}
 
     def read(self, name: str, place: int) -> bytes:

@@ -56,6 +56,6 @@ def _opened(path: Path, column: str) -> Iterator[Any]:
             yield open_parquet(file)
     except (ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(
-            f"{path}: cannot read the pictures in the column {column!r} ({str(error):.200}). "
+            f"{path}: cannot read the pictures in the column {column!r} ({error!s:.200}). "
             "Copy the file again."
         ) from None

@@ -1,0 +1,248 @@
+"""COCO JSON: `images`, and `annotations` that give them captions or `categories`."""
+
+import json
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.datasets.folders import (
+    absolute,
+    filled,
+    folder_of,
+    head,
+    names_in,
+    nearby,
+    prefix,
+    split_folder,
+    split_in,
+)
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.lines import file_encoding, open_bytes, unpacked_name
+from topicgrove.readers.table import Table, listed
+
+MAX_BYTES = 2_000_000_000
+
+_WINDOW = 1 << 20
+_OFFICIAL = re.compile(r"(?:captions|instances)_(.+)\.json")
+# Outlines are most of a file, and are dropped as it is parsed.
+_UNUSED = ("segmentation", "keypoints", "bbox", "area", "iscrowd", "flickr_url")
+
+
+@dataclass
+class _Item:
+    id: str
+    split: str | None
+    captions: list[str] = field(default_factory=list)
+    tags: dict[str, None] = field(default_factory=dict)
+
+
+def is_coco(path: Path) -> bool:
+    return bool(_files_in(path)) if path.is_dir() else _looks_like_coco(path)
+
+
+def read_coco(source: Path, hints: Hints) -> Table:
+    """A folder's files are joined, so that a picture has both its captions and its categories."""
+    skipped: dict[str, list[str]] = defaultdict(list)
+    files = _chosen(_files_in(source), skipped) if source.is_dir() else [source]
+    if not files:
+        raise InputError(f"{source} holds no COCO annotations. Give the .json file itself.")
+    parts = [(absolute(file), _read_file(file, hints, skipped)) for file in files]
+    found = [_picture_folder(file, list(items)) for file, items in parts]
+    folders = [
+        folder or file.parent / _set_of(file)
+        for folder, (file, _) in zip(found, parts, strict=True)
+    ]
+    root = Path(os.path.commonpath([*folders, *(file.parent for file, _ in parts)]))
+    items: dict[str, _Item] = {}
+    for folder, (_, part) in zip(folders, parts, strict=True):
+        within = prefix(folder, root)
+        for name, item in part.items():
+            if (first := items.setdefault(posixpath.join(within, name), item)) is not item:
+                first.captions += item.captions
+                first.tags |= item.tags
+    ids = [item.id for item in items.values()]
+    columns: dict[str, list] = {
+        "id": ids if len(set(ids)) == len(ids) else list(items),  # Some number each split from 0.
+        "image": list(items),
+        "tags": [list(item.tags) for item in items.values()],
+        "text": [item.captions for item in items.values()],
+        "split": [item.split for item in items.values()],
+    }
+    details = {
+        "annotations": ", ".join(os.path.relpath(file, root) for file, _ in parts),
+        "pictures": ", ".join(dict.fromkeys(str(folder or "not found") for folder in found)),
+    }
+    return Table.of(source, root, filled(columns), details=details, skipped=dict(skipped))
+
+
+def _looks_like_coco(path: Path) -> bool:
+    """By the keys near its two ends, since the whole may take a minute to parse."""
+    if not unpacked_name(path).endswith(".json"):
+        return False
+    sample = head(path, _WINDOW)
+    if not sample.lstrip().startswith(b"{"):
+        return False
+    try:
+        with path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - _WINDOW))
+            sample += file.read().replace(b"\0", b"")
+    except OSError:
+        return False
+    lists = set(re.findall(rb'"(images|annotations|categories|licenses)"\s*:\s*\[', sample))
+    keys = set(re.findall(rb'"(image_id|caption|category_id|file_name|coco_url)"\s*:', sample))
+    if b"images" in lists and len(lists) > 1 and keys & {b"file_name", b"coco_url", b"image_id"}:
+        return True
+    is_partial = size > 2 * _WINDOW or unpacked_name(path) != path.name.lower()
+    return is_partial and bool(lists) and bool(keys & {b"coco_url"} or {b"image_id"} < keys)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """At the top, in `annotations`, or in a folder for each split."""
+    homes = [
+        each
+        for each in nearby(folder, 2)
+        if each == folder
+        or "annotations" in each.name.lower()
+        or (each.parent == folder and split_in(each.name))
+    ]
+    files = []
+    for home in homes:
+        names = [name for name in names_in(home) if name.lower().endswith((".json", ".json.gz"))]
+        if len(names) <= 50:  # More are shards, or one for each picture.
+            files += [home / name for name in names if _looks_like_coco(home / name)]
+    return files
+
+
+def _chosen(files: list[Path], skipped: dict[str, list[str]]) -> list[Path]:
+    """Of the official files, the captions and instances of the sets whose pictures are there."""
+    official = [file for file in files if _set_of(file)]
+    present = [
+        file
+        for file in official
+        if any(
+            folder.name == _set_of(file) and names_in(folder) for folder in _places(absolute(file))
+        )
+    ]
+    for file in files:
+        if official and file not in official:
+            skipped["neither captions nor instances"].append(file.name)
+        elif present and file not in present:
+            skipped["annotations of pictures that are not there"].append(file.name)
+    return present or official or files
+
+
+def _set_of(file: Path) -> str:
+    """The `val2017` of captions_val2017.json."""
+    match = _OFFICIAL.match(file.name)
+    return match[1] if match and match[1].strip(".") else ""
+
+
+def _places(file: Path) -> list[Path]:
+    """Where downloads and labelling tools put the pictures, the likeliest first."""
+    name = _set_of(file) or file.name.partition(".")[0] or "images"
+    bases = [file.parent, file.parent.parent]
+    if "annotations" in file.parent.parent.name.lower():  # Unpacked into a folder of its own.
+        bases.append(file.parent.parent.parent)
+    own = [base / below for base in bases for below in (name, f"images/{name}", f"{name}/{name}")]
+    return [*own, *(base / below for base in bases for below in ("", "images", "data"))]
+
+
+def _picture_folder(file: Path, names: list[str]) -> Path | None:
+    split = split_in(file.name)
+    around = nearby(file.parent.parent, 2) if "annot" in file.parent.name.lower() else []
+    likely = [folder for folder in around if split_in(folder.name) == split]
+    return folder_of(names, [*_places(file), *likely, *nearby(file.parent, 1)])
+
+
+def _read_file(file: Path, hints: Hints, skipped: dict[str, list[str]]) -> dict[str, _Item]:
+    """The items, by their pictures' names."""
+    document = _parse(file, hints.encoding)
+    if not isinstance(document, dict) or "images" not in document:
+        raise InputError(f'{file} has no list of "images". If it is a table, give --format json.')
+
+    def entries(kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        found = document.get(kind) or []
+        if not isinstance(found, list) or not all(isinstance(each, dict) for each in found):
+            raise InputError(f'{file}: "{kind}" is not a list of objects. Write it as one.')
+        return ((f"{kind}[{at}]", entry) for at, entry in enumerate(found))
+
+    def value(place: str, entry: dict[str, Any], key: str) -> str:
+        found = entry.get(key)
+        if not isinstance(found, str | int | float):
+            raise InputError(
+                f'{file}, {place}: "{key}" is {"missing" if found is None else "not one value"}. '
+                "Give it a text or a number."
+            )
+        return str(found).removesuffix(".0") if isinstance(found, float) else str(found).strip()
+
+    split = split_in(file.name) or split_folder(f"{absolute(file).parent.name}/")
+    items: dict[str, _Item] = {}
+    by_id: dict[str, _Item] = {}
+    for place, entry in entries("images"):
+        if "file_name" not in entry and "coco_url" in entry:  # As in LVIS: …/val2017/1.jpg.
+            name = "/".join(value(place, entry, "coco_url").split("/")[-2:])
+        else:
+            name = value(place, entry, "file_name").replace("\\", "/")
+        id = value(place, entry, "id")
+        item = items.setdefault(
+            name.rpartition("/")[2] if "://" in name else name, _Item(id, split)
+        )
+        if by_id.setdefault(id, item) is not item:
+            raise InputError(f"{file}, {place}: another picture has the id {id!r:.60}. Change one.")
+    categories = {
+        value(at, each, "id"): value(at, each, "name") for at, each in entries("categories")
+    }
+    strays = []
+    for place, entry in entries("annotations"):
+        owner = by_id.get(value(place, entry, "image_id"))
+        if owner is None:
+            strays.append(place)
+            continue
+        if entry.get("caption") is not None:
+            owner.captions.append(value(place, entry, "caption"))
+        segments = entry.get("segments_info")  # Of a panoptic file.
+        for part in segments if isinstance(segments, list) else [entry]:
+            if isinstance(part, dict) and part.get("category_id") is not None:
+                if (tag := categories.get(value(place, part, "category_id"))) is None:
+                    strays.append(place)
+                else:
+                    owner.tags[tag] = None
+    if strays:
+        problem = f"{file}: the picture or the category of {listed(strays, 3)} is not listed"
+        if hints.strict:
+            raise InputError(f"{problem}. Add it, or leave out --strict to pass over those.")
+        warn(f"{problem}, so those are left out.")
+        skipped["annotations of no listed picture or category"] += [
+            f"{file.name}, {at}" for at in strays
+        ]
+    return items
+
+
+def _parse(file: Path, encoding: str | None) -> Any:
+    def lean(entry: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in entry.items() if key not in _UNUSED}
+
+    data = bytearray()
+    with open_bytes(file) as raw:
+        while chunk := raw.read(_WINDOW):
+            data += chunk
+            if len(data) > MAX_BYTES:
+                raise InputError(f"{file} has over {MAX_BYTES:,} bytes. Split it into several.")
+    encoding = file_encoding(file, encoding)
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+        del data
+        return json.loads(text, object_hook=lean)
+    except UnicodeError:
+        raise InputError(f"{file} is not {encoding}. Give --encoding its true encoding.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{file} is not sound JSON ({error}). Mend it, or copy it again."
+        ) from None

@@ -1,0 +1,92 @@
+"""Look around a downloaded data set's folder."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from topicgrove.errors import InputError
+from topicgrove.readers.lines import open_bytes
+from topicgrove.readers.photos.files import is_clutter
+
+SPLIT = "train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval"
+
+_SPLIT_WORD = re.compile(rf"(?<![a-z])(?:{SPLIT})(?![a-z])")
+_PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w+)?", re.IGNORECASE)
+_MOST_FOLDERS = 20  # A download has few. Looking into a photo library's many would be slow.
+_SAMPLE = 20
+
+
+def names_in(folder: Path, *, folders: bool = False) -> list[str]:
+    """A folder's files, or its folders, in order. One that cannot be listed has none."""
+    try:
+        with os.scandir(folder) as listing:
+            names = [e.name for e in listing if (e.is_dir() if folders else e.is_file())]
+    except OSError:
+        return []
+    return sorted(name for name in names if not is_clutter(name))
+
+
+def nearby(folder: Path, depth: int) -> list[Path]:
+    """A folder and those a little below it, the nearest first."""
+    found, level = [folder], [folder]
+    for _ in range(depth):
+        level = [each / name for each in level for name in names_in(each, folders=True)]
+        if len(level) > _MOST_FOLDERS:
+            break
+        found += level
+    return found
+
+
+def head(path: Path, size: int) -> bytes:
+    """How a file begins, without the byte-order mark and the zeros of UTF-16."""
+    try:
+        if not path.is_file():
+            return b""
+        with open_bytes(path) as raw:
+            return bytes(raw.read(size)).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    except (InputError, OSError):
+        return b""
+
+
+def split_in(name: str) -> str | None:
+    """The split that a name such as `val2017` or `20news-bydate-train` holds."""
+    words = _SPLIT_WORD.findall(name.lower())
+    return words[-1] if words else None
+
+
+def split_folder(path: str) -> str | None:
+    """The first folder on a file's path that is named as a split, and no more."""
+    return next((part for part in path.lower().split("/")[:-1] if re.fullmatch(SPLIT, part)), None)
+
+
+def is_paperwork(name: str) -> bool:
+    return _PAPERWORK.fullmatch(name) is not None
+
+
+def absolute(path: Path) -> Path:
+    """Without `..` and with its links kept, so that its parent is the one that the user sees."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def folder_of(pictures: Sequence[str], folders: Iterable[Path]) -> Path | None:
+    """The first folder with half a sample of these pictures, else the one with the most."""
+    sample = pictures[:: max(1, len(pictures) // _SAMPLE)]
+    best, most = None, 0
+    for folder in folders:
+        held = sum(os.path.isfile(folder / name) for name in sample)  # noqa: PTH113 (never raises)
+        if held > most:
+            best, most = folder, held
+        if 2 * most >= len(sample):
+            break
+    return best
+
+
+def prefix(folder: Path, root: Path) -> str:
+    """What makes a name in `folder` a path from `root`."""
+    return "".join(f"{part}/" for part in folder.relative_to(root).parts)
+
+
+def filled(columns: dict[str, list]) -> dict[str, list]:
+    """The first column, and the others that hold anything."""
+    return {name: cells for at, (name, cells) in enumerate(columns.items()) if not at or any(cells)}

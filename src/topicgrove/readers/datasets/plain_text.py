@@ -1,0 +1,112 @@
+"""A folder with one document a file, and a file with one document a line."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from topicgrove.errors import InputError
+from topicgrove.readers.columns import DEFAULTS
+from topicgrove.readers.datasets.folders import filled, head, is_paperwork, split_in
+from topicgrove.readers.datasets.small_texts import SmallTexts
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.lines import file_encoding, text_lines, unpacked_name
+from topicgrove.readers.photos.files import walk
+from topicgrove.readers.photos.folder_names import labels_and_splits
+from topicgrove.readers.table import Table
+from topicgrove.readers.tables import layouts as tables
+
+_SUFFIXES = (".txt", ".text", ".md")
+_USUAL = {name for names in DEFAULTS.values() for name in names}
+_TELLING = _USUAL - {"label", *DEFAULTS["time"]}  # "time, money" may well be a document.
+_HEADER_LINES = 10
+
+
+def is_text_folder(path: Path) -> bool:
+    return path.is_dir() and bool(_documents(walk(path)[0]))
+
+
+def read_text_folder(folder: Path, hints: Hints) -> Table:
+    """An item's id is its path, and its folders are its split and its label."""
+    files, skipped = walk(folder) if folder.is_dir() else ([], {})
+    names = _documents(files)
+    if not names:
+        raise InputError(
+            f"{folder} is not a folder with .txt or .md files. For one document a line, give "
+            "--format lines."
+        )
+    small = SmallTexts(folder, hints)
+    texts = [small.decode(small.read(folder / name, name), name) for name in names]
+    details, faults = small.finish()
+    if others := sorted(set(files) - set(names)):
+        skipped["files that are no documents"] = others
+    labels, splits = labels_and_splits(_with_plain_splits(names))
+    columns = {**filled({"id": names, "label": labels, "split": splits}), "text": texts}
+    return Table.of(folder, folder, columns, details=details, skipped={**skipped, **faults})
+
+
+def _documents(files: list[str]) -> list[str]:
+    """Files without a suffix count where there is nothing else, as in 20 Newsgroups."""
+    files = [name for name in files if not is_paperwork(name)]
+    named = [name for name in files if unpacked_name(Path(name)).endswith(_SUFFIXES)]
+    return named or ([] if any("." in name.rpartition("/")[2] for name in files) else files)
+
+
+def _with_plain_splits(paths: list[str]) -> list[str]:
+    """`news-train/x` becomes `train/x`, if all the top folders are named so."""
+    splits = {
+        top: split_in(top) for top in {path.partition("/")[0] for path in paths if "/" in path}
+    }
+    if len(set(splits.values())) < 2 or not all(splits.values()):
+        return paths
+    parts = (path.partition("/") for path in paths)
+    return [f"{splits.get(top, top)}{slash}{rest}" for top, slash, rest in parts]
+
+
+def is_line_file(path: Path) -> bool:
+    return not path.is_dir() and unpacked_name(path).endswith((".txt", ".text"))
+
+
+def is_text_table(path: Path) -> bool:
+    """Whether a .txt file is a table with a usual header, as Excel's "Unicode text" is."""
+    return is_line_file(path) and (
+        _has_header(path, "\t", _USUAL) or _has_header(path, ",;|", _TELLING)
+    )
+
+
+def read_text_table(path: Path, hints: Hints) -> Table:
+    return next(layout for layout in tables.LAYOUTS if layout.name == "csv").read(path, hints)
+
+
+def read_lines(path: Path, hints: Hints) -> Table:
+    """A blank line is an empty item, so that rows match lines."""
+    named = {name.strip().lower() for name in hints.columns} - {"text"}
+    if named and _has_header(path, "\t,;|", named):
+        return read_text_table(path, hints)
+    encoding = file_encoding(path, hints.encoding)
+    texts = list(text_lines(path, encoding))
+    sample = [text for text in texts[:1000] if not text.isspace()]
+    if 2 * sum("|||" in text for text in sample) > len(sample):
+        raise InputError(
+            f"{path} looks like bitext: most lines hold |||, so two languages would be mixed in "
+            "one mode. Save the sides as two columns of a TSV file, and name each with --text."
+        )
+    lines = range(1, len(texts) + 1)
+    details = {"encoding": encoding}
+    return Table.of(path, path.parent, {"text": texts}, lines=lines, unit="line", details=details)
+
+
+def _has_header(path: Path, delimiters: str, names: Collection[str]) -> bool:
+    """Whether an early line has short cells, one of `names` among them, and most later lines
+    have its delimiter."""
+    lines = [line for line in head(path, 1 << 16).decode(errors="replace").splitlines() if line]
+    for at, line in enumerate(lines[:_HEADER_LINES]):
+        for mark in delimiters:
+            cells = [cell.strip().strip('"').strip().lower() for cell in line.split(mark)]
+            below = lines[at + 1 : at + 50]
+            if (
+                len(cells) > 1
+                and any(cell in names for cell in cells)
+                and all(len(cell.split()) <= 4 for cell in cells)
+                and 2 * sum(row.count(mark) >= len(cells) - 1 for row in below) >= len(below)
+            ):
+                return True
+    return False

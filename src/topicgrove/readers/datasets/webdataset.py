@@ -1,0 +1,189 @@
+"""WebDataset: tar shards in which the members that share a key are one item."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from tarfile import TarInfo
+from typing import Any
+
+from topicgrove.errors import InputError
+from topicgrove.readers.datasets.folders import (
+    is_paperwork,
+    names_in,
+    nearby,
+    split_folder,
+    split_in,
+)
+from topicgrove.readers.datasets.small_texts import SmallTexts
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.locations import reference
+from topicgrove.readers.packed import TAR_ERRORS, Tar
+from topicgrove.readers.photos.files import is_clutter, is_picture, walk
+from topicgrove.readers.table import Table
+
+MAX_COLUMNS = 1000
+
+_COLUMNS = {"txt": "text", "text": "text", "caption": "text", "cls": "label", "tags": "tags"}
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
+
+
+@dataclass
+class _Sample:
+    shard: str
+    key: str
+    suffixes: set[str] = field(default_factory=set)
+    cells: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)  # Of its JSON.
+
+
+def is_webdataset(path: Path) -> bool:
+    """A folder of photos or tables may hold a tar too. Shards have only their own notes beside."""
+    if not path.is_dir():
+        return _is_tar(path.name)
+    if not any(_is_tar(name) for each in nearby(path, 2) for name in names_in(each)):
+        return False
+    files = walk(path)[0]
+    stems = {name.rpartition(".t")[0] for name in files if _is_tar(name)}
+    return (
+        not any(
+            is_picture(name)
+            or name.lower().endswith((".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"))
+            for name in files
+            if name.rpartition(".")[0] not in stems
+        )
+        and sum(name.endswith(".txt") for name in files) <= len(stems) + 5
+    )
+
+
+def read_webdataset(source: Path, hints: Hints) -> Table:
+    """An item's id is its key; where keys repeat, its shard's path and its key."""
+    root = source if source.is_dir() else source.parent
+    files, passed = walk(source) if source.is_dir() else ([source.name], {})
+    shards = [name for name in files if _is_tar(name) or not source.is_dir()]
+    skipped = defaultdict(list, passed)
+    if others := sorted(set(files) - set(shards)):
+        skipped["files that are no shards"] = others
+    small = SmallTexts(source, hints)
+    samples = [each for shard in shards for each in _samples(root, shard, small, skipped)]
+    if not samples:
+        raise InputError(
+            f"{source} has no tar members such as 001.jpg, 001.txt or 001.json. If it is an "
+            "archive of something else, unpack it and give the folder."
+        )
+    columns = _columns(samples, source)
+    splits = {shard: split_folder(shard) or split_in(shard.rpartition("/")[2]) for shard in shards}
+    if source.is_dir() and any(splits.values()) and "split" not in columns:
+        columns["split"] = [splits[each.shard] for each in samples]
+    details, faults = small.finish()
+    details["shards"] = f"{len(shards):,}"
+    return Table.of(source, root, columns, details=details, skipped={**skipped, **faults})
+
+
+def _is_tar(name: str) -> bool:
+    return name.lower().endswith((".tar", ".tar.gz", ".tgz"))
+
+
+def _is_text(name: str) -> bool:
+    return "." in name and name.lower().rpartition(".")[2] in (*_COLUMNS, "json")
+
+
+def _members(path: Path, small: SmallTexts) -> Iterator[tuple[TarInfo, bytes]]:
+    """All but folders, with the bytes of those that are text."""
+    place = "at its start"
+    try:
+        with path.open("rb") as file:
+            tar = Tar(file)
+            for member in tar.members():
+                place = f"at or after {member.name!r:.200}"
+                if member.isreg() and _is_text(member.name):
+                    small.admit(member.size, member.name)
+                    yield member, tar.content(member)
+                elif not member.isdir():
+                    yield member, b""
+    except InputError:
+        raise
+    except TAR_ERRORS as error:
+        raise InputError(
+            f"Cannot read {path} as a tar, {place}: {error}. Copy or make the shard again, or "
+            "move it away."
+        ) from None
+
+
+def _samples(
+    root: Path, shard: str, small: SmallTexts, skipped: dict[str, list[str]]
+) -> list[_Sample]:
+    """`tar` does not sort unless told to, so a key's members are joined wherever they lie, until
+    a suffix comes a second time."""
+    samples: list[_Sample] = []
+    latest: dict[str, _Sample] = {}
+    for member, data in _members(root / shard, small):
+        path = member.name.removeprefix("./")
+        base, name = path.rpartition("/")[2], f"{shard}/{path}"
+        stem, _, suffix = base.partition(".")
+        key, suffix = path.removesuffix(base) + stem, suffix.lower()
+        if not member.isreg():
+            skipped["links and special files"].append(name)
+        elif any(is_clutter(part) for part in path.split("/") if part.strip(".")):
+            skipped["hidden and system files"].append(name)
+        elif is_paperwork(base) or not (is_picture(base) or _is_text(base)):
+            skipped["members of other kinds"].append(name)
+        else:
+            if key not in latest or suffix in latest[key].suffixes:
+                latest[key] = _Sample(shard, key)
+                samples.append(latest[key])
+            sample = latest[key]
+            sample.suffixes.add(suffix)
+            if not is_picture(base):
+                _add_text(sample, suffix, small.decode(data, name), name, small)
+            elif "image" in sample.cells:
+                skipped["further pictures of an item"].append(name)
+            else:
+                sample.cells["image"] = reference(shard, base, member.offset)
+    return samples
+
+
+def _add_text(sample: _Sample, suffix: str, text: str, name: str, small: SmallTexts) -> None:
+    if not suffix.endswith("json"):
+        column = _COLUMNS.get(suffix, suffix)
+        sample.cells[suffix if column in sample.cells else column] = text
+    elif text.strip():
+        try:
+            value = _DECODER.decode(text)
+        except (ValueError, RecursionError) as error:
+            small.fault(name, f"{name!r:.200} is not sound JSON ({error}). Mend that member.")
+        else:
+            sample.fields.update(value if isinstance(value, dict) else {suffix: value})
+
+
+def _columns(samples: list[_Sample], source: Path) -> dict[str, list[Any]]:
+    """A JSON field gives way to a member of its name, and one that repeats the text is dropped."""
+    names = dict.fromkeys(name for each in samples for name in each.cells)
+    fields = dict.fromkeys(name for each in samples for name in each.fields)
+    if len(names) + len(fields) > MAX_COLUMNS:
+        raise InputError(
+            f"{source} has over {MAX_COLUMNS:,} different suffixes and JSON keys. Give all items "
+            "the same ones, with no dot in a member's name before its suffix."
+        )
+    columns: dict[str, list[Any]] = {"id": _ids(samples)}
+    columns |= {name: [each.cells.get(name) for each in samples] for name in names}
+    taken = {"image", *columns}
+    for name in fields:
+        cells = [each.fields.get(name) for each in samples]
+        pairs = zip(cells, columns.get("text", ()), strict=False)
+        if "text" in taken and all(str(a or "").strip() == (b or "").strip() for a, b in pairs):
+            continue
+        columns[f"json.{name}" if name.strip().lower() in taken else name] = cells
+    return columns
+
+
+def _ids(samples: list[_Sample]) -> list[str]:
+    keys = [each.key for each in samples]
+    if len(set(keys)) == len(keys):
+        return keys
+    ids, seen = [], Counter[str]()
+    for name in (f"{each.shard}/{each.key}" for each in samples):
+        seen[name] += 1
+        ids.append(name if seen[name] == 1 else f"{name}.{seen[name]}")  # No key ends so.
+    return ids
