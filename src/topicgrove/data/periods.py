@@ -25,8 +25,8 @@ def periods(
     if unread := [row for row, text in enumerate(times) if text is not None and text not in parsed]:
         message = (
             f"{place(unread[0])}: cannot read the time {times[unread[0]]!r:.60} "
-            f"({len(unread):,} such in all). Write a year, a date such as 2024-05-31, or a Unix "
-            "timestamp, and fit again."
+            f"({len(unread):,} such in all). Write a year, a date with the year first such as "
+            "2024-05-31, or a Unix timestamp, and fit again."
         )
         if len(unread) >= sum(text in parsed for text in times):
             raise InputError(message)

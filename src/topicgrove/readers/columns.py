@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.table import Table, listed
+from topicgrove.readers.vector_columns import vector_columns
 
 DEFAULTS = {
     "image": ("image", "file_name"),
@@ -16,6 +17,7 @@ DEFAULTS = {
     "time": ("time", "date", "year"),
     "language": (),
 }
+CONTENT = (*DEFAULTS["image"], *DEFAULTS["tags"], *DEFAULTS["text"])
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Roles:
     label: str | None
     time: str | None
     language: str | None
+    vectors: dict[str, int]  # Each mode's name, and its column's position.
 
 
 def choose_roles(
@@ -64,10 +67,19 @@ def choose_roles(
     def modes(role: str) -> dict[str, str]:
         return _name_modes(table, found[role] or (), _names(earlier, role), role)
 
+    used = {table.find(name) for names in found.values() for name in names or ()}
+    unused = {at: title for at, title in enumerate(table.header) if at not in used}
     roles = Roles(
-        one("image"), modes("tags"), modes("text"), *map(one, ("id", "label", "time", "language"))
+        one("image"),
+        modes("tags"),
+        modes("text"),
+        one("id"),
+        one("label"),
+        one("time"),
+        one("language"),
+        vector_columns(table, unused),
     )
-    if not (roles.image or roles.tags or roles.text or has_vectors):
+    if not (roles.image or roles.tags or roles.text or roles.vectors or has_vectors):
         raise InputError(
             f"{table.source} has no column of pictures, tags or text under "
             f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
@@ -84,11 +96,9 @@ def choose_roles(
             "language. Add that column, or name another with --language."
         )
     if earlier is None:
-        used = {table.find(name) for names in found.values() for name in names or ()}
-        unused = [title for i, title in enumerate(table.header) if i not in used]
         for role in ("image", "tags", "text"):
             if not found[role] and _names(asked, role) is None:
-                _mention_near_miss(table, unused, role)
+                _mention_near_miss(table, list(unused.values()), role)
     return roles
 
 

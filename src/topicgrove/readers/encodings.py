@@ -88,8 +88,8 @@ def _wide(head: bytes) -> str | None:
     quarter = min(len(head), 4096) // 4
     if quarter < 1 or a + b + c + d < max(2, quarter / 25):
         return None
-    if min(b, c) > quarter / 2 and (a == quarter) != (d == quarter):
-        return "utf-32-be" if a == quarter else "utf-32-le"
-    if 4 * min(a + c, b + d) < max(a + c, b + d):
+    if (a == quarter and b > quarter / 2) != (d == quarter and c > quarter / 2):
+        return "utf-32-le" if d == quarter else "utf-32-be"
+    if 2 * min(a + c, b + d) < max(a + c, b + d):
         return "utf-16-be" if a + c > b + d else "utf-16-le"
     return None

@@ -1,25 +1,49 @@
 """Turn a table's rows into items."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
-from topicgrove.errors import InputError
+from topicgrove.data.reading import Reading
+from topicgrove.errors import InputError, warn
 from topicgrove.readers.columns import Roles
 from topicgrove.readers.counting import count_tokens
+from topicgrove.readers.dates import iso_times
+from topicgrove.readers.embeddings import check_width
 from topicgrove.readers.languages import split_by_language
-from topicgrove.readers.table import Table, as_text, listed
-from topicgrove.readers.tags import choose_separator, parse_lists, split_tags
+from topicgrove.readers.merging import (
+    Groups,
+    all_labels,
+    all_texts,
+    check_repeats,
+    first_given,
+    group_rows,
+)
+from topicgrove.readers.table import Cell, Table, as_text, listed
+from topicgrove.readers.tags import (
+    choose_separator,
+    commonest_spellings,
+    parse_lists,
+    plain_tag,
+    united,
+    written_tags,
+)
 from topicgrove.readers.texts import Text, read_texts, ready_words, snippets
+from topicgrove.readers.vector_columns import entries, stack_vectors
 
 T = TypeVar("T")
 
 _MOST_GROUPS, _LONGEST_GROUP = 500, 100
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]+:[/\\]")
 
 
 def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
@@ -47,6 +71,11 @@ def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
     return rows
 
 
+def first_rows(table: Table, rows: Sequence[int], roles: Roles) -> Sequence[int]:
+    """The row at which each of the items that `gather_items` makes begins."""
+    return _pick(rows, group_rows(table, rows, roles, _paths(table, roles)).firsts)
+
+
 def gather_items(
     table: Table,
     rows: Sequence[int],
@@ -55,55 +84,61 @@ def gather_items(
     earlier: Collection | None,
 ) -> Collection:
     """The collection's options name the columns and separators that were used."""
+    paths = _paths(table, roles)
+    groups = group_rows(table, rows, roles, paths)
+    check_repeats(table, rows, groups, paths)
+    firsts = _pick(rows, groups.firsts)
 
-    def pick(values: Sequence[T]) -> tuple[T, ...]:
-        return tuple(values[row] for row in rows)
-
-    def column(name: str | None) -> tuple[str | None, ...] | None:
-        return None if name is None else pick(table.texts(name))
+    def column(values: Sequence[T], merge: Callable[[list[T]], T] = first_given) -> tuple[T, ...]:
+        return tuple(groups.join(_pick(values, rows), merge))
 
     def place(item: int) -> str:
-        return table.place(rows[item])
+        return table.place(firsts[item])
 
-    paths = column(roles.image)
-    ids = _ids(table, rows, column(roles.id), paths)
-    modes, separators = {}, {}
+    modes: dict[str, Mode] = {}
+    separators = {}
+    written: Counter[str] = Counter()
     for mode, name in roles.tags.items():
         cells = parse_lists(table.cells(name))
         # All rows have a say, so that --where cannot change how a cell is split.
         separators[mode] = options.tag_separator or choose_separator(
-            cells, f"{table.source}: the column {name!r}", dict(options.separators).get(mode)
+            cells,
+            f"{table.source}: the column {name!r}",
+            dict(options.separators).get(mode),
+            is_long=bool(groups.several),
         )
-        tags = (split_tags(cell, separators[mode]) for cell in pick(cells))
-        modes[mode] = count_tokens(tags, "tags", place)
-    texts: dict[str, Sequence[Text]] = {}
-    for mode, name in roles.text.items():
-        chosen = pick(table.cells(name))
-        texts[mode] = list(map(ready_words, chosen)) if options.pretokenized else chosen
-    if roles.language and texts and (earlier is None or earlier.options.language):
-        languages = pick(table.texts(roles.language))
-        texts = split_by_language(
-            texts, languages, f"{table.source}, column {roles.language!r}", earlier
-        )
-    for mode, entries in texts.items():
+        modes[mode] = _count_tags(_pick(cells, rows), separators[mode], groups, written, place)
+    for mode, texts in _texts(table, rows, roles, options, earlier).items():
         if mode in modes:
             raise InputError(
                 f"{table.source}: {mode!r} is both a language and a column of tags. "
                 "Rename the column."
             )
-        modes[mode] = read_texts(entries, mode, table.source, earlier, place)
-    ready = {name: mode.take(np.asarray(rows, np.intp)) for name, mode in table.modes.items()}
-    pictures = tuple(path and path.replace("\\", "/") for path in paths or ())
+        modes[mode] = read_texts(groups.join(texts, all_texts), mode, table.source, earlier, place)
+    vectors = _vector_modes(table, rows, roles, groups, earlier)
+    if vectors and earlier is None and options.features is None:
+        options = replace(options, features=())
+    ready = {name: mode.take(np.asarray(firsts, np.intp)) for name, mode in table.modes.items()}
+    pictures = tuple(path and path.replace("\\", "/") for path in column(paths)) if paths else ()
+    spellings = commonest_spellings(written)
+    if table.hierarchies:
+        tags = set(map(plain_tag, written))
+        spellings.update((tag, tree) for tag, tree in table.hierarchies.items() if tag in tags)
+    details = dict(table.details)
+    if groups.several:
+        details["joined"] = f"{len(rows):,} rows into {len(firsts):,} items"
     return Collection(
-        ids=ids,
-        modes={**modes, **ready},
+        ids=groups.ids,
+        modes={**modes, **vectors, **ready},
         pictures=pictures if any(pictures) else None,
-        labels=column(roles.label),
-        times=column(roles.time),
+        labels=column(_labels(table, roles.label), all_labels) if roles.label else None,
+        times=column(iso_times(table.texts(roles.time), table.place)) if roles.time else None,
         snippets=snippets(modes.values()),
-        columns=_grouping_columns(table, rows, roles),
+        columns=_grouping_columns(table, roles, column),
+        spellings=spellings,
         root=table.root.absolute(),
         source=table.source,
+        reading=Reading(table.layout, details, table.skipped),
         options=replace(
             options,
             image=roles.image,
@@ -118,32 +153,92 @@ def gather_items(
     )
 
 
-def _ids(
+def _pick(values: Sequence[T], rows: Sequence[int]) -> Sequence[T]:
+    """`rows` ascend, so as many as there are values are all of them."""
+    return values if len(rows) == len(values) else [values[row] for row in rows]
+
+
+def _paths(table: Table, roles: Roles) -> Sequence[str | None] | None:
+    """Of every row's picture as it is written, but from the table's root."""
+    if roles.image is None:
+        return None
+    paths = table.texts(roles.image)
+    if not any(table.folders):
+        return paths
+    return [
+        folder + path if path and not _ABSOLUTE.match(path) else path
+        for folder, path in zip(table.folders, paths, strict=True)
+    ]
+
+
+def _labels(table: Table, name: str) -> list[str | None]:
+    cells = parse_lists(table.cells(name))
+    return [all_labels([cell]) if isinstance(cell, list) else cell for cell in cells]
+
+
+def _count_tags(
+    cells: Sequence[Cell],
+    separator: str,
+    groups: Groups,
+    written: Counter[str],
+    place: Callable[[int], str],
+) -> TokenMode:
+    """Also counts each spelling into `written`."""
+    written.update(chain.from_iterable(written_tags(cell, separator) for cell in cells))
+    plain = {text: plain_tag(text) for text in written}.__getitem__
+    tags = (list(filter(None, map(plain, written_tags(cell, separator)))) for cell in cells)
+    return count_tokens(groups.join(list(tags), united) if groups.several else tags, "tags", place)
+
+
+def _texts(
     table: Table,
     rows: Sequence[int],
-    given: Sequence[str | None] | None,
-    paths: Sequence[str | None] | None,
-) -> tuple[str, ...]:
-    """The id column, else the path as written, else the row's number from 0 before --where."""
-    first_rows: dict[str, int] = {}
-    for item, row in enumerate(rows):
-        name = (given[item] if given else None) or (paths[item] if paths else None)
-        if name is None and given:
-            raise InputError(
-                f"{table.place(row)}: the id is empty. Fill it in, or give --id another column."
-            )
-        name = name or str(row)
-        if (first := first_rows.setdefault(name, row)) != row:
-            raise InputError(
-                f"{table.place(row)}: the {'id' if given else 'picture'} {name!r:.200} is also on "
-                f"{table.unit} {table.lines[first]}. Join the two rows into one, or name a column "
-                "of different ids with --id."
-            )
-    return tuple(first_rows)
+    roles: Roles,
+    options: ReadOptions,
+    earlier: Collection | None,
+) -> dict[str, Sequence[Text]]:
+    """For each mode of text, an entry for each of these rows."""
+    texts: dict[str, Sequence[Text]] = {}
+    for mode, name in roles.text.items():
+        chosen = _pick(table.cells(name), rows)
+        texts[mode] = list(map(ready_words, chosen)) if options.pretokenized else chosen
+    if roles.language and texts and (earlier is None or earlier.options.language):
+        languages = _pick(table.texts(roles.language), rows)
+        place = f"{table.source}, column {roles.language!r}"
+        return split_by_language(texts, languages, place, earlier)
+    return texts
+
+
+def _vector_modes(
+    table: Table, rows: Sequence[int], roles: Roles, groups: Groups, earlier: Collection | None
+) -> dict[str, VectorMode]:
+    """An item of several rows has the first vector among them."""
+    known = {} if earlier is None else {name.casefold(): name for name in earlier.vector_modes}
+    modes = {}
+    for title, at in roles.vectors.items():
+        label = f"{table.source}, column {title!r}"
+        if earlier is not None and title.casefold() not in known:
+            warn(f"{label} is left out: the model has no mode of vectors of that name.")
+            continue
+        name = known.get(title.casefold(), title)
+        modes[name] = mode = _vector_mode(table, at, rows, groups)
+        if earlier is not None:
+            fitted = earlier.vector_modes[name]
+            check_width(mode, fitted.vectors.shape[1], fitted.encoder, label)
+    return modes
+
+
+def _vector_mode(table: Table, at: int, rows: Sequence[int], groups: Groups) -> VectorMode:
+    cells = table.values(at)
+    cure = f"Write each vector of the column {table.header[at]!r} in full, or delete the column."
+    vectors = stack_vectors(table, range(len(table)), lambda row: entries(cells[row]), cure)
+    present = VectorMode(vectors).present
+    chosen = groups.join(rows, lambda own: max(own, key=present.__getitem__))
+    return VectorMode(vectors[np.asarray(chosen, np.intp)])
 
 
 def _grouping_columns(
-    table: Table, rows: Sequence[int], roles: Roles
+    table: Table, roles: Roles, column: Callable[[Sequence[Any]], tuple[Any, ...]]
 ) -> dict[str, tuple[str | None, ...]]:
     """The columns of short, repeated values that are no mode, id, label or time."""
     names = [
@@ -154,13 +249,16 @@ def _grouping_columns(
         *roles.tags.values(),
         *roles.text.values(),
     ]
-    used, columns = {table.find(name) for name in names if name}, {}
+    used = {*(table.find(name) for name in names if name), *roles.vectors.values()}
+    columns = {}
     for position, title in enumerate(table.header):
         if position in used or not title.strip():
             continue
         with suppress(TypeError):  # It holds lists or objects.
-            cells = table.values(position)
-            values = tuple(as_text(cells[row]) for row in rows)
+            cells = column(table.values(position))
+            if len(set(map(as_text, cells[: 4 * _MOST_GROUPS]))) > _MOST_GROUPS + 1:
+                continue
+            values = tuple(map(as_text, cells))
             groups = {value for value in values if value is not None}
             repeated = len(groups) < min(len(values) - values.count(None), _MOST_GROUPS + 1)
             if repeated and max(map(len, groups)) <= _LONGEST_GROUP:

@@ -6,7 +6,7 @@ import io
 import lzma
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from topicgrove.readers.encodings import RESAVE, UNDECODED, detect_encoding, nam
 
 MAX_LINE_CHARACTERS = 50_000_000
 MAX_FILE_CHARACTERS = 4_000_000_000
+MAX_WHOLE_BYTES = 1_000_000_000  # Of a file that is read in one piece, unpacked.
 
 _PACKED = re.compile(rb"(\x1f\x8b)|(BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(\xfd7zXZ\0)")
 _CHUNK = 1 << 20
@@ -53,7 +54,7 @@ def file_encoding(path: Path, encoding: str | None = None) -> str:
         return detect_encoding(_chunks(raw), str(path))
 
 
-def text_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+def text_lines(path: Path, encoding: str | None = None) -> Generator[str, None, None]:
     """Each line with its ending, and without a byte-order mark."""
     encoding = file_encoding(path, encoding)
     with open_bytes(path) as raw:
@@ -65,6 +66,31 @@ def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
     if encoding is None:
         encoding = detect_encoding([data], name)
     return "".join(_decoded(io.BytesIO(data), name, encoding))
+
+
+def whole_bytes(path: Path) -> bytes:
+    """For a format that cannot be read piece by piece. It is measured before it is held."""
+    with open_bytes(path) as raw:
+        size = 0
+        while size <= MAX_WHOLE_BYTES and (chunk := raw.read(_CHUNK)):
+            size += len(chunk)
+        if size > MAX_WHOLE_BYTES:
+            raise InputError(
+                f"{path} has over {MAX_WHOLE_BYTES:,} bytes when unpacked. Split it into shards, "
+                "or save it as JSON Lines or CSV."
+            )
+        raw.seek(0)
+        return raw.read(size)
+
+
+def whole_text(path: Path, encoding: str) -> str:
+    """For a format whose one line may be the whole file."""
+    try:
+        return whole_bytes(path).decode(named_encoding(encoding)).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not sound text ({error}). Give --encoding its true encoding, {RESAVE}"
+        ) from None
 
 
 def _chunks(raw: Any) -> Iterator[bytes]:

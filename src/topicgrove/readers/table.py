@@ -1,5 +1,6 @@
 """What every tabular format is read into: named columns of cells that nothing has interpreted."""
 
+import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -12,6 +13,9 @@ from topicgrove.data.modes import Mode
 from topicgrove.errors import InputError, did_you_mean
 
 Cell = str | list[str] | None
+
+MAX_COLUMNS = 20_000  # Enough for the widest vector, with a column for each number.
+MAX_CELL_CHARACTERS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Table:
     modes: Mapping[str, Mode] = field(default_factory=dict)  # Ready ones, with a row for each row.
     hierarchies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Of a photo library's tags, as in `Collection.spellings`."""
+    folders: Sequence[str] = ()  # Where shards differ: each row's own root, as "" or "train/".
+    names: Sequence[str | None] = ()  # Of embedded pictures: the ids, if they are all different.
 
     @classmethod
     def of(
@@ -50,7 +56,7 @@ class Table:
     def find(self, name: str) -> int | None:
         """A column's position. Letter case and spaces count only where they tell two apart."""
         found = [i for i, title in enumerate(self.header) if title == name] or [
-            i for i, title in enumerate(self.header) if _plain(title) == _plain(name)
+            i for i, title in enumerate(self.header) if plain_name(title) == plain_name(name)
         ]
         if len(found) > 1:
             raise InputError(f"{self.source} has {len(found)} columns named {name!r}. Rename one.")
@@ -70,13 +76,22 @@ class Table:
         """A column whose cells may be lists."""
         position = self.find(name)
         assert position is not None
+        values = self.values(position)
+        if set(map(type, values)) <= {str, type(None)}:
+            if max(map(len, filter(None, values)), default=0) > MAX_CELL_CHARACTERS:
+                row = max(range(len(values)), key=lambda row: len(values[row] or ""))
+                raise InputError(
+                    f"{self.place(row)}: the column {name!r} holds over {MAX_CELL_CHARACTERS:,} "
+                    "characters. Split the item into several."
+                )
+            return [(value and value.strip()) or None for value in values]
         cells = []
-        for row, value in enumerate(self.values(position)):
+        for row, value in enumerate(values):
             try:
                 cells.append(_cell(value))
             except TypeError:
                 raise InputError(
-                    f"{self.place(row)}: the column {name!r} holds {value!r:.60}. "
+                    f"{self.place(row)}: the column {name!r} holds {reprlib.repr(value):.60}. "
                     "Put a text, a number or a flat list of them there."
                 ) from None
         return cells
@@ -120,11 +135,20 @@ def listed(names: Sequence[str], most: int = 20) -> str:
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def check_columns(count: int, source: object) -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(
+            f"{source} has {count:,} columns, and the limit is {MAX_COLUMNS:,}. Give a table with "
+            "one item a row, or a matrix to --counts or --embedding."
+        )
+
+
 def _cell(value: Any) -> Cell:
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         return [text for entry in value if (text := as_text(entry))]
     return as_text(value)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """As columns' names are compared."""
     return name.strip().casefold()

@@ -3,8 +3,10 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from topicgrove.errors import warn
 from topicgrove.readers.table import Cell, as_text
@@ -21,6 +23,7 @@ SEPARATORS = {
 }
 
 _MARKS = ";|,\n\t"  # Of two that are both common, the later is likelier to be part of a tag.
+_DIVISIBLE = re.compile(f"[ {_MARKS}]")
 _COMMON = 0.25
 _NOTICEABLE = 0.02
 _QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*,?""")
@@ -34,17 +37,20 @@ def parse_lists(cells: list[Cell]) -> list[Cell]:
     return [_parse_list(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def choose_separator(cells: Sequence[Cell], column: str, earlier: str | None) -> str:
+def choose_separator(
+    cells: Sequence[Cell], column: str, earlier: str | None, is_long: bool = False
+) -> str:
     """The mark in a quarter or more of the cells that could be split; else `earlier`, else spaces.
 
     `column` names it for the warning that a close call gets. `earlier` is what a model's own
-    source had, which settles a few new cells such as "new york".
+    source had, which settles a few new cells such as "new york". In a table that `is_long`, items
+    have several rows, so that each cell may well be one tag.
     """
     texts = [cell for cell in cells if isinstance(cell, str)]
     if 2 * len(texts) < sum(cell is not None for cell in cells):
         return LISTS
     marked = {mark: sum(mark in text for text in texts) for mark in _MARKS}
-    divisible = sum(any(mark in text for mark in f" {_MARKS}") for text in texts)
+    divisible = sum(map(bool, map(_DIVISIBLE.search, texts)))
     common = [mark for mark in _MARKS if marked[mark] >= max(1, _COMMON * divisible)]
     if earlier and (earlier in common or not common or earlier not in f" {_MARKS}"):
         return earlier
@@ -60,24 +66,43 @@ def choose_separator(cells: Sequence[Cell], column: str, earlier: str | None) ->
             f"{column} is split at each {name_of(chosen)}, but some cells hold a "
             f"{name_of(rivals[0])}, such as {example!r:.60}. Give --tag-separator to settle it."
         )
-    elif chosen == " " and 0 < divisible < _COMMON * len(texts):
+    elif chosen == " " and 0 < divisible < (1 if is_long else _COMMON) * len(texts):
         example = next(text for text in texts if len(text.split()) > 1 or text == texts[-1])
         warn(
-            f"{column} is split at each space, but few cells hold one. If {example!r:.60} is one "
+            f"{column} is split at each space, but some cells hold none. If {example!r:.60} is one "
             "tag, give --tag-separator comma; if not, --tag-separator space."
         )
     return chosen
 
 
-def split_tags(cell: Cell, separator: str) -> list[str]:
-    """A cell's tags, as typed apart from case, Unicode normalisation and runs of spaces."""
-    if cell is None:
-        return []
-    if isinstance(cell, str):
-        if separator == " ":
-            return normalise(cell).split()
-        cell = [cell] if separator == LISTS else cell.split(separator)
-    return [tag for part in cell if (tag := " ".join(normalise(part).split()))]
+def written_tags(cell: Cell, separator: str) -> Sequence[str]:
+    """A cell's parts, which `plain_tag` makes tags of."""
+    if not isinstance(cell, str):
+        return cell or ()
+    return [cell] if separator == LISTS else cell.split(None if separator == " " else separator)
+
+
+def plain_tag(written: str) -> str:
+    """As typed, apart from case, Unicode normalisation and runs of spaces. It may be empty."""
+    return " ".join(normalise(written).split())
+
+
+def united(rows: Iterable[Sequence[str]]) -> list[str]:
+    """Each tag as often as the row that has it most."""
+    counts: Counter[str] = Counter()
+    for tags in rows:
+        counts |= Counter(tags)
+    return list(counts.elements())
+
+
+def commonest_spellings(written: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
+    """For the tags that are mostly not written in their plain form. Ties go by the alphabet."""
+    counts: Counter[str] = Counter()
+    for text, count in written.items():
+        counts[" ".join(unicodedata.normalize("NFC", text).split())] += count
+    ranked = sorted(counts, key=lambda text: (-counts[text], text))
+    best = {plain_tag(text): text for text in reversed(ranked)}
+    return {tag: (text,) for tag, text in sorted(best.items()) if text != tag}
 
 
 def name_of(separator: str) -> str:

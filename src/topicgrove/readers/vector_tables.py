@@ -1,7 +1,5 @@
 """Join a table of ids and vectors to the items of a collection."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +7,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.columns import DEFAULTS
 from topicgrove.readers.table import Table, listed
-from topicgrove.readers.vectors import as_matrix, checked_vectors
+from topicgrove.readers.vector_columns import entries, is_list, stack_vectors
 
 _LAYOUT = "Give a column of ids, and either one column of lists or a column for each number."
 
@@ -68,51 +66,10 @@ def _numbers(table: Table, key: str, rows: list[int]) -> NDArray[np.float32]:
         if position != table.find(key) and title.strip() not in ("", "Unnamed: 0")
     ]
     columns = {position: table.values(position) for position in others}
-    lists = [at for at in others if any(_is_list(columns[at][row]) for row in rows)]
+    lists = [at for at in others if any(is_list(columns[at][row]) for row in rows)]
     if len(lists) > 1 or not others:
         held = f"lists in {listed([table.header[at] for at in lists])}" if lists else "only ids"
         raise InputError(f"{table.source} has {held}. {_LAYOUT}")
-    vectors = {}
-    for item, row in enumerate(rows):
-        cells = _split(columns[lists[0]][row]) if lists else [columns[at][row] for at in others]
-        if len(cells):
-            vectors[item] = _parse(cells, table.place(row))
-    if not vectors:
-        raise InputError(f"{table.source} has only empty vectors. {_LAYOUT}")
-    first = next(iter(vectors))
-    matrix = np.full((len(rows), len(vectors[first])), np.nan)
-    for item, vector in vectors.items():
-        if len(vector) != matrix.shape[1]:
-            raise InputError(
-                f"{table.place(rows[item])}: the vector has width {len(vector):,}, but the one on "
-                f"{table.unit} {table.lines[rows[first]]} has {matrix.shape[1]:,}. Give all "
-                "vectors from one encoder."
-            )
-        matrix[item] = vector
-    return checked_vectors(as_matrix(matrix, table.source), lambda item: table.place(rows[item]))
-
-
-def _is_list(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return cell.lstrip().startswith("[")
-    return isinstance(cell, list | tuple | np.ndarray)
-
-
-def _split(cell: Any) -> Any:
-    """A list, also one written as JSON or as NumPy prints it."""
-    if isinstance(cell, str):
-        return cell.strip().removeprefix("[").removesuffix("]").replace(",", " ").split()
-    return cell if _is_list(cell) else [] if cell is None else [cell]
-
-
-def _parse(cells: Any, place: str) -> list[float]:
-    numbers = []
-    for cell in cells:
-        try:
-            is_empty = cell is None or (isinstance(cell, str) and not cell.strip())
-            numbers.append(np.nan if is_empty else float(cell))
-        except (ValueError, TypeError, OverflowError):
-            raise InputError(
-                f"{place}: {cell!r:.60} is not a number such as -0.25. {_LAYOUT}"
-            ) from None
-    return numbers
+    if lists:
+        return stack_vectors(table, rows, lambda row: entries(columns[lists[0]][row]), _LAYOUT)
+    return stack_vectors(table, rows, lambda row: [columns[at][row] for at in others], _LAYOUT)

@@ -2,86 +2,142 @@
 
 import csv
 import re
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from topicgrove.errors import InputError
-from topicgrove.readers.lines import MAX_LINE_CHARACTERS, text_lines
-from topicgrove.readers.table import Table, listed
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.lines import MAX_LINE_CHARACTERS, file_encoding, text_lines, unpacked_name
+from topicgrove.readers.table import Table
+from topicgrove.readers.tables.headers import (
+    FIRST_ROWS,
+    QUOTING,
+    Row,
+    extent,
+    find_header,
+    names_content,
+    rectangle,
+)
+from topicgrove.readers.tags import name_of
 
 _DELIMITERS = ",\t;|"
-_QUOTING = 'Put "quotes" around a cell that holds the delimiter, a line break or a (doubled) quote.'
+_NONE = "\x1f"  # The delimiter of a lone column, whose cells may hold any of the others.
+_SAMPLE = 1_000_000  # Characters.
 
 
-def read_delimited(path: Path) -> Table:
-    """The first line that is not blank names the columns, and shows the delimiter."""
+class _BadQuote(InputError):
+    pass
+
+
+def read_delimited(path: Path, hints: Hints) -> Table:
+    """The delimiter is the one that makes a header of known names, with rows as wide below it."""
     limit = csv.field_size_limit(MAX_LINE_CHARACTERS)
     try:
-        with closing(_records(path)) as records:
-            header, rows, lines = _rectangle(records, path)
+        encoding = file_encoding(path, hints.encoding)
+        try:
+            return _read(path, hints, encoding, quoted=True)
+        except _BadQuote as error:
+            # Many programs write tabs and never quote, so a text may begin with a quotation mark.
+            with suppress(InputError):
+                table = _read(path, hints, encoding, quoted=False)
+                if table.details["delimiter"] == "tab":
+                    return table
+            raise InputError(str(error)) from None
     finally:
         csv.field_size_limit(limit)
-    return Table(str(path), path.parent, header, lambda i: [row[i] for row in rows], lines)
 
 
-def _records(path: Path) -> Generator[tuple[int, list[str]], None, None]:
-    """Each record from the header on, with the line where it starts."""
-    lines = text_lines(path)
-    for skipped, first in enumerate(lines):  # noqa: B007
-        # Excel's "sep=;" says what the header shows too.
-        if first.strip(f"{_DELIMITERS} \r\n") and not re.fullmatch(r"sep=.\s*", first):
+def _read(path: Path, hints: Hints, encoding: str, quoted: bool) -> Table:
+    with closing(text_lines(path, encoding)) as lines:
+        head = _head(lines)
+        choices = "\t" + _DELIMITERS if unpacked_name(path).endswith(".tsv") else _DELIMITERS
+        if head and (said := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0])):  # For Excel.
+            choices, head[0] = said[1].strip(" ") or choices, "\n"
+        trials = {mark: _trial(head, mark, hints, quoted) for mark in choices}
+        delimiter = max(trials, key=lambda mark: trials[mark][0])
+        _, line, is_lone = trials[delimiter]
+        if not line:
+            raise InputError(f"{path} is empty. Give a table whose first line names its columns.")
+        titles: list[Row] = [
+            (number, next(_parse([text], delimiter, quoted, strict=False), []))
+            for number, text in enumerate(head[: line - 1], 1)
+        ]
+        delimiter = _NONE if is_lone else delimiter
+        rows = _rows(chain(head[line - 1 :], lines), line, delimiter, quoted, path)
+        details = {"encoding": encoding, "delimiter": "none" if is_lone else name_of(delimiter)}
+        return rectangle(path, titles, next(rows), rows, "line", **details)
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    """Enough lines to show the header and some rows."""
+    head, filled, size = [], 0, 0
+    for line in islice(lines, 100 * FIRST_ROWS):
+        head.append(line)
+        filled += not line.isspace()
+        size += len(line)
+        if filled >= FIRST_ROWS or (size > _SAMPLE and filled > 2):
             break
-    else:
-        raise InputError(f"{path} is empty. Give a table whose first line names its columns.")
-    unquoted = re.sub('"[^"]*"', "", first)
-    delimiter = max("\t" + _DELIMITERS if _is_tsv(path) else _DELIMITERS, key=unquoted.count)
-    reader = csv.reader(
-        chain([first], lines), delimiter=delimiter, skipinitialspace=True, strict=True
+    return head
+
+
+def _parse(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool) -> Any:
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
-    start = skipped + 1
+
+
+def _trial(
+    head: list[str], delimiter: str, hints: Hints, quoted: bool
+) -> tuple[tuple[float, ...], int, bool]:
+    """How well this delimiter does, the header's line (0 for none), and if it is a lone column."""
+    reader = _parse(head, delimiter, quoted, strict=False)
+    rows, starts = [], [1]
+    with suppress(csv.Error):  # Reading in earnest names the place.
+        for cells in reader:
+            rows.append(cells)
+            starts.append(reader.line_num + 1)
+    at = find_header(rows, hints)
+    if at is None:
+        return (2, 0), 0, False  # Nothing but delimiters.
+    header, below = rows[at], [cells for cells in rows[at + 1 :] if extent(cells)]
+    width, is_named = extent(header), names_content(header, hints)
+    fitting = sum(extent(cells) <= width <= len(cells) for cells in below) / max(1, len(below))
+    # Under one word, rows of one greater width may be a table whose title that word is.
+    is_titled = len(below) > 1 and len(widths := set(map(len, below))) == 1 and max(widths) > 1
+    is_titled = is_titled and len(header) == 1 and not extent(rows[at + 1])
+    score = (is_named, width > 1 or is_titled, fitting, len(header))
+    return score, starts[at], len(header) == 1 and not is_titled
+
+
+def _rows(
+    lines: Iterable[str], first: int, delimiter: str, quoted: bool, path: Path
+) -> Iterator[Row]:
+    """Each record, with the line where it starts."""
+    reader = _parse(lines, delimiter, quoted, strict=True)
+    start, is_wary = first, delimiter == "\t"
     try:
-        for record in reader:
-            yield start, record
-            start = skipped + reader.line_num + 1
+        for cells in reader:
+            end = first + reader.line_num
+            if is_wary and end > start + 1 and _swallowed(cells, end - start - 1):
+                is_wary = False
+                warn(
+                    f"{path}, line {start}: a quoted cell runs on to line {end - 1}, over what "
+                    f"look like rows. If they are, the quotation mark is stray. {QUOTING}"
+                )
+            yield start, cells
+            start = end
     except csv.Error as error:
-        raise InputError(
-            f"{path}, line {start}: a quoted cell does not end properly ({error}). {_QUOTING}"
+        raise _BadQuote(
+            f"{path}, line {start}: a quoted cell does not end properly ({error}). {QUOTING}"
         ) from None
 
 
-def _rectangle(
-    records: Iterator[tuple[int, list[str]]], path: Path
-) -> tuple[list[str], list[list[str]], list[int]]:
-    _, header = next(records)
-    width = len(header)
-    while width > 1 and not header[width - 1].strip():
-        width -= 1
-    header = header[:width]
-    rows: list[list[str]] = []
-    lines: list[int] = []
-    filled = 0  # How many rows there are without the blank lines that end the file.
-    for line, record in records:
-        if width == 1 and not record:
-            rows.append([""])  # In a lone column, a blank line is an item with nothing in it.
-            lines.append(line)
-            continue
-        if width > 1 and not any(map(str.strip, record)):
-            continue
-        if len(record) < width or any(map(str.strip, record[width:])):
-            raise InputError(
-                f"{path}, line {line}: the row has {len(record)} cells, but the header has "
-                f"{width} ({listed(header)}). The first line must name the columns, and each row "
-                f"needs a cell for each. {_QUOTING}"
-            )
-        if width > 1 and record[:width] == header:
-            raise InputError(f"{path}, line {line}: the header is repeated. Delete that line.")
-        rows.append(record)
-        lines.append(line)
-        filled = len(rows)
-    return header, rows[:filled], lines[:filled]
-
-
-def _is_tsv(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(".tsv")
+def _swallowed(cells: list[str], breaks: int) -> bool:
+    return sum(cell.count("\t") for cell in cells) == breaks * (len(cells) - 1) > 0

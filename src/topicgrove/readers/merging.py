@@ -1,0 +1,115 @@
+"""Give rows their ids, and join the rows that share one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.columns import Roles
+from topicgrove.readers.table import Cell, Table, as_text
+from topicgrove.readers.texts import Text
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Which of the chosen rows make each item. Positions count the chosen rows."""
+
+    ids: tuple[str, ...]
+    firsts: Sequence[int]  # The position of each item's first row.
+    several: dict[int, list[int]]  # All positions, for the items that have more than one.
+
+    def join(self, values: Sequence[T], merge: Callable[[list[T]], T]) -> Sequence[T]:
+        """From a value for each chosen row to one for each item."""
+        if not self.several:
+            return values
+        joined = [values[at] for at in self.firsts]
+        for item, positions in self.several.items():
+            joined[item] = merge([values[at] for at in positions])
+        return joined
+
+
+def group_rows(
+    table: Table, rows: Sequence[int], roles: Roles, paths: Sequence[str | None] | None
+) -> Groups:
+    """By the id column, else the picture, else the row's number from 0 before --where."""
+    given = table.texts(roles.id) if roles.id else None
+    if given is None and paths is None:
+        return Groups(tuple(map(str, rows)), range(len(rows)), {})
+    names = table.names if paths and _are_distinct(table.names) else ()
+    ids = [""] * len(rows)
+    for column in filter(None, (given, names, paths)):
+        ids = [name or column[row] or "" for name, row in zip(ids, rows, strict=True)]
+    if given and not all(ids):
+        raise InputError(
+            f"{table.place(rows[ids.index('')])}: the id is empty. Fill it in, or give --id "
+            "another column."
+        )
+    ids = [name or str(row) for name, row in zip(ids, rows, strict=True)]
+    keys = ids if given else [name.replace("\\", "/") for name in ids]
+    if len(set(keys)) == len(keys):
+        return Groups(tuple(ids), range(len(rows)), {})
+    items: dict[str, int] = {}
+    firsts: list[int] = []
+    several: dict[int, list[int]] = {}
+    for at, key in enumerate(keys):
+        if (item := items.setdefault(key, len(items))) == len(firsts):
+            firsts.append(at)
+        else:
+            several.setdefault(item, [firsts[item]]).append(at)
+    return Groups(tuple(ids[at] for at in firsts), firsts, several)
+
+
+def first_given(values: list[T]) -> T:
+    return next((value for value in values if as_text(value)), values[0])
+
+
+def all_labels(cells: Sequence[Cell]) -> str | None:
+    """Several labels are one string, sorted."""
+    lists = (cell.split("; ") if isinstance(cell, str) else cell or () for cell in cells)
+    return "; ".join(sorted({label for labels in lists for label in labels})) or None
+
+
+def all_texts(texts: list[Text]) -> Text:
+    """A caption that stands on each row of its picture counts once."""
+    if ready := [text for text in texts if isinstance(text, tuple)]:
+        return tuple(word for words in dict.fromkeys(ready) for word in words)
+    lists = ([text] if isinstance(text, str) else text or () for text in texts)
+    return list(dict.fromkeys(text for entries in lists for text in entries)) or None
+
+
+def _are_distinct(names: Sequence[str | None]) -> bool:
+    given = list(filter(None, names))
+    return len(set(given)) == len(given)
+
+
+def check_repeats(
+    table: Table, rows: Sequence[int], groups: Groups, paths: Sequence[str | None] | None
+) -> None:
+    """Rows of one picture are surely one item. Other rows may share an id by accident."""
+    splits = table.texts("split") if groups.several and table.has("split") else None
+    doubtful = []
+    for item, positions in groups.several.items():
+        own = [rows[at] for at in positions]
+        pictures = {row: path.replace("\\", "/") for row in own if paths and (path := paths[row])}
+        marks = pictures or {row: split for row in own if splits and (split := splits[row])}
+        first = next(iter(marks), own[0])
+        other = next((row for row in marks if marks[row] != marks[first]), None)
+        if other is not None or table.modes:
+            what = "counts" if other is None else "picture" if pictures else "split"
+            raise InputError(
+                f"{table.place(own[-1] if other is None else other)}: the id "
+                f"{groups.ids[item]!r:.200} is also on {table.unit} {table.lines[first]}, with "
+                f"{'its own' if other is None else 'another'} {what}. Name a column of different "
+                "ids with --id, or keep some of the rows with --where."
+            )
+        if not pictures:
+            doubtful.append((groups.ids[item], own))
+    if doubtful:
+        name, own = doubtful[0]
+        warn(
+            f"{table.place(own[1])}: the id {name!r:.200} is also on {table.unit} "
+            f"{table.lines[own[0]]}. Rows with one id are joined into one item ({len(doubtful):,} "
+            "such in all). To keep them apart, name a column of different ids with --id."
+        )

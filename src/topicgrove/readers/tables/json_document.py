@@ -1,0 +1,99 @@
+"""A table as one JSON value: a list of objects, or any of the shapes that pandas writes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from topicgrove.errors import InputError
+from topicgrove.readers.columns import DEFAULTS
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.lines import file_encoding, whole_text
+from topicgrove.readers.table import Table, check_columns, listed, plain_name
+from topicgrove.readers.tables.headers import names_content
+from topicgrove.readers.tables.json_lines import parse_json, read_json_lines, table_of_records
+
+_CURE = 'Write a list of objects, such as [{"id": "a", "tags": ["sky", "new york"]}].'
+_OBJECT_A_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_PICTURE = re.compile(r".*\.(jpe?g|png|webp|tiff?|gif|bmp|heic)", re.IGNORECASE)
+
+
+def read_json(path: Path, hints: Hints) -> Table:
+    encoding = file_encoding(path, hints.encoding)
+    text = whole_text(path, encoding)
+    if _OBJECT_A_LINE.match(text):
+        return read_json_lines(path, hints)
+    records, index, shape = _records(parse_json(text, path, 1, _CURE), path, hints)
+    if name := _index_name(index, records):
+        records = [{name: key, **record} for key, record in zip(index, records, strict=True)]
+    rows = range(1, len(records) + 1)
+    return table_of_records(path, records, rows, "record", encoding=encoding, shape=shape)
+
+
+def _records(value: Any, path: Path, hints: Hints) -> tuple[list[dict], Sequence[Any], str]:
+    """The rows as objects, their keys if they have any, and the name of the shape."""
+    if isinstance(value, list):
+        if _all(str, value):
+            return [{"text": text} for text in value], (), "a list of texts"
+        if _all(list, value) and _all(str, value[0]) and names_content(value[0], hints):
+            return _zipped(value[0], value[1:], path), (), "a header and rows"
+        for number, record in enumerate(value, 1):
+            if not isinstance(record, dict):
+                raise InputError(f"{path}, record {number}: this is not a JSON object. {_CURE}")
+        return value, (), "a list of objects"
+    if not isinstance(value, dict) or not value:
+        raise InputError(f"{path} holds no table. {_CURE}")
+    if _all(str, value.get("columns")) and _all(list, value.get("data")):
+        records, index = _zipped(value["columns"], value["data"], path), value.get("index")
+        is_whole = isinstance(index, list) and len(index) == len(records)
+        return records, value["index"] if is_whole else (), "columns and rows"
+    lists = [key for key, entry in value.items() if _all(dict, entry)]
+    entries, is_named = list(value.values()), names_content(value, hints)
+    if is_named and _all(list, entries) and len(set(map(len, entries))) == 1:
+        return _zipped(list(value), list(zip(*entries, strict=True)), path), (), "a list a column"
+    if lists:
+        fitting = [key for key in lists if names_content(value[key][0], hints)] or lists
+        if len(fitting) > 1:
+            raise InputError(
+                f"{path} has lists of objects under {listed(fitting)}. Save each as a file of its "
+                "own, and give one or their folder. For a COCO file, give --format coco."
+            )
+        return value[fitting[0]], (), f"a list of objects under {fitting[0]!r}"
+    if _all(dict, entries):
+        inner = list(dict.fromkeys(key for entry in entries for key in entry))
+        if names_content(inner, hints) or not (is_named or all(map(str.isdigit, inner))):
+            return entries, list(value), "an object an item"
+        check_columns(len(value), path)
+        records = [{name: cells.get(key) for name, cells in value.items()} for key in inner]
+        return records, inner, "an object a column"
+    if is_named and sum(isinstance(entry, list) for entry in entries) < min(2, len(entries)):
+        return [value], (), "one object"
+    raise InputError(f"{path} holds no table. Its keys are {listed(list(value))}. {_CURE}")
+
+
+def _all(kind: type, values: Any) -> bool:
+    return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)
+
+
+def _zipped(names: list[str], rows: Sequence[Sequence[Any]], path: Path) -> list[dict]:
+    if len(set(names)) < len(names):
+        raise InputError(f"{path} has two columns of one name among {listed(names)}. Rename one.")
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(names):
+            raise InputError(
+                f"{path}, record {number}: it has {len(row)} values for the {len(names)} columns "
+                f"{listed(names)}. Write null for a missing value."
+            )
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _index_name(index: Sequence[Any], records: list[dict]) -> str | None:
+    """The column that the rows' keys make, unless they only count the rows."""
+    keys = list(map(str, index))
+    if keys == list(map(str, range(len(keys)))):
+        return None
+    names = {plain_name(name) for record in records for name in record}
+    has_pictures = not names.isdisjoint(DEFAULTS["image"])
+    if not has_pictures and all(map(_PICTURE.fullmatch, keys)):
+        return "image"
+    return None if "id" in names else "id"

@@ -1,0 +1,158 @@
+"""Join several files' tables into one, by the names of their columns."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.table import Table, check_columns, listed, plain_name
+from topicgrove.readers.tables.headers import names_content
+
+_SPLIT = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|unsupervised)(?![a-z])")
+
+
+def read_shards(
+    paths: Sequence[Path], name: str, hints: Hints, read_one: Callable[[Path], Table]
+) -> Table:
+    """`name` is what messages call them. The order is natural: part2 comes before part10."""
+    if not paths:
+        raise InputError(f"No file matches {name}. Check the path.")
+    paths = sorted(paths, key=lambda path: (_natural(path), path))
+    folder = _common([path.parent for path in paths])
+    read = {Path(os.path.relpath(path, folder)).as_posix(): read_one(path) for path in paths}
+    shards = {shard: table for shard, table in read.items() if len(table)}
+    titles = _titles(shards, name, hints)
+    splits = {shard: _split(shard) for shard in shards}
+    if any(splits.values()):
+        titles.setdefault("split", "split")
+    header = list(titles.values())
+    check_columns(len(header), name)
+
+    def per_row(of: Callable[[str, Table], Sequence[Any]], otherwise: Any = None) -> list[Any]:
+        parts = (of(shard, table) or [otherwise] * len(table) for shard, table in shards.items())
+        return list(chain.from_iterable(parts))
+
+    def cells(shard: str, table: Table, title: str) -> Sequence[Any]:
+        if (at := table.find(title)) is not None:
+            return list(table.values(at))
+        return [splits[shard]] * len(table) if plain_name(title) == "split" else ()
+
+    root = _common([table.root for table in read.values()])
+    details: dict[str, dict[str, None]] = {}
+    skipped: dict[str, list[str]] = {}
+    for shard, table in read.items():
+        for key, value in table.details.items():
+            details.setdefault(key, {})[value] = None
+        for why, places in table.skipped.items():
+            skipped.setdefault(why, []).extend(f"{shard}, {place}" for place in places)
+        if shard not in shards:
+            skipped.setdefault("empty shards", []).append(shard)
+    tables = list(shards.values())
+    return Table(
+        name,
+        root,
+        header,
+        lambda at: per_row(lambda shard, table: cells(shard, table, header[at])),
+        per_row(lambda shard, table: [f"{shard}, {table.unit} {line}" for line in table.lines]),
+        "shard",
+        next(iter(read.values())).layout,
+        details={
+            "shards": f"{len(read):,} ({listed(list(read), 3)})",
+            **{key: ", ".join(list(values)[:5]) for key, values in details.items()},
+        },
+        skipped=skipped,
+        modes={
+            mode: _stacked(mode, tables)
+            for mode in dict.fromkeys(mode for table in tables for mode in table.modes)
+        },
+        hierarchies={tag: levels for t in tables[::-1] for tag, levels in t.hierarchies.items()},
+        folders=per_row(lambda _, table: _folders(table, root), ""),
+        names=per_row(lambda _, table: table.names),
+    )
+
+
+def _natural(path: Path) -> list[Any]:
+    parts = re.split(r"([0-9]+)", path.as_posix().casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
+
+
+def _common(folders: Sequence[Path]) -> Path:
+    return Path(os.path.commonpath([os.path.abspath(folder) for folder in folders]))  # noqa: PTH100
+
+
+def _folders(table: Table, root: Path) -> Sequence[str]:
+    step = Path(os.path.relpath(table.root, root)).as_posix()
+    prefix = "" if step == "." else f"{step}/"
+    return [prefix + folder for folder in table.folders] or [prefix] * len(table)
+
+
+def _split(shard: str) -> str | None:
+    """From the nearest name that holds one: train-00000-of-00002.parquet, or test/part1.csv."""
+    found = (_SPLIT.search(part) for part in reversed(shard.lower().split("/")))
+    return next((match[1] for match in found if match), None)
+
+
+def _titles(shards: dict[str, Table], name: str, hints: Hints) -> dict[str, str]:
+    """Every column's first spelling. Unrelated tables that share a folder are no shards."""
+    titles: dict[str, str] = {}
+    for table in shards.values():
+        for title in table.header:
+            titles.setdefault(plain_name(title), title)
+    is_read = names_content(titles, hints)
+    for shard, table in shards.items():
+        if is_read and not table.modes and not names_content(table.header, hints):
+            raise InputError(
+                f"{name}: {shard} is not like the other tables, for its columns are "
+                f"{listed(table.header)}. Give one file, or a pattern such as 'part-*.csv'."
+            )
+    for key, title in titles.items():
+        if names_content([key], hints) and (
+            lacking := [shard for shard, table in shards.items() if not table.has(title)]
+        ):
+            warn(f"{name}: the column {title!r} is missing from {listed(lacking, 3)}.")
+    return titles
+
+
+def _stacked(name: str, tables: Sequence[Table]) -> Mode:
+    """The shards' ready modes of this name, with empty rows where a shard has none."""
+    modes = [table.modes.get(name) for table in tables]
+    first = next(mode for mode in modes if mode is not None)
+    for table, mode in zip(tables, modes, strict=True):
+        if mode is not None and _form(mode) != _form(first):
+            raise InputError(
+                f"{table.source}: the mode {name!r} holds {_form(mode)}, but in an earlier shard "
+                f"{_form(first)}. Give shards that were made alike."
+            )
+    if isinstance(first, VectorMode):
+        blocks = [
+            np.zeros((len(table), first.vectors.shape[1]), np.float32) if m is None else m.rows
+            for table, m in zip(tables, modes, strict=True)
+        ]
+        return VectorMode(np.concatenate(blocks), first.encoder)
+    words = (word for mode in modes if isinstance(mode, TokenMode) for word in mode.vocabulary)
+    numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
+    parts = []
+    for table, mode in zip(tables, modes, strict=True):
+        part = csr_array((len(table), len(numbers)), dtype=np.int32)
+        if isinstance(mode, TokenMode):
+            columns = np.array([numbers[word] for word in mode.vocabulary], np.int32)
+            own = mode.counts
+            part = csr_array((own.data, columns[own.indices], own.indptr), part.shape)
+        parts.append(part)
+    counts = csr_array(vstack(parts, format="csr"))
+    counts.sum_duplicates()
+    return TokenMode(counts, tuple(numbers), first.kind)
+
+
+def _form(mode: Mode) -> str:
+    if isinstance(mode, VectorMode):
+        return f"vectors of width {mode.vectors.shape[1]:,}"
+    return mode.kind
