@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
     from topicgrove.readers.source import read
+    from topicgrove.sidecars.writing import undo_xmp, write_xmp
 
 __version__ = "0.1.0"
 
@@ -31,6 +32,8 @@ __all__ = [
     "plot_shares",
     "plot_tree",
     "read",
+    "undo_xmp",
+    "write_xmp",
 ]
 
 # Imported on first use, so that `import topicgrove` and `--help` stay quick.
@@ -40,6 +43,8 @@ _HOMES = {
     "TopicTree": "data.topics",
     "read": "readers.source",
     "inspect": "features.summary",
+    "write_xmp": "sidecars.writing",
+    "undo_xmp": "sidecars.writing",
     "plot_history": "explorer.plots",
     "plot_shares": "explorer.plots",
     "plot_tree": "explorer.plots",

@@ -1,4 +1,4 @@
-"""`topicgrove annotate`, `search` and `classify`."""
+"""`topicgrove search` and `classify`."""
 
 from typing import Annotated, Any
 
@@ -14,51 +14,6 @@ Ignore = Annotated[
 NoBlend = Annotated[
     bool, typer.Option("--no-blend", help="Ask the model alone, not the nearest fitted items too.")
 ]
-
-
-def _word_list(purpose: str) -> Any:
-    return typer.Option(metavar="LIST", help=f"{purpose} these, with commas between; repeats.")
-
-
-@reads_source
-def annotate(
-    model: ModelFile,
-    source: NewItems = None,
-    mode: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The mode to suggest.", show_default="tags")
-    ] = None,
-    top: Annotated[int, typer.Option(metavar="N", help="The most for one item.")] = 5,
-    min_score: Annotated[float, typer.Option(metavar="P", help="The least probability.")] = 0.0,
-    only_tags: Annotated[list[str] | None, _word_list("Suggest only")] = None,
-    skip_tags: Annotated[list[str] | None, _word_list("Never suggest")] = None,
-    ignore: Ignore = None,
-    no_blend: NoBlend = False,
-    output: TableFile = None,
-    as_json: Json = False,
-    jobs: Jobs = None,
-    quiet: Quiet = False,
-    *,
-    reading: dict[str, Any],
-) -> None:
-    """Suggest tags, each with the probability that it applies."""
-
-    def cells(item: Any) -> list[str]:
-        return [item.id, ", ".join(f"{word} {score:.2f}" for word, score in item.suggestions)]
-
-    check_table(output, source)
-    with progress.shown(not quiet):
-        estimator, items = open_with_items(model, source, reading, jobs, output)
-        results = estimator.annotate(
-            items,
-            mode=mode,
-            top=top,
-            min_score=min_score,
-            only_tags=",".join(only_tags) if only_tags else None,
-            skip_tags=",".join(skip_tags) if skip_tags else None,
-            ignore=ignore or (),
-            blend=not no_blend,
-        )
-    show(results, cells, as_json, output)
 
 
 @reads_source

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from topicgrove import __version__
-from topicgrove.cli.answers import annotate, classify, search
+from topicgrove.cli.annotate import annotate
+from topicgrove.cli.answers import classify, search
 from topicgrove.cli.explore import items, rename, report
 from topicgrove.cli.fit import fit
 from topicgrove.cli.info import info, models

@@ -1,0 +1,93 @@
+"""Which keywords each item is to get: from a model's suggestions, or from a reviewed table."""
+
+import os
+import re
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator
+from numbers import Real
+from typing import Any
+
+from topicgrove.data.answers import Annotation
+from topicgrove.data.collection import Collection
+from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.readers.formats import open_table
+from topicgrove.readers.layout import Hints
+from topicgrove.readers.photos.xmp import Levels, levels_of, tag_of
+from topicgrove.readers.table import listed
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_GUARD = re.compile(r"^'(?=[-=+@\t\r])")  # What `Results.save` puts before a formula.
+_FALSE = {"false", "0", "falsch", "faux", "falso", "onwaar", "ложь"}  # A spreadsheet translates.
+
+
+def choose(
+    suggestions: Any, fitted: Collection, items: Collection, min_score: float
+) -> dict[str, list[Levels]]:
+    """By id, in the case and hierarchy of the items' library, or else of the fitted one."""
+    if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
+        raise InputError(f"`min_score` is {min_score!r:.60}. Give a number from 0 to 1.")
+    if isinstance(suggestions, str | os.PathLike):
+        pairs = _reviewed(suggestions, items)
+    else:
+        pairs = _suggested(suggestions, items, min_score)
+    spellings = ChainMap(dict(items.spellings), dict(fitted.spellings))
+    words = {word for mode in fitted.token_modes.values() for word in mode.vocabulary}
+    chosen, unfit = defaultdict(list), {}
+    for id, word in pairs:
+        tag = tag_of(word)
+        levels = spellings.get(tag) or ((tag,) if tag in words else levels_of(word, "|"))
+        if _NOT_XML.search("".join(levels)):
+            unfit[word] = None
+        elif levels:
+            chosen[id].append(levels)
+    if unfit:
+        warn(f"Leaving out {listed(list(unfit), 5)}: XMP cannot hold control characters.")
+    return chosen
+
+
+def _suggested(suggestions: Any, items: Collection, min_score: float) -> Iterator[tuple[str, str]]:
+    answers: list[Any] = list(suggestions) if isinstance(suggestions, Iterable) else [None]
+    if not all(isinstance(answer, Annotation) for answer in answers):
+        raise InputError(
+            f"`suggestions` is {suggestions!r:.60}. Give what `annotate` returned, or the path of "
+            "a table of suggestions."
+        )
+    ids = set(items.ids)
+    for answer in answers:
+        if answer.id not in ids:
+            raise InputError(
+                f"{answer.id!r:.200} is no item of {items.source}. Give `items` the collection "
+                "that was annotated."
+            )
+        if answer.informed:
+            yield from ((answer.id, w) for w, score in answer.suggestions if score >= min_score)
+    if blind := sum(not answer.informed for answer in answers):
+        warn(f"{blind:,} of the items had nothing that the model knows, so they get no tags.")
+
+
+def _reviewed(path: str | os.PathLike[str], items: Collection) -> Iterator[tuple[str, str]]:
+    table = open_table(path, hints=Hints(columns=("id", "word")))
+    if not (table.has("id") and table.has("word")):
+        raise InputError(
+            f"{table.source} needs the columns 'id' and 'word', and has {listed(table.header)}. "
+            "Edit a table that `annotate -o` wrote, and keep its header."
+        )
+    ids, blind = set(items.ids), 0
+    informed = table.texts("informed") if table.has("informed") else [None] * len(table)
+    for row, (cell, word) in enumerate(zip(table.texts("id"), table.texts("word"), strict=True)):
+        id = cell if cell in ids else _GUARD.sub("", cell or "")
+        if id not in ids and (id or word):
+            raise InputError(
+                f"{table.place(row)}: {id!r:.200} is no item of {items.source}."
+                f"{did_you_mean(id, items.ids[:20_000])} Correct the id, or give the SOURCE that "
+                "was annotated."
+            )
+        if word and (informed[row] or "").lower() in _FALSE:
+            blind += 1
+        elif word:
+            yield id, _GUARD.sub("", word)
+    if blind:
+        warn(
+            f"{table.source}: leaving out {blind:,} of the rows, which are the prior's guesses. "
+            "To keep one, empty its cell in the column 'informed'."
+        )

@@ -1,0 +1,51 @@
+"""What a photo's files hold before anything is added."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from topicgrove.errors import InputError
+from topicgrove.readers.photos.containers import read_blocks
+from topicgrove.readers.photos.files import Photo
+from topicgrove.readers.photos.metadata import read_metadata
+from topicgrove.readers.photos.packet import Packet, parse_packet
+from topicgrove.readers.photos.xmp import SUBJECT, Levels, marks, tag_of, tags_of
+from topicgrove.sidecars.contents import EMPTY, read_sidecar
+from topicgrove.sidecars.places import Place
+
+
+@dataclass(frozen=True)
+class Holdings:
+    keywords: tuple[Levels, ...]  # The owner's, from all files.
+    had: set[str]  # Not to be added: those keywords' tags, and suggestions that were deleted.
+    packets: list[Packet]  # The sidecars' first.
+    pictures: dict[Path, Packet]
+
+    @classmethod
+    def of(cls, place: Place) -> Self:
+        sidecars = place.sidecars + place.shared
+        pictures = {picture: inside(picture) for picture in place.pictures}
+        packets = [parse_packet(read_sidecar(path), str(path)) for path in sidecars]
+        packets += pictures.values()
+        keywords = own_keywords(place.pictures, sidecars)
+        had = tags_of(keywords)
+        for packet in packets:
+            had |= set(map(tag_of, marks(packet))) - set(map(tag_of, packet.texts(SUBJECT)))
+        return cls(keywords, had, packets, pictures)
+
+
+def own_keywords(pictures: list[Path], sidecars: list[Path]) -> tuple[Levels, ...]:
+    """As a folder's reader finds them."""
+    photo = Photo([path.name for path in pictures], [path.name for path in sidecars], [], [])
+    return read_metadata(pictures[0].parent, photo, None).keywords()
+
+
+def inside(picture: Path) -> Packet:
+    """A picture's XMP as one packet, less what is damaged."""
+    whole = parse_packet(EMPTY, str(picture))
+    with suppress(OSError), picture.open("rb") as file:
+        for block in read_blocks(file).xmp:
+            with suppress(InputError):
+                whole.descriptions[0].getparent().extend(parse_packet(block, "").descriptions)
+    return whole
