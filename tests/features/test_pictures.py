@@ -149,6 +149,7 @@ def test_the_pixel_limit_comes_before_decoding(monkeypatch, suffix, limit):
         decode(file, AREA)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 @pytest.mark.parametrize("suffix", ["heic", "dng"])
 def test_a_mutated_photo_is_decoded_or_refused(suffix):
     rng, sound, refused = np.random.default_rng(0), np.frombuffer(picture(suffix), np.uint8), 0

@@ -8,7 +8,7 @@ from photo_files import packet, picture, tags, write
 
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
-from topicgrove.readers.photos.files import sidecars, walk
+from topicgrove.readers.photos.files import walk
 from topicgrove.readers.photos.folder_names import labels_and_splits
 
 pytestmark = pytest.mark.filterwarnings("error::topicgrove.errors.TopicgroveWarning")
@@ -86,14 +86,6 @@ def test_the_files_of_one_shot_are_one_item(tmp_path):
     assert not items.reading.skipped
     assert items.reading.details["keywords"] == "5 in sidecars, 2 in XMP"
     assert tags(tg.read(tmp_path / "a.dng")) == {"a.dng": tags(items)["a.JPG"]}
-
-
-def test_a_new_sidecar_is_seen(tmp_path):
-    write(tmp_path, {"a.jpg": b"", "a.xmp": b"", "ab.xmp": b""})
-    os.utime(tmp_path, (0, 0))
-    assert sidecars(tmp_path / "a.jpg") == [tmp_path / "a.xmp"]
-    write(tmp_path, {"a.jpg.xmp": b""})
-    assert sidecars(tmp_path / "a.jpg") == [tmp_path / "a.jpg.xmp", tmp_path / "a.xmp"]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,9 @@
 
 import os
 import re
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -136,30 +134,12 @@ def group(paths: Iterable[str]) -> list[Photo]:
 def photo_of(picture: Path) -> Photo:
     """The item that a picture is part of, with the names of its files in the picture's folder."""
     try:
-        folder = picture.parent.absolute()
-        changed = folder.stat().st_mtime
-        # A second change may not show in a coarse time stamp, so a fresh listing is not kept.
-        listing = _listing if abs(time.time() - changed) > 2 else _listing.__wrapped__
-        found = listing(folder, changed).get(picture.name)
+        with os.scandir(picture.parent) as entries:
+            names = [each.name for each in entries if not _reason_to_skip(each) and each.is_file()]
     except OSError:
-        found = None
-    return found or Photo([picture.name], [], [], [])
-
-
-def sidecars(picture: Path) -> list[Path]:
-    """The XMP sidecars that a picture's item has.
-
-    A folder is listed anew after each change, so ask about all its pictures before writing to it.
-    """
-    return [picture.with_name(name) for name in photo_of(picture).sidecars]
-
-
-@lru_cache(maxsize=64)
-def _listing(folder: Path, changed: float) -> dict[str, Photo]:
-    """`changed` ends the entry's life."""
-    with os.scandir(folder) as entries:
-        names = [entry.name for entry in entries if not _reason_to_skip(entry) and entry.is_file()]
-    return {name: photo for photo in group(names) for name in photo.pictures}
+        names = []
+    found = (photo for photo in group(names) if picture.name in photo.pictures)
+    return next(found, Photo([picture.name], [], [], []))
 
 
 def _reason_to_skip(entry: os.DirEntry[str]) -> str | None:
