@@ -110,3 +110,12 @@ def test_a_saved_model_keeps_the_ids_of_pruned_words(write, run):
     assert [item["informed"] for item in placed] == [False, True]
     listed = run("inspect", "--counts", new, "--vocabulary", "words.txt", "--items", "--json")
     assert [item["tokens"] for item in listed.records] == [{"words": {"a": 9}}, {"words": {"c": 9}}]
+
+
+def test_rows_of_one_picture_take_their_first_vector_and_refuse_counts(write):
+    table = write("a.csv", "image,caption\na.jpg,sky\na.jpg,sea\nb.jpg,sand\n")
+    items = tg.read(table, embedding=np.array([[1.0], [2.0], [3.0]]))
+    assert items.modes["embedding"].vectors.tolist() == [[1], [3]]
+    assert items.reading.details["joined"] == "3 rows into 2 items"
+    with pytest.raises(InputError, match="with its own counts"):
+        tg.read(table, counts=write("a.ldac", ROWS))

@@ -7,14 +7,13 @@ from typing import Any
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
-from topicgrove.data.reading import Reading
 from topicgrove.errors import InputError
 from topicgrove.readers.columns import Roles, choose_roles
 from topicgrove.readers.counts.column_files import names_a_file, with_column
 from topicgrove.readers.counts.joining import open_with_counts
 from topicgrove.readers.counts.modes import CountHints
 from topicgrove.readers.embeddings import read_embeddings
-from topicgrove.readers.items import gather_items, select_rows
+from topicgrove.readers.items import first_rows, gather_items, select_rows
 from topicgrove.readers.options import checked_options
 from topicgrove.readers.table import Table
 
@@ -147,8 +146,7 @@ def read(
             table, given[role] = with_column(table, role, given[role], encoding), role
     asked = ReadOptions(**given)
     has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
-    has_column = any(mode.kind == "vectors" for mode in table.modes.values())
-    if (has_vectors or has_column) and earlier is None:
+    if has_vectors and earlier is None:
         given.setdefault("features", ())
     roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
     _check_names(table, roles)
@@ -156,10 +154,11 @@ def read(
     rows = select_rows(table, where or {})
     items = gather_items(table, rows, roles, options, known)
     if has_vectors:
-        vectors = read_embeddings(embedding, items, rows, len(table), known)
+        vectors = read_embeddings(
+            embedding, items, first_rows(table, rows, roles), len(table), known
+        )
         items = replace(items, modes={**items.modes, **vectors})
-    reading = Reading(table.layout, table.details, table.skipped)
-    return replace(items, reading=reading, strict=bool(strict), cache=bool(cache))
+    return replace(items, strict=bool(strict), cache=bool(cache))
 
 
 def _check_names(table: Table, roles: Roles) -> None:
