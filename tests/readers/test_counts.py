@@ -171,6 +171,9 @@ def test_an_npz_is_checked_before_it_is_unpacked(tmp_path, monkeypatch):
     np.savez(path, format="csr", shape=[1, 2], data=[1], indices=[7], indptr=[0, 1])
     with pytest.raises(InputError, match="damaged"):
         tg.read(path)
+    np.savez(path, format="csr", shape=[2, 2], data=[1], indices=[0], indptr=[0, 9, 0])
+    with pytest.raises(InputError, match="pointers fall"):
+        tg.read(path)
     with zipfile.ZipFile(path, "w") as archive, archive.open("format.npy", "w") as file:
         header = {"descr": "<f8", "fortran_order": False, "shape": (10**9,)}
         np.lib.format.write_array_header_1_0(file, header)
