@@ -104,12 +104,13 @@ def test_an_image_folder_has_splits_and_reports_pictures_without_a_row(tmp_path)
     }
     table = pa.table({"file_name": ["a.jpg"], "text": ["sky"], "id": [0]})
     parquet.write_table(table, write(tmp_path, files) / "val/metadata.parquet")
-    with pytest.warns(TopicgroveWarning, match="no row for 'train/c.jpg'"):
+    with pytest.warns(TopicgroveWarning) as caught:
         read = tg.read(tmp_path, label="split")
-    assert read.pictures == ("train/cats/a.jpg", "train/b.jpg", "val/a.jpg", "test/z.jpg")
-    assert read.ids == ("train/0", "train/1", "val/0", "test/z.jpg")
-    assert read.labels == ("train", "train", "val", "test")
-    assert tokens(read, "text") == [["a", "cat"], ["sea"], ["sky"], []]
+    assert "no row for 'train/c.jpg'" in str(caught[0].message)
+    assert read.pictures == ("test/z.jpg", "train/cats/a.jpg", "train/b.jpg", "val/a.jpg")
+    assert read.ids == ("test/z.jpg", "train/0", "train/1", "val/0")
+    assert read.labels == ("test", "train", "train", "val")
+    assert tokens(read, "text") == [[], ["a", "cat"], ["sea"], ["sky"]]
     assert read.reading.skipped["pictures without a row"] == ["train/c.jpg"]
 
 
@@ -185,7 +186,7 @@ def test_coco_is_recognised_by_its_ends_and_other_json_is_not(tmp_path, monkeypa
     [
         ("results_20130124.token", 'a.jpg#0\t"Sea" , sky\r\nb.jpg#0\tRoad\r\na.jpg#1\tSnow\r\n'),
         ("captions.txt", 'image,caption\na.jpg,"""Sea"" , sky"\nb.jpg,Road\na.jpg,Snow\n'),
-        ("captions.txt", "image_name,comment_number,comment\na.jpg,0,Sea, sky snow\nb.jpg,0,Road"),
+        ("captions.txt", "Comment;Image Name;Comment Number\nSea sky snow;a.jpg;0\nRoad;b.jpg;0"),
         (
             "results.csv",
             "image_name| comment_number| comment\n"
@@ -219,6 +220,8 @@ def test_a_line_that_is_no_caption_is_named(tmp_path):
     write(tmp_path, {"a.token.gz": gzip.compress(b"a.jpg#0\tsea\n\nand sky\n")})
     with pytest.raises(InputError, match="line 3: 'and sky' is not a caption"):
         tg.read(tmp_path / "a.token.gz")
+    with pytest.raises(InputError, match="line 1: 'Title' is not a caption"):
+        tg.read(write(tmp_path, {"b.token.txt": "Title\na.jpg#0\tsea\n"}) / "b.token.txt")
 
 
 @pytest.mark.parametrize("classes", ["", "mirflickr/", "mirflickr25k_annotations_v080/"])

@@ -29,7 +29,7 @@ from topicgrove.readers.table import Table, listed
 MAX_BYTES = 2_000_000_000
 
 _WINDOW = 1 << 20
-_OFFICIAL = re.compile(r"(?:captions|instances)_(.+)\.json")
+_OFFICIAL = re.compile(r"(?:captions|instances)_(.+)\.json", re.IGNORECASE)
 # Outlines are most of a file, and are dropped as it is parsed.
 _UNUSED = ("segmentation", "keypoints", "bbox", "area", "iscrowd", "flickr_url")
 

@@ -1,10 +1,10 @@
 """Flickr8k and Flickr30k: a caption a line, as their authors and as Kaggle give them."""
 
-import csv
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from topicgrove.errors import InputError
@@ -22,12 +22,12 @@ from topicgrove.readers.layout import Hints
 from topicgrove.readers.lines import file_encoding, text_lines, unpacked_name
 from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Table
+from topicgrove.readers.tables.delimited import read_delimited
 
-_TOKEN = re.compile(r'\s*"?([^\t]+?)#[0-9]+"?(?:\s(.*))?', re.DOTALL)
+_TOKEN = re.compile(r'"?([^\t]+?)#[0-9]+"?(?:[\s,;](.*))?', re.DOTALL)
 _BARS = re.compile(r"([^|]+)\|\s*[0-9]+\s*\|?(.*)", re.DOTALL)  # One row lacks its second bar.
-_NUMBERED_HEADER = re.compile(r"image_name *([|,]) *comment_number *\1 *comment", re.IGNORECASE)
-_PLAIN_HEADER = re.compile(r"image *(,) *caption", re.IGNORECASE)
-_FIRST_TOKEN = re.compile(r'"?([^\t,;]+)#[0-9]+"?(\t| |$)')
+_BARS_HEADER = "image_name| comment_number| comment"
+_NUMBERED, _PLAIN = ["comment", "comment_number", "image_name"], ["caption", "image"]
 _SPLIT_LIST = re.compile(rf"(?:flickr_?\d+k\.)?({SPLIT})(?:images)?\.txt")
 
 
@@ -45,7 +45,7 @@ def read_flickr(source: Path, hints: Hints) -> Table:
         )
     encoding = file_encoding(file, hints.encoding)
     captions: dict[str, list[str]] = defaultdict(list)
-    for name, caption in _captions(file, encoding):
+    for name, caption in _captions(file, replace(hints, encoding=encoding)):
         captions[name.strip().replace("\\", "/")].append(caption.strip())
     names, here = list(captions), absolute(file).parent
     around = [here.parent / name for name in names_in(here.parent, folders=True)]
@@ -86,50 +86,50 @@ def _has_captions(path: Path) -> bool:
     name = unpacked_name(path)
     if not name.endswith((".token", ".txt", ".csv", ".tsv")):
         return False
-    first = next(iter(head(path, 4096).decode(errors="replace").strip().splitlines()), "").strip()
-    if token := _FIRST_TOKEN.match(first):
-        return is_picture(token[1]) or ".token" in name
-    is_plain = name == "captions.txt" and _PLAIN_HEADER.fullmatch(first)
-    return bool(is_plain or _NUMBERED_HEADER.fullmatch(first) or name.endswith(".token"))
+    lines = _first_lines(path)
+    headers = [_cells(line) for line in lines]
+    token = _TOKEN.fullmatch(lines[0]) if lines else None
+    return (
+        name.endswith((".token", ".token.txt"))
+        or _NUMBERED in headers
+        or (_PLAIN in headers and name == "captions.txt")
+        or (token is not None and is_picture(token[1]) and not re.search("[,;| ]", token[1]))
+    )
 
 
-def _captions(file: Path, encoding: str) -> Iterator[tuple[str, str]]:
-    """Each line's picture and caption."""
-    lines = enumerate(text_lines(file, encoding), 1)
-    pattern, form = _TOKEN, "name.jpg#0, a tab and the caption"
-    for number, line in lines:
-        if line.isspace():
-            continue
-        if header := _NUMBERED_HEADER.fullmatch(line.strip()) or _PLAIN_HEADER.fullmatch(
-            line.strip()
-        ):
-            if header[1] == ",":
-                yield from _with_commas(file, lines, number, line.count(","))
-            pattern, form = _BARS, "name.jpg| 0| the caption"
-        elif match := pattern.fullmatch(line.strip()):
+def _first_lines(path: Path) -> list[str]:
+    lines = head(path, 4096).decode(errors="replace").splitlines()
+    return [line.strip() for line in lines if line.strip()][:10]
+
+
+def _cells(line: str) -> list[str]:
+    """A header's names, sorted."""
+    cells = (cell.strip('" ').lower().replace(" ", "_") for cell in re.split("[|,;\t]", line))
+    return sorted(filter(None, cells))
+
+
+def _captions(file: Path, hints: Hints) -> Iterator[tuple[str, str]]:
+    """Each line's picture and caption. Only Kaggle's forms with commas use quotes as CSV does."""
+    lines = _first_lines(file)
+    has_bars = _BARS_HEADER in lines[:1]
+    header = next((cells for cells in map(_cells, lines) if cells in (_NUMBERED, _PLAIN)), None)
+    if header and not has_bars:
+        table = read_delimited(file, replace(hints, columns=tuple(header)))
+        table = replace(table, header=["".join(_cells(title)) for title in table.header])
+        for title in header:
+            table.require(title, "format flickr")
+        names, captions = table.texts(header[-1]), table.texts(header[0])
+        for row, (name, caption) in enumerate(zip(names, captions, strict=True)):
+            if name is None:
+                raise InputError(f"{table.place(row)}: the caption has no picture. Name one.")
+            yield name, caption or ""
+        return
+    for number, line in enumerate(map(str.strip, text_lines(file, hints.encoding)), 1):
+        if match := (_BARS if has_bars else _TOKEN).fullmatch(line):
             yield match[1], match[2] or ""
-        else:
-            raise InputError(
-                f"{file}, line {number}: {line.strip()!r:.60} is not a caption. Write {form}."
-            )
-
-
-def _with_commas(
-    file: Path, lines: Iterator[tuple[int, str]], skipped: int, column: int
-) -> Iterator[tuple[str, str]]:
-    """The caption is all from `column` on, since it is not always in quotes."""
-    rows = csv.reader((line for _, line in lines), strict=True)
-    try:
-        for row in rows:
-            if len(row) > column and row[0].strip():
-                yield row[0], ",".join(row[column:])
-            elif any(map(str.strip, row)):
-                raise csv.Error("a cell is missing")
-    except csv.Error as error:
-        raise InputError(
-            f"{file}, line {skipped + rows.line_num}: this is not a caption ({error}). Write the "
-            "cells that the header names, and double any quote within a quoted caption."
-        ) from None
+        elif line.strip("|,;") and line != _BARS_HEADER:
+            form = "name.jpg| 0| the caption" if has_bars else "name.jpg#0, a tab and the caption"
+            raise InputError(f"{file}, line {number}: {line!r:.60} is not a caption. Write {form}.")
 
 
 def _splits(folder: Path) -> dict[str, str]:

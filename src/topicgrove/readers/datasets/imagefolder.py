@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -12,8 +13,9 @@ from topicgrove.readers.datasets.folders import head, names_in, nearby, prefix, 
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.packed import open_parquet
 from topicgrove.readers.photos.files import is_picture, walk
-from topicgrove.readers.table import Table, listed
+from topicgrove.readers.table import Table, listed, plain_name
 from topicgrove.readers.tables import layouts as tables
+from topicgrove.readers.tables.shards import read_shards
 
 _METADATA = re.compile(r"(.*/)?metadata\.(csv|jsonl|parquet)", re.IGNORECASE | re.DOTALL)
 
@@ -35,7 +37,7 @@ def is_imagefolder(path: Path) -> bool:
 
 
 def read_imagefolder(folder: Path, hints: Hints) -> Table:
-    """The tables' rows, then the pictures of any split that has no table."""
+    """The tables' rows, and the pictures of any split that has no table."""
     files, skipped = walk(folder) if folder.is_dir() else ([], {})
     parts: dict[str, Table] = {}  # By their folder's prefix.
     for match in filter(None, map(_METADATA.fullmatch, files)):
@@ -48,35 +50,24 @@ def read_imagefolder(folder: Path, hints: Hints) -> Table:
         raise InputError(
             f"{folder} is not a folder with a metadata.csv, .jsonl or .parquet. Leave out --format."
         )
-    paths = [path for home, table in parts.items() for path in _pictures(table, home)]
-    named = {normalize("NFC", path) for path in paths if path}
+    paths = {home: _pictures(table, home) for home, table in parts.items()}
+    named = {normalize("NFC", path) for each in paths.values() for path in each if path}
     rest = [name for name in files if is_picture(name) and normalize("NFC", name) not in named]
     bare = [name for name in rest if split_folder(name) and not name.startswith(tuple(parts))]
     if unlisted := sorted(set(rest) - set(bare)):
         skipped["pictures without a row"] = unlisted
         warn(f"{folder}: the metadata has no row for {listed(unlisted, 3)}, so that is left out.")
-    columns = _columns(parts, [*paths, *bare])
-    lines = [
-        f"{home}{Path(table.source).name}, {table.unit} {line}"
+    ids = [set(filter(None, table.texts("id"))) for table in parts.values() if table.has("id")]
+    ids_repeat = len(set().union(*ids)) < sum(map(len, ids))
+    shards = {
+        Path(table.source): _from_top(table, folder, paths[home], home if ids_repeat else "")
         for home, table in parts.items()
-        for line in table.lines
-    ]
-    details = {"metadata": ", ".join(home + Path(t.source).name for home, t in parts.items())}
-    for home, table in parts.items():
-        details = {**table.details, **details}
-        for reason, places in table.skipped.items():
-            skipped.setdefault(reason, []).extend(
-                f"{home}{Path(table.source).name}, {at}" for at in places
-            )
-    return Table.of(
-        folder,
-        folder,
-        columns,
-        lines=[*lines, *bare],
-        unit="file",
-        details=details,
-        skipped=skipped,
-    )
+    }
+    if bare:
+        table = Table.of(folder, folder, {"file_name": bare})
+        shards[folder / "pictures without metadata"] = _from_top(table, folder, bare, "")
+    joined = read_shards(list(shards), str(folder), hints, shards.__getitem__)
+    return replace(joined, skipped={**skipped, **joined.skipped})
 
 
 def _is_metadata(path: Path) -> bool:
@@ -104,35 +95,19 @@ def _pictures(table: Table, home: str) -> list[str | None]:
     ]
 
 
-def _columns(parts: dict[str, Table], paths: list[str | None]) -> dict[str, Sequence[Any]]:
-    """The tables one below the other. `image` would be taken for the pictures, so it is renamed."""
-    titles: dict[str, str] = {}
-    for table in parts.values():
-        for title in filter(str.strip, table.header):
-            titles.setdefault(title.strip().casefold(), title.strip())
-    titles.pop("file_name", None)
-    columns: dict[str, Sequence[Any]] = {"file_name": paths}
-    for plain, title in titles.items():
-        shares = [
-            [None] * len(table) if (at := table.find(title)) is None else table.values(at)
-            for table in parts.values()
-        ]
-        if plain == "id" and len(parts) > 1:
-            shares = _distinct_ids(parts)
-        cells = [cell for share in shares for cell in share]
-        columns["metadata.image" if plain == "image" else title] = cells + [None] * (
-            len(paths) - len(cells)
-        )
+def _from_top(table: Table, top: Path, paths: Sequence[str | None], before_ids: str) -> Table:
+    """The table with these paths and their splits. `image` is renamed, so that they are used."""
+    own: dict[str, Sequence[Any]] = {"file_name": paths}
+    if before_ids and table.has("id"):
+        own["id"] = [id and before_ids + id for id in table.texts("id")]
     splits = [path and split_folder(path) for path in paths]
-    if any(splits) and "split" not in titles:
-        columns["split"] = splits
-    return columns
+    if any(splits) and not table.has("split"):
+        own["split"] = splits
+    kept = [at for at, title in enumerate(table.header) if plain_name(title) not in own]
+    titles = (table.header[at] for at in kept)
+    header = [*("metadata.image" if plain_name(each) == "image" else each for each in titles), *own]
 
+    def values(at: int) -> Sequence[Any]:
+        return table.values(kept[at]) if at < len(kept) else own[header[at]]
 
-def _distinct_ids(parts: dict[str, Table]) -> list[Sequence[Any]]:
-    """Where each split counts from 0, an id gets its folder before it."""
-    ids = {home: t.texts("id") if t.has("id") else [None] * len(t) for home, t in parts.items()}
-    sets = [set(filter(None, each)) for each in ids.values()]
-    if len(set().union(*sets)) == sum(map(len, sets)):
-        return list(ids.values())
-    return [[id and home + id for id in each] for home, each in ids.items()]
+    return replace(table, root=top, header=header, values=values, names=())

@@ -2,6 +2,7 @@
 
 from topicgrove.readers.datasets import coco, flickr, imagefolder, mirflickr, plain_text, webdataset
 from topicgrove.readers.layout import Layout
+from topicgrove.readers.tables.delimited import read_delimited
 
 LAYOUTS: tuple[Layout, ...] = (
     Layout("imagefolder", imagefolder.is_imagefolder, imagefolder.read_imagefolder),
@@ -12,6 +13,6 @@ LAYOUTS: tuple[Layout, ...] = (
 )
 PLAIN_TEXT: tuple[Layout, ...] = (  # Tried after every other package's.
     Layout("texts", plain_text.is_text_folder, plain_text.read_text_folder),
-    Layout("txt-table", plain_text.is_text_table, plain_text.read_text_table),
+    Layout("txt-table", plain_text.is_text_table, read_delimited),
     Layout("lines", plain_text.is_line_file, plain_text.read_lines),
 )

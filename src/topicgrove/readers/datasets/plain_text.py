@@ -12,7 +12,7 @@ from topicgrove.readers.lines import file_encoding, text_lines, unpacked_name
 from topicgrove.readers.photos.files import walk
 from topicgrove.readers.photos.folder_names import labels_and_splits
 from topicgrove.readers.table import Table
-from topicgrove.readers.tables import layouts as tables
+from topicgrove.readers.tables.delimited import read_delimited
 
 _SUFFIXES = (".txt", ".text", ".md")
 _USUAL = {name for names in DEFAULTS.values() for name in names}
@@ -72,15 +72,11 @@ def is_text_table(path: Path) -> bool:
     )
 
 
-def read_text_table(path: Path, hints: Hints) -> Table:
-    return next(layout for layout in tables.LAYOUTS if layout.name == "csv").read(path, hints)
-
-
 def read_lines(path: Path, hints: Hints) -> Table:
     """A blank line is an empty item, so that rows match lines."""
     named = {name.strip().lower() for name in hints.columns} - {"text"}
     if named and _has_header(path, "\t,;|", named):
-        return read_text_table(path, hints)
+        return read_delimited(path, hints)
     encoding = file_encoding(path, hints.encoding)
     texts = list(text_lines(path, encoding))
     sample = [text for text in texts[:1000] if not text.isspace()]
