@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 from topicgrove.errors import warn
 
@@ -21,12 +21,20 @@ _CLOCK = re.compile(
 )
 _FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bof\b")
 _PARTS = re.compile(r"\d+|[^\W\d年月日]+")
+_SERIAL = re.compile(r"[2-5]\d{4}(?:\.\d+)?")  # A spreadsheet's days, from 1954 to 2064.
 _LONGEST = 60
 
 
 def iso_times(texts: Sequence[str | None], place: Callable[[int], str]) -> Sequence[str | None]:
     """Years, timestamps and whatever is not surely a date stay as they are written."""
     distinct = [text for text in dict.fromkeys(texts) if text]
+    if distinct and all(map(_SERIAL.fullmatch, distinct)):
+        warn(
+            f"{place(texts.index(distinct[0]))}: the time {distinct[0]:.60} is read as a "
+            f"spreadsheet's number for {_from_serial(distinct[0])}. If it is not, write dates, or "
+            "give --time another column."
+        )
+        return [text and _from_serial(text) for text in texts]
     readings = {text: found for text in distinct if (found := _readings(text))}
     if 2 * len(readings) < len(distinct):
         return texts
@@ -50,6 +58,11 @@ def iso_times(texts: Sequence[str | None], place: Callable[[int], str]) -> Seque
             "written, and cannot be sorted into periods. Write them with the year first."
         )
     return [text and iso.get(text, text) for text in texts]
+
+
+def _from_serial(text: str) -> str:
+    moment = datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86_400))
+    return moment.isoformat().removesuffix("T00:00:00")
 
 
 def _readings(text: str) -> tuple[str | None, str | None] | None:

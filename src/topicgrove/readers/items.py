@@ -19,10 +19,10 @@ from topicgrove.readers.columns import Roles
 from topicgrove.readers.counting import count_tokens
 from topicgrove.readers.dates import iso_times
 from topicgrove.readers.embeddings import check_width
+from topicgrove.readers.labels import all_labels, read_labels
 from topicgrove.readers.languages import split_by_language
 from topicgrove.readers.merging import (
     Groups,
-    all_labels,
     all_texts,
     check_repeats,
     first_given,
@@ -131,7 +131,7 @@ def gather_items(
         ids=groups.ids,
         modes={**modes, **vectors, **ready},
         pictures=pictures if any(pictures) else None,
-        labels=column(_labels(table, roles.label), all_labels) if roles.label else None,
+        labels=column(read_labels(table, roles.label), all_labels) if roles.label else None,
         times=column(iso_times(table.texts(roles.time), table.place)) if roles.time else None,
         snippets=snippets(modes.values()),
         columns=_grouping_columns(table, roles, column),
@@ -169,11 +169,6 @@ def _paths(table: Table, roles: Roles) -> Sequence[str | None] | None:
         folder + path if path and not _ABSOLUTE.match(path) else path
         for folder, path in zip(table.folders, paths, strict=True)
     ]
-
-
-def _labels(table: Table, name: str) -> list[str | None]:
-    cells = parse_lists(table.cells(name))
-    return [all_labels([cell]) if isinstance(cell, list) else cell for cell in cells]
 
 
 def _count_tags(

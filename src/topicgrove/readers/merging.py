@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.columns import Roles
-from topicgrove.readers.table import Cell, Table, as_text
+from topicgrove.readers.table import Table, as_text
 from topicgrove.readers.texts import Text
 
 T = TypeVar("T")
@@ -63,12 +63,6 @@ def group_rows(
 
 def first_given(values: list[T]) -> T:
     return next((value for value in values if as_text(value)), values[0])
-
-
-def all_labels(cells: Sequence[Cell]) -> str | None:
-    """Several labels are one string, sorted."""
-    lists = (cell.split("; ") if isinstance(cell, str) else cell or () for cell in cells)
-    return "; ".join(sorted({label for labels in lists for label in labels})) or None
 
 
 def all_texts(texts: list[Text]) -> Text:

@@ -12,7 +12,10 @@ from topicgrove.readers.layout import Hints
 from topicgrove.readers.lines import file_encoding, text_lines
 from topicgrove.readers.table import Table, check_columns, plain_name
 
-_CURE = 'Write one whole object on each line, such as {"id": "a", "tags": ["sky", "new york"]}.'
+_CURE = (
+    'Write one whole object on each line, such as {"id": "a", "tags": ["sky", "new york"]}. '
+    "If the file is one list, give --format json."
+)
 
 # Numbers stay as typed. NaN is how Python writes a missing value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)

@@ -18,7 +18,9 @@ MAX_WORKBOOK_BYTES = 2_000_000_000  # Unpacked.
 MAX_SHEET_CELLS = 50_000_000  # From A1 to the last row and column that hold a value.
 
 _CURE = "Save the sheet as CSV."
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
+_FILLED_CELL = re.compile(
+    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>\s*<[^/]"""
+)
 
 
 def read_workbook(path: Path, hints: Hints) -> Table:
