@@ -141,3 +141,12 @@ def test_a_closed_pipe_is_quiet(table, rows):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 1
+
+
+def test_the_source_of_a_fit_is_spared_from_any_folder(run, tmp_path, monkeypatch):
+    (tmp_path / "t.csv").write_text("text\nred car\nblue sea\n")
+    monkeypatch.chdir(tmp_path)
+    assert run("fit", "t.csv", "-o", "m.grove").status == 0
+    monkeypatch.chdir(tmp_path.parent)
+    done = run("transform", tmp_path / "m.grove", "-o", tmp_path / "t.csv")
+    assert (done.status, "the model's source" in done.err) == (2, True)

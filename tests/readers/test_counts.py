@@ -5,6 +5,7 @@ import json
 import random
 import warnings
 import zipfile
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -139,19 +140,17 @@ def test_only_counts_are_claimed(write, text, expected):
     [
         ("a.ldac", "1 0:1\n3 0:1 1:1\n", "line 2: it announces 3 pairs, but has 2"),
         ("a.ldac", "1 0:1\n2 0:1 1:x\n", "line 2: '1:x' is no pair"),
-        ("a.ldac", "1 0:1\n\n1 0:0.5\n", "line 3: the count 0.5 is a fraction.*tf-idf"),
         ("a.ldac", "1 0:-1\n", "line 1: the count -1 is negative"),
         ("a.ldac", "1 0:1e30\n", "tokens in one mode, and the limit"),
         ("a.ldac", "1 99999999999:1\n", "line 1: the word id 99999999999"),
         ("a.ldac", "\n", "no rows"),
-        ("a.svm", "# remark\n1 1:0.25\n", "line 2: the count 0.25 is a fraction"),
         ("a.uci", "2\n2\n2\n1 1 1\n", "announces 2 counts, but 1 follow"),
         ("a.uci", "2\n2\n2\n1 1 1\n\n2 0 1\n", "line 6: the word id 0 is not one of 1 to 2"),
         ("a.uci", "2\n2\n1\n3 1 1\n", "line 4: the item id 3"),
         ("a.uci", "2\n2\n2\n1 1 1\n2 1\n", "line 5: cannot read '2 1'"),
         ("a.uci", "99999999\n2\n1\n1 1 1\n", "claims 99,999,999 items but only 1 counts"),
         ("a.mm", BANNER + "1 9999999999 1\n1 1 1\n", "claims 1 items by 9,999,999,999 words"),
-        ("a.mm", BANNER + "1 1 999999999999\n1 1 1\n", "announces 999,999,999,999 counts"),
+        ("a.mm", BANNER + "1 2 999999999999\n1 1 1\n", "announces 999,999,999,999 counts"),
         ("a.mm", BANNER.replace("real", "complex"), "line 1: .* does not start a matrix"),
         ("a.low", "3\na b\n", "announces 3 items, but 1 lines"),
         ("a.mallet", b"\xac\xed\0\5sr", "Java objects"),
@@ -285,6 +284,17 @@ def test_a_mutated_file_is_read_or_refused(write, name):
     assert refused
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "line"), [("a.ldac", "1 0:1\n\n1 0:0.5\n", 3), ("a.svm", "# a\n1 1:0.5\n", 2)]
+)
+def test_fractions_are_shown_but_not_fitted(write, name, text, line):
+    with pytest.warns(TopicgroveWarning, match=f"line {line}: the count 0.5 is a fraction.*tf-idf"):
+        weights = tg.read(write(name, text))
+    assert bags(weights)[-1] == {"0": 0.5}
+    with pytest.raises(InputError, match=rf"{name} holds 0\.5.*not tf-idf"):
+        tg.HLDA().fit(weights)
+
+
 def test_the_published_samples(shared_data):
     folder = shared_data / "text" / "formats"
     expected = json.loads((folder / "gensim" / "expected.json").read_text())
@@ -296,7 +306,10 @@ def test_the_published_samples(shared_data):
         counted = [{word: words.count(word) for word in words} for words in lists]
         assert bags(tg.read(folder / "gensim" / name)) == counted
     for end in ("", ".gz", ".bz2"):
-        with pytest.raises(InputError, match=r"line 6: the count 0\.4237191085 is a fraction"):
-            tg.read(folder / "gensim" / f"test_mmcorpus_no_index.mm{end}")
+        with pytest.warns(TopicgroveWarning, match="is a fraction|announces 28 counts, but 22"):
+            weights = tg.read(folder / "gensim" / f"test_mmcorpus_no_index.mm{end}")
+        assert bags(weights) == expected["test_mmcorpus_no_index.mm"]
+    lines = tg.read(folder / "gensim" / "testcorpus.txt")
+    assert bags(lines, "text") == [Counter(words) for words in expected["testcorpus.txt"]]
     items = tg.read(folder / "blei_dtm" / "test-mult.dat.gz")
     assert (len(items), bags(items.take([0]))[0]["75"]) == (1000, 10)

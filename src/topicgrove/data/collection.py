@@ -32,7 +32,7 @@ class Collection:
     modes: Mapping[str, Mode]
     pictures: tuple[str | None, ...] | None = None  # Paths, absolute or relative to `root`.
     labels: tuple[str | None, ...] | None = None
-    times: tuple[str | None, ...] | None = None  # As written in the source.
+    times: tuple[str | None, ...] | None = None  # Dates in ISO form; others as written.
     snippets: tuple[str | None, ...] | None = None  # How each item's text begins.
     columns: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)  # To group by.
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

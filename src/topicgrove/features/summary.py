@@ -17,6 +17,7 @@ from topicgrove.features.encoders import encoders
 from topicgrove.features.phrases import spelled
 from topicgrove.features.visual import describers
 from topicgrove.features.wording import choose_wording
+from topicgrove.readers.locations import picture_exists
 from topicgrove.readers.memory import as_collection
 from topicgrove.readers.source import read
 from topicgrove.readers.tags import LISTS, name_of
@@ -97,7 +98,7 @@ class Summary:
         """JSON values. Pictures are looked for, but not opened."""
         collection, options = self.collection, self.collection.options
         paths = [path for path in collection.pictures or () if path]
-        missing = [path for path in paths if not os.path.isfile(collection.root / path)]  # noqa: PTH113
+        missing = [path for path in paths if not picture_exists(collection.root, path)]
         filled = np.array([bool(path) for path in collection.pictures or [None] * len(collection)])
         for mode in collection.modes.values():
             filled |= mode.present

@@ -9,10 +9,12 @@ from topicgrove.errors import InputError, did_you_mean
 from topicgrove.readers.counts import layouts as counts
 from topicgrove.readers.datasets import layouts as datasets
 from topicgrove.readers.layout import Hints, Layout
+from topicgrove.readers.patterns import is_pattern, matching_files
 from topicgrove.readers.photos import layouts as photos
 from topicgrove.readers.table import Table
 from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.frames import is_frame, read_frame
+from topicgrove.readers.tables.shards import read_shards
 
 # In the order in which they are tried: a COCO file is JSON too, and MIRFLICKR a folder of pictures.
 LAYOUTS = {
@@ -45,9 +47,21 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
         raise InputError(f"{source} is an address. Download the file, and give its path.")
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises for an overlong name)
+        if is_pattern(str(path)):
+            return _open_matches(path, layout, hints or Hints())
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
     chosen = _recognised(path) if layout is None else _named(layout)
     return replace(chosen.read(path, hints or Hints()), layout=chosen.name)
+
+
+def _open_matches(pattern: Path, layout: str | None, hints: Hints) -> Table:
+    files = matching_files(str(pattern))
+    chosen = _recognised(files[0]) if layout is None else _named(layout)
+    if chosen.read_several is None:
+        return read_shards(files, str(pattern), hints, lambda file: open_table(file, layout, hints))
+    root = Path(os.path.commonpath([file.absolute().parent for file in files]))
+    names = [file.absolute().relative_to(root).as_posix() for file in files]
+    return replace(chosen.read_several(pattern, root, names, hints), layout=chosen.name)
 
 
 def _recognised(path: Path) -> Layout:

@@ -14,6 +14,7 @@ class Hints:
     encoding: str | None = None  # Of text files. None leaves it to `lines.text_lines`.
     strict: bool = False  # Whether one bad file among many is an error rather than a warning.
     columns: tuple[str, ...] = ()  # That the user or a model named, which helps to find a header.
+    tag_separator: str | None = None  # For a layout that has to split tags itself.
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,5 @@ class Layout:
     name: str
     recognises: Callable[[Path], bool]
     read: Callable[[Path, Hints], Table]
+    read_several: Callable[[Path, Path, list[str], Hints], Table] | None = None
+    """Of a pattern, a folder and the paths within it, where joining their tables would not do."""

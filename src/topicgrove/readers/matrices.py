@@ -14,8 +14,11 @@ MAX_ITEMS = 100_000_000
 _VECTORS = 'Embeddings go in a dict, as a dense array: {"embedding": vectors}.'
 
 
-def checked_counts(matrix: Any, name: str) -> sparse.csr_array:
-    """A copy as `TokenMode.counts` wants it. `name` is what messages call the matrix."""
+def checked_counts(matrix: Any, name: str, *, fractions: bool = False) -> sparse.csr_array:
+    """A copy as `TokenMode.counts` wants it. `name` is what messages call the matrix.
+
+    With `fractions`, a matrix that has any stays in floats, for the check before a fit to refuse.
+    """
     if not sparse.issparse(matrix):
         matrix = _dense(matrix, name)
     if matrix.ndim != 2:
@@ -32,12 +35,14 @@ def checked_counts(matrix: Any, name: str) -> sparse.csr_array:
         kind = "Complex data" if matrix.dtype.kind == "c" else f"The type {matrix.dtype}"
         raise InputError(f"{kind} not supported: {name} must hold counts of words.")
     counts = _sparse(matrix, name)
-    _check_values(counts, name)
+    _check_values(counts, name, fractions)
     lengths = counts.sum(axis=1)
     if len(lengths):
         longest = int(lengths.argmax())
         check_lengths(lengths[longest], lengths.sum(), lambda row: f"{name}, row {row}", longest)
     counts.eliminate_zeros()
+    if fractions and (counts.data % 1).any():
+        return counts
     arrays = (counts.data, counts.indices, counts.indptr)
     return sparse.csr_array(tuple(array.astype(np.int32) for array in arrays), shape=counts.shape)
 
@@ -57,6 +62,9 @@ def _sparse(matrix: Any, name: str) -> sparse.csr_array:
     """In float64, where the sums of repeated entries cannot wrap round."""
     try:
         if sparse.issparse(matrix):
+            # SciPy's own check passes over this where the last pointer is 0, and then crashes.
+            if hasattr(matrix, "indptr") and (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+                raise ValueError("its index pointers fall")
             matrix = matrix.copy()  # Which checks the indices of the COO format.
             if hasattr(matrix, "check_format"):
                 matrix.check_format(full_check=True)
@@ -68,13 +76,13 @@ def _sparse(matrix: Any, name: str) -> sparse.csr_array:
     return counts
 
 
-def _check_values(counts: sparse.csr_array, name: str) -> None:
+def _check_values(counts: sparse.csr_array, name: str, fractions: bool) -> None:
     values = counts.data
     for wrong, problem, cure in (
         (~np.isfinite(values), "NaN or infinity", "Put 0 where a word is absent."),
         (values < 0, "Negative values", f"Give how often each word occurs. {_VECTORS}"),
         (
-            values != np.rint(values),
+            (values != np.rint(values)) & (not fractions),
             "Fractions",
             "Give raw counts, not tf-idf or shares: with scikit-learn, use CountVectorizer. "
             f"{_VECTORS}",

@@ -137,7 +137,9 @@ def read(
     model = getattr(like, "items_", like)
     known = model if isinstance(model, Collection) else None
     named = _columns(ReadOptions(**given), earlier)
-    hints = CountHints(encoding, bool(strict), named, for_model=known is not None)
+    hints = CountHints(
+        encoding, bool(strict), named, given.get("tag_separator"), for_model=known is not None
+    )
     table = open_with_counts(source, format, hints, counts, vocabulary, known)
     if not len(table):
         raise InputError(f"{table.source} has no rows. Give a table with one item a row.")

@@ -26,7 +26,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
             {"name": name, "values": values} for name, values in collection.columns.items()
         ],
         "spellings": _spellings_state(collection),
-        "root": str(collection.root.absolute()) if collection.pictures else ".",
+        "root": str(collection.root.absolute() if collection.pictures else collection.root),
         "source": collection.source,
         "options": options_state(collection.options),
     }

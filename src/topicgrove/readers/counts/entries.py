@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.readers.matrices import MAX_ITEMS, MAX_WORDS, checked_counts
 
 MAX_SPARE_ROWS = 1_000_000  # How many more rows than entries a file may claim.
@@ -72,14 +72,17 @@ def positions(
 
 
 def check_counts(values: NDArray[Any], place: Callable[[int], str]) -> None:
-    wrong = ~np.isfinite(values) | (values < 0) | (values != np.rint(values))
-    if wrong.any():
+    """Fractions are read, so that `inspect` can show them, though no model takes them."""
+    cure = "Give raw counts of words, not tf-idf or other weights. Dense vectors go to --embedding."
+    if (wrong := ~np.isfinite(values) | (values < 0)).any():
         entry = int(wrong.argmax())
-        value = values[entry]
-        problem = "a fraction" if 0 < value < np.inf else "negative" if value < 0 else "not finite"
-        raise InputError(
-            f"{place(entry)}: the count {value:.10g} is {problem}. Give raw counts of words, not "
-            "tf-idf, shares or other weights. Dense vectors go to --embedding."
+        problem = "negative" if values[entry] < 0 else "not finite"
+        raise InputError(f"{place(entry)}: the count {values[entry]:.10g} is {problem}. {cure}")
+    if (fractions := values != np.rint(values)).any():
+        entry = int(fractions.argmax())
+        warn(
+            f"{place(entry)}: the count {values[entry]:.10g} is a fraction, which no model takes. "
+            + cure
         )
 
 
@@ -88,4 +91,4 @@ def count_matrix(
 ) -> csr_array:
     """`at` holds rows and columns within the shape. Repeated entries add up."""
     with np.errstate(over="ignore"):  # An infinite sum is refused.
-        return checked_counts(coo_array((values, at), shape=shape), str(path))
+        return checked_counts(coo_array((values, at), shape=shape), str(path), fractions=True)

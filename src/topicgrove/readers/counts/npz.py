@@ -23,10 +23,6 @@ def read_npz(path: Path, encoding: str | None) -> Parsed:
             _check_members(path, archive)
         with path.open("rb") as file:
             matrix = sparse.load_npz(file)  # Which never unpickles.
-        # SciPy's own check passes over this where the last pointer is 0 or less, and then crashes.
-        pointers = getattr(matrix, "indptr", None)
-        if pointers is not None and (pointers[1:] < pointers[:-1]).any():
-            raise ValueError("its index pointers fall")
     except InputError:
         raise
     except Exception as error:  # zipfile, NumPy and SciPy raise a dozen kinds between them.

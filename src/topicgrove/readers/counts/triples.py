@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.readers.counts.entries import (
     Parsed,
     batches,
@@ -108,10 +108,14 @@ def _body(
     entries, places = np.concatenate(parts), np.concatenate(numbering)
     check_counts(entries[:, -1], lambda entry: f"{path}, line {places[entry]}")
     if (found := len(entries)) != sizes[2]:
-        raise InputError(
+        message = (
             f"{path}: the header announces {sizes[2]:,} counts, but {found:,} follow. If the file "
             "was cut short, copy it again; otherwise correct the header."
         )
+        # A file that gets to its last cell was edited rather than cut.
+        if not (found and width > 1 and entries[-1, :2].tolist() == sizes[:2]):
+            raise InputError(message)
+        warn(message)
     return entries, places
 
 

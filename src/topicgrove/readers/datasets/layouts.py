@@ -9,7 +9,9 @@ LAYOUTS: tuple[Layout, ...] = (
     Layout("mirflickr", mirflickr.is_mirflickr, mirflickr.read_mirflickr),
     Layout("flickr", flickr.is_flickr, flickr.read_flickr),
     Layout("coco", coco.is_coco, coco.read_coco),
-    Layout("webdataset", webdataset.is_webdataset, webdataset.read_webdataset),
+    Layout(
+        "webdataset", webdataset.is_webdataset, webdataset.read_webdataset, webdataset.read_tars
+    ),
 )
 PLAIN_TEXT: tuple[Layout, ...] = (  # Tried after every other package's.
     Layout("texts", plain_text.is_text_folder, plain_text.read_text_folder),

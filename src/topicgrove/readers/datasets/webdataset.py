@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tarfile import TarInfo
 from typing import Any
@@ -58,13 +58,18 @@ def is_webdataset(path: Path) -> bool:
 
 
 def read_webdataset(source: Path, hints: Hints) -> Table:
+    if not source.is_dir():
+        return read_tars(source, source.parent, [source.name], hints)
+    files, passed = walk(source)
+    table = read_tars(source, source, list(filter(_is_tar, files)), hints)
+    if others := [name for name in files if not _is_tar(name)]:
+        passed["files that are no shards"] = others
+    return replace(table, skipped={**passed, **table.skipped})
+
+
+def read_tars(source: Path, root: Path, shards: list[str], hints: Hints) -> Table:
     """An item's id is its key; where keys repeat, its shard's path and its key."""
-    root = source if source.is_dir() else source.parent
-    files, passed = walk(source) if source.is_dir() else ([source.name], {})
-    shards = [name for name in files if _is_tar(name) or not source.is_dir()]
-    skipped = defaultdict(list, passed)
-    if others := sorted(set(files) - set(shards)):
-        skipped["files that are no shards"] = others
+    skipped: defaultdict[str, list[str]] = defaultdict(list)
     small = SmallTexts(source, hints)
     samples = [each for shard in shards for each in _samples(root, shard, small, skipped)]
     if not samples:
@@ -74,7 +79,7 @@ def read_webdataset(source: Path, hints: Hints) -> Table:
         )
     columns = _columns(samples, source)
     splits = {shard: split_folder(shard) or split_in(shard.rpartition("/")[2]) for shard in shards}
-    if source.is_dir() and any(splits.values()) and "split" not in columns:
+    if source != root / shards[0] and any(splits.values()) and "split" not in columns:
         columns["split"] = [splits[each.shard] for each in samples]
     details, faults = small.finish()
     details["shards"] = f"{len(shards):,}"

@@ -22,16 +22,30 @@ _MOST_NAMED = 5
 
 
 def read_photos(source: Path, hints: Hints) -> Table:
-    if source.is_dir():
-        root, (photos, skipped) = source, _find(source)
-    else:
-        root, photos, skipped = source.parent, [photo_of(source)], {}
+    if not source.is_dir():
+        return _read(source, source.parent, {source.name: photo_of(source)}, {}, hints)
+    photos, skipped = _find(source)
+    return _read(source, source, {photo.pictures[0]: photo for photo in photos}, skipped, hints)
+
+
+def read_chosen_photos(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
+    """Those of a folder's shots that have a file among `names`."""
+    chosen = set(names)
+    photos = [photo for photo in group(walk(root)[0]) if chosen.intersection(photo.pictures)]
+    if not photos:
+        raise InputError(f"{pattern} matches no pictures. Check the path.")
+    return _read(pattern, root, {photo.pictures[0]: photo for photo in photos}, {}, hints)
+
+
+def _read(
+    source: Path, root: Path, by_path: dict[str, Photo], skipped: dict[str, list[str]], hints: Hints
+) -> Table:
+    paths, photos = list(by_path), list(by_path.values())
     encoding = None if hints.encoding is None else named_encoding(hints.encoding)
     known = [read_metadata(root, photo, encoding) for photo in photos]
     if problems := {name: text for each in known for name, text in each.problems.items()}:
         _report(source, list(problems.values()), hints.strict)
         skipped["unreadable, wholly or in part"] = list(problems)
-    paths = [photo.pictures[0] for photo in photos] if source.is_dir() else [source.name]
     keywords = [each.keywords() for each in known]
     captions = [each.caption() for each in known]
     texts = ["\n".join(dict.fromkeys(each.texts)) or None for each in known]
@@ -47,7 +61,7 @@ def read_photos(source: Path, hints: Hints) -> Table:
     elif any(texts):
         details[".txt files"] = f"{_count(texts)}, read as tags (--text {_TXT} reads captions)"
         if any(keywords):
-            typed, separator = _split_texts(texts, source)
+            typed, separator = _split_texts(texts, source, hints.tag_separator)
             keywords = [merged((*own, *more)) for own, more in zip(keywords, typed, strict=True)]
             details[".txt files"] += f", split at each {name_of(separator)}" if separator else ""
         else:  # They are split as any column is, so that --tag-separator has its say.
@@ -115,9 +129,13 @@ def _report(source: Path, problems: list[str], strict: bool) -> None:
     )
 
 
-def _split_texts(texts: list[str | None], source: Path) -> tuple[list[list[Levels]], str]:
+def _split_texts(
+    texts: list[str | None], source: Path, asked: str | None
+) -> tuple[list[list[Levels]], str]:
     cells = parse_lists(list(texts))
-    separator = choose_separator(cells, f"{source}: the column {_TXT!r} of .txt files", None)
+    separator = asked or choose_separator(
+        cells, f"{source}: the column {_TXT!r} of .txt files", None
+    )
 
     def split(cell: Cell) -> list[str]:
         if not isinstance(cell, str):

@@ -3,13 +3,14 @@
 import codecs
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from lxml import etree
 
 from topicgrove.errors import InputError
 
-MAX_XMP_BYTES = 64 * 2**20
+MAX_XMP_BYTES = 50_000_000
 RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 ARRAYS = (f"{RDF}Bag", f"{RDF}Seq", f"{RDF}Alt")
 
@@ -37,7 +38,7 @@ class Packet:
     @property
     def descriptions(self) -> list[Element]:
         """Only those at the top: nested ones describe other files, such as a montage's parts."""
-        return [] if self.rdf is None else list(self.rdf.iterchildren(etree.Element))
+        return [] if (rdf := self.rdf) is None else list(rdf.iterchildren(etree.Element))
 
     def elements(self, name: str) -> list[Element]:
         return [element for each in self.descriptions for element in each.iterchildren(name)]
@@ -60,6 +61,14 @@ class Packet:
         return next(filter(None, default + self.texts(name)), None)
 
 
+class FixedPacket(Packet):
+    """One that nobody edits, and so may remember where its descriptions are."""
+
+    @cached_property
+    def descriptions(self) -> list[Element]:
+        return super().descriptions
+
+
 def text_of(entry: Element) -> str:
     """A value that has qualifiers is in an `rdf:value`."""
     for inner in entry.iter(etree.Element):
@@ -80,7 +89,7 @@ def parse_packet(packet: bytes, name: str) -> Packet:
         )
 
     if len(packet) > MAX_XMP_BYTES:
-        raise refusal(f"it is above the limit of {MAX_XMP_BYTES >> 20} MiB")
+        raise refusal(f"it is above the limit of {MAX_XMP_BYTES:,} bytes")
     encoding = _encoding(packet)
     try:
         source = packet.decode(encoding)

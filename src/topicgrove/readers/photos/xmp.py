@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from topicgrove.readers.photos.packet import Packet, parse_packet
+from topicgrove.readers.photos.packet import FixedPacket, Packet, parse_packet
 from topicgrove.readers.tokenizer import normalise
 
 Levels = tuple[str, ...]
@@ -43,7 +43,7 @@ class Xmp:
 
 def read_xmp(packet: bytes, name: str) -> Xmp:
     """`name` is what messages call the packet."""
-    return understand(parse_packet(packet, name))
+    return understand(FixedPacket(**vars(parse_packet(packet, name))))
 
 
 def understand(packet: Packet) -> Xmp:
@@ -73,7 +73,7 @@ def levels_of(text: str, separator: str | None) -> Levels:
 
 
 def tag_of(level: str) -> str:
-    """As `split_tags` normalises a tag."""
+    """As `plain_tag` normalises a tag."""
     return " ".join(normalise(level).split())
 
 
