@@ -220,7 +220,7 @@ def test_a_column_of_vectors_is_a_mode(tmp_path, kind):
     found = tg.read(source)
     assert list(found.modes) == ["clip"]
     assert found.modes["clip"].vectors.tolist() == [[0.5, -2], [1, 0]]
-    assert found.options.features == ()
+    assert found.options.features is None  # So narrow a vector leaves the pictures their say.
     assert tg.read(source, features="color").options.features == ("color",)
 
 
@@ -245,3 +245,8 @@ def test_gzipped_parquet(tmp_path):
     data = pd.DataFrame({"text": ["a"], "time": [pd.Timestamp("2024-02-01 10:00:00.000000001")]})
     (tmp_path / "t.parquet.gz").write_bytes(gzip.compress(data.to_parquet()))
     assert tg.read(tmp_path / "t.parquet.gz").times == ("2024-02-01T10:00:00",)
+
+
+def test_a_wide_column_of_vectors_stands_in_for_the_pictures(tmp_path):
+    (tmp_path / "t.csv").write_text(f'image,clip\na.jpg,"{[0.5] * 8}"\n')
+    assert tg.read(tmp_path / "t.csv").options.features == ()

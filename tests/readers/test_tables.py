@@ -114,7 +114,7 @@ def test_pictures_are_relative_to_the_table(table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     photos = tg.read("t.csv")
     assert photos.root / photos.pictures[0] == tmp_path / "sub" / "a.jpg"
-    assert photos.ids == ("sub\\a.jpg",)
+    assert photos.ids == ("sub/a.jpg",)
 
 
 def test_ids_fall_back_to_the_path_and_then_to_the_row_before_where(table):

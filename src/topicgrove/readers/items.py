@@ -43,7 +43,8 @@ from topicgrove.readers.vector_columns import entries, stack_vectors
 T = TypeVar("T")
 
 _MOST_GROUPS, _LONGEST_GROUP = 500, 100
-_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]+:[/\\]")
+_NARROWEST_EMBEDDING = 8  # A place or a box must not stand in for the pictures.
+_ABSOLUTE = re.compile("/|[A-Za-z]+:/")
 
 
 def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
@@ -116,10 +117,11 @@ def gather_items(
             )
         modes[mode] = read_texts(groups.join(texts, all_texts), mode, table.source, earlier, place)
     vectors = _vector_modes(table, rows, roles, groups, earlier)
-    if vectors and earlier is None and options.features is None:
+    widest = max((mode.vectors.shape[1] for mode in vectors.values()), default=0)
+    if widest >= _NARROWEST_EMBEDDING and earlier is None and options.features is None:
         options = replace(options, features=())
     ready = {name: mode.take(np.asarray(firsts, np.intp)) for name, mode in table.modes.items()}
-    pictures = tuple(path and path.replace("\\", "/") for path in column(paths)) if paths else ()
+    pictures = column(paths) if paths else ()
     spellings = commonest_spellings(written)
     if table.hierarchies:
         tags = set(map(plain_tag, written))
@@ -159,10 +161,12 @@ def _pick(values: Sequence[T], rows: Sequence[int]) -> Sequence[T]:
 
 
 def _paths(table: Table, roles: Roles) -> Sequence[str | None] | None:
-    """Of every row's picture as it is written, but from the table's root."""
+    """Of every row's picture, with forward slashes and from the table's root."""
     if roles.image is None:
         return None
     paths = table.texts(roles.image)
+    if table.layout != "photos":  # Those paths were found on this disk, not typed on another.
+        paths = [path and path.replace("\\", "/") for path in paths]
     if not any(table.folders):
         return paths
     return [

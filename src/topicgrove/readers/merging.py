@@ -47,13 +47,12 @@ def group_rows(
             "another column."
         )
     ids = [name or str(row) for name, row in zip(ids, rows, strict=True)]
-    keys = ids if given else [name.replace("\\", "/") for name in ids]
-    if len(set(keys)) == len(keys):
+    if len(set(ids)) == len(ids):
         return Groups(tuple(ids), range(len(rows)), {})
     items: dict[str, int] = {}
     firsts: list[int] = []
     several: dict[int, list[int]] = {}
-    for at, key in enumerate(keys):
+    for at, key in enumerate(ids):
         if (item := items.setdefault(key, len(items))) == len(firsts):
             firsts.append(at)
         else:
@@ -86,7 +85,7 @@ def check_repeats(
     doubtful = []
     for item, positions in groups.several.items():
         own = [rows[at] for at in positions]
-        pictures = {row: path.replace("\\", "/") for row in own if paths and (path := paths[row])}
+        pictures = {row: path for row in own if paths and (path := paths[row])}
         marks = pictures or {row: split for row in own if splits and (split := splits[row])}
         first = next(iter(marks), own[0])
         other = next((row for row in marks if marks[row] != marks[first]), None)

@@ -28,6 +28,8 @@ def join_vectors(table: Table, items: Collection) -> NDArray[np.float32]:
         )
     rows_by_id: dict[str, int] = {}
     for row, name in enumerate(table.texts(key)):
+        if name is not None and items.options.id is None:  # The ids are paths.
+            name = name.replace("\\", "/")
         if name is not None and (first := rows_by_id.setdefault(name, row)) != row:
             raise InputError(
                 f"{table.place(row)}: the id {name!r:.200} is also on {table.unit} "
