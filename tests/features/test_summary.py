@@ -28,4 +28,4 @@ def test_it_takes_what_fit_takes():
     assert list(tg.inspect(np.array([[0, 2]])).items()) == [
         {"id": "0", "tokens": {"words": {"1": 2}}}
     ]
-    assert "2 tokens in 1 items" in str(tg.inspect(["red car"]))
+    assert "2 tokens in 1 item;" in str(tg.inspect(["red car"]))

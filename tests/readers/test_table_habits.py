@@ -50,6 +50,7 @@ def test_what_was_skipped_is_recorded(read):
         "encoding": "windows-1252",
         "delimiter": "semicolon",
         "header": "line 2",
+        "columns without a role": "'nr'",
     }
     assert found.reading.skipped == {
         "title rows": ["line 1"],

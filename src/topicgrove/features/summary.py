@@ -138,7 +138,7 @@ class Summary:
         facts = self.to_dict()
         columns, pictures = facts["columns"], facts["pictures"]
         empty = f", {facts['empty_items']:,} of them empty" if facts["empty_items"] else ""
-        yield f"{facts['source']}: {facts['items']:,} items{empty}"
+        yield f"{facts['source']}: {_count(facts['items'], 'item')}{empty}"
         yield f"layout: {facts['layout']}"
         for key, value in facts["details"].items():
             yield f"  {key}: {value}"
@@ -148,7 +148,7 @@ class Summary:
         yield f"ids: column {columns['id']!r}" if columns["id"] else f"ids: {fallback}"
         if pictures["items"]:
             yield (
-                f"pictures: column {columns['image']!r}, in {pictures['items']:,} items; "
+                f"pictures: column {columns['image']!r}, in {_count(pictures['items'], 'item')}; "
                 f"features: {', '.join(pictures['features']) or 'none'}"
             )
             if (missing := Words(**pictures["missing"])).count:
@@ -156,9 +156,9 @@ class Summary:
         for name, mode in self.modes.items():
             traits = {key: getattr(mode, key) for key in ("separator", "language", "segmenter")}
             split = "".join(f"; {key}: {value}" for key, value in traits.items() if value)
-            sizes = f"{mode.tokens:,} tokens in {mode.items:,} items"
+            sizes = f"{_count(mode.tokens, 'token')} in {_count(mode.items, 'item')}"
             yield f"mode {name!r} ({mode.kind}): {sizes}{split}"
-            yield f"  {mode.kept.count:,} words kept: {mode.kept}"
+            yield f"  {_count(mode.kept.count, 'word')} kept: {mode.kept}"
             if mode.phrases.count:
                 yield f"  {mode.phrases.count:,} of them phrases: {mode.phrases}"
             for reason, words in mode.dropped.items():
@@ -166,7 +166,7 @@ class Summary:
                 yield f"  {words.count:,} dropped as {reason}: {words}{option}"
         for name in self.collection.vector_modes:
             width, count = facts["modes"][name]["width"], facts["modes"][name]["items"]
-            yield f"mode {name!r} (vectors): width {width:,}, in {count:,} items"
+            yield f"mode {name!r} (vectors): width {width:,}, in {_count(count, 'item')}"
         for role in ("label", "time"):
             if (values := Words(**facts[f"{role}s"])).count:
                 yield f"{role}s: column {columns[role]!r}, {values.count:,} different: {values}"
@@ -207,6 +207,10 @@ def _summarise(name: str, mode: TokenMode, options: ReadOptions) -> ModeSummary:
         phrases=words(list(map(spelled, wording.phrases))),
         dropped={reason: dropped(reason) for reason in choice.dropped},
     )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _commonest(values: Sequence[str | None] | None) -> Words:

@@ -32,6 +32,7 @@ class Roles:
     time: str | None
     language: str | None
     vectors: dict[str, int]  # Each mode's name, and its column's position.
+    others: tuple[str, ...]  # The columns without a role.
 
 
 def choose_roles(
@@ -69,6 +70,7 @@ def choose_roles(
 
     used = {table.find(name) for names in found.values() for name in names or ()}
     unused = {at: title for at, title in enumerate(table.header) if at not in used}
+    vectors = vector_columns(table, unused)
     roles = Roles(
         one("image"),
         modes("tags"),
@@ -77,13 +79,15 @@ def choose_roles(
         one("label"),
         one("time"),
         one("language"),
-        vector_columns(table, unused),
+        vectors,
+        tuple(title for at, title in unused.items() if title and at not in vectors.values()),
     )
     if not (roles.image or roles.tags or roles.text or roles.vectors or has_vectors):
         raise InputError(
             f"{table.source} has no column of pictures, tags or text under "
             f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
-            f"{listed(table.header)}. Name one with --image, --tags or --text, or give --embedding."
+            f"{listed(table.header)}. Name one with --image, --tags or --text, or give --embedding "
+            "or --counts."
         )
     if earlier is None and roles.language and not roles.text:
         raise InputError(
@@ -96,7 +100,7 @@ def choose_roles(
             "language. Add that column, or name another with --language."
         )
     if earlier is None:
-        for role in ("image", "tags", "text"):
+        for role in ("image", "tags", "text", "label", "time"):
             if not found[role] and _names(asked, role) is None:
                 _mention_near_miss(table, list(unused.values()), role)
     return roles

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.formats import is_table, open_table
+from topicgrove.readers.paths import expanded
 from topicgrove.readers.table import listed
 from topicgrove.readers.tables.frames import is_frame
 from topicgrove.readers.vector_tables import has_ids, join_vectors
@@ -108,7 +108,7 @@ def _vectors(
             return join_vectors(table, items)
         value = value.to_numpy()
     elif _is_path(value):
-        value = open_npy(Path(os.path.expanduser(value)))  # noqa: PTH111 (see `open_table`)
+        value = open_npy(expanded(value))
     matrix = as_matrix(value, label)
     if len(matrix) != n_rows:
         before = " before --where" if len(rows) < n_rows else ""

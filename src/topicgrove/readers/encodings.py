@@ -2,12 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 from charset_normalizer import from_bytes
 
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 
 UNDECODED = re.compile("[\udc80-\udcff]")  # What "surrogateescape" makes of a bad byte.
 RESAVE = "or save the file as UTF-8 text (in a spreadsheet, as “CSV UTF-8”)."
@@ -28,6 +28,14 @@ _FOREIGN = re.compile(
     r"[^\0-\x7f\xa0…–—“”‘’«»•·]{3,}|(?<!\w)[À-ÿ][^\0-\x7f\xa0…’”»](?!\w)|[\ufffdƒˆ˜‰¤¨¬¯¸]"
     r"|(?<=[a-z])[À-ÖØ-ÞŠŒŽŸ]|(?<=[A-Za-z])[¡-¬±-³¶¹¼-¿‚„†‡‹›](?=[A-Za-z])"
 )
+# The letters beyond ASCII of the languages that each code page is used for.
+_ALPHABETS = {
+    "cp1252": "àâæçéèêëîïôœùûüÿ äöüßé áéíñóúüºª áàâãçéêíóôõúüºª àèéìíòóùú àçéèíïòóúü åæøé åäöéšž "
+    "áðéíóúýþæöø äöõüšž áéèëíïóöúü",
+    "cp1250": "áčďéěíňóřšťúůýž áäčďéíĺľňóôŕšťúýž ąćęłńóśźż áéíóöőúüű čćđšž ăâîşţ",
+    "cp1254": "âçğıîöşûü",
+    "cp1257": "ąčęėįšųūž āčēģīķļņšūž",
+}
 
 
 def named_encoding(name: str) -> str:
@@ -43,8 +51,8 @@ def named_encoding(name: str) -> str:
     )
 
 
-def detect_encoding(chunks: Iterable[bytes], name: str) -> str:
-    """Of the text that these pieces make up."""
+def detect_encoding(chunks: Iterable[bytes], name: str, doubt: Callable[[str], None] = warn) -> str:
+    """Of the text that these pieces make up. `doubt` is told if another may be the true one."""
     rest = iter(chunks)
     head = next(rest, b"")
     if unicode := next((e for mark, e in _MARKS if head.startswith(mark)), None) or _wide(head):
@@ -68,18 +76,37 @@ def detect_encoding(chunks: Iterable[bytes], name: str) -> str:
     western = data.decode("cp1252", "replace")
     foreign = sum(map(len, _FOREIGN.findall(western)))
     is_western = "\ufffd" not in western and 5 * foreign <= sum(byte > 127 for byte in data)
+    fitting = [page for page in _ALPHABETS if _is_one_language(data, page)]
     if is_western and 50 * sound < broken:
+        if fitting and "cp1252" not in fitting:
+            words = (
+                w for w in data.split() if w.decode("cp1252") != w.decode(fitting[0], "replace")
+            )
+            if word := next(words, None):
+                doubt(
+                    f"{name} is read as Windows-1252, with {word.decode('cp1252')!r:.40}. If that "
+                    f"should be {word.decode(fitting[0], 'replace')!r:.40}, give --encoding "
+                    f"{fitting[0]}; if not, --encoding cp1252."
+                )
         return "windows-1252"
     if is_western or sound >= broken:
         raise InputError(
             f"{name}, line {first}: this line is not UTF-8, but others are. Mend it, or give "
             "--encoding latin-1 to read every byte as one character."
         )
-    likely = [match.encoding for match in from_bytes(data, cp_isolation=_OTHERS)][:3]
+    guesses = (match.encoding for match in from_bytes(data, cp_isolation=_OTHERS))
+    likely = list(dict.fromkeys([*fitting, *guesses]))[:3]
     raise InputError(
         f"{name}, line {first}: this is not UTF-8 text, and does not read as Windows-1252. Give "
         f"--encoding (perhaps {' or '.join(likely or ['latin-1'])}), {RESAVE}"
     )
+
+
+def _is_one_language(data: bytes, page: str) -> bool:
+    """Whether nearly all letters beyond ASCII belong to one alphabet, in this code page."""
+    letters = [c for c in data.decode(page, "replace").lower() if not c.isascii() and c.isalpha()]
+    counts = (sum(map(letters.count, alphabet)) for alphabet in _ALPHABETS[page].split())
+    return max(counts) >= 0.97 * len(letters) > 0
 
 
 def _wide(head: bytes) -> str | None:

@@ -1,17 +1,21 @@
 """Recognise a source's layout, and open it as a table."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.readers.counts import layouts as counts
+from topicgrove.readers.counts.recognition import count_format
 from topicgrove.readers.datasets import layouts as datasets
+from topicgrove.readers.datasets.folders import names_in
 from topicgrove.readers.layout import Hints, Layout
+from topicgrove.readers.paths import expanded
 from topicgrove.readers.patterns import is_pattern, matching_files
 from topicgrove.readers.photos import layouts as photos
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Table, listed
 from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.frames import is_frame, read_frame
 from topicgrove.readers.tables.shards import read_shards
@@ -26,6 +30,13 @@ LAYOUTS = {
         *tables.LAYOUTS,
         *datasets.PLAIN_TEXT,
     )
+}
+_HUB_SHARD = re.compile(r"-\d{5}-of-\d{5}.*\.parquet$")
+_LOOKED_AT = 30  # Files. A download of counts has few.
+_CURES = {
+    ".npy": "Give it to --embedding, with a table that has a row for each vector as the source.",
+    **dict.fromkeys([".zip", ".7z", ".rar"], "Unpack it, and give the folder."),
+    ".grove": "It is named as a model is. See what it holds with `topicgrove info`.",
 }
 
 
@@ -43,9 +54,7 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
             "pandas or Polars data frame. Matrices and lists of texts go straight to a model's "
             "`fit`."
         )
-    if "://" in str(source):
-        raise InputError(f"{source} is an address. Download the file, and give its path.")
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    path = expanded(source)
     if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises for an overlong name)
         if is_pattern(str(path)):
             return _open_matches(path, layout, hints or Hints())
@@ -67,9 +76,26 @@ def _open_matches(pattern: Path, layout: str | None, hints: Hints) -> Table:
 def _recognised(path: Path) -> Layout:
     for layout in LAYOUTS.values():
         if layout.recognises(path):
+            if layout.name == "texts":
+                _refuse_counts_in(path)
+            if layout.name == "photos" and any(map(_HUB_SHARD.search, names_in(path / "data"))):
+                return LAYOUTS["shards"]  # The pictures belong to the data set's README.
             return layout
+    if path.is_dir():
+        _refuse_counts_in(path)
+    elif cure := _CURES.get(path.suffix.lower()):
+        raise InputError(f"{path} cannot be a SOURCE. {cure}")
     problem = "holds no pictures, tables or texts" if path.is_dir() else "is in no known format"
     raise InputError(f"{path} {problem}. If it is one of {', '.join(LAYOUTS)}, give --format.")
+
+
+def _refuse_counts_in(folder: Path) -> None:
+    """The texts beside a file of counts are its vocabulary and notes, and no documents."""
+    if found := [name for name in names_in(folder)[:_LOOKED_AT] if count_format(folder / name)]:
+        raise InputError(
+            f"{folder} holds counts in {listed(found, 3)}. Give such a file as the source, or "
+            "--format texts to read the folder's text files as documents."
+        )
 
 
 def _named(name: Any) -> Layout:

@@ -127,6 +127,8 @@ def gather_items(
         tags = set(map(plain_tag, written))
         spellings.update((tag, tree) for tag, tree in table.hierarchies.items() if tag in tags)
     details = dict(table.details)
+    if roles.others:
+        details["columns without a role"] = listed(roles.others)
     if groups.several:
         details["joined"] = f"{len(rows):,} rows into {len(firsts):,} items"
     return Collection(

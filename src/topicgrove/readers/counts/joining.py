@@ -9,10 +9,11 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.counts.entries import Parsed
 from topicgrove.readers.counts.layouts import DEFAULT_NAME, PARSERS, count_table
-from topicgrove.readers.counts.modes import CountHints, expanded
+from topicgrove.readers.counts.modes import CountHints
 from topicgrove.readers.counts.recognition import count_format
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.matrices import checked_counts
+from topicgrove.readers.paths import expanded
 from topicgrove.readers.table import Table, listed
 
 

@@ -15,6 +15,7 @@ from topicgrove.readers.counts.entries import Parsed
 from topicgrove.readers.counts.pairs import ONE_BASED, ZERO_BASED
 from topicgrove.readers.counts.vocabularies import find_vocabulary, given_words, read_vocabulary
 from topicgrove.readers.layout import Hints
+from topicgrove.readers.paths import expanded
 from topicgrove.readers.table import listed
 
 SETTLE = f"Start the file with the line `{ZERO_BASED}` or `{ONE_BASED}`."
@@ -62,12 +63,6 @@ def count_mode(
     first = f"{parsed.first_id}{' (no id is 0)' if is_open else ''}"
     mode = CountMode(counts, vocabulary, "counts", None, words, first_id, is_open)
     return mode, {"vocabulary": origin, "first id": first}
-
-
-def expanded(path: str | os.PathLike[str]) -> Path:
-    if "://" in str(path):
-        raise InputError(f"{path} is an address. Download the file, and give its path.")
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for an unknown user)
 
 
 def _words(name: str, path: Path | None, hints: CountHints) -> tuple[tuple[str, ...] | None, str]:

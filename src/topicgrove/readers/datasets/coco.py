@@ -11,19 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import (
-    absolute,
-    filled,
-    folder_of,
-    head,
-    names_in,
-    nearby,
-    prefix,
-    split_folder,
-    split_in,
-)
+from topicgrove.readers.datasets.folders import filled, folder_of, head, names_in, nearby, prefix
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.lines import file_encoding, open_bytes, unpacked_name
+from topicgrove.readers.paths import absolute, split_folder, split_in
 from topicgrove.readers.table import Table, listed
 
 MAX_BYTES = 2_000_000_000

@@ -8,18 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import (
-    SPLIT,
-    absolute,
-    filled,
-    folder_of,
-    head,
-    names_in,
-    nearby,
-    prefix,
-)
+from topicgrove.readers.datasets.folders import filled, folder_of, head, names_in, nearby, prefix
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.lines import file_encoding, text_lines, unpacked_name
+from topicgrove.readers.paths import SPLIT, absolute
 from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Table
 from topicgrove.readers.tables.delimited import read_delimited

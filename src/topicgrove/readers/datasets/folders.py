@@ -9,9 +9,6 @@ from topicgrove.errors import InputError
 from topicgrove.readers.lines import open_bytes
 from topicgrove.readers.photos.files import is_clutter
 
-SPLIT = "train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval"
-
-_SPLIT_WORD = re.compile(rf"(?<![a-z])(?:{SPLIT})(?![a-z])")
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w+)?", re.IGNORECASE)
 _MOST_FOLDERS = 20  # A download has few. Looking into a photo library's many would be slow.
 _SAMPLE = 20
@@ -49,24 +46,8 @@ def head(path: Path, size: int) -> bytes:
         return b""
 
 
-def split_in(name: str) -> str | None:
-    """The split that a name such as `val2017` or `20news-bydate-train` holds."""
-    words = _SPLIT_WORD.findall(name.lower())
-    return words[-1] if words else None
-
-
-def split_folder(path: str) -> str | None:
-    """The first folder on a file's path that is named as a split, and no more."""
-    return next((part for part in path.lower().split("/")[:-1] if re.fullmatch(SPLIT, part)), None)
-
-
 def is_paperwork(name: str) -> bool:
     return _PAPERWORK.fullmatch(name) is not None
-
-
-def absolute(path: Path) -> Path:
-    """Without `..` and with its links kept, so that its parent is the one that the user sees."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def folder_of(pictures: Sequence[str], folders: Iterable[Path]) -> Path | None:

@@ -9,9 +9,10 @@ from typing import Any
 from unicodedata import normalize
 
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import head, names_in, nearby, prefix, split_folder
+from topicgrove.readers.datasets.folders import head, names_in, nearby, prefix
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.packed import open_parquet
+from topicgrove.readers.paths import split_folder
 from topicgrove.readers.photos.files import is_picture, walk
 from topicgrove.readers.table import Table, listed, plain_name
 from topicgrove.readers.tables import layouts as tables

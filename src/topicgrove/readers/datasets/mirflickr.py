@@ -5,17 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import (
-    absolute,
-    filled,
-    head,
-    is_paperwork,
-    names_in,
-    nearby,
-    prefix,
-)
+from topicgrove.readers.datasets.folders import filled, head, is_paperwork, names_in, nearby, prefix
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.layout import Hints
+from topicgrove.readers.paths import absolute
 from topicgrove.readers.table import Table
 
 _PICTURE = re.compile(r"im([0-9]+)\.jpe?g", re.IGNORECASE)

@@ -3,18 +3,20 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.readers.columns import DEFAULTS
-from topicgrove.readers.datasets.folders import filled, head, is_paperwork, split_in
+from topicgrove.readers.datasets.folders import filled, head, is_paperwork
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.lines import file_encoding, text_lines, unpacked_name
+from topicgrove.readers.paths import split_in
 from topicgrove.readers.photos.files import walk
 from topicgrove.readers.photos.folder_names import labels_and_splits
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Table, listed
 from topicgrove.readers.tables.delimited import read_delimited
 
 _SUFFIXES = (".txt", ".text", ".md")
+_TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 _USUAL = {name for names in DEFAULTS.values() for name in names}
 _TELLING = _USUAL - {"label", *DEFAULTS["time"]}  # "time, money" may well be a document.
 _HEADER_LINES = 10
@@ -38,7 +40,19 @@ def read_text_folder(folder: Path, hints: Hints) -> Table:
     details, faults = small.finish()
     if others := sorted(set(files) - set(names)):
         skipped["files that are no documents"] = others
+        tables = [name for name in others if unpacked_name(Path(name)).endswith(_TABLES)]
+        if tables or len(others) > len(names):
+            warn(
+                f"{folder} is read as a folder of texts, without {listed(tables or others, 3)}. "
+                "To read such a file, give it as the source."
+            )
     labels, splits = labels_and_splits(_with_plain_splits(names))
+    strays = [name for name, label in zip(names, labels, strict=True) if label is None]
+    if 0 < 2 * len(strays) < len(names):
+        warn(
+            f"{folder}: most texts lie in a label's folder, but not {listed(strays, 3)}. If that "
+            "is no document, move it away, or keep the others with --where label=NAME."
+        )
     columns = {**filled({"id": names, "label": labels, "split": splits}), "text": texts}
     return Table.of(folder, folder, columns, details=details, skipped={**skipped, **faults})
 

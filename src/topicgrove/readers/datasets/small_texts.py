@@ -26,6 +26,7 @@ class SmallTexts:
         self._encoding = None if hints.encoding is None else named_encoding(hints.encoding)
         self._encodings: Counter[str] = Counter()
         self._faults: dict[str, str] = {}
+        self._doubts: list[str] = []
         self._total = 0
 
     def read(self, path: Path, name: str) -> bytes:
@@ -62,7 +63,9 @@ class SmallTexts:
         text = data.decode("utf-8-sig", "surrogateescape")
         is_unicode = data.startswith(_MARKS) or not (data.isascii() or UNDECODED.search(text))
         try:
-            encoding = (not is_unicode and self._encoding) or detect_encoding([data], place)
+            encoding = (not is_unicode and self._encoding) or detect_encoding(
+                [data], place, self._doubts.append
+            )
             decoded = decode_text(data, place, encoding)
         except InputError as error:
             self.fault(name, str(error))
@@ -81,6 +84,8 @@ class SmallTexts:
         """Warn once of all faults, and return a table's `details` and `skipped`."""
         others = [f"{name} in {n:,}" for name, n in self._encodings.items() if name != "utf-8"]
         details = {"encoding": "; ".join([*sorted(others), "else utf-8"]) if others else "utf-8"}
+        if self._doubts:
+            warn(self._doubts[0])
         if not self._faults:
             return details, {}
         names = list(self._faults)

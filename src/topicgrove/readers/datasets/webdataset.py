@@ -9,17 +9,12 @@ from tarfile import TarInfo
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import (
-    is_paperwork,
-    names_in,
-    nearby,
-    split_folder,
-    split_in,
-)
+from topicgrove.readers.datasets.folders import is_paperwork, names_in, nearby
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.locations import reference
 from topicgrove.readers.packed import TAR_ERRORS, Tar
+from topicgrove.readers.paths import split_folder, split_in
 from topicgrove.readers.photos.files import is_clutter, is_picture, walk
 from topicgrove.readers.table import Table
 

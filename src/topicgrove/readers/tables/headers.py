@@ -1,17 +1,20 @@
 """Find the header among the first rows of a CSV file or a sheet, and collect the rows below it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.readers.columns import CONTENT, DEFAULTS
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.table import Table, check_columns, listed, plain_name
 
 FIRST_ROWS = 60  # The header is among them.
 QUOTING = 'Put "quotes" around a cell that holds the delimiter, a line break or a (doubled) quote.'
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # Its number, and its cells.
 
@@ -80,16 +83,29 @@ def rectangle(
                 )
         if len(cells) != width:
             if len(cells) < width or extent(cells) > width:
+                cure = QUOTING if unit == "line" else ""
+                cure = "If it is a note or a footer, delete it." if len(cells) == 1 else cure
                 raise InputError(
                     f"{path}, {unit} {number}: the row has {len(cells)} cells, but the header on "
                     f"{unit} {header[0]} has {width} ({listed(names)}). Each column needs a name, "
-                    f"and each row a cell for each column. {QUOTING if unit == 'line' else ''}"
+                    f"and each row a cell for each column. {cure}"
                 )
             del cells[width:]
         flat += cells
         numbers.append(number)
     while width == 1 and flat and not flat[-1]:
         del flat[-1], numbers[-1]
+    if width > 1 and len(numbers) > 1:
+        label, *rest = (cell.strip() for cell in flat[-width:])
+        is_total = _TOTAL.fullmatch(label) and not any(map(str.isalpha, "".join(rest)))
+        if is_total and plain_name(names[0]) not in CONTENT and _lacks_content(names[1:], rest):
+            skipped["rows of totals"] = [numbers.pop()]
+            del flat[-width:]
+        elif is_total or (numbers[-1] - 1 in skipped["empty rows"][-1:] and not any(rest)):
+            warn(
+                f"{path}, {unit} {numbers[-1]}: {label!r:.60} is read as an item. If that row is "
+                "a footer, delete it."
+            )
     return Table(
         str(path),
         path.parent,
@@ -100,6 +116,12 @@ def rectangle(
         details={**details, "header": f"{unit} {header[0]}"},
         skipped={why: [f"{unit} {n}" for n in found] for why, found in skipped.items() if found},
     )
+
+
+def _lacks_content(names: Sequence[str], cells: Sequence[str]) -> bool:
+    """Whether there are usual columns of pictures, tags or text, and the row leaves them empty."""
+    content = [cell for name, cell in zip(names, cells, strict=True) if plain_name(name) in CONTENT]
+    return bool(content) and not any(content)
 
 
 def _filled(cells: Sequence[str]) -> int:

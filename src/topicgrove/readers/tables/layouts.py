@@ -8,6 +8,7 @@ from pathlib import Path
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.layout import Hints, Layout
 from topicgrove.readers.lines import unpacked_name
+from topicgrove.readers.photos.files import walk
 from topicgrove.readers.table import Table, listed
 from topicgrove.readers.tables.arrow import read_arrow, read_parquet
 from topicgrove.readers.tables.delimited import read_delimited
@@ -16,7 +17,7 @@ from topicgrove.readers.tables.json_lines import read_json_lines
 from topicgrove.readers.tables.shards import read_shards
 from topicgrove.readers.tables.sheets import read_workbook
 
-_HIDDEN = (".", "~$", "__MACOSX")  # "~$" marks the lock of a workbook that is open.
+_LOCK = "~$"  # Marks the lock of a workbook that is open.
 _ABOUT = ("readme", "license", "licence", "dataset_info", "dataset_dict.json", "state.json")
 
 
@@ -48,12 +49,8 @@ _FILES = (
 
 def _files(folder: Path) -> list[Path]:
     """Without hidden ones, and those that only describe a data set."""
-    files = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(_HIDDEN)]
-        names = [n for n in names if not (n.startswith(_HIDDEN) or n.lower().startswith(_ABOUT))]
-        files += [Path(parent, name) for name in names]
-    return sorted(files)
+    files = (folder / name for name in walk(folder)[0])
+    return [file for file in files if not file.name.lower().startswith((_LOCK, *_ABOUT))]
 
 
 def _tables(files: list[Path]) -> list[Path]:

@@ -13,10 +13,9 @@ from scipy.sparse import csr_array, vstack
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.layout import Hints
+from topicgrove.readers.paths import absolute, split_in
 from topicgrove.readers.table import Table, check_columns, listed, plain_name
 from topicgrove.readers.tables.headers import names_content
-
-_SPLIT = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|unsupervised)(?![a-z])")
 
 
 def read_shards(
@@ -85,7 +84,7 @@ def _natural(path: Path) -> list[Any]:
 
 
 def _common(folders: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath([os.path.abspath(folder) for folder in folders]))  # noqa: PTH100
+    return Path(os.path.commonpath(list(map(absolute, folders))))
 
 
 def _folders(table: Table, root: Path) -> Sequence[str]:
@@ -96,8 +95,7 @@ def _folders(table: Table, root: Path) -> Sequence[str]:
 
 def _split(shard: str) -> str | None:
     """From the nearest name that holds one: train-00000-of-00002.parquet, or test/part1.csv."""
-    found = (_SPLIT.search(part) for part in reversed(shard.lower().split("/")))
-    return next((match[1] for match in found if match), None)
+    return next(filter(None, map(split_in, reversed(shard.split("/")))), None)
 
 
 def _titles(shards: dict[str, Table], name: str, hints: Hints) -> dict[str, str]:
