@@ -84,3 +84,12 @@ def test_options_that_would_do_nothing(run, fitted, options, message):
     outcome = run("annotate", fitted[0], *options.split())
     assert outcome.status == 2
     assert message in outcome.err
+
+
+def test_visual_words_are_not_written(run, fitted, tmp_path):
+    model, before = tmp_path / "color.grove", files(fitted[1])
+    run("fit", fitted[1], "--features", "color", "--codebook-size", "4", "-o", model)
+    outcome = run("annotate", model, "--write-xmp", "--mode", "color", "--dry-run")
+    assert outcome.status == 2
+    assert "make no keywords" in outcome.err
+    assert files(fitted[1]) == before

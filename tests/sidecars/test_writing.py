@@ -8,6 +8,7 @@ from topicgrove.data.answers import Annotation
 from topicgrove.readers.photos.packet import parse_packet
 from topicgrove.readers.photos.xmp import DIGIKAM, LIGHTROOM, SUBJECT, read_xmp
 from topicgrove.sidecars import contents
+from topicgrove.sidecars.editing import Edit, apply, serialised
 from topicgrove.storage.tables import Results
 
 pytestmark = pytest.mark.filterwarnings("ignore:Lightroom")
@@ -36,6 +37,12 @@ ONE_DOG = SIDECAR[SIDECAR.index("<d:subject>") : SIDECAR.index("</d:subject>") +
 
 def values(path, name=SUBJECT):
     return parse_packet(path.read_bytes(), path.name).texts(name)
+
+
+def delete(path, remove):
+    packet = parse_packet(path.read_bytes(), path.name)
+    apply(Edit(remove=remove), packet, path.name)
+    path.write_bytes(serialised(packet))
 
 
 def having(library, text=SIDECAR):
@@ -227,3 +234,48 @@ def test_a_mutated_sidecar_is_refused_or_keeps_its_keywords():
         assert (read_xmp(new, "a").keywords, read_xmp(new, "a").suggested) == (own, {"a", "b"})
         assert read_xmp(contents.taken_back(new, "a", False)[0], "a") == read_xmp(data, "a")
     assert 40 < written < 360
+
+
+def test_a_tag_deleted_from_one_sidecar_is_not_accepted_from_another(library):
+    path = having(library)
+    (library / "a.jpg.xmp").write_bytes(path.read_bytes())
+    library.write({"a.jpg": ["paris", "sky"]})
+    delete(path, {SUBJECT: PARIS.split("|"), LIGHTROOM: [PARIS]})
+
+    assert [change.tags for change in library.undo(accept=True)] == [["Sky"], ["Sky"]]
+    assert library.tags() == {"a.jpg": {"dog", "sky"}}
+
+
+def test_a_program_that_lists_only_last_levels_rejects_nothing(library):
+    path = having(library)
+    library.write({"a.jpg": ["paris"]})
+    delete(path, {SUBJECT: ["Places", "France"]})
+    (library / "a.jpg.xmp").write_text(SIDECAR)
+    library.write({"a.jpg": ["france"]})
+    library.undo(accept=True)
+    assert values(path, LIGHTROOM) == ["Dog", PARIS]
+    assert values(library / "a.jpg.xmp") == ["Dog", "Places", "France"]
+
+
+def test_a_photo_that_exiftool_is_to_change_gets_no_new_sidecar(library, tmp_path):
+    having(library.add("b.jpg", "c.nef"))
+    words = {name: ["sky"] for name in ("a.jpg", "b.jpg", "c.nef")}
+    changes = library.write(words, exiftool=tmp_path / "tags.args")
+    assert [(change.id, change.action) for change in changes] == [
+        ("a.jpg", "add"),
+        ("a.jpg", "exiftool add"),
+        ("b.jpg", "exiftool add"),
+        ("c.nef", "create"),
+    ]
+
+
+def test_a_typed_hierarchy_keeps_the_librarys_case(library):
+    changes = library.add("a.jpg").write({"a.jpg": ["places|FRANCE|Lyon", "film|paris"]})
+    assert changes[0].tags == ["Places|France|Lyon", "film|paris"]
+
+
+def test_undo_names_the_pictures_that_have_moved(library):
+    items = library.add("a.jpg", "b.jpg").read()
+    (library / "b.jpg").rename(library / "c.jpg")
+    with pytest.warns(tg.TopicgroveWarning, match=r"passed over: 'b\.jpg'"):
+        tg.undo_xmp(items)

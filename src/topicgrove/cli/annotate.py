@@ -92,6 +92,9 @@ def annotate(
             return
         from topicgrove.sidecars import writing as xmp
 
+        suggested = estimator.items_.token_modes.get(mode)
+        if suggested is not None and not suggested.readable:
+            raise InputError(f"The words of {mode!r} make no keywords. Give --mode one of tags.")
         shared: dict[str, Any] = {"exiftool": exiftool, "dry_run": dry_run}
         if undo or accept:
             changes = xmp.undo_xmp(estimator if items is None else items, accept=accept, **shared)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
@@ -12,7 +12,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.photos.xmp import Levels, levels_of, tag_of
+from topicgrove.readers.photos.xmp import Levels, key_of, levels_of, tag_of
 from topicgrove.readers.table import listed
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -35,7 +35,7 @@ def choose(
     chosen, unfit = defaultdict(list), {}
     for id, word in pairs:
         tag = tag_of(word)
-        levels = spellings.get(tag) or ((tag,) if tag in words else levels_of(word, "|"))
+        levels = spellings.get(tag) or ((tag,) if tag in words else _typed(word, spellings))
         if _NOT_XML.search("".join(levels)):
             unfit[word] = None
         elif levels:
@@ -43,6 +43,16 @@ def choose(
     if unfit:
         warn(f"Leaving out {listed(list(unfit), 5)}: XMP cannot hold control characters.")
     return chosen
+
+
+def _typed(word: str, spellings: Mapping[str, Levels]) -> Levels:
+    """The part of a hierarchy that the library has already keeps its case."""
+    levels = levels_of(word, "|")
+    for depth in range(len(levels), 0, -1):
+        known = spellings.get(tag_of(levels[depth - 1]), ())
+        if key_of(known) == key_of(levels[:depth]):
+            return known + levels[depth:]
+    return levels
 
 
 def _suggested(suggestions: Any, items: Collection, min_score: float) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """What a sidecar's bytes become when tags are added, or taken back."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from copy import deepcopy
 from hashlib import sha256
 from pathlib import Path
@@ -66,11 +66,15 @@ def added(
     return serialised(packet), edit.keywords
 
 
-def taken_back(old: bytes, name: str, keep_tags: bool) -> Outcome:
-    if b"topicgrove" not in old.replace(b"\0", b""):  # It has no marks, and need not be sound.
+def marked(data: bytes, name: str) -> Packet | None:
+    """None for a sidecar without marks, which need not be sound."""
+    return parse_packet(data, name) if b"topicgrove" in data.replace(b"\0", b"") else None
+
+
+def taken_back(old: bytes, name: str, keep_tags: bool, rejected: Set[str] = frozenset()) -> Outcome:
+    if (packet := marked(old, name)) is None:
         return old, []
-    packet = parse_packet(old, name)
-    edit, created = removal(packet, keep_tags), packet.text(CREATED)
+    edit, created = removal(packet, keep_tags, rejected), packet.text(CREATED)
     if not edit:
         return old, []
     apply(edit, packet, name)

@@ -10,8 +10,9 @@ from topicgrove.readers.photos.containers import read_blocks
 from topicgrove.readers.photos.files import Photo
 from topicgrove.readers.photos.metadata import read_metadata
 from topicgrove.readers.photos.packet import Packet, parse_packet
-from topicgrove.readers.photos.xmp import SUBJECT, Levels, marks, tag_of, tags_of
-from topicgrove.sidecars.contents import EMPTY, read_sidecar
+from topicgrove.readers.photos.xmp import Levels, tags_of
+from topicgrove.sidecars.contents import EMPTY, marked, read_sidecar
+from topicgrove.sidecars.marking import deleted
 from topicgrove.sidecars.places import Place
 
 
@@ -29,10 +30,14 @@ class Holdings:
         packets = [parse_packet(read_sidecar(path), str(path)) for path in sidecars]
         packets += pictures.values()
         keywords = own_keywords(place.pictures, sidecars)
-        had = tags_of(keywords)
-        for packet in packets:
-            had |= set(map(tag_of, marks(packet))) - set(map(tag_of, packet.texts(SUBJECT)))
-        return cls(keywords, had, packets, pictures)
+        return cls(keywords, tags_of(keywords).union(*map(deleted, packets)), packets, pictures)
+
+
+def rejected_tags(place: Place) -> set[str]:
+    """A program deletes a suggestion from the one file that it reads, and that goes for all."""
+    packets = [marked(read_sidecar(path), str(path)) for path in place.sidecars]
+    packets += map(inside, place.pictures)
+    return {tag for packet in packets if packet for tag in deleted(packet)}
 
 
 def own_keywords(pictures: list[Path], sidecars: list[Path]) -> tuple[Levels, ...]:

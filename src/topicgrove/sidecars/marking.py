@@ -1,6 +1,6 @@
 """Decide which values a packet gains for some keywords, with marks, and which it loses again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from topicgrove.readers.photos.packet import Packet
 from topicgrove.readers.photos.xmp import (
@@ -57,8 +57,17 @@ def addition(packet: Packet, keywords: Iterable[Levels], had: set[str]) -> Edit:
     return Edit(paths, add)
 
 
-def removal(packet: Packet, keep_tags: bool) -> Edit:
-    """All marks and, unless `keep_tags`, what they mark."""
+def deleted(packet: Packet) -> set[str]:
+    """The marked tags that the owner has taken out. A program may list only the last level."""
+    plain = set(map(tag_of, packet.texts(SUBJECT)))
+    marked = [levels for mark in marks(packet) if (levels := levels_of(mark, "|"))]
+    kept = [levels for levels in marked if tag_of(levels[-1]) in plain]
+    last = {tag_of(levels[-1]) for levels in marked}
+    return last - tags_of([*kept, *understand(packet).keywords])
+
+
+def removal(packet: Packet, keep_tags: bool, rejected: Set[str] = frozenset()) -> Edit:
+    """All marks and what they mark; with `keep_tags`, only as much of that as is `rejected`."""
     marked, own = set(map(tag_of, marks(packet))), understand(packet).keywords
     remove = {name: packet.texts(name) for name in (ADDED, COPIED, CREATED)}
     remove[RELATION] = [text for text in packet.texts(RELATION) if text.startswith(RELATION_MARK)]
@@ -68,8 +77,10 @@ def removal(packet: Packet, keep_tags: bool) -> Edit:
         for text in packet.texts(name):
             levels = levels_of(text, separator)
             if key_of(levels) in marked and not (name == SUBJECT and key_of(levels) in needed):
-                found.setdefault(key_of(levels), levels)
-                remove[name] += [] if keep_tags else [text]
+                is_kept = keep_tags and tag_of(levels[-1]) not in rejected
+                remove[name] += [] if is_kept else [text]
+                if is_kept or not keep_tags:
+                    found.setdefault(key_of(levels), levels)
     if not keep_tags and set(packet.texts(LIGHTROOM)) <= {*remove[LIGHTROOM], *remove[COPIED]}:
         elsewhere = {
             key_of(levels_of(text, SEPARATORS[name]))

@@ -14,7 +14,7 @@ from topicgrove.sidecars import MIN_SCORE, contents
 from topicgrove.sidecars import exiftool as arguments
 from topicgrove.sidecars.choosing import choose
 from topicgrove.sidecars.editing import apply
-from topicgrove.sidecars.holdings import Holdings, inside, own_keywords
+from topicgrove.sidecars.holdings import Holdings, inside, own_keywords, rejected_tags
 from topicgrove.sidecars.marking import addition, carrying, removal
 from topicgrove.sidecars.places import NAMINGS, Place, find_places, prevailing_naming
 from topicgrove.sidecars.plan import Change, Plan
@@ -48,7 +48,8 @@ def write_xmp(
     sidecars : bool
         False leaves the sidecars alone, for use with `exiftool`.
     exiftool : path
-        Write a file with which `exiftool -@ FILE` puts the tags into the photos.
+        Write a file with which `exiftool -@ FILE` puts the tags into the photos. Those photos
+        then get no new sidecars.
     dry_run : bool
         Return the changes, and write nothing.
     """
@@ -67,9 +68,12 @@ def write_xmp(
     with progress.task("Reading the photos' keywords", len(wanted)) as advance:
         for place, keywords in wanted.items():
             id, held, before = ids[place], Holdings.of(place), len(plan.changes)
-            if sidecars and not _plan_sidecars(plan, id, place, held, keywords, naming):
+            holds_xmp = arguments.holds_xmp(place.pictures[-1])
+            # A new sidecar would go stale beside a photo that is edited inside.
+            needed = place.sidecars or exiftool is None or not holds_xmp
+            if sidecars and needed and not _plan_sidecars(plan, id, place, held, keywords, naming):
                 nameless.append(id)
-            unseen += len(plan.changes) > before and arguments.holds_xmp(place.pictures[-1])
+            unseen += len(plan.changes) > before and holds_xmp
             if exiftool is not None:
                 raw += not any(map(arguments.holds_xmp, place.pictures))
                 _plan_photos(plan, id, held, keywords)
@@ -96,24 +100,33 @@ def undo_xmp(
 ) -> Results[Change]:
     """Remove the tags that `write_xmp` added, from a Collection or a fitted model's items.
 
-    With `accept`, only their marks go, so that they become the owner's tags. `exiftool` and
-    `dry_run` are as in `write_xmp`.
+    With `accept`, only their marks go, so that they become the owner's tags; one that was deleted
+    from any of a photo's files goes from all. `exiftool` and `dry_run` are as in `write_xmp`.
     """
     plan, action, marked = Plan(exiftool), "accept" if accept else "remove", []
-    ids, seen = _first_ids(find_places(_collection(items))), set()
+    items = _collection(items)
+    places = find_places(items)
+    ids, seen = _first_ids(places), set()
     with progress.task("Reading the photos' keywords", len(ids)) as advance:
         for place, id in ids.items():
+            rejected = rejected_tags(place) if accept else set()
+            rewrite = partial(contents.taken_back, keep_tags=accept, rejected=rejected)
             for path in place.sidecars + place.shared:
                 if resolved(path) not in seen:
                     seen.add(resolved(path))
-                    rewrite = partial(contents.taken_back, name=str(path), keep_tags=accept)
-                    plan.sidecar(id, path, action, rewrite)
+                    plan.sidecar(id, path, action, partial(rewrite, name=str(path)))
             for picture in filter(arguments.holds_xmp, place.pictures):
-                if edit := removal(inside(picture), accept):
+                if edit := removal(inside(picture), accept, rejected):
                     marked.append(id)
                     plan.photo(id, picture, action, [edit])
             advance(1)
     plan.carry_out(dry_run)
+    pictures = zip(items.ids, items.pictures or (), strict=False)
+    if lost := [id for id, picture in pictures if picture and id not in places]:
+        warn(
+            f"These items have no picture file, so their sidecars are passed over: "
+            f"{listed(lost, 5)}. If they moved, give their folder as SOURCE."
+        )
     if marked and exiftool is None:
         warn(
             f"Added tags are also inside photos, such as {marked[0]!r}, where only ExifTool may "
