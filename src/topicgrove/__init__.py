@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from topicgrove.data.topics import Topic, TopicTree
     from topicgrove.explorer.plots import plot_history, plot_shares, plot_tree
     from topicgrove.features.summary import inspect
+    from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
     from topicgrove.readers.source import read
@@ -19,10 +20,13 @@ __version__ = "0.1.0"
 
 __all__ = [
     "HLDA",
+    "LDA",
     "Collection",
+    "CorrLDA",
     "HCorrLDA",
     "HSymCorrLDA",
     "InputError",
+    "SymCorrLDA",
     "Topic",
     "TopicTree",
     "TopicgroveWarning",
@@ -49,6 +53,9 @@ _HOMES = {
     "plot_shares": "explorer.plots",
     "plot_tree": "explorer.plots",
     "load": "models.registry",
+    "LDA": "models.flat.estimators",
+    "CorrLDA": "models.flat.estimators",
+    "SymCorrLDA": "models.flat.estimators",
     "HLDA": "models.tree.estimators",
     "HCorrLDA": "models.tree.estimators",
     "HSymCorrLDA": "models.tree.estimators",

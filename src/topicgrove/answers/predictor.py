@@ -80,7 +80,7 @@ class Predictor:
         return self._targets[mode]
 
     def read(self, items: Collection, target: Target, blend: bool) -> Reading:
-        groups, weights = [], self.mixture.weights(items)
+        groups, weights = [], self.mixture.weights(items, target.mode)
         for modes, rows in by_modes(items):
             # Neighbours need a fitted item that has both the target and one of these modes.
             meets = any((self.fitted.modes[name].present & target.known).any() for name in modes)
@@ -145,7 +145,7 @@ class Predictor:
                 neighbours = find_neighbours(queries, points, target.known, mates[fold])
             components = target.components(rest, columns, left_out)
             for part, opinions in _opinions(
-                target, columns, components, rest.weights(items), neighbours
+                target, columns, components, rest.weights(items, target.mode), neighbours
             ):
                 outcomes, seen = (matrix[fold[part]].toarray() > 0 for matrix in (truth, shown))
                 cases.append(sample_cases(opinions, outcomes, ~seen, random))

@@ -3,8 +3,9 @@
 import json
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, ClassVar, Self
 
@@ -13,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from topicgrove import __version__, progress
+from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.errors import InputError
@@ -24,6 +26,7 @@ from topicgrove.storage.collection import collection_from, collection_state, fin
 from topicgrove.storage.container import FORMAT_VERSION, write_grove
 from topicgrove.storage.section import Section
 from topicgrove.training.executor import count_jobs
+from topicgrove.training.loop import Record, Watch
 
 MAX_SEED = 2**32 - 1
 
@@ -46,12 +49,17 @@ class Estimator(BaseEstimator, ABC):
 
         `y` is ignored. A fit that fails leaves the estimator as it was.
         """
+        return self._fit(X, None)
+
+    def _fit(self, X: Any, watching: Callable[[Featurizer], Watch[Mixture]] | None) -> Self:
+        """`watching` gets the fit's modes, and says how to look at the model between sweeps."""
         self._check_settings()
         seed = self._seed()
         with self._working() as n_jobs:
             given = self._adapt(as_collection(X))
             featurizer, items = fit_features(given, seed=seed, n_jobs=n_jobs)
-            self.history_ = self._learn(items, seed, n_jobs)
+            watch = None if watching is None else watching(featurizer)
+            self.history_ = self._learn(items, seed, n_jobs, watch)
         self.items_, self._featurizer = items, featurizer
         self._versions = {"topicgrove": __version__}
         self._versions |= {name: version(name) for name in ("numpy", "scikit-learn", "numba")}
@@ -98,7 +106,9 @@ class Estimator(BaseEstimator, ABC):
         return tags
 
     @abstractmethod
-    def _learn(self, items: Collection, seed: int, n_jobs: int) -> list[dict[str, float]]:
+    def _learn(
+        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
+    ) -> list[Record]:
         """Fit the featurised items, and return the history."""
 
     @abstractmethod
@@ -113,7 +123,9 @@ class Estimator(BaseEstimator, ABC):
         """The family's part of `info`."""
 
     def _adapt(self, collection: Collection) -> Collection:
-        """Let a preset change how a collection is featurised."""
+        """The paper describes pictures by SIFT alone."""
+        if getattr(self, "preset", None) == "paper" and collection.options.features is None:
+            return replace(collection, options=replace(collection.options, features=("sift",)))
         return collection
 
     def _check_settings(self) -> None:

@@ -6,8 +6,14 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from topicgrove.errors import InputError, did_you_mean
+
+MAX_CHAINS = 64
+MAX_MODES = 32
+MAX_WORDS = 1_000_000
+MAX_TOKENS = 2**31 - 1
 
 
 def is_auto(value: Any) -> bool:
@@ -33,14 +39,16 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     return value
 
 
-def per_level(name: str, value: Any, length: int, low: float, high: float) -> list[float]:
-    """One number for all levels, or one for each."""
+def one_or_each(
+    name: str, value: Any, length: int, unit: str, low: float, high: float
+) -> list[float]:
+    """One number for all levels or topics, or one for each."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
         return [number(name, value, low, high)] * length
     if len(value) != length:
-        raise InputError(f"{name} has {len(value)} numbers. At this depth, give one or {length}.")
+        raise InputError(f"{name} has {len(value)} numbers. Give one, or {length}: one per {unit}.")
     return [number(name, entry, low, high) for entry in value]
 
 
@@ -62,3 +70,32 @@ def per_mode(
                 f"Give it for any of the modes{': ' + ', '.join(modes) if modes else ', by name'}."
             )
     return {mode: number(f"{name}.{mode}", entry, low, high) for mode, entry in value.items()}
+
+
+def pivot_name(settings: Mapping[str, Any]) -> str | None:
+    """None for a model in which each token chooses its pivot."""
+    if not isinstance(pivot := settings.get("pivot", "auto"), str):
+        raise InputError(f"pivot is {pivot!r:.60}. Give the name of a mode.")
+    return settings.get("pivot")
+
+
+def chosen_pivot(pivot: str | None, bags: Mapping[str, csr_array]) -> str | None:
+    if pivot == "auto":  # As in the paper, the mode with the most tokens leads.
+        return max(bags, key=lambda name: bags[name].sum())
+    if pivot is not None and pivot not in bags:
+        raise InputError(
+            f"pivot is {pivot!r:.60}.{did_you_mean(pivot, bags)} "
+            f"Give one of the modes: {', '.join(bags)}."
+        )
+    return pivot
+
+
+def check_bags(source: str, bags: Mapping[str, csr_array]) -> None:
+    """The limits of every sampler."""
+    for amount, limit, unit, cure in [
+        (len(bags), MAX_MODES, "modes", "Leave some out."),
+        (sum(c.shape[1] for c in bags.values()), MAX_WORDS, "words", "Drop some with --min-df."),
+        (sum(c.sum(dtype=np.int64) for c in bags.values()), MAX_TOKENS, "tokens", "Fit a sample."),
+    ]:
+        if amount > limit:
+            raise InputError(f"{source} has {amount:,} {unit}, and a fit takes {limit:,}. {cure}")

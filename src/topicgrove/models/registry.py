@@ -28,6 +28,11 @@ MODELS = {
         ModelEntry("h-symcorr-lda", "HSymCorrLDA", "tree", "A tree from all modes, as equals."),
         ModelEntry("h-corr-lda", "HCorrLDA", "tree", "A tree in which one mode leads the others."),
         ModelEntry("hlda", "HLDA", "tree", "A tree from all modes merged into one bag of words."),
+        ModelEntry(
+            "symcorr-lda", "SymCorrLDA", "flat", "A list of topics from all modes, as equals."
+        ),
+        ModelEntry("corr-lda", "CorrLDA", "flat", "A list in which one mode leads the others."),
+        ModelEntry("lda", "LDA", "flat", "A list from all modes merged into one bag of words."),
     ]
 }
 

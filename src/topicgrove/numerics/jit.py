@@ -15,6 +15,8 @@ from topicgrove import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
 
 def jit(function: F) -> F:
     """Compile a serial kernel that releases the GIL, and cache it on disk.
@@ -23,11 +25,15 @@ def jit(function: F) -> F:
     drop reference counting, which otherwise costs an atomic operation per array per call.
     Division follows NumPy, since the check for zero keeps loops from being vectorised.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-    kernel: Any = numba.njit(**options)(function)
+    kernel: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         kernel._cache = _Cache(function)
     return cast(F, kernel)
+
+
+def inline(function: F) -> F:
+    """A part of a kernel's inner loop. A call would pass each array's fields on the stack."""
+    return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 class _Cache(FunctionCache):
@@ -55,7 +61,7 @@ def _sources_hash() -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
-        marks = (b"@jit", b"import numba", b"from numba")
+        marks = (b"@jit", b"@inline", b"import numba", b"from numba")
         if path.name == "state.py" or any(mark in source for mark in marks):
             digest.update(source)
     return digest.hexdigest()

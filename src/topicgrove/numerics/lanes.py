@@ -20,8 +20,8 @@ LANES = 16
 
 intrinsic: Any = extending.intrinsic  # Its callers omit the first argument, unknown to mypy.
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTS = ir.VectorType(ir.IntType(32), LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+INTS = ir.VectorType(ir.IntType(32), LANES)
 
 
 class _LanesType(types.Type):
@@ -29,16 +29,16 @@ class _LanesType(types.Type):
         super().__init__(name="Lanes")
 
 
-_lanes = _LanesType()
+lanes = _LanesType()
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes_type: _LanesType) -> None:
-        super().__init__(manager, lanes_type, _FLOATS)
+        super().__init__(manager, lanes_type, FLOATS)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
+def address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
     """The address of array[index : index + LANES], for the first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     index = context.cast(builder, args[1], signature.args[1], types.intp)
@@ -48,15 +48,15 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any)
     return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
-    if value_type == _lanes:
+def as_lanes(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
+    if value_type == lanes:
         return value
     scalar = context.cast(builder, value, value_type, types.float32)
-    first = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTS(0))
+    first = builder.insert_element(FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, INTS(0))
 
 
-def _is_flat(array: Any, *dtypes: Any) -> bool:
+def is_flat(array: Any, *dtypes: Any) -> bool:
     return isinstance(array, types.Array) and array.layout == "C" and array.dtype in dtypes
 
 
@@ -66,11 +66,11 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if array.dtype == types.float32:
-            return builder.load(_address(context, builder, signature, args, _FLOATS), align=4)
-        whole = builder.load(_address(context, builder, signature, args, _INTS), align=4)
-        return builder.sitofp(whole, _FLOATS)
+            return builder.load(address(context, builder, signature, args, FLOATS), align=4)
+        whole = builder.load(address(context, builder, signature, args, INTS), align=4)
+        return builder.sitofp(whole, FLOATS)
 
-    return (_lanes(array, index), generate) if _is_flat(array, types.int32, types.float32) else None
+    return (lanes(array, index), generate) if is_flat(array, types.int32, types.float32) else None
 
 
 @intrinsic
@@ -78,10 +78,10 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     """Write lanes to a contiguous float32 array, starting at a flat index."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args, _FLOATS), align=4)
+        builder.store(args[2], address(context, builder, signature, args, FLOATS), align=4)
         return context.get_dummy_value()
 
-    return (types.void(array, index, _lanes), generate) if _is_flat(array, types.float32) else None
+    return (types.void(array, index, lanes), generate) if is_flat(array, types.float32) else None
 
 
 @intrinsic
@@ -89,9 +89,9 @@ def splat(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _as_lanes(context, builder, args[0], value)
+        return as_lanes(context, builder, args[0], value)
 
-    return _lanes(value), generate
+    return lanes(value), generate
 
 
 @intrinsic
@@ -99,10 +99,10 @@ def mantissa(typing: Any, value: Any) -> Any:
     """Each positive, normal lane scaled by a power of two into [1, 2)."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        fraction = builder.and_(builder.bitcast(args[0], _INTS), _INTS(0x007FFFFF))
-        return builder.bitcast(builder.or_(fraction, _INTS(0x3F800000)), _FLOATS)
+        fraction = builder.and_(builder.bitcast(args[0], INTS), INTS(0x007FFFFF))
+        return builder.bitcast(builder.or_(fraction, INTS(0x3F800000)), FLOATS)
 
-    return _lanes(_lanes), generate
+    return lanes(lanes), generate
 
 
 @intrinsic
@@ -110,10 +110,10 @@ def exponent_gap(typing: Any, above: Any, below: Any) -> Any:
     """The power of two that `mantissa` takes out of `above`, less that of `below`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first, second = (builder.lshr(builder.bitcast(arg, _INTS), _INTS(23)) for arg in args)
-        return builder.sitofp(builder.sub(first, second), _FLOATS)
+        first, second = (builder.lshr(builder.bitcast(arg, INTS), INTS(23)) for arg in args)
+        return builder.sitofp(builder.sub(first, second), FLOATS)
 
-    return _lanes(_lanes, _lanes), generate
+    return lanes(lanes, lanes), generate
 
 
 def _define(function: Callable[[Any, Any], Any], instruction: str) -> None:
@@ -123,16 +123,16 @@ def _define(function: Callable[[Any, Any], Any], instruction: str) -> None:
     def apply(typing: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             pairs = zip(args, signature.args, strict=True)
-            return getattr(builder, instruction)(*(_as_lanes(context, builder, *p) for p in pairs))
+            return getattr(builder, instruction)(*(as_lanes(context, builder, *p) for p in pairs))
 
-        return _lanes(left, right), generate
+        return lanes(left, right), generate
 
     @overload(function)
     def choose(left: Any, right: Any) -> Any:
         def operate(left: Any, right: Any) -> Any:
             return apply(left, right)
 
-        return operate if _lanes in (left, right) else None
+        return operate if lanes in (left, right) else None
 
 
 _define(operator.add, "fadd")

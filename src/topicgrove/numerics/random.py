@@ -31,7 +31,7 @@ def reserve(stream: Stream, count: int) -> np.uint64:
 
 
 @jit
-def bits_at(origin: np.uint64, index: int) -> np.uint64:
+def bits_at(origin: np.uint64, index: int | np.integer) -> np.uint64:
     bits = origin + np.uint64(index) * _STEP
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -45,6 +45,13 @@ def two_uniforms(bits: np.uint64) -> tuple[np.float32, np.float32]:
     low = np.float32(np.int32(bits & np.uint64(0x7FFFFF)))
     half, unit = np.float32(0.5), np.float32(2.0**-23)
     return (high + half) * unit, (low + half) * unit
+
+
+@jit
+def whole_numbers(origin: np.uint64, first: int, limit: int, out: NDArray[np.uint16]) -> None:
+    """Fill `out` with numbers below `limit`, from the hashes number `first` and on."""
+    for i in range(len(out)):
+        out[i] = (bits_at(origin, first + i) >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32)
 
 
 @jit

@@ -1,39 +1,65 @@
 """Repeat a model's step until it stops gaining, with progress and a history."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from time import perf_counter
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from topicgrove import progress
 
 State = TypeVar("State")
+Other = TypeVar("Other")
+Seen = TypeVar("Seen", contravariant=True)
 Record = dict[str, float]
 
 WINDOW = 10  # Sweeps whose mean log likelihood is compared with that of the sweeps before.
 
 
+@dataclass(frozen=True)
+class Watch(Generic[Seen]):
+    """Looks at a fit after every so many sweeps, and ends it by returning True."""
+
+    every: int
+    is_done: Callable[[int, Seen], bool]  # Of the sweep's number and the state.
+
+
+def through(convert: Callable[[State], Other], watch: Watch[Other] | None) -> Watch[State] | None:
+    """The same watch, for a state that first has to be turned into what it looks at."""
+    if watch is None:
+        return None
+    return Watch(watch.every, lambda sweep, state: watch.is_done(sweep, convert(state)))
+
+
 def train(
-    step: Callable[[State, int], tuple[State, Record]], state: State, *, max_iter: int, tol: float
+    step: Callable[[State, int], tuple[State, Record]],
+    state: State,
+    *,
+    max_iter: int,
+    tol: float,
+    window: int = WINDOW,
+    watch: Watch[State] | None = None,
 ) -> tuple[State, list[Record]]:
     """Call `step(state, sweep)` for sweep = 1, 2, … and return the last state and the records.
 
-    The records alone decide when to stop; their `seconds` play no part in that.
+    The records and `watch` alone decide when to stop; the `seconds` play no part in that.
     """
     history: list[Record] = []
     with progress.task("Sampling", max_iter) as advance:
-        while len(history) < max_iter and not has_converged(history, tol):
+        while len(history) < max_iter and not has_converged(history, tol, window):
             began = perf_counter()
             state, record = step(state, len(history) + 1)
             history.append({"seconds": perf_counter() - began, **record})
             advance(1)
+            if watch and len(history) % watch.every == 0 and watch.is_done(len(history), state):
+                break
     return state, history
 
 
-def has_converged(history: Sequence[Record], tol: float) -> bool:
+def has_converged(history: Sequence[Record], tol: float, window: int = WINDOW) -> bool:
     """Whether the last window's log likelihood is less than `tol` (relative) above the previous."""
-    if tol <= 0 or len(history) < 2 * WINDOW:
+    if tol <= 0 or len(history) < 2 * window:
         return False
-    values = [record["log_likelihood"] for record in history[-2 * WINDOW :]]
-    before, now = fmean(values[:WINDOW]), fmean(values[WINDOW:])
+    values = [record["log_likelihood"] for record in history[-2 * window :]]
+    before, now = fmean(values[:window]), fmean(values[window:])
     return now - before <= tol * abs(before)

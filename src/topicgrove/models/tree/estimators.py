@@ -1,7 +1,7 @@
 """The three trees, as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from html import escape
 from typing import Any, ClassVar, Literal, Self
 
@@ -10,17 +10,20 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.base import TransformerMixin
 
+from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import Placement, TopicTree, WordTopic
 from topicgrove.errors import InputError
 from topicgrove.models import checks
+from topicgrove.models.bags import token_bags
 from topicgrove.models.tree.exploring import Exploring
-from topicgrove.models.tree.forest import Forest, token_bags
+from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.stored import FittedTree, tree_from, tree_state
 from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results
+from topicgrove.training.loop import Record, Watch
 
 Auto = Literal["auto"]
 
@@ -158,16 +161,15 @@ class _TreeEstimator(TransformerMixin, Exploring):
         super()._check_settings()
         Settings.check(self.get_params())
 
-    def _adapt(self, collection: Collection) -> Collection:
-        if self.preset == "paper" and collection.options.features is None:
-            return replace(collection, options=replace(collection.options, features=("sift",)))
-        return collection
-
-    def _learn(self, items: Collection, seed: int, n_jobs: int) -> list[dict[str, float]]:
+    def _learn(
+        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
+    ) -> list[Record]:
         from topicgrove.models.tree.fitting import grow_forest  # Only a fit needs Numba.
 
         settings = Settings.check(self.get_params())
-        forest, pivot, history = grow_forest(items, self._bags(items), settings, seed, n_jobs)
+        forest, pivot, history = grow_forest(
+            items, self._bags(items), settings, seed, n_jobs, watch
+        )
         ranked, chances = forest.likeliest(items)
         (forest, paths), certainty = forest.numbered(ranked[:, 0]), chances[:, 0]
         warn_if_degenerate(items.source, paths)

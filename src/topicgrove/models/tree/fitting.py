@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.errors import InputError
+from topicgrove.models.checks import check_bags
 from topicgrove.models.tree.chains import Chain, Problem, advance, cut_shards, plant, to_sample
 from topicgrove.models.tree.embedding import embed
 from topicgrove.models.tree.forest import Forest
@@ -20,23 +20,25 @@ from topicgrove.models.tree.state import Ids
 from topicgrove.numerics.jit import compile_note
 from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import Executor, threads
-from topicgrove.training.loop import Record, train
+from topicgrove.training.loop import Record, Watch, through, train
 
-MAX_WORDS = 1_000_000
-MAX_TOKENS = 2**31 - 1
-MAX_MODES = 32
 _MAX_LEVEL_NODES = 4096
 _TABLE_CELLS = 2**27  # Words × nodes: half a gigabyte for each thread.
 _SETTLING_SWEEPS = 3
 
 
 def grow_forest(
-    items: Collection, bags: Mapping[str, csr_array], settings: Settings, seed: int, n_jobs: int
+    items: Collection,
+    bags: Mapping[str, csr_array],
+    settings: Settings,
+    seed: int,
+    n_jobs: int,
+    watch: Watch[Forest] | None,
 ) -> tuple[Forest, str | None, list[Record]]:
     """Run every chain. Returns them, the pivot, and the history of the first chain, which also
     decides when all stop."""
-    _check_size(items.source, bags)
-    settings.check_modes(list(bags), list(items.vector_modes))
+    check_bags(items.source, bags)
+    settings.check_modes(bags, list(items.vector_modes))
     n_words = sum(counts.shape[1] for counts in bags.values())
     max_nodes = min(_MAX_LEVEL_NODES, _TABLE_CELLS // ((n_words or 1) * (settings.depth - 1)))
     sequential = settings.start == "sequential"
@@ -63,17 +65,21 @@ def grow_forest(
             first = chains[0]
             return chains, {"log_likelihood": first.log_likelihood, "nodes": len(first.tree.ids)}
 
-        chains, history = train(step, chains, max_iter=settings.max_iter, tol=settings.tol)
-        samples = list(executor.map(partial(to_sample, problem), chains))
+        ends = np.cumsum([counts.shape[1] for counts in bags.values()], dtype=int)
+        fitted = map(
+            Bag, np.split(priors.base, ends), priors.mass.tolist(), priors.weights.tolist()
+        )
+        chosen = dict(zip(bags, fitted, strict=True))
 
-    bases = np.split(
-        priors.base, np.cumsum([counts.shape[1] for counts in bags.values()], dtype=int)
-    )
-    chosen = dict(
-        zip(bags, map(Bag, bases, priors.mass.tolist(), priors.weights.tolist()), strict=True)
-    )
-    forest = Forest(items, chosen, clouds, samples, int(samples[0].seats.max()) + 1)
-    return forest, list(bags)[priors.pivot] if priors.pivot >= 0 else None, history
+        def forest(chains: list[Chain]) -> Forest:
+            samples = list(executor.map(partial(to_sample, problem), chains))
+            return Forest(items, chosen, clouds, samples, int(samples[0].seats.max()) + 1)
+
+        watching = through(forest, watch)
+        chains, history = train(
+            step, chains, max_iter=settings.max_iter, tol=settings.tol, watch=watching
+        )
+        return forest(chains), list(bags)[priors.pivot] if priors.pivot >= 0 else None, history
 
 
 def _points(items: Collection, clouds: Mapping[str, Cloud]) -> Points:
@@ -91,13 +97,3 @@ def _cluster(
     sizes = level_sizes(len(items), settings.depth, settings.detail, max_nodes)
     count = settings.n_chains if settings.start == "ward" else 1  # Otherwise only priors need one.
     return list(executor.map(partial(start_paths, views, sizes, seed), range(count)))
-
-
-def _check_size(source: str, bags: Mapping[str, csr_array]) -> None:
-    for amount, limit, unit, cure in [
-        (len(bags), MAX_MODES, "modes", "Leave some out."),
-        (sum(c.shape[1] for c in bags.values()), MAX_WORDS, "words", "Drop some with --min-df."),
-        (sum(c.sum(dtype=np.int64) for c in bags.values()), MAX_TOKENS, "tokens", "Fit a sample."),
-    ]:
-        if amount > limit:
-            raise InputError(f"{source} has {amount:,} {unit}, and a tree takes {limit:,}. {cure}")

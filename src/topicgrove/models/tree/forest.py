@@ -7,25 +7,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, vstack
 from scipy.special import logsumexp, softmax
 
 from topicgrove.data.collection import Collection
+from topicgrove.models.bags import MERGED, mode_span, token_bags
 from topicgrove.models.tree.gaussian import Cloud
 from topicgrove.models.tree.leaves import Bag, Leaves, Observed, Positions, count_leaves
 from topicgrove.models.tree.state import Floats, Ints, Sample
 
-MERGED = "all"  # The name of hLDA's one token mode, where the items have several.
 _BATCH = 4096
 _PREDICTION_POWER = 0.7  # Of the evidence. Predictions gain from doubting the likeliest leaf.
-
-
-def token_bags(items: Collection, merged: bool) -> dict[str, csr_array]:
-    """The token modes as the sampler sees them: each on its own, or side by side as one."""
-    bags = {name: mode.counts for name, mode in items.token_modes.items()}
-    if merged and len(bags) > 1:
-        return {MERGED: hstack(list(bags.values()), format="csr")}
-    return bags
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +79,9 @@ class Forest:
         )
         return terms / terms.sum(axis=1, keepdims=True)
 
-    # These three make it an `answers.mixture.Mixture`, of the leaves of all chains.
+    # These four make it an `answers.mixture.Mixture`, of the leaves of all chains.
 
-    def weights(self, items: Collection) -> csr_array:
+    def weights(self, items: Collection, mode: str | None = None) -> csr_array:
         parts = []
         for batch in self._batches(items):
             trees = self._all_trees()
@@ -106,6 +98,13 @@ class Forest:
         if self._merged:
             result /= np.concatenate([part.total(span) for part in parts])
         return result
+
+    def mode_share(self, items: Collection, mode: str) -> Floats:
+        if not self._merged:
+            return np.ones(len(items))
+        name, span = self._span(mode)
+        totals = [tree.words[name].total(span) for tree in self._all_trees()]
+        return self.weights(items) @ np.concatenate(totals).astype(np.float64)
 
     def without(self, rows: Positions) -> Self:
         rest = replace(self)
@@ -158,8 +157,6 @@ class Forest:
 
     def _span(self, mode: str) -> tuple[str, slice]:
         """The sampler's mode that holds a mode of the items, and where its words lie in that."""
-        widths = {name: len(each.vocabulary) for name, each in self.items.token_modes.items()}
-        if not self._merged:
-            return mode, slice(0, widths[mode])
-        start = sum(list(widths.values())[: list(widths).index(mode)])
-        return MERGED, slice(start, start + widths[mode])
+        if self._merged:
+            return MERGED, mode_span(self.items, mode)
+        return mode, slice(0, len(self.items.token_modes[mode].vocabulary))

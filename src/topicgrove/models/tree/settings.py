@@ -9,14 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.errors import InputError, did_you_mean
+from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.tree.gaussian import Cloud, choose_cloud
 from topicgrove.models.tree.priors import base_measure, choose_mass, choose_weight
 from topicgrove.models.tree.state import Ids, Priors
 
 MAX_DEPTH = 8
-MAX_CHAINS = 64
 WEIGHT_RANGE = (0.0, 1e3)
 MASS_RANGE = (1e-9, 1e9)
 _LEAST_BETA = 1e-9  # The path kernel multiplies four of these in a float32.
@@ -73,35 +72,32 @@ class Settings:
             chosen["gamma"] = [10.0 ** (-6 * opened) for opened in range(depth - 1, 0, -1)]
         checks.per_mode("mode_weights", chosen["mode_weights"], None, *WEIGHT_RANGE)
         checks.per_mode("mode_masses", chosen["mode_masses"], None, *MASS_RANGE)
-        if not isinstance(pivot := chosen.get("pivot", "auto"), str):
-            raise InputError(f"pivot is {pivot!r:.60}. Give the name of a mode.")
         return cls(
             depth=depth,
             detail=detail,
             preset=preset,
             sampler=checks.one_of("sampler", chosen["sampler"], ["blocked", "serial"]),
             start=start,
-            n_chains=checks.whole("n_chains", chosen["n_chains"], 1, MAX_CHAINS),
+            n_chains=checks.whole("n_chains", chosen["n_chains"], 1, checks.MAX_CHAINS),
             max_iter=checks.whole("max_iter", chosen["max_iter"], 0, 1_000_000),
             tol=checks.number("tol", chosen["tol"], 0, 1),
-            alpha=checks.per_level("alpha", chosen["alpha"], depth, 1e-9, 1e9),
-            gamma=checks.per_level("gamma", chosen["gamma"], depth - 1, 1e-300, 1e9),
+            alpha=checks.one_or_each("alpha", chosen["alpha"], depth, "level", 1e-9, 1e9),
+            gamma=checks.one_or_each(
+                "gamma", chosen["gamma"], depth - 1, "level below the root", 1e-300, 1e9
+            ),
             omega=checks.number("omega", chosen["omega"], 1e-9, 1e9),
             mode_weights=chosen["mode_weights"],
             mode_masses=chosen["mode_masses"],
-            pivot=chosen.get("pivot"),
+            pivot=checks.pivot_name(chosen),
         )
 
-    def check_modes(self, names: list[str], vector_names: list[str]) -> None:
+    def check_modes(self, bags: Mapping[str, csr_array], vector_names: list[str]) -> None:
+        names = list(bags)
         checks.per_mode("mode_weights", self.mode_weights, names + vector_names, *WEIGHT_RANGE)
         checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
         if self.pivot is not None and not names:
             raise InputError("h-corr-lda needs a mode of tokens as its pivot. Use h-symcorr-lda.")
-        if self.pivot not in (None, "auto", *names):
-            raise InputError(
-                f"pivot is {self.pivot!r:.60}.{did_you_mean(str(self.pivot), names)} "
-                f"Give one of the modes: {', '.join(names)}."
-            )
+        checks.chosen_pivot(self.pivot, bags)
 
     def needs_clusters(self, names: list[str]) -> bool:
         masses = checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
@@ -127,9 +123,7 @@ class Settings:
             if name not in masses and leaves is not None:
                 masses[name] = choose_mass(counts, leaves)
             masses[name] = max(masses[name], _LEAST_BETA / float(base.min()))
-        pivot = self.pivot
-        if pivot == "auto":  # As in the paper, the mode with the most tokens leads.
-            pivot = max(bags, key=lambda name: bags[name].sum())
+        pivot = checks.chosen_pivot(self.pivot, bags)
         return Priors(
             base=np.concatenate([np.empty(0, np.float32), *bases]),
             mass=np.array([masses[name] for name in bags]),

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
+from topicgrove.models.checks import MAX_CHAINS
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import Cloud
 from topicgrove.models.tree.leaves import Bag
-from topicgrove.models.tree.settings import MASS_RANGE, MAX_CHAINS, MAX_DEPTH, WEIGHT_RANGE
+from topicgrove.models.tree.settings import MASS_RANGE, MAX_DEPTH, WEIGHT_RANGE
 from topicgrove.models.tree.state import Ints, Sample
 from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section

@@ -1,0 +1,1 @@
+"""LDA, Corr-LDA and SymCorrLDA: one sampler, with a list of topics in place of a tree."""

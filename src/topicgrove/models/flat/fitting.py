@@ -1,0 +1,164 @@
+"""Run the chains: sweep the shards, add up their counts, learn the priors, and keep a mean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove.models.flat.counting import added, tally, word_lists
+from topicgrove.models.flat.priors import Histogram, learn_asymmetric, learn_symmetric
+from topicgrove.models.flat.settings import PRIOR_RANGE, Priors, Settings
+from topicgrove.models.flat.shards import cut_shards, own_counts, start, sweep_shard
+from topicgrove.models.flat.state import (
+    Assignments,
+    Doubles,
+    Floats,
+    Frozen,
+    Offsets,
+    Shard,
+    WordLists,
+)
+from topicgrove.models.flat.table import TopicTable, padded
+from topicgrove.numerics.jit import compile_note
+from topicgrove.numerics.random import stream_for
+from topicgrove.training.executor import Executor, threads
+from topicgrove.training.loop import Record, Watch, through, train
+
+WINDOW = 50  # Sweeps, for the stopping rule. The topics go on improving slowly for long.
+RECENCY = 3  # In the mean of the counts, a sweep weighs its number to this power.
+FIRST_LEARNING, LEARNING_GAP = 50, 20  # Sweeps. Until then, broad priors let the chain mix.
+
+
+@dataclass(frozen=True)
+class Problem:
+    shards: list[Shard]
+    modes: Offsets  # Each mode's first word, and the end.
+    priors: Priors
+    seed: int
+    executor: Executor
+
+
+@dataclass(frozen=True)
+class Chain:
+    number: int
+    states: Sequence[Assignments]  # One for each shard.
+    lists: WordLists
+    sizes: Doubles  # [mode, topic]
+    alpha: Doubles  # [mode, topic]
+    eta: Doubles  # [mode]
+    sums: Floats  # [word, topic]: the weighted sum of all sweeps' counts. It grows in place.
+    weight: float  # Of those sweeps together.
+    log_likelihood: float = 0.0
+
+    def table(self) -> TopicTable:
+        """With the largest topic first."""
+        order = np.argsort(-self.sums.sum(axis=0, dtype=np.float64), kind="stable")
+        counts = self.sums.take(order, axis=1) / np.float32(self.weight)
+        counts[counts < 1e-3 * self.eta.min()] = 0  # Traces of early sweeps only fill the file.
+        return TopicTable(counts, self.alpha[:, order], self.eta)
+
+
+def sample_tables(
+    bags: Sequence[csr_array],
+    priors: Priors,
+    settings: Settings,
+    seed: int,
+    n_jobs: int,
+    watch: Watch[list[TopicTable]] | None,
+) -> tuple[list[TopicTable], list[Record]]:
+    """Each chain's topics, and the history of the first chain, which decides when all stop."""
+    modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
+    with threads(n_jobs) as executor, compile_note():
+        problem = Problem(cut_shards(bags, n_jobs), modes, priors, seed, executor)
+
+        def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
+            chains = [advance(problem, chain, sweep) for chain in chains]
+            return chains, {"log_likelihood": chains[0].log_likelihood}
+
+        def tables(chains: list[Chain]) -> list[TopicTable]:
+            return [chain.table() for chain in chains]
+
+        chains, history = train(
+            step,
+            [begin(problem, number) for number in range(settings.n_chains)],
+            max_iter=settings.max_iter,
+            tol=settings.tol,
+            window=WINDOW,
+            watch=through(tables, watch),
+        )
+    return tables(chains), history
+
+
+def begin(problem: Problem, number: int) -> Chain:
+    priors, (n_modes, n_topics) = problem.priors, problem.priors.alpha.shape
+    origin = stream_for(problem.seed, number, 0)[0]
+    states = [start(s, n_modes, n_topics, priors.coupling.pivot, origin) for s in problem.shards]
+    topics = [state.topics for state in states]
+    parts = problem.executor.map(partial(word_lists, width=n_topics), problem.shards, topics)
+    sums = np.zeros((problem.modes[-1], n_topics), np.float32)
+    lists, sizes, weight = _merge(problem, list(parts), sums, 0)
+    return Chain(number, states, lists, sizes, priors.alpha, priors.eta, sums, weight)
+
+
+def advance(problem: Problem, chain: Chain, sweep: int) -> Chain:
+    origin = stream_for(problem.seed, chain.number, sweep)[0]
+    work = partial(
+        sweep_shard, model=freeze(problem, chain), coupling=problem.priors.coupling, origin=origin
+    )
+    states, parts, scores = zip(
+        *problem.executor.map(work, problem.shards, chain.states), strict=True
+    )
+    lists, sizes, weight = _merge(problem, parts, chain.sums, sweep)
+    chain = replace(
+        chain,
+        states=states,
+        lists=lists,
+        sizes=sizes,
+        weight=chain.weight + weight,
+        log_likelihood=float(np.concatenate(scores).sum()),
+    )
+    is_due = sweep >= FIRST_LEARNING and (sweep - FIRST_LEARNING) % LEARNING_GAP == 0
+    return _learn(problem, chain) if is_due else chain
+
+
+def freeze(problem: Problem, chain: Chain) -> Frozen:
+    masses = (chain.eta * np.diff(problem.modes))[:, None]
+    return Frozen(
+        chain.lists,
+        padded(chain.alpha),
+        chain.eta.astype(np.float32),
+        padded(1 / (chain.sizes + masses)),
+        padded(1 / (np.maximum(chain.sizes - 1, 0) + masses)),
+    )
+
+
+def _merge(
+    problem: Problem, parts: Sequence[WordLists], sums: Floats, sweep: int
+) -> tuple[WordLists, Doubles, float]:
+    lists = reduce(partial(added, width=sums.shape[1]), parts)
+    sizes, weight = np.zeros(problem.priors.alpha.shape), ((sweep or 0.01) / 100) ** RECENCY
+    tally(lists, problem.modes, weight, sums, sizes)
+    return lists, sizes, weight
+
+
+def _learn(problem: Problem, chain: Chain) -> Chain:
+    priors, (n_modes, n_topics) = problem.priors, chain.alpha.shape
+    alpha, eta = chain.alpha.copy(), chain.eta.copy()
+
+    def histograms(shard: Shard, state: Assignments) -> list[Histogram]:
+        counts = own_counts(shard, state, n_modes, n_topics)
+        return [Histogram.of(counts[mode::n_modes]) for mode in range(n_modes)]
+
+    if priors.learns_alpha:
+        parts = problem.executor.map(histograms, problem.shards, chain.states)
+        for mode, own in enumerate(zip(*parts, strict=True)):
+            usual = priors.alpha[mode].mean()
+            alpha[mode] = learn_asymmetric(reduce(Histogram.plus, own), alpha[mode], usual)
+    for mode in np.flatnonzero(priors.learns_eta).tolist():
+        first, end = problem.modes[mode : mode + 2].tolist()
+        counts = chain.lists.counts[chain.lists.starts[first] : chain.lists.starts[end]]
+        sizes, usual = chain.sizes[mode], priors.eta[mode]
+        eta[mode] = learn_symmetric(counts, sizes, end - first, eta[mode], usual)
+    return replace(chain, alpha=alpha.clip(*PRIOR_RANGE), eta=eta.clip(*PRIOR_RANGE))

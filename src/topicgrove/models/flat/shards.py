@@ -1,0 +1,103 @@
+"""Cut the tokens into shards, and sweep one.
+
+Only the word lists tie items together, and those are frozen during a sweep. A token's random
+numbers follow from its position among all tokens. So the cuts change no draw.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove.models.flat.counting import word_lists
+from topicgrove.models.flat.coupled import TALLIES, sweep_coupled
+from topicgrove.models.flat.single import sweep_single
+from topicgrove.models.flat.state import (
+    SYMMETRIC,
+    Assignments,
+    Coupling,
+    Doubles,
+    Frozen,
+    Scratch,
+    Shard,
+    WordLists,
+)
+from topicgrove.models.flat.table import side_by_side
+from topicgrove.numerics.lanes import LANES
+from topicgrove.numerics.random import whole_numbers
+
+FEWEST_TOKENS = 20_000  # In a shard that is worth a thread.
+_MOST_TOKENS = 1_000_000  # In a shard, so that Ctrl-C need not wait long.
+
+
+class Swept(NamedTuple):
+    state: Assignments
+    lists: WordLists
+    scores: Doubles  # [item]
+
+
+def cut_shards(bags: Sequence[csr_array], n_jobs: int) -> list[Shard]:
+    ends = np.append(0, np.cumsum(sum(bag.sum(axis=1, dtype=np.int64) for bag in bags)))
+    count = min(n_jobs * -(-ends[-1] // (n_jobs * _MOST_TOKENS)), -(-ends[-1] // FEWEST_TOKENS))
+    cuts = np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:-1])
+    return [
+        _shard([bag[first:last] for bag in bags], int(ends[first]))
+        for first, last in pairwise(np.unique([0, *cuts, len(ends) - 1]))
+    ]
+
+
+def start(shard: Shard, n_modes: int, n_topics: int, pivot: int, origin: np.uint64) -> Assignments:
+    """Random topics. Every token follows the pivot if its item has that, and else its own mode."""
+    topics = np.empty(len(shard.words), np.uint16)
+    whole_numbers(origin, shard.first_token, n_topics, topics)
+    if n_modes == 1:
+        return Assignments(topics, np.empty(0, np.uint8))
+    lengths = np.diff(shard.starts).reshape(-1, n_modes)
+    follows = (lengths[:, [pivot]] > 0) & (pivot != SYMMETRIC)
+    flags = np.where(follows, pivot, np.arange(n_modes)).astype(np.uint8)
+    return Assignments(topics, np.repeat(flags, lengths.ravel()))
+
+
+def sweep_shard(
+    shard: Shard, state: Assignments, model: Frozen, coupling: Coupling, origin: np.uint64
+) -> Swept:
+    """A pure function of its arguments."""
+    n_modes, width = model.alpha.shape
+    state = Assignments(state.topics.copy(), state.flags.copy())
+    room = Scratch._make(
+        [
+            *np.zeros((4, n_modes, width), np.float32),
+            np.zeros((n_modes, LANES), np.float32),
+            np.zeros((TALLIES, n_modes)),
+        ]
+    )
+    scores = np.empty((len(shard.starts) - 1) // n_modes)
+    if n_modes == 1:
+        sweep_single(shard, state.topics, model, origin, room, scores)
+    else:
+        sweep_coupled(shard, state, model, coupling, origin, room, scores)
+    return Swept(state, word_lists(shard, state.topics, width), scores)
+
+
+def own_counts(shard: Shard, state: Assignments, n_modes: int, width: int) -> csr_array:
+    """(Item × modes + mode) × topics: the tokens that follow their own mode."""
+    n_rows = len(shard.starts) - 1
+    owned = np.ones(len(state.topics), np.int32)
+    if n_modes > 1:
+        owned *= state.flags == np.repeat(np.arange(n_rows) % n_modes, np.diff(shard.starts))
+    counts = csr_array((owned, state.topics, shard.starts), (n_rows, width)).tocsc()
+    counts.sum_duplicates()  # The transposition has sorted them, in linear time.
+    counts.eliminate_zeros()
+    return counts
+
+
+def _shard(bags: Sequence[csr_array], first_token: int) -> Shard:
+    counts, entries = side_by_side(bags)
+    words = np.repeat(counts.indices, counts.data)
+    starts = np.cumsum(np.append(0, counts.data))[entries]
+    tokens = (np.ones(len(words), bool), words, np.arange(len(words) + 1))
+    by_word = csr_array(tokens, (len(words), counts.shape[1])).tocsc()
+    arrays = (words, starts, by_word.indices, by_word.indptr)
+    return Shard._make([first_token, *(array.astype(np.uint32) for array in arrays)])

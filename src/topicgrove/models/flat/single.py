@@ -1,0 +1,70 @@
+"""The sweep of LDA: one mode, whose tokens all follow their item's own proportions."""
+
+import math
+
+import numpy as np
+
+from topicgrove.models.flat.draws import pick, total, weigh_list
+from topicgrove.models.flat.state import Doubles, Frozen, Scratch, Shard, Topics
+from topicgrove.numerics.jit import jit
+from topicgrove.numerics.random import bits_at, two_uniforms
+from topicgrove.numerics.scans import prefetch
+
+_AHEAD = 2  # Tokens between asking the memory for a word's list and needing it.
+
+
+@jit
+def sweep_single(
+    shard: Shard, topics: Topics, model: Frozen, origin: np.uint64, room: Scratch, scores: Doubles
+) -> None:
+    """Redraw `topics` in place, by p(k) ∝ (n_dk + α_k) (n_kw + η) / (n_k + Wη) without the token.
+
+    `scores` gets each item's sum of the log probability of a token given all the others.
+    """
+    lists, eta, one = model.lists, model.eta[0], np.float32(1)
+    alpha, inverse, inverse_less = model.alpha[0], model.inverse[0], model.inverse_less[0]
+    counts, scaled, rows = room.own[0], room.scaled[0], room.rows[0]
+    mass = unused = 0.0
+    for topic in range(len(alpha)):
+        scaled[topic] = alpha[topic] * inverse[topic]
+        mass += alpha[topic]
+        unused += scaled[topic]
+
+    for item in range(len(scores)):
+        first, end = np.uint64(shard.starts[item]), np.uint64(shard.starts[item + 1])
+        weight = unused  # The sum of `scaled`, in double precision so that it does not drift.
+        for used in topics[first:end]:
+            counts[used] += one
+            value = (counts[used] + alpha[used]) * inverse[used]
+            weight += np.float64(value) - scaled[used]
+            scaled[used] = value
+        product, score = 1.0, 0.0
+
+        for token in range(first, end):
+            coming = lists.starts[shard.words[np.uint64(min(token + _AHEAD, len(topics) - 1))]]
+            prefetch(lists.topics, coming)
+            prefetch(lists.counts, coming)
+            word, old = np.uint64(shard.words[token]), np.uint64(topics[token])
+            counts[old] -= one
+            prior = counts[old] + alpha[old]
+            weight = max(weight - scaled[old], 0.0)
+            scaled[old] = value = prior * inverse_less[old]
+
+            sums = weigh_list(lists, word, old, scaled, rows)
+            whole = total(sums) + eta * (np.float32(weight) + value)
+            share = two_uniforms(bits_at(origin, shard.first_token + np.int64(token)))[0]
+            new = topics[token] = pick(lists, word, sums, scaled, rows, share * whole, whole)
+
+            scaled[old] = restored = prior * inverse[old]
+            counts[new] += one
+            value = (counts[new] + alpha[new]) * inverse[new]
+            weight += restored + (np.float64(value) - scaled[new])
+            scaled[new] = value
+            product *= whole
+            if not 1e-250 < product < 1e250:
+                product, score = 1.0, score + math.log(product)
+
+        length = float(end - first)
+        scores[item] = score + math.log(product) - length * math.log(max(length - 1, 0) + mass)
+        for used in topics[first:end]:
+            counts[used], scaled[used] = 0, alpha[used] * inverse[used]

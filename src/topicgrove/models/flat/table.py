@@ -1,0 +1,41 @@
+"""One chain's fitted topics."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+
+from topicgrove.models.flat.state import Doubles, Floats
+
+_LANES = 16  # As in `numerics.lanes`, which would load Numba.
+
+
+class TopicTable(NamedTuple):
+    counts: Floats  # [word, topic]: the mean over sweeps.
+    alpha: Doubles  # [mode, topic]
+    eta: Doubles  # [mode]
+
+    def probabilities(self, widths: Sequence[int]) -> Floats:
+        """Words × topics: φ, for modes with so many words."""
+        result = self.counts + np.repeat(self.eta, widths).astype(np.float32)[:, None]
+        for block in np.split(result, np.cumsum(widths)[:-1]):
+            block /= block.sum(axis=0, dtype=np.float64).astype(np.float32)
+        return result
+
+
+def padded(values: NDArray[np.floating]) -> Floats:
+    """Rows of topics, filled up with zeros to whole vectors."""
+    n_rows, n_topics = values.shape
+    result = np.zeros((n_rows, n_topics + -n_topics % _LANES), np.float32)
+    result[:, :n_topics] = values
+    return result
+
+
+def side_by_side(bags: Sequence[csr_array]) -> tuple[csr_array, NDArray[np.int64]]:
+    """Items × the words of all modes, and where the entries of item × modes + mode begin."""
+    counts = hstack(bags, format="csr")
+    counts.sort_indices()
+    lengths = np.column_stack([np.diff(bag.indptr) for bag in bags])
+    return counts, np.cumsum(np.append(0, lengths))
