@@ -26,6 +26,12 @@ FAMILIES = {
         totals=_level_totals,
         most_topics=lambda items: items / 5,
     ),
+    "flat": Family(
+        quick={"n_components": 4, "n_chains": 2, "max_iter": 10},
+        extreme={"n_components": 50, "alpha": 1e-8, "eta": 1e-8},
+        totals=lambda model, shares: [shares.sum(axis=1)],
+        most_topics=lambda items: 4,
+    ),
 }
 
 

@@ -150,8 +150,9 @@ def _update(
 
     The first pass goes by the prior alone, so that the order of the words does not tip the scales.
     """
-    tallies, shares, own, fresh = room.tallies, room.shares[at], room.own[mode], room.fresh
-    heed, whole, priors, scale = min(done, 1), 0.0, 0.0, 0.0
+    tallies: Any = room.tallies
+    shares, own, fresh = room.shares[at], room.own[mode], room.fresh
+    heed, whole, priors, scale = 1.0 if done else 0.0, 0.0, 0.0, 0.0
     for source in range(len(alpha)):
         tallies[_CHANCE, source] = 0
         if only not in (SYMMETRIC, source) or (source != mode and not done):
