@@ -1,0 +1,179 @@
+"""Scores of predictions: of hidden tokens, of labels, and of tags."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+from sklearn import metrics
+from sklearn.preprocessing import normalize
+
+from topicgrove.answers.mixture import Mixture
+from topicgrove.data.collection import Collection
+from topicgrove.errors import InputError
+from topicgrove.evaluation.splits import HeldOut, hide_half, token_mode
+from topicgrove.features.vocabulary import map_words
+from topicgrove.models import checks
+from topicgrove.readers.memory import as_collection
+
+_CELLS = 2**23  # Of the largest dense block.
+_LEAST = 1e-30  # A token that a model rules out costs much, but not all.
+_EM_STEPS, _PSEUDO_COUNT = 100, 0.1
+
+
+class Agreement(NamedTuple):
+    nmi: float
+    ami: float
+
+
+class TagScores(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+
+
+def held_out_log_likelihood(model: Any, held_out: HeldOut, *, merged: bool = False) -> float:
+    """The mean log probability of a hidden token, given what is seen of its item.
+
+    It is a probability among the words of the mode; with `merged`, a model that has one vocabulary
+    for all modes also pays for the choice of the mode. Words that the model lacks are not scored.
+    """
+    seen, mode = model._featurised(held_out.seen), held_out.mode
+    hidden = map_words(held_out.hidden, token_mode(seen, mode).vocabulary)
+    return mixture_log_likelihood(model._mixture(), seen, mode, hidden, merged=merged)
+
+
+def mixture_log_likelihood(
+    mixture: Mixture, seen: Collection, mode: str, hidden: csr_array, *, merged: bool = False
+) -> float:
+    """The same for featurised items and their hidden counts, as between the sweeps of a fit."""
+    rows = np.flatnonzero(np.diff(hidden.indptr))
+    if not len(rows):
+        raise InputError(
+            f"{seen.source}, mode {mode!r}: no hidden token is left to score. "
+            "Give more items, or hide a larger share."
+        )
+    seen, hidden = seen.take(rows), hidden[rows]
+    chances, counts = token_probabilities(mixture, seen, mode, hidden)
+    score = np.average(np.log(np.maximum(chances, _LEAST)), weights=counts)
+    if merged:
+        score += np.average(np.log(mixture.mode_share(seen, mode)), weights=hidden.sum(axis=1))
+    return float(score)
+
+
+def token_probabilities(
+    mixture: Mixture, seen: Collection, mode: str, hidden: csr_array
+) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    """The probability and the count of each entry of `hidden`, word by word."""
+    weights, by_word = mixture.weights(seen, mode), hidden.tocsc()
+    if 8 * weights.nnz > np.prod(weights.shape):
+        weights = weights.toarray()
+    words, step, chances = np.unique(hidden.indices), max(1, _CELLS // max(weights.shape)), []
+    for first in range(0, len(words), step):
+        some = words[first : first + step]
+        chances.append((weights @ mixture.words(mode, some).T)[by_word[:, some].tocoo().coords])
+    return np.concatenate(chances, dtype=np.float64), by_word.data
+
+
+def perplexity(
+    model: Any, X: Any, *, mode: str | None = None, seen: int | None = None, seed: int = 0
+) -> float:
+    """By document completion: the model reads every second token of new items in its own way, and
+    is scored on the rest. With `seen`, it reads only so many of its half, drawn at random."""
+    held_out = hide_half(model._featurised(X), model._word_mode(mode), seen=seen, seed=seed)
+    return float(np.exp(-held_out_log_likelihood(model, held_out)))
+
+
+def topic_perplexity(topics: ArrayLike, counts: Any) -> float:
+    """By document completion, for any library's topics × words and new items × words.
+
+    An item's proportions come from 100 EM steps with a pseudo-count of 0.1, so only the topics
+    are compared.
+    """
+    by_word = np.ascontiguousarray(checked_topics(topics).T)
+    held_out = hide_half(as_collection({"words": csr_array(counts)}), "words")
+    seen, hidden = held_out.seen.token_modes["words"].counts, held_out.hidden.counts
+    if seen.shape[1] != len(by_word) or not hidden.nnz:
+        raise InputError(
+            f"The counts have {seen.shape[1]:,} words, and {hidden.sum():,} tokens to score. Give "
+            f"items of two tokens or more, in the {len(by_word):,} words of the topics."
+        )
+    total = 0.0
+    for row in np.flatnonzero(np.diff(hidden.indptr)):
+        read, scored = (slice(*matrix.indptr[row : row + 2]) for matrix in (seen, hidden))
+        words, shares = by_word[seen.indices[read]], np.ones(by_word.shape[1])
+        for _ in range(_EM_STEPS):  # A step does not depend on the sum of the shares.
+            shares = shares * (seen.data[read] / (words @ shares + _LEAST) @ words) + _PSEUDO_COUNT
+        chances = by_word[hidden.indices[scored]] @ shares / shares.sum()
+        total += hidden.data[scored] @ np.log(np.maximum(chances, _LEAST))
+    return float(np.exp(-total / hidden.sum()))
+
+
+def checked_topics(topics: ArrayLike) -> NDArray[np.float64]:
+    """Topics × words, with rows that sum to 1."""
+    matrix = np.asarray(topics, np.float64)
+    if matrix.ndim != 2 or not matrix.size or not (np.isfinite(matrix) & (matrix >= 0)).all():
+        raise InputError("The topics must be a matrix of topics × words, with no negative weight.")
+    return normalize(matrix, "l1")
+
+
+def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agreement]:
+    """NMI and AMI between the fitted items' labels and their topics: for each level of a tree below
+    the root, or once for the likeliest topics of a list. Items without a label are left out."""
+    labels = model.items_.labels if labels is None else labels
+    rows = [] if labels is None else [row for row, label in enumerate(labels) if label is not None]
+    if labels is None or not rows or len(labels) != len(model.items_):
+        raise InputError(
+            f"{model.items_.source} needs a label, or None, for each fitted item. Give --label COL."
+        )
+    known = np.array([str(label) for label in labels])[rows]
+    is_tree = hasattr(model, "paths_")
+    levels = model.paths_.T[1:] if is_tree else [model.transform(model.items_).argmax(axis=1)]
+    return [
+        Agreement(
+            float(metrics.normalized_mutual_info_score(known, level[rows])),
+            float(metrics.adjusted_mutual_info_score(known, level[rows])),
+        )
+        for level in levels
+    ]
+
+
+def top_tags(scores: ArrayLike, top: int = 5) -> NDArray[np.bool_]:
+    """Items × tags: which are among an item's `top` highest scores."""
+    scores = np.asarray(scores, np.float64)
+    best = np.argsort(-scores, axis=1, kind="stable")[:, : checks.whole("top", top, 1, 10**9)]
+    chosen = np.zeros(scores.shape, bool)
+    np.put_along_axis(chosen, best, True, axis=1)
+    return chosen
+
+
+def tag_scores(truth: Any, suggested: Any) -> TagScores:
+    """Precision and recall, each averaged over tags, and the harmonic mean of the two.
+
+    Both matrices are items × tags. A tag that is never suggested has precision 0, and one that no
+    item has plays no part in recall.
+    """
+    truth, suggested = _with_truth(truth, suggested)
+    right, has = (truth & (suggested > 0)).sum(axis=0), truth.sum(axis=0)
+    precision = float(np.mean(right / np.maximum((suggested > 0).sum(axis=0), 1)))
+    recall = float(np.mean(right[has > 0] / has[has > 0]))
+    return TagScores(precision, recall, 2 * precision * recall / (precision + recall or 1))
+
+
+def mean_average_precision(truth: Any, scores: Any) -> float:
+    """Rank the items for each tag that any has. Both matrices are items × tags."""
+    truth, scores = _with_truth(truth, scores)
+    tags = np.flatnonzero(truth.any(axis=0))
+    each = [metrics.average_precision_score(truth[:, tag], scores[:, tag]) for tag in tags]
+    return float(np.mean(each))
+
+
+def _with_truth(*matrices: Any) -> tuple[NDArray[np.bool_], NDArray]:
+    truth, other = (m.toarray() if hasattr(m, "toarray") else np.asarray(m) for m in matrices)
+    if truth.ndim != 2 or truth.shape != other.shape or not (truth > 0).any():
+        raise InputError(
+            f"The matrices have the shapes {truth.shape} and {other.shape}. Give both as "
+            "items × tags, with at least one true tag."
+        )
+    return truth > 0, other

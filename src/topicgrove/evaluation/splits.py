@@ -1,0 +1,165 @@
+"""What a model may see: the same words for all, seeded splits, and hidden tokens."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.answers.duplicates import Duplicates
+from topicgrove.answers.space import Space
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
+from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.features.featurizer import fit_features
+from topicgrove.models import checks
+from topicgrove.readers.memory import as_collection
+from topicgrove.training.executor import count_jobs
+
+Rows = NDArray[np.intp]
+
+_MOST_TO_GROUP = 30_000  # Finding near-duplicates takes time in the square of the items.
+_TRAINING = ("train", "training")
+
+
+class Split(NamedTuple):
+    """Positions of items. The training rows are shuffled, as tables are often sorted by label."""
+
+    train: Rows
+    test: Rows
+
+
+class HeldOut(NamedTuple):
+    """Items as a model may see them, and the tokens of one mode that were taken out."""
+
+    seen: Collection
+    mode: str
+    hidden: TokenMode
+
+
+def featurise(X: Any, *, seed: int = 0, n_jobs: int | None = -1) -> Collection:
+    """The items in the vocabularies and codebooks that a fit of them all would choose."""
+    return fit_features(as_collection(X), seed=seed, n_jobs=count_jobs(n_jobs))[1]
+
+
+def fix_words(items: Collection) -> Collection:
+    """Featurised items as plain counts, so that a fit of any part of them keeps every word."""
+    fixed = {
+        name: TokenMode(mode.counts, mode.vocabulary, "counts")
+        for name, mode in items.token_modes.items()
+        if mode.readable
+    }
+    options = replace(items.options, min_df=None, max_df=None, stop_words=None)
+    return replace(items, modes={**items.modes, **fixed}, options=options)
+
+
+def duplicate_groups(items: Collection) -> Rows:
+    """A number for each featurised item, which near-duplicates share. Call it before `fix_words`,
+    after which equal tags would count as equal texts."""
+    if len(items) > _MOST_TO_GROUP:
+        warn(f"With over {_MOST_TO_GROUP:,} items, splits do not keep near-duplicates together.")
+        return np.arange(len(items))
+    duplicates = Duplicates(Space(items))
+    return duplicates.groups(duplicates.points(items)).astype(np.intp)
+
+
+def random_split(groups: Rows, share: float, seed: int) -> Split:
+    """About `share` of the items to test on, in whole groups. `np.arange(n)` groups nothing."""
+    order, ends = _shuffled(groups, seed, 2)
+    cut = ends[np.abs(ends[:-1] - share * len(groups)).argmin()]
+    return Split(order[cut:], np.sort(order[:cut]))
+
+
+def fold_splits(groups: Rows, folds: int, seed: int) -> list[Split]:
+    """Every item is tested once, with the rest of its group."""
+    order, ends = _shuffled(groups, seed, folds)
+    fold_of, sizes = np.empty(len(order), np.intp), np.zeros(folds, np.intp)
+    lengths = np.diff(ends, prepend=0)
+    for group in np.argsort(-lengths, kind="stable"):
+        fold = sizes.argmin()
+        fold_of[ends[group] - lengths[group] : ends[group]] = fold
+        sizes[fold] += lengths[group]
+    return [Split(order[fold_of != f], np.sort(order[fold_of == f])) for f in range(folds)]
+
+
+def column_split(items: Collection, column: str, value: str, seed: int) -> Split:
+    """Test where a column holds `value`. Train where it says "train", or else on all the rest."""
+    if column not in items.columns:
+        raise InputError(
+            f"{items.source} has no column {column!r:.60} to split by."
+            f"{did_you_mean(column, items.columns)} Give one of short, repeated values: "
+            f"{', '.join(items.columns) or 'it has none'}."
+        )
+    values = np.array(items.columns[column], object)
+    test = values == value
+    if test.all() or not test.any():
+        found = ", ".join(sorted({entry for entry in values if entry})[:20])
+        raise InputError(
+            f"{items.source}, column {column!r}: {'every' if test.any() else 'no'} row is "
+            f"{value!r:.60}. Give a value that only some rows have; it holds {found}."
+        )
+    train = np.array([str(entry).lower() in _TRAINING for entry in values]) & ~test
+    rows = np.flatnonzero(train if train.any() else ~test)
+    return Split(np.random.default_rng(seed).permutation(rows), np.flatnonzero(test))
+
+
+def hide_tokens(items: Collection, mode: str, share: float = 0.2, *, seed: int = 0) -> HeldOut:
+    """Hide each token of a mode with probability `share`."""
+    share, counts = checks.number("share", share, 0, 1), token_mode(items, mode).counts
+    draws = np.random.default_rng(seed).random(counts.sum(dtype=np.int64))
+    return _held_out(items, mode, draws >= share, draws < share)
+
+
+def hide_half(items: Collection, mode: str, *, seen: int | None = None, seed: int = 0) -> HeldOut:
+    """For document completion: list an item's tokens by word, and hide every second one.
+
+    With `seen`, the same tokens are hidden, and only so many of the others stay, drawn at random.
+    """
+    lengths = token_mode(items, mode).counts.sum(axis=1, dtype=np.int64)
+    rows = np.repeat(np.arange(len(items)), lengths)
+    positions = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    hidden = positions % 2 == 1
+    shown = ~hidden
+    if seen is not None:
+        order = np.lexsort((np.random.default_rng(seed).random(len(rows)), hidden, rows))
+        shown[order[positions >= checks.whole("seen", seen, 0, checks.MAX_TOKENS)]] = False
+    return _held_out(items, mode, shown, hidden)
+
+
+def token_mode(items: Collection, mode: str) -> TokenMode:
+    if mode not in items.token_modes:
+        raise InputError(
+            f"{items.source} has no mode of tokens called {mode!r:.60}."
+            f"{did_you_mean(str(mode), items.token_modes)} "
+            f"Give one of its modes: {', '.join(items.token_modes) or 'it has none that suit'}."
+        )
+    return items.token_modes[mode]
+
+
+def _held_out(items: Collection, name: str, shown: NDArray, hidden: NDArray) -> HeldOut:
+    """The masks have an entry for each token. The texts go, as they would give the rest away."""
+    mode = items.token_modes[name]
+    counts = mode.counts
+    entries = np.repeat(np.arange(counts.nnz), counts.data)
+
+    def part(mask: NDArray) -> TokenMode:
+        data = np.bincount(entries[mask], minlength=counts.nnz).astype(np.int32)
+        matrix = csr_array((data, counts.indices.copy(), counts.indptr.copy()), counts.shape)
+        matrix.eliminate_zeros()
+        return TokenMode(matrix, mode.vocabulary, mode.kind, mode.codebook)
+
+    seen = replace(items, modes={**items.modes, name: part(shown)}, snippets=None)
+    return HeldOut(seen, name, part(hidden))
+
+
+def _shuffled(groups: Rows, seed: int, parts: int) -> tuple[Rows, Rows]:
+    """The rows in a random order in which each group is a run, and where the runs end."""
+    names, numbers = np.unique(groups, return_inverse=True)
+    if len(names) < parts:
+        raise InputError(
+            f"{len(groups):,} items, of which {len(names):,} are no near-duplicate of another, "
+            f"cannot be split in {parts}. Give more items."
+        )
+    ranks = np.random.default_rng(seed).permutation(len(names))[numbers]
+    return np.argsort(ranks, kind="stable"), np.cumsum(np.bincount(ranks))
