@@ -1,0 +1,64 @@
+"""The paper's experiment: whole on UC Merced, and one fold of it on Corel5k."""
+
+import argparse
+import json
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from time import process_time
+
+import topicgrove as tg
+from topicgrove import progress
+from topicgrove.evaluation.paper import Protocol, run_paper
+from topicgrove.explorer.paper_plots import plot_clusterings, plot_validation
+from topicgrove.explorer.plots import save_figure
+
+FOLDS = {"ucmerced": 4, "corel5k": 1}
+SETTINGS = ("paper", "ours")
+SHORT = Protocol(topic_folds=1, max_sweeps=60, masses=(100, 10000), mass_models=("h-SymCorrLDA",))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the data folder")
+    parser.add_argument("--set", nargs="+", choices=FOLDS, default=list(FOLDS))
+    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=SETTINGS)
+    parser.add_argument("--out", type=Path, required=True, help="for JSON, tables and plots")
+    parser.add_argument("--runs", type=Path, help="keeps finished fits, in order to resume")
+    parser.add_argument("--jobs", type=int, default=-1, help="fits side by side")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--max-sweeps", type=int, default=SHORT.max_sweeps)
+    parser.add_argument("--topic-folds", type=int, default=SHORT.topic_folds, help="try all topics")
+    parser.add_argument("--masses", type=float, nargs="*", default=SHORT.masses, help="values of λ")
+    parser.add_argument("--mass-models", nargs="*", default=SHORT.mass_models)
+    given = parser.parse_args()
+    protocol = replace(
+        SHORT,
+        max_sweeps=given.max_sweeps,
+        topic_folds=given.topic_folds,
+        masses=tuple(given.masses),
+        mass_models=tuple(given.mass_models),
+    )
+    given.out.mkdir(parents=True, exist_ok=True)
+    for name, settings in product(given.set, given.settings):
+        began, stem = process_time(), given.out / f"{name}-{settings}"
+        with progress.shown():
+            result = run_paper(
+                tg.read(given.data / "images" / name / "data.csv"),
+                folds=FOLDS[name],
+                seed=given.seed,
+                n_jobs=given.jobs,
+                runs=given.runs,
+                settings=settings,
+                protocol=protocol,
+            )
+        lines = "".join(json.dumps(record) + "\n" for record in result.records())
+        stem.with_suffix(".jsonl").write_text(lines, encoding="utf-8")
+        stem.with_suffix(".md").write_text(f"{result}\n", encoding="utf-8")
+        save_figure(plot_validation(result), f"{stem}-validation.png")
+        save_figure(plot_clusterings(result), f"{stem}-nmi.png")
+        print(f"# {name}, {process_time() - began:.0f} s of CPU\n\n{result}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
