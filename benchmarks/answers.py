@@ -6,17 +6,10 @@ from time import perf_counter
 
 import numpy as np
 from common import best_ami, featurised, held_out_score, hide_tags, parser, report, scored_tags
-from sklearn.metrics import average_precision_score
 
 import topicgrove as tg
+from topicgrove.evaluation import mean_average_precision, tag_scores
 from topicgrove.features.vocabulary import map_words
-
-
-def tag_f1(suggested: np.ndarray, truth: np.ndarray) -> float:
-    right = (suggested & truth).sum(axis=0)
-    precision = np.mean(right / np.maximum(suggested.sum(axis=0), 1))
-    recall = np.mean(right[truth.any(axis=0)] / truth.sum(axis=0)[truth.any(axis=0)])
-    return 200 * precision * recall / (precision + recall)
 
 
 def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
@@ -35,25 +28,23 @@ def answer_figures(model, test: tg.Collection, tags: tuple[str, ...], blend: boo
         for tag, score in item.suggestions:
             scores[row, tags.index(tag)] = score
 
-    precisions, seconds = [], []
+    rankings, seconds = np.zeros(truth.shape), []
     for column in np.flatnonzero(truth.any(axis=0)):
-        ranking = np.zeros(len(test))
         if tags[column] in known:
             options = {"top": len(test), "collapse": False, "blend": blend}
             found = {h.id: h.score for h in model.search(tags[column], within=untagged, **options)}
-            ranking = np.array([found[id] for id in test.ids])
-        precisions.append(average_precision_score(truth[:, column], ranking))
+            rankings[:, column] = [found[id] for id in test.ids]
     for tag in only[:50]:
         began = perf_counter()
         model.search(tag, blend=blend)
         seconds.append(perf_counter() - began)
     labels = [item.label for item in model.classify(untagged, blend=blend)]
     return {
-        "tag F1": tag_f1(scores > 0, truth),
+        "tag F1": 100 * tag_scores(truth, scores > 0).f1,
         "calibration error of the five tags": calibration_error(
             scores[scores > 0], truth[scores > 0]
         ),
-        "search, mean average precision": 100 * np.mean(precisions),
+        "search, mean average precision": 100 * mean_average_precision(truth, rankings),
         "milliseconds a query of the fitted items": 1000 * median(seconds),
         "classify, accuracy": 100 * np.mean(np.array(labels) == test.labels),
     }

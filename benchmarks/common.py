@@ -6,12 +6,10 @@ from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.metrics import adjusted_mutual_info_score
 
 import topicgrove as tg
-from topicgrove.features.featurizer import fit_features
+from topicgrove.evaluation import featurise, held_out_log_likelihood, hide_tokens, label_agreement
 from topicgrove.features.vocabulary import map_words
-from topicgrove.training.executor import count_jobs
 
 PHOTO_SETS = ("corel5k", "ucmerced", "openmoji")
 
@@ -26,7 +24,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def featurised(items: tg.Collection, seed: int) -> tg.Collection:
     """Shuffled, since the tables are grouped by label, and in the modes that a fit would choose."""
     shuffled = items.take(np.random.default_rng(seed).permutation(len(items)))
-    return fit_features(shuffled, seed=seed, n_jobs=count_jobs(-1))[1]
+    return featurise(shuffled, seed=seed)
 
 
 def training_photos(data: Path, name: str, **options) -> tg.Collection:
@@ -47,29 +45,21 @@ def scored_tags(data: Path) -> tuple[str, ...]:
 
 
 def hide_tags(items: tg.Collection, vocabulary: tuple[str, ...], seed: int):
-    """The items with each tag hidden with probability 0.2, and the hidden (rows, tags)."""
-    tags = map_words(items.modes["tags"], vocabulary).tocoo()
-    hidden = np.random.default_rng(seed).random(tags.nnz) < 0.2
-    seen = csr_array((tags.data[~hidden], (tags.row[~hidden], tags.col[~hidden])), tags.shape)
-    items = with_tags(items, seen, vocabulary)
+    """The items with each tag hidden with probability 0.2, and what was held out."""
+    items = with_tags(items, map_words(items.modes["tags"], vocabulary), vocabulary)
     # As a matrix of counts, the mode keeps the tags that hiding has made rare.
     whole = replace(items.modes["tags"], kind="counts")
-    return replace(items, modes={**items.modes, "tags": whole}), (
-        tags.row[hidden],
-        tags.col[hidden],
-    )
+    held_out = hide_tokens(replace(items, modes={**items.modes, "tags": whole}), "tags", seed=seed)
+    return held_out.seen, held_out
 
 
-def held_out_score(model, hidden) -> float:
+def held_out_score(model, held_out) -> float:
     """The mean log probability of the hidden tags, from the trees alone."""
-    forest = model._mixture()
-    words = forest.words("tags", np.arange(len(model.items_.modes["tags"].vocabulary)))
-    return float(np.log((forest.weights(model.items_) @ words.T)[hidden]).mean())
+    return held_out_log_likelihood(model, held_out._replace(seen=model.items_))
 
 
 def best_ami(model) -> float:
-    labels = model.items_.labels
-    return max(adjusted_mutual_info_score(labels, level) for level in model.paths_.T[1:])
+    return max(level.ami for level in label_agreement(model))
 
 
 def report(name: str, values, digits: int = 3) -> None:

@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 from topicgrove.errors import InputError, TopicgroveWarning
 
 if TYPE_CHECKING:
+    from topicgrove import evaluation
     from topicgrove.data.collection import Collection
     from topicgrove.data.topics import Topic, TopicTree
+    from topicgrove.evaluation.comparing import compare
+    from topicgrove.explorer.comparison_plots import plot_comparison
     from topicgrove.explorer.plots import plot_history, plot_shares, plot_tree
     from topicgrove.features.summary import inspect
     from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
@@ -30,8 +33,11 @@ __all__ = [
     "Topic",
     "TopicTree",
     "TopicgroveWarning",
+    "compare",
+    "evaluation",
     "inspect",
     "load",
+    "plot_comparison",
     "plot_history",
     "plot_shares",
     "plot_tree",
@@ -52,6 +58,8 @@ _HOMES = {
     "plot_history": "explorer.plots",
     "plot_shares": "explorer.plots",
     "plot_tree": "explorer.plots",
+    "plot_comparison": "explorer.comparison_plots",
+    "compare": "evaluation.comparing",
     "load": "models.registry",
     "LDA": "models.flat.estimators",
     "CorrLDA": "models.flat.estimators",
@@ -63,6 +71,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "evaluation":
+        return import_module("topicgrove.evaluation")
     if name not in _HOMES:
         raise AttributeError(f"module 'topicgrove' has no attribute {name!r}")
     return getattr(import_module(f"topicgrove.{_HOMES[name]}"), name)

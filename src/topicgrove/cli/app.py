@@ -11,6 +11,7 @@ import typer
 from topicgrove import __version__
 from topicgrove.cli.annotate import annotate
 from topicgrove.cli.answers import classify, search
+from topicgrove.cli.compare import compare
 from topicgrove.cli.explore import items, rename, report
 from topicgrove.cli.fit import fit
 from topicgrove.cli.info import info, models
@@ -32,7 +33,7 @@ app = typer.Typer(
 for command in (
     *(fit, topics, report, items, rename),
     *(transform, annotate, search, classify),
-    *(inspect, info, models),
+    *(compare, inspect, info, models),
 ):
     app.command()(command)
 

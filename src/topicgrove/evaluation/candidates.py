@@ -1,0 +1,115 @@
+"""The rows of a comparison: each model with each combination of its settings, all checked."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from topicgrove.data.collection import Collection
+from topicgrove.errors import InputError, did_you_mean
+from topicgrove.models import checks
+from topicgrove.models.bags import token_bags
+from topicgrove.models.base import Estimator
+from topicgrove.models.registry import MODELS, create
+
+_OF_THE_RUN = {"random_state": "--seed or --seeds", "n_jobs": "--jobs", "verbose": "--quiet"}
+_MOST_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    model: str
+    settings: dict[str, Any]
+
+    def estimator(self, **run: Any) -> Any:
+        try:
+            return create(self.model, **self.settings, **run)
+        except InputError as error:
+            named = str(error).startswith(self.model)
+            raise InputError(str(error) if named else f"{self.name}: {error}") from None
+
+    def check_modes(self, items: Collection) -> None:
+        """Refuse a setting that names a mode which the model will not have."""
+        bags = token_bags(items, getattr(self.estimator(), "_merges_modes", False))
+        for name, value in self.settings.items():
+            where = f"{self.name}: {name}"
+            if name == "pivot":
+                checks.one_of(where, value, ["auto", *bags, *items.vector_modes])
+            for mode in value if isinstance(value, Mapping) else ():
+                checks.one_of(f"a mode in {where}", mode, [*bags, *items.vector_modes])
+
+
+def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
+    """As `compare` takes them. A shared setting goes to each model that has it, but not its own."""
+    lone = isinstance(models, str) or not isinstance(models, Iterable)
+    entries = [_entry(model) for model in ([models] if lone else models)]
+    if not entries:
+        raise InputError("There is no model to compare. Give --model, once for each.")
+    known = {model: create(model).get_params() for model, _ in entries}
+    for target in settings:
+        if not any(_setting(target) in names for names in known.values()):
+            near = did_you_mean(target, {name for names in known.values() for name in names})
+            raise InputError(
+                f"No model here ({', '.join(known)}) has the setting {target!r:.60}"
+                f"{' (--topics)' * (target == 'n_components')}.{near} "
+                "Leave it out, or add a model that has it."
+            )
+    found: list[Candidate] = []
+    for model, own in entries:
+        shared = {key: settings[key] for key in settings if _setting(key) in known[model]}
+        grid = {key: _values(key, value) for key, value in (shared | own).items()}
+        for values in product(*grid.values()):
+            chosen = dict(zip(grid, values, strict=True))
+            telling = [f"{key}={chosen[key]}" for key in grid if key in own or len(grid[key]) > 1]
+            candidate = Candidate(" ".join([model, *telling]), model, _nested(chosen))
+            candidate.estimator()
+            if all(candidate.name != other.name for other in found):
+                found.append(candidate)
+            if len(found) > _MOST_ROWS:
+                raise InputError(f"The settings give over {_MOST_ROWS:,} rows. Give fewer values.")
+    return found
+
+
+def _entry(model: Any) -> tuple[str, dict[str, Any]]:
+    """The model's name and its own settings."""
+    if isinstance(model, Estimator) and model._name in MODELS:
+        usual = type(model)()._settings_state()
+        changed = {k: v for k, v in model._settings_state().items() if v != usual[k]}
+        return model._name, {key: [changed[key]] for key in changed if key not in _OF_THE_RUN}
+    match model:
+        case str():
+            return model, {}
+        case (str(name), Mapping() as own):
+            return name, dict(own)
+    raise InputError(
+        f"A model is {model!r:.60}. Give a name such as 'lda', a name with its settings such as "
+        "('corr-lda', {'pivot': 'tags'}), or an estimator of topicgrove."
+    )
+
+
+def _values(target: str, value: Any) -> list[Any]:
+    if target in _OF_THE_RUN:
+        raise InputError(f"{target} is the same for all models. Give {_OF_THE_RUN[target]}.")
+    values = list(value) if isinstance(value, list | range | np.ndarray) else [value]
+    if not values:
+        raise InputError(f"{target} is an empty list. Give at least one value.")
+    return [each.tolist() if isinstance(each, np.generic | np.ndarray) else each for each in values]
+
+
+def _setting(target: str) -> str:
+    return str(target).partition(".")[0]
+
+
+def _nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """`NAME.KEY` is one entry of a setting that is a dict."""
+    settings = {target: value for target, value in chosen.items() if "." not in target}
+    for target in chosen:
+        name, dot, key = target.partition(".")
+        if dot and name in chosen:
+            raise InputError(f"The settings give both {name} and {target}. Keep one of them.")
+        if dot:
+            settings.setdefault(name, {})[key] = chosen[target]
+    return settings

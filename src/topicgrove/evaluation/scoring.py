@@ -1,0 +1,157 @@
+"""One run of a comparison: fit a model or a baseline on one split, and score it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.comparison import AT_LEVEL
+from topicgrove.evaluation import metrics, topic_metrics
+from topicgrove.evaluation.splits import HeldOut, Split, hide_half, hide_tokens
+
+HIDDEN_TAGS = 0.2
+SUGGESTED_TAGS = 5
+_FEW_TOKENS = 10
+_KEPT_WORDS = 50  # Of each topic, for its stability.
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A split of items whose words are fixed. `mode` is the one to predict, if it has tokens."""
+
+    items: Collection
+    split: Split
+    seed: int
+    mode: str
+    is_tags: bool
+    blend: bool
+
+    def of_baseline(self, baseline: Callable[[Collection, str, float], Any]) -> dict[str, Any]:
+        if self.mode not in self.items.token_modes:
+            return {"scores": {}}
+        mixture = baseline(self._train, self.mode, HIDDEN_TAGS if self.is_tags else 0.5)
+        scores = self._of_hidden(
+            lambda held: metrics.mixture_log_likelihood(
+                mixture, held.seen, held.mode, held.hidden.counts
+            )
+        )
+        return {"scores": scores | self._of_tags(lambda items: self._chances(mixture, items))}
+
+    def of_model(self, model: Any) -> dict[str, Any]:
+        """A model whose mixture gives no real probabilities sets `_has_likelihood` to False."""
+        began = perf_counter()
+        model.fit(self._train)
+        scores = {"seconds": perf_counter() - began} | _of_labels(model)
+        if self.mode not in self.items.token_modes:
+            return {"scores": scores}
+        if has_likelihood := getattr(model, "_has_likelihood", True):
+            scores |= self._of_hidden(lambda held: metrics.held_out_log_likelihood(model, held))
+            merges = getattr(model, "_merges_modes", False) and len(self.items.token_modes) > 1
+            if merges and "log_likelihood" in scores:
+                merged = metrics.held_out_log_likelihood(model, self._held_out, merged=True)
+                scores["merged_log_likelihood"] = merged
+        if has_likelihood and not self.blend:
+            mixture = model._mixture()
+            scores |= self._of_tags(lambda items: self._chances(mixture, model._featurised(items)))
+        else:
+            scores |= self._of_tags(lambda items: self._annotated(model, items))
+
+        tokens, (ids, topics) = self.items.token_modes[self.mode], _topics(model, self.mode)
+        scores["topics"] = len(ids)
+        if "perplexity" in scores and not hasattr(model, "paths_"):
+            counts = self._test.token_modes[self.mode].counts
+            scores["topic_perplexity"] = metrics.topic_perplexity(topics, counts)
+        if topics.shape[1] < 2:
+            return {"scores": scores}
+        words = topic_metrics.top_words(topics, _KEPT_WORDS)
+        each = {
+            "coherence": topic_metrics.coherence(topics, tokens.counts),
+            "exclusivity": topic_metrics.exclusivity(topics),
+        }
+        scores |= {name: values.mean() for name, values in each.items()}
+        scores["diversity"] = topic_metrics.diversity(topics)
+        chances = np.take_along_axis(topics, words, axis=1).round(7)
+        return {"scores": scores, "topics": {"ids": ids, "words": words, "chances": chances} | each}
+
+    @cached_property
+    def _train(self) -> Collection:
+        return self.items.take(self.split.train)
+
+    @cached_property
+    def _test(self) -> Collection:
+        return self.items.take(self.split.test)
+
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        if self.is_tags:
+            return hide_tokens(self._test, self.mode, HIDDEN_TAGS, seed=self.seed)
+        return hide_half(self._test, self.mode)
+
+    def _of_hidden(self, log_likelihood: Callable[[HeldOut], float]) -> Scores:
+        if not self._held_out.hidden.counts.nnz:
+            return {}
+        score = log_likelihood(self._held_out)
+        if self.is_tags:
+            return {"log_likelihood": score}
+        few = hide_half(self._test, self.mode, seen=_FEW_TOKENS, seed=self.seed)
+        return {
+            "log_likelihood": score,
+            "perplexity": np.exp(-score),
+            "perplexity_10": np.exp(-log_likelihood(few)),
+        }
+
+    def _of_tags(self, predict: Callable[[Collection], NDArray]) -> Scores:
+        """From the other modes alone, for the test items that have both those and tags."""
+        if not self.is_tags:
+            return {}
+        tags, untagged = self._test.token_modes[self.mode], self._test.without([self.mode])
+        rows = np.flatnonzero(tags.present & untagged.informed)
+        if not len(rows):
+            return {}
+        scores, truth = predict(untagged.take(rows)), tags.counts[rows]
+        used = np.unique(truth.indices)
+        suggested, truth = metrics.top_tags(scores, SUGGESTED_TAGS)[:, used], truth[:, used]
+        found = metrics.tag_scores(truth, suggested)._asdict()
+        return {f"tag_{name}": value for name, value in found.items()} | {
+            "mean_average_precision": metrics.mean_average_precision(truth, scores[:, used])
+        }
+
+    def _chances(self, mixture: Any, items: Collection) -> NDArray:
+        words = np.arange(len(items.token_modes[self.mode].vocabulary))
+        return mixture.weights(items, self.mode) @ mixture.words(self.mode, words).T
+
+    def _annotated(self, model: Any, items: Collection) -> NDArray:
+        words = items.token_modes[self.mode].vocabulary
+        found = model.annotate(items, mode=self.mode, top=len(words), blend=self.blend)
+        by_word = (dict(item.suggestions) for item in found)
+        return np.array([[scores.get(word, 0) for word in words] for scores in by_word])
+
+
+def _of_labels(model: Any) -> Scores:
+    """A tree's headline is its level with the highest AMI."""
+    if len(set(model.items_.labels or ()) - {None}) < 2:
+        return {}
+    levels = metrics.label_agreement(model)
+    scores = max(levels, key=lambda level: level.ami)._asdict()
+    for number, level in enumerate(levels if hasattr(model, "paths_") else (), 1):
+        scores |= {f"{name}{AT_LEVEL}{number}": value for name, value in level._asdict().items()}
+    return scores
+
+
+def _topics(model: Any, mode: str) -> tuple[NDArray[np.integer], NDArray[np.float64]]:
+    """Ids, and topics × words. A tree's are its leaves, with the words of the items in them."""
+    if not hasattr(model, "paths_"):
+        topics = metrics.checked_topics(model._topic_words(mode).T)
+        return np.arange(len(topics)), topics
+    ids, leaves = np.unique(model.paths_[:, -1], return_inverse=True)
+    members = csr_array((np.ones(len(leaves)), (leaves, np.arange(len(leaves)))))
+    counts = (members @ model.items_.token_modes[mode].counts).toarray()
+    return ids, metrics.checked_topics(counts + counts.sum(axis=0) / max(counts.sum(), 1))
