@@ -12,7 +12,7 @@ from topicgrove.answers.curation import sample_items, typicality
 from topicgrove.answers.space import Space
 from topicgrove.data.curation import Share
 from topicgrove.data.periods import periods
-from topicgrove.models.tree import exploring
+from topicgrove.models import exploring
 
 
 def fit(items):
@@ -133,7 +133,7 @@ def test_a_large_survey_samples_every_leaf_and_the_worst(model, monkeypatch):
     monkeypatch.setattr(exploring, "MAX_SURVEY_ITEMS", 100)
     survey = model.survey()
     assert len(survey.items) == len(survey.similar) == len(survey.suggestions) == 100
-    assert survey.tree.root.size == 500
+    assert survey.topics.root.size == 500
     assert set(survey.paths[:, -1]) == set(model.paths_[:, -1])
     assert model.list_items(sort="fit")[0].id in survey.items.ids
     labels = survey.items.labels

@@ -57,8 +57,9 @@ def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields
         for level, topic in enumerate(path)
     }
     tree = TopicTree(
-        Topic(topic, *places[topic], int((paths == topic).sum()) * stands_for, name, {})
+        Topic(topic, *places[topic], size * stands_for, name, {}, size / len(paths))
         for topic, name in NAMES.items()
+        for size in [int((paths == topic).sum())]
     )
     ids = tuple(name if row < len(ROWS) else f"{row}/{name}" for row, name in enumerate(files))
     fields = {
@@ -71,7 +72,7 @@ def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields
     }
     return Survey(
         model="tree",
-        tree=tree,
+        topics=tree,
         words={11: {"tags": [("tiger", 0.5), ("grass", 0.25)]}, 20: {"tags": [(IMAGE, 0.5)]}},
         label_shares={0: [("wild", 0.75), (IMAGE, 0.25)], 11: [("wild", 1.0)]},
         items=Collection(root=folder, **fields),

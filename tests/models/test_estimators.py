@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
 QUICK = {"depth": 3, "n_chains": 2, "max_iter": 3}
 
 
-@pytest.fixture(params=list(registry.MODELS))
+@pytest.fixture(params=[m.name for m in registry.MODELS.values() if m.family == "tree"])
 def model(request):
     return registry.create(request.param, **QUICK)
 

@@ -14,7 +14,7 @@ from topicgrove.storage.container import write_grove
 pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", [m.name for m in registry.MODELS.values() if m.family == "tree"])
 def test_a_loaded_model_answers_and_saves_as_the_fitted_one(name, planted, tmp_path):
     settings = {"depth": 3, "n_chains": 2, "max_iter": 2, "alpha": [5, 6, 7]}
     model = registry.create(name, **settings).fit(planted.counts)

@@ -13,6 +13,8 @@ from topicgrove.numerics.nearest import nearest_points
 Scores = NDArray[np.float32]
 
 _NATS = 4  # Spreads the usual agreements between 0 and 1.
+_EXAMPLES = 24  # Of a topic in a list.
+_LEAST_PROPORTION = 0.03
 
 
 def typicality(space: Space, paths: NDArray[np.int32]) -> Scores:
@@ -82,7 +84,25 @@ def sample_items(leaves: NDArray[np.int32], fit: Scores, size: int) -> NDArray[n
     order = np.lexsort((-fit, leaves))
     ranks = np.arange(len(order)) - np.searchsorted(leaves[order], leaves[order])
     best = order[np.argsort(ranks, kind="stable")][: max(size // 4, (ranks == 0).sum())]
-    priority = np.random.default_rng(0).random(len(leaves))
+    return _sample(best, fit, size)
+
+
+def sample_mixtures(
+    proportions: Scores, fit: Scores, size: int
+) -> tuple[NDArray[np.intp], csr_array]:
+    """The like for a list, where a topic's best have most of it; and the sample's proportions,
+    without the small ones of other items."""
+    count = min(_EXAMPLES, max(1, size // 2 // proportions.shape[1]))
+    best = np.array([np.argsort(-column, kind="stable")[:count].copy() for column in proportions.T])
+    kept = proportions >= _LEAST_PROPORTION
+    kept[best, np.arange(len(best))[:, None]] = True
+    kept[np.arange(len(kept)), proportions.argmax(axis=1)] = True
+    rows = _sample(best.ravel(), fit, size)
+    return rows, csr_array(proportions[rows] * kept[rows])
+
+
+def _sample(best: NDArray[np.intp], fit: Scores, size: int) -> NDArray[np.intp]:
+    priority = np.random.default_rng(0).random(len(fit))
     priority[np.argsort(fit, kind="stable")[: size // 20]] = -1
     priority[best] = -2
     return np.sort(np.argsort(priority, kind="stable")[:size])

@@ -1,6 +1,7 @@
 """Predict a target for items, from the model and from the nearest fitted items."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -80,15 +81,21 @@ class Predictor:
         return self._targets[mode]
 
     def read(self, items: Collection, target: Target, blend: bool) -> Reading:
-        groups, weights = [], self.mixture.weights(items, target.mode)
+        weights, fitted = self.mixture.weights(items, target.mode), self.fitted.modes
+        keyed = {}
         for modes, rows in by_modes(items):
             # Neighbours need a fitted item that has both the target and one of these modes.
-            meets = any((self.fitted.modes[name].present & target.known).any() for name in modes)
-            key = (target.mode, modes, blend and meets)
-            if key not in self._calibrations:
-                with progress.task("Calibrating on the fitted items"):
+            meets = any((fitted[name].present & target.known).any() for name in modes)
+            keyed[target.mode, modes, blend and meets] = rows
+        # One command may read several times, and says this once.
+        task = progress.task("Calibrating on the fitted items")
+        with nullcontext() if self._calibrations else task:
+            for key in keyed:
+                if key not in self._calibrations:
                     self._calibrations[key] = self._calibrate(target, *key[1:])
-            neighbours = self._neighbours(items.take(rows), modes, target) if key[2] else None
+        groups = []
+        for key, rows in keyed.items():
+            neighbours = self._neighbours(items.take(rows), key[1], target) if key[2] else None
             groups.append(Group(rows, weights[rows], neighbours, self._calibrations[key]))
         return Reading(target, self.mixture, groups)
 

@@ -11,7 +11,7 @@ from topicgrove.data.curation import Share
 from topicgrove.data.periods import periods
 from topicgrove.errors import InputError, did_you_mean, warn
 
-_RESAMPLES = 1000
+_ROUNDS, _RESAMPLES = 20, 50  # A round's resamples × items are held at once.
 
 Group = tuple[int | None, str]  # A period's number, and the name.
 
@@ -53,9 +53,10 @@ def shares(
     random = np.random.default_rng(0)
     for (position, group), rows in groups.items():
         found, counts = np.unique(kinds[rows], return_counts=True)
-        draws = random.multinomial(len(rows), counts / len(rows), _RESAMPLES)
-        means = counts @ profiles[found] / len(rows)
-        bounds = np.quantile(draws @ profiles[found] / len(rows), [0.025, 0.975], axis=0)
+        chances, values = counts / len(rows), profiles[found].astype(np.float64)
+        draws = (random.multinomial(len(rows), chances, _RESAMPLES) for _ in range(_ROUNDS))
+        resampled = np.vstack([each @ values for each in draws]) / len(rows)
+        means, bounds = counts @ values / len(rows), np.quantile(resampled, [0.025, 0.975], axis=0)
         for (topic, name), *figures in zip(topics.items(), means, *bounds, strict=True):
             yield Share(group, position, len(rows), topic, name, *map(float, figures))
 

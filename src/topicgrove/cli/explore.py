@@ -66,6 +66,5 @@ def rename(
 ) -> None:
     """Give a topic your own name. The model file keeps it."""
     check_writable(model)
-    estimator = open_model(model).rename(topic, name)
-    estimator.save(model)
-    print_row(f"#{topic} {estimator.tree_[topic].name}")
+    open_model(model).rename(topic, name).save(model)
+    print_row(f"#{topic} {name.strip()}")

@@ -24,8 +24,11 @@ def fit(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="One that `topicgrove models` lists.")
     ] = "h-symcorr-lda",
+    topics: Annotated[
+        int | None, typer.Option(metavar="N", help="How many, where the topics are a list.")
+    ] = None,
     depth: Annotated[
-        int | None, typer.Option(metavar="N", help="The tree's levels, with the root.")
+        int | None, typer.Option(metavar="N", help="A tree's levels, with the root.")
     ] = None,
     detail: Annotated[
         float | None,
@@ -44,21 +47,21 @@ def fit(
     ] = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
-    topics: Annotated[int | None, typer.Option(hidden=True)] = None,
     reading: dict[str, Any],
 ) -> None:
     """Find the topics of a collection, and save the model."""
-    if topics is not None:
-        raise InputError(
-            "A tree chooses its own number of topics, so it takes no --topics. Give --detail "
-            "instead: under 1 for a coarser tree, over 1 for a finer one."
-        )
     inputs = [*filter(None, [source]), *named_files(reading)]
     check_not_source(output, *inputs)
     check_writable(output)
     if report is not None:
         check_page(report, *inputs, output)
-    flags = {"depth": depth, "detail": detail, "preset": preset, "n_jobs": jobs}
+    flags = {
+        "n_components": topics,
+        "depth": depth,
+        "detail": detail,
+        "preset": preset,
+        "n_jobs": jobs,
+    }
     chosen = {
         "random_state": seed,
         **{name: value for name, value in flags.items() if value is not None},
@@ -68,12 +71,29 @@ def fit(
     from topicgrove.models.registry import create
     from topicgrove.readers.source import read
 
+    _check_shape(model, create(model).get_params(), flags)
     estimator = create(model, **chosen)
     with progress.shown(not quiet):
         estimator.fit(read(source, **reading))
     estimator.save(output)
-    print_row(f"{output}: {len(estimator.tree_):,} topics over {len(estimator.items_):,} items")
+    print_row(f"{output}: {estimator.n_topics_:,} topics over {len(estimator.items_):,} items")
     if report is not None:
         with progress.shown(not quiet):
             estimator.report(report)
         print_row(resolved(report))
+
+
+def _check_shape(model: str, settings: dict[str, Any], flags: dict[str, Any]) -> None:
+    """Refuse the options of a list for a tree, and the reverse."""
+    if flags["n_components"] is not None and "n_components" not in settings:
+        raise InputError(
+            "A tree chooses its own number of topics, so it takes no --topics. Give --detail "
+            "instead: under 1 for a coarser tree, over 1 for a finer one. For a list of so many "
+            "topics, give --model symcorr-lda."
+        )
+    for name in ("depth", "detail"):
+        if flags[name] is not None and name not in settings:
+            raise InputError(
+                f"The topics of {model} are a list, so it takes no --{name}. Give --topics N "
+                "instead, for the number of topics."
+            )

@@ -8,6 +8,8 @@ from topicgrove.cli.fitted import PlotFile
 from topicgrove.cli.options import Json, ModelFile
 from topicgrove.cli.output import print_json, print_row
 
+_MOST_NUMBERS = 10
+
 
 def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None:
     """Show a model's resolved settings, its versions and a hash of its data; plot its training."""
@@ -44,5 +46,14 @@ def _outline(facts: Mapping[str, Any], indent: str) -> Iterator[str]:
             yield f"{indent}{key}:"
             yield from _outline(value, indent + "  ")
         else:
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            yield f"{indent}{key}: {text}"
+            yield f"{indent}{key}: {_text(value)}"
+
+
+def _text(value: Any) -> str:
+    is_long = isinstance(value, list | tuple) and len(value) > _MOST_NUMBERS
+    if is_long and all(isinstance(each, int | float) for each in value):
+        return (
+            f"{len(value):,} numbers from {min(value):.4g} to {max(value):.4g}, "
+            f"with the sum {sum(value):.4g} (--json lists them)"
+        )
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -15,7 +15,7 @@ from topicgrove.storage.tables import Results
 def topics(
     model: ModelFile,
     depth: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Show N levels; the root is one.")
+        int | None, typer.Option(metavar="N", min=1, help="Show N levels of a tree, with the root.")
     ] = None,
     by: Annotated[
         str | None,
@@ -23,15 +23,17 @@ def topics(
     ] = None,
     plot: PlotFile = None,
     pictures: Annotated[
-        bool, typer.Option("--pictures", help="Draw the tree with typical pictures.")
+        bool, typer.Option("--pictures", help="Draw the topics with typical pictures.")
     ] = False,
     root: Root = None,
     output: TableFile = None,
     as_json: Json = False,
 ) -> None:
-    """Print a model's tree of topics, or with --by their shares."""
+    """Print a model's tree or list of topics, or with --by their shares."""
     if (pictures or root) and (by or not plot):
-        raise InputError("--pictures and --root are for a plot of the tree. Give --plot, not --by.")
+        raise InputError(
+            "--pictures and --root are for a plot of the topics. Give --plot, not --by."
+        )
     if root and not pictures:
         raise InputError("--root finds the pictures for --pictures. Give both, or neither.")
     check_table(output)
@@ -42,28 +44,32 @@ def topics(
     estimator = open_model(model, output=output)
     if pictures and not estimator.items_.pictures:
         raise InputError(f"{model} was fitted without pictures. Leave out --pictures.")
+    is_tree = hasattr(estimator, "tree_")
+    if depth is not None and not is_tree:
+        raise InputError(f"The topics of {model} are a list, without levels. Leave out --depth.")
     if by is not None:
-        deepest = estimator.paths_.shape[1] - 1
-        shares = estimator.topic_shares(by, level=min(max((depth or 2) - 1, 1), deepest))
+        level = min(max(depth - 1, 1), estimator.paths_.shape[1] - 1) if depth else None
+        shares = estimator.topic_shares(by, level=level)
         if plot is not None:
             plots.save_figure(plots.plot_shares(shares), plot)
         show(shares, _share_cells, as_json, output)
         return
     if plot is not None:
-        source = estimator.survey(root=root) if pictures else estimator.tree_
-        plots.save_figure(plots.plot_tree(source, depth=depth or 3), plot)
-    _show_tree(estimator.tree_, depth, as_json, output)
+        source = estimator.survey(root=root) if pictures else estimator.topics_
+        figure = plots.plot_tree(source, depth=depth or 3) if is_tree else plots.plot_topics(source)
+        plots.save_figure(figure, plot)
+    _show_topics(estimator.topics_, depth, as_json, output)
 
 
-def _show_tree(tree: Any, depth: int | None, as_json: bool, output: str | None) -> None:
-    shown = Results(topic for topic in tree if depth is None or topic.level < depth)
+def _show_topics(topics: Any, depth: int | None, as_json: bool, output: str | None) -> None:
+    shown = Results(topic for topic in topics if depth is None or topic.level < depth)
     if output is not None:
         shown.save(output)
     elif as_json:
         for topic in shown:
             print_json(asdict(topic))
     else:
-        print(tree.to_text(depth))
+        print(topics if depth is None else topics.to_text(depth))
 
 
 def _share_cells(share: Any) -> list[str]:

@@ -13,7 +13,10 @@ from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet, reads_source
 def transform(
     model: ModelFile,
     source: NewItems = None,
-    top: Annotated[int, typer.Option(metavar="N", help="The paths to give, with --json.")] = 3,
+    top: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, help="A tree's paths in JSON; a list's topics in text."),
+    ] = 3,
     output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = None,
@@ -21,13 +24,20 @@ def transform(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Say where items sit in the tree: each one's path, and its probability."""
+    """Say where items sit: each one's path in a tree, or its proportions of a list of topics."""
 
-    def cells(item: Any) -> list[str]:
+    def path_cells(item: Any) -> list[str]:
         path, name = "/".join(map(str, item.path)), estimator.tree_[item.path[-1]].name
         return [item.id, path, f"{item.probability:.2f}", name]
+
+    def mixture_cells(item: Any) -> list[str]:
+        return [item.id, *(f"{share:.2f} {names[id]}" for id, share in item.largest(top))]
 
     check_table(output, source)
     with progress.shown(not quiet):
         estimator, items = open_with_items(model, source, reading, jobs, output)
-        show(estimator.place(items, top=top), cells, as_json, output)
+        if hasattr(estimator, "tree_"):
+            show(estimator.place(items, top=top), path_cells, as_json, output)
+        else:
+            names = () if as_json or output else estimator.get_feature_names_out()
+            show(estimator.place(items), mixture_cells, as_json, output)

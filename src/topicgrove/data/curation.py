@@ -8,7 +8,10 @@ from topicgrove.data.rows import Row
 
 @dataclass(frozen=True)
 class ItemReport:
-    """A fitted item and its leaf. A score is None where the item lacks what it takes."""
+    """A fitted item and its leaf, which in a list is its largest topic and its whole path.
+
+    A score is None where the item lacks what it takes.
+    """
 
     id: str
     path: tuple[int, ...]
@@ -27,7 +30,7 @@ class ItemReport:
 
 @dataclass(frozen=True)
 class Share:
-    """A topic's share of one group's items, with a 95% bootstrap interval."""
+    """A topic's share of one group's items, or their mean proportion of it, with a 95% interval."""
 
     group: str
     position: int | None  # Of a period on the time axis, where empty periods leave gaps.

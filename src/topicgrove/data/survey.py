@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.topics import TopicTree
+from topicgrove.data.topics import TopicList, TopicTree
+
+WordsByTopic = Mapping[int, Mapping[str, list[tuple[str, float]]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,14 +19,17 @@ class Survey:
     sample; each array and sequence has one entry for each of those."""
 
     model: str  # Its name in the registry.
-    tree: TopicTree
-    words: Mapping[int, Mapping[str, list[tuple[str, float]]]]
-    """By topic, then mode: the most distinctive words, with the share of items that have each."""
+    topics: TopicTree | TopicList
+    words: WordsByTopic
+    """By topic, then mode. In a tree, the most distinctive words with the share of items that have
+    each; in a list, the likeliest with their probabilities."""
     label_shares: Mapping[int, list[tuple[str, float]]]  # By topic, the commonest first.
     items: Collection
-    paths: NDArray[np.int32]  # [item, level]
+    paths: NDArray[np.int32]  # [item, level]. A list has one level, with the item's largest topic.
     typicality: NDArray[np.float32]
     """[item, level]: the cosine with the other items of its topic there. The last is its fit."""
     agreement: NDArray[np.float32]  # Of its words with its picture, from 0 to 1; NaN without both.
     suggestions: Sequence[list[tuple[str, float]]]  # Words that it lacks, with probabilities.
     similar: Sequence[list[int]]  # Positions in `items`, the nearest first.
+    mixtures: csr_array | None = None
+    """[item, topic] of a list: an item's large proportions, and a topic's largest however small."""

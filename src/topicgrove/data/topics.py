@@ -1,7 +1,8 @@
-"""Topics and trees of topics, as values that know nothing of the model that found them."""
+"""Topics, and trees and lists of them, as values that know nothing of the model that found them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from heapq import nlargest
 from html import escape
 from typing import Any, NamedTuple
 
@@ -11,9 +12,11 @@ from topicgrove.data.text import printable
 
 @dataclass(frozen=True)
 class Topic:
-    """One topic. `size` counts the fitted items in it and below it.
+    """One topic. In a tree, `size` counts the fitted items in it and below it, and `share` is
+    their part of all. In a list, `size` counts those whose largest topic it is, and `share` is its
+    mean proportion.
 
-    `top` gives, for each mode, the likeliest words of those items with their probabilities.
+    `top` gives, for each mode, its likeliest words with their probabilities.
     """
 
     id: int
@@ -22,9 +25,12 @@ class Topic:
     size: int
     name: str
     top: Mapping[str, list[tuple[str, float]]]
+    share: float
 
     def rows(self) -> Iterator[Row]:
-        yield {key: value for key, value in vars(self).items() if key != "top"}
+        """The fields that fit a cell."""
+        cells = vars(self).items()
+        yield {key: value for key, value in cells if isinstance(value, str | int | float | None)}
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,26 @@ class Placement:
             "probability": self.probability,
             "informed": self.informed,
         }
+
+
+@dataclass(frozen=True)
+class Proportions:
+    """An item's mixture: `topics[i]` is its proportion of the topic with id `i`.
+
+    `informed` is false when the item had nothing that the model reads, so these are the prior's.
+    """
+
+    id: str
+    topics: list[float]
+    informed: bool
+
+    def largest(self, top: int = 3) -> list[tuple[int, float]]:
+        """Ids with their proportions, the largest first."""
+        return nlargest(top, enumerate(self.topics), key=lambda pair: pair[1])
+
+    def rows(self) -> Iterator[Row]:
+        columns = {f"topic_{id}": share for id, share in enumerate(self.topics)}
+        yield {"id": self.id, "topic": self.largest(1)[0][0], "informed": self.informed, **columns}
 
 
 class WordTopic(NamedTuple):
@@ -127,3 +153,70 @@ class TopicTree:
         for child in children:
             fork, rail = ("└─ ", "   ") if child is children[-1] else ("├─ ", "│  ")
             yield from self._walk(child, indent + fork, indent + rail)
+
+
+class TopicList:
+    """A list of topics. `topics[id]` is one, and iteration goes by id, as `transform`'s columns do.
+
+    `mode` names the words that stand for a topic in print and plots, if any can be read.
+    """
+
+    def __init__(self, topics: Iterable[Topic], mode: str | None) -> None:
+        self._topics, self.mode = list(topics), mode
+
+    def by_share(self) -> list[Topic]:
+        """The largest first."""
+        return sorted(self, key=lambda topic: -topic.share)
+
+    def __getitem__(self, topic_id: int) -> Topic:
+        return self._topics[topic_id]
+
+    def __contains__(self, topic_id: object) -> bool:
+        return topic_id in range(len(self))
+
+    def __len__(self) -> int:
+        return len(self._topics)
+
+    def __iter__(self) -> Iterator[Topic]:
+        return iter(self._topics)
+
+    def to_text(self) -> str:
+        """A table with a line for each topic, the largest first."""
+        rows = self._cells()
+        widths = [min(max(map(len, column)), 36) for column in zip(*rows, strict=True)]
+        return "\n".join(
+            "  ".join(map(format, row, map("{}{}".format, "<>><<", widths))).rstrip()
+            for row in rows
+        )
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each topic."""
+        return to_frame(row for topic in self for row in topic.rows())
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the same table."""
+
+        def line(row: list[str], tag: str) -> str:
+            cells = (f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in row)
+            return f"<tr>{''.join(cells)}</tr>"
+
+        rows = "".join(line(row, "td" if at else "th") for at, row in enumerate(self._cells()))
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" style="max-height:40em;overflow:auto">'
+            f"<table>{rows}</table></div>"
+        )
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"<TopicList of {len(self):,} topics over {sum(t.size for t in self):,} items>"
+
+    def _cells(self) -> list[list[str]]:
+        rows = [["topic", "share", "items", "name", *["likeliest words"] * (self.mode is not None)]]
+        for topic in self.by_share():
+            row = [f"#{topic.id}", f"{topic.share:.1%}", f"{topic.size:,}", topic.name]
+            if self.mode is not None:
+                row.append(", ".join(word for word, _ in topic.top[self.mode][:8]))
+            rows.append(list(map(printable, row)))
+        return rows

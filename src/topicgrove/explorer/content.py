@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.survey import Survey
@@ -40,9 +41,10 @@ def page_json(survey: Survey, extra: Mapping[str, Any], budget: int) -> bytes:
         encoded = text.replace("<", "\\u003c").encode()
         if len(encoded) <= budget:
             return encoded
+    cure = "a lower --detail or --depth" if survey.mixtures is None else "fewer --topics"
     raise InputError(
-        f"The {len(survey.tree):,} topics of {survey.items.source} are too many for one page. "
-        "Fit with a lower --detail or --depth."
+        f"The {len(survey.topics):,} topics of {survey.items.source} are too many for one page. "
+        f"Fit with {cure}."
     )
 
 
@@ -79,6 +81,7 @@ class _Content:
                 "agreement": _numbers(survey.agreement.tolist()),
                 "suggestions": [self._scored(each) for each in survey.suggestions],
                 "similar": [list(map(int, rows[: limits.listed])) for rows in survey.similar],
+                "mixture": None if survey.mixtures is None else _mixtures(survey.mixtures),
             },
         }
         return {**content, "words": [_cut(word, limits.name) for word in self.words]}
@@ -90,6 +93,7 @@ class _Content:
                 "id": topic.id,
                 "parent": topic.parent,
                 "size": topic.size,
+                "share": max(float(f"{topic.share:.4g}"), 1e-9),  # A map needs some area.
                 "name": _cut(topic.name, self.limits.name),
                 "words": [
                     [mode, self._scored(words)]
@@ -98,7 +102,7 @@ class _Content:
                 ],
                 "labels": self._scored(survey.label_shares.get(topic.id, [])),
             }
-            for topic in survey.tree
+            for topic in survey.topics
         ]
 
     def _rows(self, mode: TokenMode) -> list[list[int]]:
@@ -111,10 +115,20 @@ class _Content:
 
     def _scored(self, pairs: Sequence[tuple[str, float]]) -> list[tuple[int, float]]:
         kept = pairs[: self.limits.listed]
-        return [(self._word(word), round(float(score), 3)) for word, score in kept]
+        return [(self._word(word), round(float(score), 4)) for word, score in kept]
 
     def _word(self, word: str) -> int:
         return self.words.setdefault(word, len(self.words))
+
+
+def _mixtures(mixtures: csr_array) -> list[list[tuple[int, float | None]]]:
+    """Each item's topics with their proportions, the largest first."""
+    rows = []
+    for first, last in zip(mixtures.indptr, mixtures.indptr[1:], strict=False):
+        order = first + np.argsort(-mixtures.data[first:last], kind="stable")
+        topics, shares = mixtures.indices[order].tolist(), _numbers(mixtures.data[order].tolist())
+        rows.append(list(zip(topics, shares, strict=True)))
+    return rows
 
 
 def _numbers(values: Iterable[float]) -> list[float | None]:

@@ -20,9 +20,9 @@ from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
 # The scripts share one scope, and a view shows its panels in the order in which they are added.
 SCRIPTS = (
     "dom", "data", "pictures", "panels", "cards", "csv", "treemap", "map", "outline",
-    "topic", "item", "review", "search", "keys", "app",
+    "mixture", "topic", "item", "review", "search", "keys", "app",
 )  # fmt: skip
-STYLES = ("base", "frame", "map", "panels")
+STYLES = ("base", "frame", "map", "panels", "mixture")
 
 # Base64 adds a third to the pictures, so a page takes at most 32 + 16 MB.
 _CONTENT_BYTES = 16_000_000
@@ -83,12 +83,21 @@ def _prominent_first(survey: Survey) -> NDArray[np.intp]:
     """Rows by their best rank in any subtopic, which is how maps and mosaics choose pictures."""
     size, depth = survey.paths.shape
     best = np.full(size, size)
+    if survey.mixtures is not None:
+        entries = survey.mixtures.tocoo()
+        np.minimum.at(best, entries.row, _ranks(entries.col, entries.data))
     for level in range(1, depth):
         topics = survey.paths[:, min(level + 1, depth - 1)]
-        order = np.lexsort((-survey.typicality[:, level], topics))
-        ranks = np.arange(size) - np.searchsorted(topics[order], topics[order])
-        best[order] = np.minimum(best[order], ranks)
+        best = np.minimum(best, _ranks(topics, survey.typicality[:, level]))
     return np.argsort(best, kind="stable")
+
+
+def _ranks(topics: NDArray[np.integer], scores: NDArray[np.floating]) -> NDArray[np.intp]:
+    """Of each entry among those of its topic, from 0 for the highest score."""
+    order = np.lexsort((-scores, topics))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(topics[order], topics[order])
+    return ranks
 
 
 def _warn_of_missing(items: Collection, missing: list[str], total: int) -> None:

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from topicgrove.data.curation import Share
 from topicgrove.data.survey import Survey
 from topicgrove.data.text import printable
-from topicgrove.data.topics import Topic, TopicTree
+from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
 from topicgrove.explorer.thumbnails import load_thumbnail
 from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
@@ -28,7 +28,9 @@ def plot_tree(
 ) -> Figure:
     """`depth` levels from a topic down, with all its children and the largest `children` of each
     later topic. From a tree it shows words, and from `model.survey()` typical pictures too."""
-    tree = source.tree if isinstance(source, Survey) else source
+    tree = source.topics if isinstance(source, Survey) else source
+    if not isinstance(tree, TopicTree):
+        raise InputError("These topics are no tree. Draw a list of topics with plot_topics.")
     if topic not in tree:
         raise InputError(f"There is no topic {topic!r}. Give an id from 0 to {len(tree) - 1}.")
     survey = source if isinstance(source, Survey) and source.items.pictures else None
@@ -71,8 +73,42 @@ def plot_tree(
         xs, ys = [min(ends[parent], corner), corner, corner, corner + 0.2], [top, top, row, row]
         axes.plot(xs, np.multiply(ys, height), color=_FAINT, linewidth=0.8)
     axes.set(xlim=(-0.1, n_columns * width - 0.1), ylim=((n_rows - 0.2) * height, -0.8 * height))
-    if missing:
-        warn(f"{missing:,} pictures of the plot are missing. If they have moved, give --root.")
+    _warn_of_missing(missing)
+    return figure
+
+
+def plot_topics(source: TopicList | Survey, *, topics: Sequence[int] | None = None) -> Figure:
+    """A panel for each of these `topics` of a list, or else for the largest, with bars for its
+    likeliest words. From `model.survey()` it shows typical pictures too."""
+    listed = source.topics if isinstance(source, Survey) else source
+    if not isinstance(listed, TopicList):
+        raise InputError("These topics are no list. Draw a tree of topics with plot_tree.")
+    if topics is not None and not (len(topics) and all(id in listed for id in topics)):
+        raise InputError(f"`topics` is {topics!r:.60}. Give ids from 0 to {len(listed) - 1}.")
+    survey = source if isinstance(source, Survey) and source.items.pictures else None
+    if listed.mode is None and survey is None:
+        raise InputError(
+            "These topics have no words to draw. Give --pictures (model.survey() in Python)."
+        )
+    chosen = listed.by_share() if topics is None else [listed[id] for id in topics]
+    if len(chosen) > _MOST_PANELS:
+        warn(f"The plot shows {_MOST_PANELS} of {len(chosen):,} topics.")
+    chosen, across = chosen[:_MOST_PANELS], min(len(chosen), 4)
+    down, missing = -(-len(chosen) // across), 0
+    heights = [0.7] * (survey is not None) + [1.7] * (listed.mode is not None)
+    figure = Figure((2.8 * across, (sum(heights) + 0.3) * down), layout="constrained")
+    for panel, topic in zip(figure.subfigures(down, across, False).flat, chosen, strict=False):
+        title = f"#{topic.id} {_short(topic.name, 28)} ({topic.share:.1%})"
+        panel.suptitle(title, size=8, weight="bold", **_TEXT)
+        parts = panel.subfigures(len(heights), 1, False, height_ratios=heights)[:, 0]
+        if survey is not None:
+            axes = parts[0].add_subplot()
+            missing += _draw_pictures(axes, survey, topic, 0, 0)
+            axes.set(xlim=(0, _PICTURES * 0.52), ylim=(0.3, -0.2), aspect="equal")
+            axes.set_axis_off()
+        if listed.mode is not None:
+            _draw_words(parts[-1].add_subplot(), topic.top[listed.mode])
+    _warn_of_missing(missing)
     return figure
 
 
@@ -138,16 +174,24 @@ def save_figure(figure: Figure, path: StrPath) -> None:
         figure.savefig(file, format=kind, dpi=150)
 
 
-def _draw_pictures(axes: Any, survey: Survey, node: Topic, x: float, y: float) -> int:
-    """Returns how many were missing."""
+def _typical_rows(survey: Survey, node: Topic) -> list[int]:
+    if survey.mixtures is not None:
+        shares = survey.mixtures[:, [node.id]].toarray()[:, 0]
+        return np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
     rows = np.flatnonzero(survey.paths[:, node.level] == node.id)
     rows = rows[np.argsort(-survey.typicality[rows, node.level], kind="stable")]
     if node.level + 1 < survey.paths.shape[1]:  # One from each child in turn, the largest first.
         branches = survey.paths[rows, node.level + 1].tolist()
         turns = defaultdict[int, Iterator[int]](count)
-        keys = [(next(turns[child]), -survey.tree[child].size) for child in branches]
+        keys = [(next(turns[child]), -survey.topics[child].size) for child in branches]
         rows = rows[sorted(range(len(rows)), key=keys.__getitem__)]
-    shown = [row for row in rows.tolist() if (survey.items.pictures or ())[row]][:_PICTURES]
+    return rows.tolist()
+
+
+def _draw_pictures(axes: Any, survey: Survey, node: Topic, x: float, y: float) -> int:
+    """Returns how many were missing."""
+    pictures = survey.items.pictures or ()
+    shown = [row for row in _typical_rows(survey, node) if pictures[row]][:_PICTURES]
     missing = 0
     for slot, row in enumerate(shown):
         left, pixels = x + slot * 0.52, load_thumbnail(survey.items, row, 128 * 128)
@@ -160,6 +204,21 @@ def _draw_pictures(axes: Any, survey: Survey, node: Topic, x: float, y: float) -
         square = pixels[top : top + side, start : start + side]
         axes.imshow(square, extent=(left, left + 0.5, y + 0.3, y - 0.2), aspect="auto")
     return missing
+
+
+def _warn_of_missing(count: int) -> None:
+    if count:
+        warn(f"{count:,} pictures of the plot are missing. If they have moved, give --root.")
+
+
+def _draw_words(axes: Any, words: Sequence[tuple[str, float]]) -> None:
+    ys = range(len(words))
+    axes.barh(ys, [chance for _, chance in words], color=_ACCENT)
+    axes.set_yticks(ys, [_short(word, 18) for word, _ in words], **_TEXT)
+    axes.invert_yaxis()
+    axes.xaxis.set(major_locator=MaxNLocator(3), major_formatter=PercentFormatter(1))
+    axes.tick_params(labelsize=7, left=False)
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_periods(axes: Any, panel: Sequence[Share]) -> None:

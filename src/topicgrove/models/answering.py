@@ -3,7 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ class Answering(Estimator):
     """In every method, `X` is what `fit` takes, and None stands for the fitted items. With
     `blend=False` the model answers alone, without the nearest fitted items."""
 
+    _caches: ClassVar[tuple[str, ...]] = ("_prepared", "_searched")  # No pickle holds these.
     _prepared: Predictor | None = None
     _searched: tuple[Any, Index] | None = None  # The last `within`, with its index.
 
@@ -54,7 +55,7 @@ class Answering(Estimator):
         min_score = checks.number("min_score", min_score, 0, 1)
         name = self._word_mode(mode)
         columns = suggest.allowed_words(self.items_, name, only_tags, skip_tags)
-        items = self._evidence(X, ignore)
+        items = self._evidence(X, ignore, blend)
         with self._working():
             return Results(
                 suggest.annotate(self._predictor(), items, name, columns, top, min_score, blend)
@@ -65,7 +66,7 @@ class Answering(Estimator):
     ) -> Results[Classification]:
         """Predict each item's label from those of the fitted items."""
         suggest.check_labels(self._predictor())
-        items = self._evidence(X, ignore)
+        items = self._evidence(X, ignore, blend)
         with self._working():
             return Results(suggest.classify(self._predictor(), items, blend))
 
@@ -110,7 +111,7 @@ class Answering(Estimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {key: state[key] for key in state if key not in ("_prepared", "_searched")}
+        return {key: state[key] for key in state if key not in self._caches}
 
     def _predictor(self) -> Predictor:
         self._check_fitted()
@@ -151,12 +152,16 @@ class Answering(Estimator):
         )
         return self._featurised(picture), None
 
-    def _evidence(self, X: Any, ignore: Names) -> Collection:
+    def _evidence(self, X: Any, ignore: Names, blend: bool) -> Collection:
         self._check_fitted()
         names = [ignore] if isinstance(ignore, str) else list(ignore)
         for name in names:
             self._check_mode("--ignore", name, list(self.items_.modes))
-        return self._featurised(X).without(names)
+        return self._featurised(X).without(names if blend else [*names, *self._unread_modes()])
+
+    def _unread_modes(self) -> list[str]:
+        """The modes that serve to find neighbours, and tell the model itself nothing."""
+        return []
 
     def _word_mode(self, mode: str | None) -> str:
         self._check_fitted()

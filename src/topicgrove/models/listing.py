@@ -2,18 +2,35 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import TransformerMixin
+from scipy.sparse import csr_array
 
+from topicgrove.answers import curation
 from topicgrove.data.collection import Collection
-from topicgrove.models.answering import Answering
+from topicgrove.data.survey import WordsByTopic
+from topicgrove.data.topics import Proportions, TopicList
+from topicgrove.errors import InputError
+from topicgrove.models.exploring import Exploring
+from topicgrove.models.list_naming import describe, likeliest_words
+from topicgrove.storage.tables import Results
+
+_SURVEY_WORDS = 20
 
 
-class Listing(TransformerMixin, Answering):
+class Listing(Exploring):
+    """A subclass supplies `_proportions`, `_topic_words` and `_mixture`, and stores `_names`."""
+
+    _reads_vectors: ClassVar[bool] = False
+    _caches = (*Exploring._caches, "_mixed", "_described")
+
     _names: list[str | None]  # [topic]: what `rename` gave.
+    # Both are made on first use, since they read all fitted items.
+    _mixed: NDArray[np.float32] | None = None
+    _described: TopicList | None = None
 
     @abstractmethod
     def _proportions(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
@@ -25,7 +42,23 @@ class Listing(TransformerMixin, Answering):
 
     def _list_topics(self, names: Sequence[str | None]) -> None:
         """A fit and a load end with this."""
-        self._names = list(names)
+        self._names, self._mixed, self._described = list(names), None, None
+
+    @property
+    def topics_(self) -> TopicList:
+        """The topics, with their names, sizes, mean shares and likeliest words."""
+        self._check_fitted()
+        if self._described is None:
+            self._described = self._describe()
+        pairs = zip(self._described, self._names, strict=True)
+        named = (topic if name is None else replace(topic, name=name) for topic, name in pairs)
+        return TopicList(named, self._described.mode)
+
+    @property
+    def n_topics_(self) -> int:
+        """Their ids run from 0 to one less than this."""
+        self._check_fitted()
+        return len(self._names)
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Items × topics: each item's proportions. Column `i` is the topic with id `i`."""
@@ -33,6 +66,58 @@ class Listing(TransformerMixin, Answering):
         with self._working() as n_jobs:
             return self._proportions(items, n_jobs)
 
-    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
-        """The same as `fit(X).transform(X)`, with each picture described once."""
-        return self.fit(X).transform(self.items_)
+    def place(self, X: Any = None) -> Results[Proportions]:
+        """Each item's id and proportions. Without `X`, the fitted items'."""
+        items = self._featurised(X)
+        with self._working() as n_jobs:
+            rows = self._proportions(items, n_jobs).tolist()
+        return Results(map(Proportions, items.ids, rows, self._informed(items).tolist()))
+
+    def _describe(self) -> TopicList:
+        """A model that knows more of its topics gives each as a subclass of `Topic`."""
+        items = self.items_
+        return describe(items, self._fitted_proportions(), self._informed(items), self._topic_words)
+
+    def _fitted_proportions(self) -> NDArray[np.float32]:
+        if self._mixed is None:
+            with self._working() as n_jobs:
+                self._mixed = self._proportions(self.items_, n_jobs).astype(np.float32)
+        return self._mixed
+
+    def _unread_modes(self) -> list[str]:
+        return [] if self._reads_vectors else list(self.items_.vector_modes)
+
+    def _informed(self, items: Collection) -> NDArray[np.bool_]:
+        return items.without(self._unread_modes()).informed
+
+    def _set_name(self, topic: int, name: str) -> None:
+        self._names = [name if at == topic else old for at, old in enumerate(self._names)]
+
+    def _paths(self) -> NDArray[np.int32]:
+        return self._fitted_proportions().argmax(axis=1).astype(np.int32)[:, None]
+
+    def _typicality(self) -> curation.Scores:
+        under_a_root = np.pad(self._paths(), ((0, 0), (1, 0)))
+        return curation.typicality(self._predictor().space, under_a_root)[:, 1:]
+
+    def _belonging(self, topic: int, typicality: curation.Scores) -> curation.Scores:
+        return self._fitted_proportions()[:, topic] * self._informed(self.items_)
+
+    def _sample(self, fit: curation.Scores, size: int) -> tuple[NDArray[np.intp], csr_array]:
+        proportions = self._fitted_proportions() * self._informed(self.items_)[:, None]
+        return curation.sample_mixtures(proportions, fit, size)
+
+    def _survey_words(self) -> WordsByTopic:
+        words = {
+            name: likeliest_words(mode, self._topic_words(name), _SURVEY_WORDS)
+            for name, mode in self.items_.token_modes.items()
+            if mode.readable
+        }
+        return {i: {name: words[name][i] for name in words} for i in range(self.n_topics_)}
+
+    def _profiles(
+        self, level: int | None
+    ) -> tuple[list[int], NDArray[np.integer], NDArray[np.floating]]:
+        if level is not None:
+            raise InputError(f"The topics of {self._name} have no levels. Leave out `level`.")
+        return list(range(self.n_topics_)), np.arange(len(self.items_)), self._fitted_proportions()

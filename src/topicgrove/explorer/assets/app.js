@@ -105,6 +105,7 @@ function switchTheme() {
 }
 
 document.body.classList.toggle("cutouts", data.pictures.cutouts);
+document.body.classList.toggle("list", isList);
 byId("tabs").append(...[...views.values()]
   .filter((view) => view.tab)
   .map((view) => h("a", { href: `#${view.name}` }, view.tab)));

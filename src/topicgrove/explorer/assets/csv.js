@@ -15,7 +15,9 @@ function csvOf(list, topic) {
     data.items.time && ["time", (item) => item.time],
     ["topic", (item) => item.leaf.id],
     ["name", (item) => item.leaf.name],
-    ["typicality", (item) => item.typicality[topic.level]],
+    ["typicality", (item) => typicalityOf(item, topic)],
+    isList && ["mixture", (item) =>
+      [...item.mixture].map(([each, share]) => `#${each.id} ${share}`).join("; ")],
     ["fit", (item) => item.fit],
     hasAgreement && ["agreement", (item) => item.agreement],
     ...data.modes

@@ -5,9 +5,19 @@ const data = JSON.parse(byId("content").textContent);
 const HUES = [158, 250, 55, 335, 200, 95, 295, 25, 130, 225, 5, 75];
 const spelled = (pairs) => pairs.map(([word, score]) => [data.words[word], score]);
 
+// A list is shown as a tree of one level, under a root that is none of the model's topics.
+const isList = data.items.mixture !== null;
+const LIST_ROOT = { id: "", name: "all topics", share: 1, words: [], labels: [] };
+const entries = !isList ? data.topics : [
+  { ...LIST_ROOT, size: sum(data.topics.map((entry) => entry.size)) },
+  ...data.topics
+    .map((entry) => ({ ...entry, parent: LIST_ROOT.id }))
+    .sort((a, b) => b.share - a.share),
+];
+
 // Topics come depth first and the largest first, so a parent is known before its children.
 const topics = new Map();
-for (const entry of data.topics) {
+for (const entry of entries) {
   const parent = topics.get(entry.parent) ?? null;
   const topic = {
     ...entry,
@@ -18,15 +28,17 @@ for (const entry of data.topics) {
     labels: spelled(entry.labels),
     children: [],
     members: [],
+    mixedIn: [], // In a list, the items that have some of it; its members have most of it.
   };
   parent?.children.push(topic);
   topics.set(topic.id, topic);
 }
-const root = topics.get(data.topics[0].id);
+const root = topics.get(entries[0].id);
+const ancestry = (topic) => (topic ? [...ancestry(topic.parent), topic] : []);
 
 const items = data.items.id.map((id, row) => {
   const field = (name) => data.items[name]?.[row] ?? null;
-  const path = field("path").map((topic) => topics.get(topic));
+  const path = ancestry(topics.get(field("path").at(-1)));
   const item = {
     id,
     row,
@@ -41,8 +53,10 @@ const items = data.items.id.map((id, row) => {
     agreement: field("agreement"),
     suggestions: spelled(field("suggestions")),
     similar: field("similar"),
+    mixture: new Map(field("mixture")?.map(([topic, share]) => [topics.get(topic), share])),
   };
   for (const topic of path) topic.members.push(item);
+  for (const topic of item.mixture.keys()) topic.mixedIn.push(item);
   return item;
 });
 const itemsById = new Map(items.map((item) => [item.id, item]));
@@ -60,14 +74,21 @@ function wordsOf(item) {
   return mode ? wordsIn(mode, item) : [];
 }
 
-/** A topic's items, the most typical first. */
-function membersOf(topic) {
-  const score = (item) => item.typicality[topic.level] ?? -2;
-  return (topic.ranked ??= [...topic.members].sort((a, b) => score(b) - score(a)));
+/** In a list, that is the item's proportion of the topic, or at the root of its largest one. */
+const typicalityOf = (item, topic) => (isList
+  ? item.mixture.get(topic.parent ? topic : item.leaf) ?? null
+  : item.typicality[topic.level]);
+
+function typicalFirst(list, topic) {
+  const score = (item) => typicalityOf(item, topic) ?? -2;
+  return [...list].sort((a, b) => score(b) - score(a));
 }
+
+const membersOf = (topic) => (topic.ranked ??= typicalFirst(topic.members, topic));
 
 /** Typical items that span a topic: its subtopics take turns, the large ones more often. */
 function examplesOf(topic, wanted) {
+  if (isList && topic.parent) return typicalFirst(topic.mixedIn, topic).slice(0, wanted);
   if (!topic.children.length) return membersOf(topic).slice(0, wanted);
   const turns = new Map();
   // What is typical of the root is merely bland, so there each branch ranks its own.
@@ -82,7 +103,8 @@ function examplesOf(topic, wanted) {
     .map(([item]) => item);
 }
 
-const ancestry = (topic) => (topic ? [...ancestry(topic.parent), topic] : []);
+const figureOf = (topic) =>
+  (isList && topic.parent ? finePercent(topic.share) : number(topic.size));
 const topicLink = (topic) => `#topic/${topic.id}`;
 const itemLink = (item) => `#item/${encodeURIComponent(item.id)}`;
 const searchLink = (query) => `#search/${encodeURIComponent(query)}`;

@@ -25,6 +25,8 @@ function setStyle(element, style) {
 const number = (value) => value.toLocaleString("en");
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+const finePercent = (share) =>
+  (share < 0.00005 ? "<0.01%" : `${(share * 100).toFixed(share < 0.00995 ? 2 : 1)}%`);
 const decimal = (value) => (value == null ? "–" : value.toFixed(2));
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 

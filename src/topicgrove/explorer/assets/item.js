@@ -20,6 +20,8 @@ addPanel("item", (item) => {
     next && h("a", { href: next, rel: "next" }, "Next →"));
 });
 
+addPanel("item", (item) => isList && mixturePanel(item));
+
 addPanel("item", (item) => {
   const exhibit = [
     item.picture && pictureFrame(item, wordsOf(item).slice(0, 14).join(", ") || item.id),
@@ -48,7 +50,8 @@ function ownWords(mode, item) {
 
 function itemFacts(item) {
   const facts = [
-    ["Topic", h("a", { href: topicLink(item.leaf) }, `#${item.leaf.id} ${item.leaf.name}`)],
+    [isList ? "Largest topic" : "Topic",
+      h("a", { href: topicLink(item.leaf) }, `#${item.leaf.id} ${item.leaf.name}`)],
     ["File", item.picture],
     ["Label", item.label],
     ["Time", item.time],

@@ -1,10 +1,12 @@
-// The map: two levels below a topic, each with an area in proportion to its items.
+// The map: two levels below a topic, each with an area in proportion to its share.
 
 const TITLE_HEIGHT = 28;
 const LABEL_HEIGHT = 20;
 const RIM = 3;
+const MOST_MAPPED = 48; // Of a list's topics.
 
-const described = (topic) => `${topic.name}: ${count(topic.size, "item")}`;
+const described = (topic) =>
+  `${topic.name}: ${isList ? figureOf(topic) : count(topic.size, "item")}`;
 
 const ruler = document.createElement("canvas").getContext("2d");
 const FAMILY = getComputedStyle(document.body).fontFamily;
@@ -23,7 +25,8 @@ function fitted(name, width, font) {
 
 function topicMap(topic) {
   const map = h("div.map", { role: "group", "aria-label": "Map of subtopics" });
-  const cells = sum(topic.children.map((child) => child.children.length || 1));
+  const shown = isList ? topic.children.slice(0, MOST_MAPPED) : topic.children;
+  const cells = sum(shown.map((child) => child.children.length || 1));
   map.classList.toggle("low", cells <= 12);
   map.classList.toggle("wordy", !hasPictures);
   let drawn = "";
@@ -31,7 +34,7 @@ function topicMap(topic) {
     const { clientWidth: width, clientHeight: height } = map;
     if (!width || drawn === `${width} ${height}`) return;
     drawn = `${width} ${height}`;
-    map.replaceChildren(...tile(topic.children, width, height, 6).map(mapGroup));
+    map.replaceChildren(...tile(shown, width, height, 6).map(mapGroup));
   }).observe(map);
   return map;
 }
@@ -41,12 +44,12 @@ function mapGroup([topic, box]) {
   const top = titled ? TITLE_HEIGHT : RIM;
   const inner = { x: RIM, y: top, width: box.width - 2 * RIM, height: box.height - top - RIM };
   const counted = box.width > 150;
-  const room = box.width - 16 - (counted ? 8 * number(topic.size).length + 6 : 0);
+  const room = box.width - 16 - (counted ? 8 * figureOf(topic).length + 6 : 0);
   const link = h("a.group-link",
     { href: topicLink(topic), title: described(topic), "aria-label": described(topic) },
     titled && h("span.group-title", null,
       h("bdi", null, fitted(topic.name, room, "650 13.5px")),
-      counted && h("span.figure", null, number(topic.size))));
+      counted && h("span.figure", null, figureOf(topic))));
   const group = h("div.group.tinted", { style: { ...placed(box), "--hue": topic.hue } }, link);
   if (inner.width < 12 || inner.height < 12) return group;
   const cellArea = (inner.width * inner.height) / topic.children.length;

@@ -9,9 +9,9 @@ function outline(current) {
         href: topicLink(topic),
         title: topic.name,
         "aria-current": topic === current && "true",
-        style: { "--hue": topic.hue, "--share": topic.size / (root.children[0] ?? root).size },
+        style: { "--hue": topic.hue, "--share": topic.share / (root.children[0] ?? root).share },
       },
-      h("bdi", null, topic.name), h("span.figure", null, number(topic.size))),
+      h("bdi", null, topic.name), h("span.figure", null, figureOf(topic))),
     open.has(topic) && topic.children.length > 0 && h("ul", null, topic.children.map(entry)));
   return h("ul", null, entry(root));
 }
@@ -22,8 +22,8 @@ function icicle(current) {
   const blocks = [];
   function add(topic, start) {
     for (const child of topic.children) {
-      start += child.size;
-      if (child.size / root.size < 0.001 && !path.includes(child)) continue;
+      start += child.share;
+      if (child.share < 0.001 && !path.includes(child)) continue;
       const lit = path.includes(child) || ancestry(child).includes(current);
       blocks.push(h(lit ? "a.tinted.lit" : "a.tinted", {
         href: topicLink(child),
@@ -32,11 +32,11 @@ function icicle(current) {
         style: {
           "--hue": child.hue,
           "--level": child.level - 1,
-          "--start": (start - child.size) / root.size,
-          "--share": child.size / root.size,
+          "--start": start - child.share,
+          "--share": child.share,
         },
       }));
-      add(child, start - child.size);
+      add(child, start - child.share);
     }
   }
   add(root, 0);

@@ -36,19 +36,19 @@ function heading(trail, title, ...facts) {
     h("p.facts", null, facts.filter(Boolean).map((fact) => h("span", null, fact))));
 }
 
-/** Rows of [name, share, link], each with a bar and its figure. */
-function bars(rows) {
+/** Rows of [name, share, link], each with a bar and its figure. A share of `full` fills a bar. */
+function bars(rows, { full = 1, figure = percent } = {}) {
   return h("ul.bars", null, rows.map(([name, share, href]) =>
     h("li", null,
       h(href ? "a" : "span", { href, title: name, dir: "auto" }, name),
-      h("span.bar", { style: { "--share": share }, "aria-hidden": "true" }),
-      h("span.figure", null, percent(share)))));
+      h("span.bar", { style: { "--share": share / full }, "aria-hidden": "true" }),
+      h("span.figure", null, figure(share)))));
 }
 
 function topicChips(list) {
   return h("ul.chips", null, list.map((topic) =>
     h("li", null, h("a.chip.tinted", { href: topicLink(topic), style: { "--hue": topic.hue } },
-      h("bdi", null, topic.name), h("span.figure", null, number(topic.size))))));
+      h("bdi", null, topic.name), h("span.figure", null, figureOf(topic))))));
 }
 
 const empty = (message) => h("p.empty", null, message);

@@ -31,7 +31,8 @@ function search(query) {
   const hits = ranked(items.map((item) => itemHit(item, terms)));
   return {
     query,
-    topics: ranked([...topics.values()].map((topic) => topicHit(topic, terms))),
+    topics: ranked((isList ? root.children : [...topics.values()])
+      .map((topic) => topicHit(topic, terms))),
     own: hits.filter((hit) => !hit.guesses.length),
     guessed: hits.filter((hit) => hit.guesses.length),
   };

@@ -15,63 +15,88 @@ addView("topic", {
 });
 
 addPanel("topic", (topic) => {
+  const top = (isList ? listHeading : treeHeading)(topic);
+  if (topic.parent) top.append(renameHint(topic));
+  return h("div.topic-top", null, top, icicle(topic));
+});
+
+function listHeading(topic) {
   const { parent, children, size } = topic;
-  const top = parent
+  return parent
+    ? heading([root], topic.name, `mean share ${finePercent(topic.share)}`,
+      `the largest topic of ${count(size, "item")}`, `topic #${topic.id}`)
+    : heading([], `${count(size, "item")} in ${count(children.length, "topic")}`, data.title,
+      children.length > MOST_MAPPED && `the map has the largest ${MOST_MAPPED}`,
+      "area shows share");
+}
+
+function treeHeading(topic) {
+  const { parent, children, size } = topic;
+  return parent
     ? heading(ancestry(parent), topic.name,
       count(size, "item"), `${percent(size / root.size)} of all`,
       children.length > 0 && count(children.length, "subtopic"), `topic #${topic.id}`)
     : heading([], topic.name === "all items"
       ? `${count(size, "item")} in ${count(topics.size, "topic")}` : topic.name,
       data.title, count(children.length, "main topic"), "area shows size");
-  if (parent) top.append(renameHint(topic));
-  return h("div.topic-top", null, top, icicle(topic));
-});
+}
 
 addPanel("topic", (topic) => topic.children.length > 0 && topicMap(topic));
 
 addPanel("topic", (topic) =>
   topic.children.length > 0 &&
-  section("children", { title: "Subtopics" }, topicChips(topic.children)));
+  (isList ? topicTable() : section("children", { title: "Subtopics" }, topicChips(topic.children))));
 
 addPanel("topic", (topic) => {
+  if (isList && !topic.parent) return null;
   const examples = examplesOf(topic, data.pictures.cutouts ? 24 : data.pictures.files ? 12 : 6);
   const typical = examples.length > 0 && section("typical",
     {
       title: hasPictures ? "Typical pictures" : "Typical items",
-      hint: topic.children.length ? "From across its subtopics" : "Most like the rest",
+      hint: topic.children.length ? "From across its subtopics"
+        : isList ? "Those that have the most of it" : "Most like the rest",
     },
-    grid(examples));
+    grid(examples, shareNote(topic)));
   const aside = [...wordPanels(topic), labelPanel(topic)].filter(Boolean);
   return h("div.portrait", null, typical, aside.length > 0 && h("div.aside", null, aside));
 });
 
+const shareNote = (topic) => (item) =>
+  item.mixture.has(topic) && `${percent(item.mixture.get(topic))} this topic`;
+
 function wordPanels(topic) {
+  const linked = (words) => words.map(([word, share]) => [word, share, searchLink(word)]);
+  if (isList) {
+    return topic.words.map(([mode, words]) => section("words",
+      { title: "Likeliest words", hint: `The probability of each, in “${mode}”` },
+      foldedBars(linked(words), 10, { full: words[0][1] || 1, figure: finePercent })));
+  }
   return topic.words.map(([mode, words]) => section("words",
     {
       title: topic.parent ? "Distinctive words" : "Common words",
       hint: `Share of items that have each, in “${mode}”`,
     },
-    foldedBars(words.map(([word, share]) => [word, share, searchLink(word)]))));
+    foldedBars(linked(words))));
 }
 
 function labelPanel(topic) {
   return topic.labels.length > 0 &&
-    section("labels", { title: "Labels", hint: "Share of items that have each" },
+    section("labels", { title: "Labels", hint: `Share of ${isList ? "its " : ""}items that have each` },
       foldedBars(topic.labels, 5));
 }
 
-function foldedBars(rows, shown = LISTED) {
-  if (rows.length <= shown + 2) return bars(rows);
+function foldedBars(rows, shown = LISTED, scale = {}) {
+  if (rows.length <= shown + 2) return bars(rows, scale);
   const rest = rows.slice(shown);
   return [
-    bars(rows.slice(0, shown)),
-    h("details", null, h("summary", null, `${rest.length} more`), bars(rest)),
+    bars(rows.slice(0, shown), scale),
+    h("details", null, h("summary", null, `${rest.length} more`), bars(rest, scale)),
   ];
 }
 
 addPanel("topic", (topic) => {
   const orders = [
-    { name: "Most typical", list: membersOf },
+    { name: "Most typical", list: membersOf, note: shareNote(topic) },
     ...Object.values(REVIEWS).filter((review) => review.offered),
   ];
   const body = h("div");
@@ -87,7 +112,8 @@ addPanel("topic", (topic) => {
   const held = topic.members.length;
   return section("members",
     {
-      title: held < topic.size ? "Sampled items" : "All items",
+      title: isList && topic.parent ? "Items in which it is the largest"
+        : held < topic.size ? "Sampled items" : "All items",
       hint: held < topic.size
         ? `A sample of ${number(held)} of ${number(topic.size)}; topicgrove items lists them all`
         : count(held, "item"),

@@ -34,7 +34,7 @@ function squarify(sizes, width, height) {
 
 /** Lay topics out in a rectangle with gaps between them, as [topic, box]. */
 function tile(list, width, height, gap) {
-  return squarify(list.map((topic) => topic.size), width + gap, height + gap).map((box, at) => [
+  return squarify(list.map((topic) => topic.share), width + gap, height + gap).map((box, at) => [
     list[at],
     { ...box, width: Math.max(box.width - gap, 1), height: Math.max(box.height - gap, 1) },
   ]);

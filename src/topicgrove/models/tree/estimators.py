@@ -2,21 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from html import escape
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from sklearn.base import TransformerMixin
 
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import Placement, TopicTree, WordTopic
-from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
-from topicgrove.models.tree.exploring import Exploring
+from topicgrove.models.tree.exploring import TreeExploring
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
 from topicgrove.models.tree.settings import Settings
@@ -28,7 +25,7 @@ from topicgrove.training.loop import Record, Watch
 Auto = Literal["auto"]
 
 
-class _TreeEstimator(TransformerMixin, Exploring):
+class _TreeEstimator(TreeExploring):
     _merges_modes: ClassVar[bool] = False
     _tree: TopicTree | None  # Made on first use.
 
@@ -83,6 +80,17 @@ class _TreeEstimator(TransformerMixin, Exploring):
             self._tree = describe(self.items_, self._fitted.paths, self._fitted.names)
         return self._tree
 
+    @property
+    def topics_(self) -> TopicTree:
+        """The same as `tree_`, by the name that every model has for its topics."""
+        return self.tree_
+
+    @property
+    def n_topics_(self) -> int:
+        """Their ids run from 0 to one less than this."""
+        self._check_fitted()
+        return len(self._fitted.names)
+
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Items × topics: the probability that an item's path passes through a topic.
 
@@ -90,10 +98,6 @@ class _TreeEstimator(TransformerMixin, Exploring):
         """
         items = self._featurised(X)
         return self._fitted.forest.memberships(items)
-
-    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
-        """The same as `fit(X).transform(X)`, with each picture described once."""
-        return self.fit(X).transform(self.items_)
 
     def place(self, X: Any = None, *, top: int = 3) -> Results[Placement]:
         """Each item's `top` likeliest paths. Without `X`, the fitted items'."""
@@ -131,28 +135,13 @@ class _TreeEstimator(TransformerMixin, Exploring):
         items = self._featurised(X)
         return float(self._fitted.forest.log_probabilities(items).mean())
 
-    def rename(self, topic: int, name: str) -> Self:
-        """Give a topic your own name. It shows everywhere, and `save` keeps it."""
-        position, names = self._topic(topic).id, list(self._fitted.names)
-        if not isinstance(name, str) or not 0 < len(name.strip()) <= 200:
-            raise InputError(f"The name is {name!r:.60}. Give a text of 1 to 200 characters.")
-        names[position] = name.strip()
+    def _set_name(self, topic: int, name: str) -> None:
+        names = list(self._fitted.names)
+        names[topic] = name
         self._keep(self._fitted._replace(names=names))
-        return self
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """In a notebook, a fitted model shows its tree."""
-        shown: dict[str, str] = super()._repr_mimebundle_(**options)
-        if self.__sklearn_is_fitted__():
-            shown["text/html"] = (
-                f"<p><code>{escape(repr(self))}</code></p>{self.tree_._repr_html_()}"
-            )
-        return shown
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The names of `transform`'s columns."""
-        self._check_fitted()
-        return np.array([f"#{i} {name}" for i, name in enumerate(self._fitted.names)], object)
+    def _paths(self) -> NDArray[np.int32]:
+        return self._fitted.paths
 
     def _bags(self, items: Collection) -> dict[str, csr_array]:
         return token_bags(items, self._merges_modes)

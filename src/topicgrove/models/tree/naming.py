@@ -55,6 +55,7 @@ def describe(items: Collection, paths: Ints, names: Sequence[str]) -> TopicTree:
             size=int(size),
             name=names[topic],
             top={name: top[topic] for name, top in tops.items()},
+            share=int(size) / len(paths),
         )
         for topic, size in enumerate(np.diff(members.indptr))
     )

@@ -1,0 +1,86 @@
+"""Describe the topics of a list by their words and by the items that mix them."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
+from topicgrove.data.topics import Topic, TopicList
+
+Floats = NDArray[np.float32]
+
+_NAME_WORDS = 3
+_TOP_WORDS = 10
+_ABOVE_FLOOR = 1.5  # A word that a topic never drew has its least probability, the prior's.
+_LEAST_TOKENS = 0.5  # Of a word in the items, weighted by their proportions of the topic.
+
+
+def describe(
+    items: Collection,
+    proportions: Floats,
+    informed: NDArray[np.bool_],
+    words: Callable[[str], Floats],
+) -> TopicList:
+    """`proportions` is items × topics, and `words` gives a mode's words × topics."""
+    modes, tops, rankings = items.token_modes, {}, {}
+    readable = [name for name in modes if modes[name].readable]
+    readable.sort(key=lambda name: ["tags", "text", "counts"].index(modes[name].kind))
+    for name, mode in modes.items():
+        chances = words(name)
+        tops[name] = likeliest_words(mode, chances, _TOP_WORDS)
+        if mode.readable:
+            rankings[name] = _distinctive_words(mode, chances, proportions)
+    sizes = np.bincount(proportions.argmax(axis=1), minlength=proportions.shape[1])
+    shares = proportions.mean(axis=0, dtype=np.float64)
+    names: dict[int, str] = {}
+    taken: set[frozenset[str] | str] = set()
+    for topic in np.argsort(-shares, kind="stable").tolist():  # Large topics get the short names.
+        ranked = next((rankings[name][topic] for name in readable if rankings[name][topic]), [])
+        example = items.ids[(proportions[:, topic] * informed).argmax()]
+        names[topic] = _new_name(topic, ranked, example, taken)
+    topics = (
+        Topic(i, None, 0, size, names[i], {name: top[i] for name, top in tops.items()}, share)
+        for i, (size, share) in enumerate(zip(sizes.tolist(), shares.tolist(), strict=True))
+    )
+    return TopicList(topics, readable[0] if readable else None)
+
+
+def likeliest_words(mode: TokenMode, chances: Floats, top: int) -> list[list[tuple[str, float]]]:
+    return [
+        [(mode.vocabulary[word], float(column[word])) for word in _largest(column, top)]
+        for column in chances.T
+    ]
+
+
+def _distinctive_words(mode: TokenMode, chances: Floats, proportions: Floats) -> list[list[str]]:
+    """Rank words by p log(1 + p / q)², where p is the word's probability in the topic and q its
+    frequency in the collection. A topic that drew no tokens of this mode has none."""
+    counts = mode.counts.astype(np.float32)
+    totals = counts.sum(axis=0, dtype=np.float64) + 1
+    frequencies, rankings = totals / totals.sum(), []
+    for column, tokens in zip(chances.T, (counts.T @ proportions).T, strict=True):
+        drawn = (column > _ABOVE_FLOOR * column.min(initial=1)) & (tokens >= _LEAST_TOKENS)
+        scores = drawn * column * np.log1p(column / frequencies) ** 2
+        best = _largest(scores, 2 * _NAME_WORDS)
+        rankings.append([mode.vocabulary[i] for i in best[scores[best] > scores[best[:1]] / 20]])
+    return rankings
+
+
+def _new_name(topic: int, words: list[str], example: str, taken: set[frozenset[str] | str]) -> str:
+    """The shortest that no other topic has, in any order of its words."""
+    lengths = range(min(_NAME_WORDS, len(words)) or 1, len(words) + 1)
+    like = [*words[:_NAME_WORDS], f"like {example}"]
+    for parts in [*(words[:length] for length in lengths), like]:
+        if not {frozenset(parts), name := ", ".join(parts)} & taken:
+            taken |= {frozenset(parts), name}
+            return name
+    return f"{', '.join(like)} (#{topic})"
+
+
+def _largest(values: NDArray[np.floating], top: int) -> NDArray[np.intp]:
+    """Positions, with the earlier first among equals."""
+    least = np.partition(values, -top)[-top] if len(values) > top else -np.inf
+    found = np.flatnonzero(values >= least)
+    return found[np.argsort(-values[found], kind="stable")[:top]]
