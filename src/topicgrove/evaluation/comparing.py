@@ -80,8 +80,8 @@ def compare(
     rows = candidates(models, settings or {})
     rows[0].estimator(n_jobs=n_jobs, verbose=verbose)
     numbers = _seeds(seed, seeds, folds, test)
-    store = Runs(runs)
     with progress.shown(verbose):
+        store = Runs(runs)
         given = read(X) if isinstance(X, str | os.PathLike) else as_collection(X)
         own = [_own_split(given, test, each) for each in numbers] if test else []
         items = splits.featurise(given, seed=seed, n_jobs=n_jobs)
@@ -141,8 +141,6 @@ def _predicted_mode(items: Collection, mode: str | None) -> str:
 def _run(
     rows: list[Candidate], trials: list[Trial], store: Runs, working: dict[str, Any]
 ) -> dict[str, list[Result]]:
-    if store.folder:
-        progress.note(f"Finished runs are kept in {store.folder}. Delete it to clear them.")
     results: dict[str, list[Result]] = {name: [] for name in [*BASELINES, *(r.name for r in rows)]}
     data, by_name = data_key(trials[0].items), {row.name: row for row in rows}
     for number, trial in enumerate(trials):

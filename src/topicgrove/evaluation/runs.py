@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from platformdirs import user_cache_path
 
-from topicgrove import __version__
+from topicgrove import __version__, progress
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.storage.atomic import StrPath, atomic_write, check_writable, resolved
@@ -40,6 +40,7 @@ class Runs:
                 "Give another folder with --runs, or --no-runs."
             ) from None
         check_writable(self.folder / "run.json")
+        progress.note(f"Finished runs are kept in {self.folder}. Delete it to clear them.")
 
     def result(self, run: Mapping[str, Any], compute: Callable[[], Any]) -> Any:
         """What `compute` returns, as JSON gives it back; from the disk if the run is there whole.
