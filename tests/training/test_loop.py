@@ -2,7 +2,7 @@
 
 import pytest
 
-from topicgrove.training.loop import WINDOW, train
+from topicgrove.training.loop import WINDOW, Watch, through, train
 
 
 def run(likelihood, max_iter=100, tol=1e-3):
@@ -39,3 +39,23 @@ def test_it_stops_when_a_window_gains_less_than_tol(likelihood, sweeps):
 @pytest.mark.parametrize("max_iter", [0, 50])
 def test_a_tol_of_zero_runs_every_sweep(max_iter):
     assert len(run(lambda sweep: -1000, max_iter, tol=0)[1]) == max_iter
+
+
+@pytest.mark.parametrize(("last", "looks"), [(6, [3, 6]), (None, [3, 6, 9])])
+def test_a_watch_looks_after_every_few_sweeps_and_may_end_the_run(last, looks):
+    seen = []
+
+    def step(total, sweep):
+        return total + 1, {"log_likelihood": 0}
+
+    def is_done(sweep, text):
+        seen.append((sweep, text))
+        return sweep == last
+
+    total, history = train(step, 100, max_iter=10, tol=0, watch=through(str, Watch(3, is_done)))
+    assert seen == [(sweep, str(100 + sweep)) for sweep in looks]
+    assert total - 100 == len(history) == (last or 10)
+
+
+def test_no_watch_stays_none():
+    assert through(str, None) is None

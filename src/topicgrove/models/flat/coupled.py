@@ -8,6 +8,9 @@ counts of flags, the paper's Eqs. (2) and (3) are
 
 They leave out that an own token changes the probability of the b_k tokens that borrow topic k from
 its mode. `feedback` puts that factor in: (1 + 1 / n_mk)^b_k / (1 + 1 / n_m)^b.
+
+A few hundred borrowers take its numerator past any float32. So the weights of the mode's own topics
+are kept divided by exp(shift), with a shift that follows the largest of them.
 """
 
 import math
@@ -15,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.flat.draws import pick, total, weigh_list
+from topicgrove.models.flat.draws import ONE, pick, total, weigh_list
 from topicgrove.models.flat.state import (
     SYMMETRIC,
     Assignments,
@@ -25,14 +28,18 @@ from topicgrove.models.flat.state import (
     Frozen,
     Scratch,
     Shard,
+    WordLists,
 )
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import load, store
 from topicgrove.numerics.random import bits_at, two_uniforms
 
 # The rows of `Scratch.tallies`, each by mode.
-_OWN, _LENT, _MASS, _WEIGHT, _WHOLE, _CHANCE = range(TALLIES := 6)
-_MOST_FEEDBACK = 40.0  # The log of the largest factor, which has to fit a float32.
+_OWN, _LENT, _MASS, _WHOLE, _CHANCE = range(5)
+_WEIGHT, _PEAK = 5, 6  # The sum of `scaled`, and its highest value since it was added up afresh.
+_SHIFT, _SCALE, _PRIOR = 7, 8, 9  # For feedback: the shift, exp(-shift), and the sum of `_prior`.
+TALLIES = 10
+_LEEWAY = 15.0  # How far the log of a topic's feedback may rise above the shift.
 
 
 @jit
@@ -66,7 +73,9 @@ def sweep_coupled(
                 )
         for mode in range(n_modes):
             for token in range(starts[mode], starts[mode + 1]):
-                _count(room, mode, state.flags[token], state.topics[token], -1)
+                flag, topic = state.flags[token], state.topics[token]
+                room.own[flag, topic] = room.lent[flag, topic] = 0
+            tallies[_OWN, mode] = tallies[_LENT, mode] = 0
 
 
 @inline
@@ -85,49 +94,49 @@ def _sweep_mode(
     sources = range(len(model.eta)) if only == SYMMETRIC else range(only, only + 1)
     heeds = coupling.feedback and tallies[_LENT, mode] > 0
     for source in sources:
-        for topic in range(len(inverse)):
-            prior = _prior(room, model, mode, source, topic, heeds)
-            room.scaled[source, topic] = prior * inverse[topic]
-        tallies[_WEIGHT, source] = _sum(room.scaled[source])
+        _refill(room, model.alpha[mode], inverse, mode, source, heeds)
 
     score = 0.0
     for token in range(*span):
         word, old = np.uint64(shard.words[token]), np.uint64(state.topics[token])
         flag = np.int64(state.flags[token])
-        _count(room, mode, flag, old, -1)
-        is_needed = heeds and flag == mode and room.own[mode, old] == 0 and room.lent[mode, old] > 0
-        chances = plain = priors = 0.0
+        if heeds and flag == mode and room.own[mode, old] == 1 and room.lent[mode, old] > 0:
+            # Others borrow its topic, and nobody else could lend it.
+            others = max(_listed(model.lists, word, old) - 1, 0) + np.float64(model.eta[mode])
+            score += math.log(others * model.inverse_less[mode, old])
+            continue
+        _move(room, model, mode, flag, old, -1, heeds)
+        chances = priors = 0.0
         for source in sources:
             _rescale(room, model, mode, source, old, heeds, model.inverse_less[mode])
             sums = weigh_list(model.lists, word, old, room.scaled[source], room.rows[source])
             store(room.sums[source], 0, sums)
             whole = total(sums) + model.eta[mode] * np.float32(tallies[_WEIGHT, source])
-            chance, count = 0.0, tallies[_OWN, source]
+            count = tallies[_OWN, source]
             if source == mode or count:
                 flags = count + tallies[_LENT, source] + coupling.omega
-                chance = flags * whole / (count + tallies[_MASS, mode] * (source == mode))
-                plain, priors = plain + chance, priors + flags
-            if heeds and source == mode and count:
-                chance *= max((count / (count + 1)) ** tallies[_LENT, mode], 1e-200)
-            chances += chance
+                share = flags / (count + tallies[_MASS, mode] * (source == mode))
+                if heeds and source == mode:
+                    power = tallies[_LENT, mode] * math.log1p(1 / count) if count else 0.0
+                    share *= math.exp(min(max(tallies[_SHIFT, mode] - power, -500.0), 500.0))
+                    flags = share * max(tallies[_PRIOR, mode], 1e-37)
+                chances, priors = chances + share * whole, priors + flags
             tallies[_WHOLE, source], tallies[_CHANCE, source] = whole, chances
 
-        new = old
-        if not is_needed:  # Others borrow its topic, and nobody else could lend it.
-            first, second = two_uniforms(bits_at(origin, shard.first_token + token))
-            flag = np.int64(sources.start)
-            while flag + 1 < sources.stop and tallies[_CHANCE, flag] <= first * chances:
-                flag += 1
-            sums, whole = load(room.sums[flag], 0), np.float32(tallies[_WHOLE, flag])
-            scaled, rows = room.scaled[flag], room.rows[flag]
-            new = pick(model.lists, word, sums, scaled, rows, second * whole, whole)
+        first, second = two_uniforms(bits_at(origin, shard.first_token + token))
+        flag = np.int64(sources.start)
+        while flag + 1 < sources.stop and tallies[_CHANCE, flag] <= first * chances:
+            flag += 1
+        sums, whole = load(room.sums[flag], 0), np.float32(tallies[_WHOLE, flag])
+        scaled, rows = room.scaled[flag], room.rows[flag]
+        new = pick(model.lists, word, sums, scaled, rows, second * whole, whole)
         state.topics[token], state.flags[token] = new, flag
-        _count(room, mode, flag, new, 1)
+        _move(room, model, mode, flag, new, 1, heeds)
         for source in sources:
             _rescale(room, model, mode, source, old, heeds, inverse)
         if flag == mode:
             _rescale(room, model, mode, mode, new, heeds, inverse)
-        score += math.log(min(max(plain / priors, 1e-300), 1.0))
+        score += math.log(min(max(chances / priors, 1e-300), 1.0))
     return score
 
 
@@ -142,27 +151,83 @@ def _count(room: Scratch, mode: Any, flag: Any, topic: Any, change: int) -> None
 
 
 @inline
-def _prior(room: Scratch, model: Frozen, mode: Any, source: Any, topic: Any, heeds: Any) -> Any:
+def _move(
+    room: Scratch, model: Frozen, mode: Any, flag: Any, topic: Any, change: int, heeds: Any
+) -> None:
+    if heeds and flag == mode:
+        room.tallies[_PRIOR, mode] -= _prior(room, model.alpha[mode], mode, mode, topic, heeds)
+    _count(room, mode, flag, topic, change)
+    if heeds and flag == mode:
+        room.tallies[_PRIOR, mode] += _prior(room, model.alpha[mode], mode, mode, topic, heeds)
+
+
+@inline
+def _feedback(room: Scratch, mode: Any, topic: Any) -> float:
+    """The log of (1 + 1 / n_mk)^b_k."""
+    count, lent = np.float64(room.own[mode, topic]), room.lent[mode, topic]
+    return lent * math.log1p(1 / count) if count and lent > 0 else 0.0
+
+
+@inline
+def _prior(room: Scratch, alpha: Floats, mode: Any, source: Any, topic: Any, heeds: Any) -> Any:
     count = room.own[source, topic]
     if source != mode:
         return count
-    prior = count + model.alpha[mode, topic]
-    if heeds and count and room.lent[mode, topic]:
-        power = min(room.lent[mode, topic] * math.log1p(1 / count), _MOST_FEEDBACK)
-        return prior * np.float32(math.exp(power))
-    return prior
+    if not heeds:
+        return count + alpha[topic]
+    factor, power = room.tallies[_SCALE, mode], _feedback(room, mode, topic)
+    if power > 0:
+        factor = math.exp(min(power - room.tallies[_SHIFT, mode], _LEEWAY + 1))
+    return (count + alpha[topic]) * np.float32(factor)
 
 
 @inline
 def _rescale(
     room: Scratch, model: Frozen, mode: Any, source: Any, topic: Any, heeds: Any, inverse: Floats
 ) -> None:
-    before = room.scaled[source, topic]
-    value = _prior(room, model, mode, source, topic, heeds) * inverse[topic]
-    room.scaled[source, topic] = value
-    weight = room.tallies[_WEIGHT, source] - before + value
-    # Where a term that dwarfed the others has gone, their sum is lost in rounding.
-    room.tallies[_WEIGHT, source] = weight if weight > 1e-9 * before else _sum(room.scaled[source])
+    tallies, alpha = room.tallies, model.alpha[mode]
+    value = _prior(room, alpha, mode, source, topic, heeds) * inverse[topic]
+    weight = tallies[_WEIGHT, source] - room.scaled[source, topic] + value
+    # Where terms that dwarfed the others have gone, the sum of those is lost in rounding.
+    is_stale = weight < 1e-6 * tallies[_PEAK, source]
+    if heeds and source == mode:
+        is_stale |= _feedback(room, mode, topic) > tallies[_SHIFT, mode] + _LEEWAY
+    if is_stale:
+        _refill(room, alpha, model.inverse[mode], mode, source, heeds)
+        value = _prior(room, alpha, mode, source, topic, heeds) * inverse[topic]
+        weight = tallies[_WEIGHT, source] - room.scaled[source, topic] + value
+    room.scaled[source, topic], tallies[_WEIGHT, source] = value, weight
+    tallies[_PEAK, source] = max(tallies[_PEAK, source], weight)
+
+
+@jit
+def _refill(
+    room: Scratch, alpha: Floats, inverse: Floats, mode: int, source: int, heeds: bool
+) -> None:
+    """Work out a source's row of `scaled`, and its sums, from the counts alone."""
+    tallies, scaled = room.tallies, room.scaled[source]
+    if heeds and source == mode:
+        shift = priors = 0.0
+        for topic in range(len(alpha)):
+            shift = max(shift, _feedback(room, mode, topic))
+        tallies[_SHIFT, mode], tallies[_SCALE, mode] = shift, math.exp(-shift)
+        for topic in range(len(alpha)):
+            prior = _prior(room, alpha, mode, mode, topic, heeds)
+            scaled[topic], priors = prior * inverse[topic], priors + prior
+        tallies[_PRIOR, mode] = priors
+    else:
+        own, smoothing = room.own[source], np.float32(source == mode)
+        for topic in range(len(alpha)):
+            scaled[topic] = (own[topic] + smoothing * alpha[topic]) * inverse[topic]
+    tallies[_WEIGHT, source] = tallies[_PEAK, source] = _sum(scaled)
+
+
+@inline
+def _listed(lists: WordLists, word: Any, topic: Any) -> int:
+    for entry in range(lists.starts[word], lists.starts[word + ONE]):
+        if lists.topics[entry] == topic:
+            return lists.counts[entry]
+    return 0
 
 
 @jit

@@ -171,7 +171,7 @@ def _update(
                 sums = sums + at_least_zero(load(room.own[source], lane)) * load(phi, lane)
             prior *= min(max(count, 0), 1)  # The chance that the mode has anything to lend.
             count = max(count, 1e-30)
-        dot = max(total(running_sums(sums)), 1e-37)
+        dot: float = max(float(total(running_sums(sums))), 1e-37)
         tallies[_CHANCE, source] = prior * dot / count
         whole, priors = whole + prior * dot / count, priors + prior
         if source == mode:

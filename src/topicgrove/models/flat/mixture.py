@@ -82,7 +82,7 @@ class FlatMixture:
                     words = np.unique(entries.col)
                     left[span][words] -= used[words] @ chances
         pairs = zip(self.tables, counts, strict=True)
-        return replace(self, tables=[t._replace(counts=np.maximum(c, 0)) for t, c in pairs])
+        return replace(self, tables=[t._replace(counts=_without_debts(c)) for t, c in pairs])
 
     @property
     def _n_topics(self) -> int:
@@ -146,3 +146,14 @@ class FlatMixture:
         else:
             with threads(n_jobs) as executor:
                 yield from executor.map(read, batches)
+
+
+def _without_debts(counts: Floats) -> Floats:
+    """What a word lacks in one topic comes out of its others, so that it keeps its total.
+
+    Otherwise a word that only the removed items had would still point to their topics.
+    """
+    kept = np.maximum(counts, 0)
+    scale = np.maximum(counts.sum(axis=1), 0) / np.maximum(kept.sum(axis=1), np.float32(1e-30))
+    kept *= scale[:, None]
+    return kept

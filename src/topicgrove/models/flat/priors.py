@@ -58,5 +58,5 @@ def _rise(start: Doubles | float, count: NDArray[np.number]) -> Doubles:
 
 
 def _histogram(rows: NDArray[np.integer], values: NDArray[np.integer], n_rows: int) -> csr_array:
-    shape = (n_rows, 32 * MAX_ITEM_TOKENS)  # LDA joins an item's modes into one.
+    shape = (n_rows, 32 * MAX_ITEM_TOKENS + 1)  # LDA joins an item's modes into one.
     return coo_array((np.ones(len(rows), np.int64), (rows, values)), shape).tocsr()
