@@ -35,6 +35,15 @@ def weigh_list(lists: WordLists, word: Any, old: Any, scaled: Floats, rows: Floa
 
 
 @inline
+def exact_sum(values: Floats) -> float:
+    """In double precision, with four sums so that no addition waits for the last."""
+    a = b = c = d = 0.0
+    for at in range(0, len(values), 4):
+        a, b, c, d = a + values[at], b + values[at + 1], c + values[at + 2], d + values[at + 3]
+    return (a + b) + (c + d)
+
+
+@inline
 def total(sums: Any) -> np.float32:
     return lane(sums, LANES - 1)
 

@@ -150,7 +150,7 @@ class LDA(_FlatEstimator):
         one per mode.
     mode_masses : λ, another way to give η: its sum over a mode's words.
     preset : "paper" for the settings of Shimamawari, Eguchi and Takasu (2016).
-    max_iter, tol : stop after so many sweeps, or when 50 sweeps raise the log likelihood by less
+    max_iter, tol : stop after so many sweeps, or when 100 sweeps raise the log likelihood by less
         than this share. With `tol=0` every sweep runs.
     n_chains : the first chain gives the topics, and predictions average all.
     n_jobs : threads. The result does not depend on them.

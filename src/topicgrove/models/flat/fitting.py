@@ -26,9 +26,11 @@ from topicgrove.numerics.random import stream_for
 from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Record, Watch, through, train
 
-WINDOW = 50  # Sweeps, for the stopping rule. The topics go on improving slowly for long.
-RECENCY = 3  # In the mean of the counts, a sweep weighs its number to this power.
-FIRST_LEARNING, LEARNING_GAP = 50, 20  # Sweeps. Until then, broad priors let the chain mix.
+WINDOW = 100  # Sweeps, for the stopping rule. The topics go on improving slowly for long.
+FIRST_LEARNING, LEARNING_GAP = 100, 20  # Sweeps. Learned priors are sharp, and slow the mixing.
+# A fit too short for that begins with the priors to be learned this much broader. It finds good
+# topics in two thirds of the sweeps, but a long fit would end a little worse for it.
+BROAD = 20.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Problem:
     priors: Priors
     seed: int
     executor: Executor
+    narrowing: float = 0  # The sweeps until broad priors are down to their size.
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,8 @@ def sample_tables(
     """Each chain's topics, and the history of the first chain, which decides when all stop."""
     modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
     with threads(n_jobs) as executor, compile_note():
-        problem = Problem(cut_shards(bags, n_jobs), modes, priors, seed, executor)
+        narrowing = 0.75 * settings.max_iter * (settings.max_iter < FIRST_LEARNING and watch is None)
+        problem = Problem(cut_shards(bags, n_jobs), modes, priors, seed, executor, narrowing)
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
             chains = [advance(problem, chain, sweep) for chain in chains]
@@ -88,6 +92,8 @@ def sample_tables(
             window=WINDOW,
             watch=through(tables, watch),
         )
+        if 0 < len(history) < FIRST_LEARNING:
+            chains = [_learn(problem, chain) for chain in chains]
     return tables(chains), history
 
 
@@ -105,7 +111,7 @@ def begin(problem: Problem, number: int) -> Chain:
 def advance(problem: Problem, chain: Chain, sweep: int) -> Chain:
     origin = stream_for(problem.seed, chain.number, sweep)[0]
     work = partial(
-        sweep_shard, model=freeze(problem, chain), coupling=problem.priors.coupling, origin=origin
+        sweep_shard, model=freeze(problem, chain, sweep), coupling=problem.priors.coupling, origin=origin
     )
     states, parts, scores = zip(
         *problem.executor.map(work, problem.shards, chain.states), strict=True
@@ -123,12 +129,15 @@ def advance(problem: Problem, chain: Chain, sweep: int) -> Chain:
     return _learn(problem, chain) if is_due else chain
 
 
-def freeze(problem: Problem, chain: Chain) -> Frozen:
-    masses = (chain.eta * np.diff(problem.modes))[:, None]
+def freeze(problem: Problem, chain: Chain, sweep: int = FIRST_LEARNING) -> Frozen:
+    left = max(1 - sweep / problem.narrowing, 0) if problem.narrowing else 0
+    alpha = chain.alpha * BROAD ** (left * problem.priors.learns_alpha)
+    eta = chain.eta * BROAD ** (left * np.array(problem.priors.learns_eta))
+    masses = (eta * np.diff(problem.modes))[:, None]
     return Frozen(
         chain.lists,
-        padded(chain.alpha),
-        chain.eta.astype(np.float32),
+        padded(alpha),
+        eta.astype(np.float32),
         padded(1 / (chain.sizes + masses)),
         padded(1 / (np.maximum(chain.sizes - 1, 0) + masses)),
     )
@@ -138,9 +147,16 @@ def _merge(
     problem: Problem, parts: Sequence[WordLists], sums: Floats, sweep: int
 ) -> tuple[WordLists, Doubles, float]:
     lists = reduce(partial(added, width=sums.shape[1]), parts)
-    sizes, weight = np.zeros(problem.priors.alpha.shape), ((sweep or 0.01) / 100) ** RECENCY
+    sizes, weight = np.zeros(problem.priors.alpha.shape), _weight(sweep)
     tally(lists, problem.modes, weight, sums, sizes)
     return lists, sizes, weight
+
+
+def _weight(sweep: int) -> float:
+    """Of a sweep in the mean of the counts, which has to be good whenever the fit stops. Early
+    topics are soon out of date; later ones differ mostly by noise, which the mean removes."""
+    age = max(sweep, 0.1) / FIRST_LEARNING
+    return age ** (8 if age < 1 else 1)
 
 
 def _learn(problem: Problem, chain: Chain) -> Chain:

@@ -4,13 +4,10 @@ import math
 
 import numpy as np
 
-from topicgrove.models.flat.draws import pick, total, weigh_list
+from topicgrove.models.flat.draws import exact_sum, pick, total, weigh_list
 from topicgrove.models.flat.state import Doubles, Frozen, Scratch, Shard, Topics
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import bits_at, two_uniforms
-from topicgrove.numerics.scans import prefetch
-
-_AHEAD = 2  # Tokens between asking the memory for a word's list and needing it.
 
 
 @jit
@@ -24,26 +21,20 @@ def sweep_single(
     lists, eta, one = model.lists, model.eta[0], np.float32(1)
     alpha, inverse, inverse_less = model.alpha[0], model.inverse[0], model.inverse_less[0]
     counts, scaled, rows = room.own[0], room.scaled[0], room.rows[0]
-    mass = unused = 0.0
+    mass = 0.0
     for topic in range(len(alpha)):
-        scaled[topic] = alpha[topic] * inverse[topic]
         mass += alpha[topic]
-        unused += scaled[topic]
 
     for item in range(len(scores)):
         first, end = np.uint64(shard.starts[item]), np.uint64(shard.starts[item + 1])
-        weight = unused  # The sum of `scaled`, in double precision so that it does not drift.
         for used in topics[first:end]:
             counts[used] += one
-            value = (counts[used] + alpha[used]) * inverse[used]
-            weight += np.float64(value) - scaled[used]
-            scaled[used] = value
+        for topic in range(len(alpha)):
+            scaled[topic] = (counts[topic] + alpha[topic]) * inverse[topic]
+        weight = exact_sum(scaled)  # In double precision, so that it does not drift.
         product, score = 1.0, 0.0
 
         for token in range(first, end):
-            coming = lists.starts[shard.words[np.uint64(min(token + _AHEAD, len(topics) - 1))]]
-            prefetch(lists.topics, coming)
-            prefetch(lists.counts, coming)
             word, old = np.uint64(shard.words[token]), np.uint64(topics[token])
             counts[old] -= one
             prior = counts[old] + alpha[old]
@@ -66,5 +57,4 @@ def sweep_single(
 
         length = float(end - first)
         scores[item] = score + math.log(product) - length * math.log(max(length - 1, 0) + mass)
-        for used in topics[first:end]:
-            counts[used], scaled[used] = 0, alpha[used] * inverse[used]
+        counts[:] = 0
