@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
@@ -154,7 +155,8 @@ def _run(
             else:
                 own, compute = {"model": name}, partial(trial.of_baseline, BASELINES[name])
             progress.note(f"[{at}/{len(trials) * len(results)}] {name}, split {number + 1}")
-            found.append(store.result(run | own, compute))
+            with threadpool_limits(1):  # BLAS's results vary with its threads.
+                found.append(store.result(run | own, compute))
     if store.reused:
         progress.note(f"{store.reused:,} of the runs had been kept, and were not repeated.")
     return results
