@@ -143,9 +143,10 @@ def test_an_item_with_only_a_picture_and_one_with_only_tags_are_placed(name, tab
     model = quick(name, max_iter=20).fit(photos)
     assert all(item.informed for item in model.place())
     shares = model.transform(photos)
-    red, blue = (np.linalg.norm(shares[:2] - shares[at::2].mean(axis=0), axis=1) for at in (2, 3))
-    assert red[0] < blue[0]
-    assert blue[1] < red[1]
+    # Overlaps, since a distance would favour a colour that is split over two topics.
+    red, blue = (shares[:2] @ shares[at::2].mean(axis=0) for at in (2, 3))
+    assert red[0] > blue[0]
+    assert blue[1] > red[1]
 
 
 def test_markup_stays_text_in_the_page_in_csv_and_in_the_terminal(name, run, table, tmp_path):
