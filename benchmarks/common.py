@@ -1,7 +1,9 @@
 """What the benchmarks share: the data folder, the collections, and the ways to score."""
 
 import argparse
+import gzip
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +62,37 @@ def held_out_score(model, held_out) -> float:
 
 def best_ami(model) -> float:
     return max(level.ami for level in label_agreement(model))
+
+
+def read_ldac(path: Path) -> tuple[list[np.ndarray], int]:
+    """Each document's tokens in the file's order, and the number of words."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+        pairs = [np.array(line.replace(":", " ").split()[1:], int) for line in file]
+    documents = [np.repeat(pair[::2], pair[1::2]) for pair in pairs]
+    return documents, max(map(np.max, documents)) + 1
+
+
+def counted(documents, n_words: int) -> csr_array:
+    rows = np.repeat(np.arange(len(documents)), list(map(len, documents)))
+    cells = (np.ones(len(rows), np.int32), (rows, np.concatenate(documents)))
+    return csr_array(cells, (len(documents), n_words))
+
+
+def text_split(path: Path) -> tuple[csr_array, tuple[csr_array, csr_array]]:
+    """Training counts; and of every tenth document, the tokens at even and at odd positions."""
+    documents, n_words = read_ldac(path)
+    train = counted([words for at, words in enumerate(documents) if at % 10], n_words)
+    seen, scored = (counted([words[at::2] for words in documents[::10]], n_words) for at in (0, 1))
+    return train, (seen, scored)
+
+
+def add_documents(peer, counts: csr_array):
+    """Fill a model of tomotopy's. A word is its column's number."""
+    for first, last in pairwise(counts.indptr):
+        peer.add_doc(
+            np.repeat(counts.indices[first:last], counts.data[first:last]).astype(str).tolist()
+        )
+    return peer
 
 
 def report(name: str, values, digits: int = 3) -> None:

@@ -4,28 +4,17 @@ Needs the `benchmarks` extra and an otherwise idle machine. The two sides take t
 shared machine's speed drifts.
 """
 
-from itertools import pairwise
 from statistics import median
 from time import perf_counter
 
 import numpy as np
 import tomotopy
-from common import featurised, parser, report, training_photos
+from common import add_documents, counted, featurised, parser, read_ldac, report, training_photos
 from scipy.sparse import csr_array, hstack
 
 import topicgrove as tg
 
 SWEEPS = 7
-
-
-def read_ldac(path) -> csr_array:
-    cells = [
-        (row, *map(int, pair.split(":")))
-        for row, line in enumerate(path.read_text().splitlines())
-        for pair in line.split()[1:]
-    ]
-    rows, words, counts = np.array(cells).T
-    return csr_array((counts, (rows, words)))
 
 
 def our_sweep(model, X, **settings) -> tuple[float, float]:
@@ -37,9 +26,7 @@ def our_sweep(model, X, **settings) -> tuple[float, float]:
 def against_peer(counts: csr_array, gamma: float, seed: int) -> dict[str, float]:
     """tomotopy grows its tree under this γ, and `detail` then gives ours as many nodes."""
     peer = tomotopy.HLDAModel(depth=4, alpha=0.1, eta=0.1, gamma=gamma, seed=seed)
-    for first, last in pairwise(counts.indptr):
-        words = np.repeat(counts.indices[first:last], counts.data[first:last])
-        peer.add_doc(words.astype(str).tolist())
+    add_documents(peer, counts)
     peer.train(4, workers=1)
     detail, turns = 1.0, []
     for turn in range(5):
@@ -75,7 +62,7 @@ if __name__ == "__main__":
     visual_and_tags = hstack([corel.modes[name].counts for name in ("sift", "tags")], format="csr")
     for name, counts, gamma in [
         ("Corel5k", visual_and_tags, 2.1),
-        ("AP", read_ldac(options.data / "text/ap/ap.dat"), 1.3),
+        ("AP", counted(*read_ldac(options.data / "text/ap/ap.dat")), 1.3),
     ]:
         runs = [against_peer(counts, gamma, seed) for seed in seeds]
         for figure in runs[0]:

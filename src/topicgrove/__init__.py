@@ -8,10 +8,10 @@ from topicgrove.errors import InputError, TopicgroveWarning
 if TYPE_CHECKING:
     from topicgrove import evaluation
     from topicgrove.data.collection import Collection
-    from topicgrove.data.topics import Topic, TopicTree
+    from topicgrove.data.topics import Topic, TopicList, TopicTree
     from topicgrove.evaluation.comparing import compare
     from topicgrove.explorer.comparison_plots import plot_comparison
-    from topicgrove.explorer.plots import plot_history, plot_shares, plot_tree
+    from topicgrove.explorer.plots import plot_history, plot_shares, plot_topics, plot_tree
     from topicgrove.features.summary import inspect
     from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
     from topicgrove.models.registry import load
@@ -31,6 +31,7 @@ __all__ = [
     "InputError",
     "SymCorrLDA",
     "Topic",
+    "TopicList",
     "TopicTree",
     "TopicgroveWarning",
     "compare",
@@ -40,6 +41,7 @@ __all__ = [
     "plot_comparison",
     "plot_history",
     "plot_shares",
+    "plot_topics",
     "plot_tree",
     "read",
     "undo_xmp",
@@ -50,6 +52,7 @@ __all__ = [
 _HOMES = {
     "Collection": "data.collection",
     "Topic": "data.topics",
+    "TopicList": "data.topics",
     "TopicTree": "data.topics",
     "read": "readers.source",
     "inspect": "features.summary",
@@ -57,6 +60,7 @@ _HOMES = {
     "undo_xmp": "sidecars.writing",
     "plot_history": "explorer.plots",
     "plot_shares": "explorer.plots",
+    "plot_topics": "explorer.plots",
     "plot_tree": "explorer.plots",
     "plot_comparison": "explorer.comparison_plots",
     "compare": "evaluation.comparing",

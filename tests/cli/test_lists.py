@@ -60,3 +60,9 @@ def test_info_sums_up_long_lists(run, model):
 def test_calibrating_is_said_once(run, model, tmp_path):
     (tmp_path / "new.csv").write_text("id,tags\na,cat\nb,zebra\n")
     assert run("annotate", model, tmp_path / "new.csv").err.count("Calibrating") == 1
+
+
+def test_an_empty_search_writes_its_header(run, model, tmp_path):
+    (tmp_path / "new.csv").write_text("id,tags\na,cat\n")
+    run("search", model, "--like", "a", "--in", tmp_path / "new.csv", "-o", tmp_path / "hits.csv")
+    assert (tmp_path / "hits.csv").read_text() == "id,score,duplicates\n"

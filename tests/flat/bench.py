@@ -7,6 +7,7 @@ from reference.flat import Model
 from scipy import stats
 from scipy.sparse import csr_array
 
+from topicgrove.models.flat.counting import filled_out
 from topicgrove.models.flat.shards import cut_shards, sweep_shard
 from topicgrove.models.flat.state import SYMMETRIC, Assignments, Coupling, Frozen, WordLists
 from topicgrove.models.flat.table import padded
@@ -58,13 +59,16 @@ def frozen(model):
     )
 
 
-def swept(model, item, copies, sweeps=1):
+def swept(model, item, copies, sweeps=1, fill=False):
     """Copies × tokens × (topic, flag), and each copy's score. With frozen counts the copies are
     independent. The item's tokens must be in the order of their words."""
     assert [token.word for token in item] == sorted(token.word for token in item)
     (shard,) = cut_shards(bags(model, item, copies), 1)
     _, _, topics, flags = np.tile(np.transpose(item), copies)
     state, fixed = Assignments(topics.astype(np.uint16), flags.astype(np.uint8)), frozen(model)
+    if fill:
+        fixed = fixed._replace(lists=filled_out(fixed.lists, model.counts.shape[1]))
+        assert fixed.lists.full > 0
     for sweep in range(sweeps):
         state, _, scores = sweep_shard(shard, state, fixed, coupling(model), stream_for(sweep)[0])
     return np.column_stack(state).reshape(copies, -1, 2), scores

@@ -15,8 +15,8 @@ TWO_MODES = (Token(0, 0, 1, 0), Token(0, 1, 1, 0), Token(0, 1, 2, 0), Token(1, 3
 THREE_MODES = (Token(0, 0, 1, 0), Token(0, 1, 2, 2), Token(1, 4, 1, 0), Token(2, 7, 2, 2))
 
 
-def p_value(model, item, length, copies=20_000, claimed=None):
-    draws = swept(model, item, copies)[0][:, :length]
+def p_value(model, item, length, copies=20_000, claimed=None, fill=False):
+    draws = swept(model, item, copies, fill=fill)[0][:, :length]
     return fits(draws, sweep_chances(claimed or model, item, length))
 
 
@@ -32,6 +32,8 @@ def test_lists_of_any_length(n_modes, eta, n_topics, listed):
     model.counts[0, 0] = 1  # The token itself, which leaves its entry without weight.
     item = (Token(0, 0, 0), Token(0, 1, 3), Token(0, 2, 4), Token(1, 3, 3, 1))[: 2 + n_modes]
     assert p_value(model, item, 1) > LEVEL
+    if n_topics >= 40:
+        assert p_value(model, item, 1, fill=True) > LEVEL
 
 
 @pytest.mark.parametrize("feedback", [False, True])

@@ -78,8 +78,6 @@ UNMET = {
     "check_n_features_in": "the input may be texts, or several modes",
     "check_n_features_in_after_fitting": "the input may be texts, or several modes",
     "check_transformer_n_iter": "history_ counts the sweeps",
-    "check_estimator_sparse_array": "a DOK matrix is taken for a dict of modes",
-    "check_estimator_sparse_matrix": "a DOK matrix is taken for a dict of modes",
 }
 
 

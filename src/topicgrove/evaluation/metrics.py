@@ -15,6 +15,7 @@ from topicgrove.errors import InputError
 from topicgrove.evaluation.splits import HeldOut, hide_half, token_mode
 from topicgrove.features.vocabulary import map_words
 from topicgrove.models import checks
+from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.memory import as_collection
 
 _CELLS = 2**23  # Of the largest dense block.
@@ -85,28 +86,30 @@ def perplexity(
     return float(np.exp(-held_out_log_likelihood(model, held_out)))
 
 
-def topic_perplexity(topics: ArrayLike, counts: Any) -> float:
+def topic_perplexity(topics: ArrayLike, counts: Any, scored: Any = None) -> float:
     """By document completion, for any library's topics × words and new items × words.
 
     An item's proportions come from 100 EM steps with a pseudo-count of 0.1, so only the topics
-    are compared.
+    are compared. With `scored`, all of `counts` is read, and these other counts are scored.
     """
     by_word = np.ascontiguousarray(checked_topics(topics).T)
-    held_out = hide_half(as_collection({"words": csr_array(counts)}), "words")
-    seen, hidden = held_out.seen.token_modes["words"].counts, held_out.hidden.counts
-    if seen.shape[1] != len(by_word) or not hidden.nnz:
+    if scored is None:
+        held_out = hide_half(as_collection({"words": csr_array(counts)}), "words")
+        counts, scored = held_out.seen.token_modes["words"].counts, held_out.hidden.counts
+    seen, hidden = checked_counts(counts, "counts"), checked_counts(scored, "scored")
+    if seen.shape != hidden.shape or seen.shape[1] != len(by_word) or not hidden.nnz:
         raise InputError(
             f"The counts have {seen.shape[1]:,} words, and {hidden.sum():,} tokens to score. Give "
             f"items of two tokens or more, in the {len(by_word):,} words of the topics."
         )
     total = 0.0
     for row in np.flatnonzero(np.diff(hidden.indptr)):
-        read, scored = (slice(*matrix.indptr[row : row + 2]) for matrix in (seen, hidden))
+        read, rest = (slice(*matrix.indptr[row : row + 2]) for matrix in (seen, hidden))
         words, shares = by_word[seen.indices[read]], np.ones(by_word.shape[1])
         for _ in range(_EM_STEPS):  # A step does not depend on the sum of the shares.
             shares = shares * (seen.data[read] / (words @ shares + _LEAST) @ words) + _PSEUDO_COUNT
-        chances = by_word[hidden.indices[scored]] @ shares / shares.sum()
-        total += hidden.data[scored] @ np.log(np.maximum(chances, _LEAST))
+        chances = by_word[hidden.indices[rest]] @ shares / shares.sum()
+        total += hidden.data[rest] @ np.log(np.maximum(chances, _LEAST))
     return float(np.exp(-total / hidden.sum()))
 
 

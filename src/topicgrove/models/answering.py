@@ -99,7 +99,8 @@ class Answering(Estimator):
             if like is not None:
                 example, own_row = self._example(like, index)
                 factors.append(index.by_example(example))
-        return Results(index.best(np.prod(factors, axis=0), top, collapse, own_row))
+        hits = index.best(np.prod(factors, axis=0), top, collapse, own_row)
+        return Results(hits, ("id", "score", "duplicates"))
 
     def near_duplicates(self, X: Any = None) -> NDArray[np.int32]:
         """A group number for each item, which bursts and resized copies share.

@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections import Counter, defaultdict
+from dataclasses import fields
 from html import escape
 from typing import Any, Literal, Self
 
@@ -114,7 +115,7 @@ class Exploring(TransformerMixin, Answering):
         if topic is not None:
             rows = np.flatnonzero(paths[:, topics[topic].level] == topic)
         if not len(rows):
-            return Results()
+            return Results((), ["id", "topic", *(each.name for each in fields(ItemReport)[1:])])
         items = self.items_.take(rows)
         with self._working():
             typicality = self._typicality()

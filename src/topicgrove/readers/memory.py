@@ -40,7 +40,7 @@ def as_collection(X: Any, like: Any = None) -> Collection:
     items = getattr(like, "items_", like)
     earlier = items if isinstance(items, Collection) else Collection((), {})
     modes: dict[str, Mode] = {}
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not issparse(X):  # SciPy's DOK format is a dict too.
         if not X or not all(isinstance(name, str) for name in X):
             raise InputError(f"X must name each mode with a string. {_WANTED}")
         for name, value in X.items():

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeVar
@@ -22,7 +22,11 @@ T = TypeVar("T", bound=HasRows)
 
 
 class Results(list[T]):
-    """A list of results that can also be a table."""
+    """A list of results that can also be a table. `columns` head the table of an empty one."""
+
+    def __init__(self, results: Iterable[T] = (), columns: Sequence[str] = ()) -> None:
+        super().__init__(results)
+        self._columns = columns
 
     def rows(self) -> Iterator[Row]:
         """Flat dicts, which pandas and Polars both take."""
@@ -30,11 +34,11 @@ class Results(list[T]):
 
     def to_frame(self) -> Any:
         """A pandas data frame."""
-        return to_frame(self.rows())
+        return to_frame(self.rows()) if self else to_frame(()).reindex(columns=self._columns)
 
     def save(self, path: StrPath) -> None:
         """Write a .csv or .parquet file."""
-        write_table(path, self.rows())
+        write_table(path, self.rows(), self._columns)
 
 
 def check_table_path(path: StrPath) -> None:
@@ -43,14 +47,17 @@ def check_table_path(path: StrPath) -> None:
     check_writable(path)
 
 
-def write_table(path: StrPath, rows: Iterable[Row]) -> None:
+def write_table(path: StrPath, rows: Iterable[Row], columns: Sequence[str] = ()) -> None:
     """All rows have the same keys. The file appears whole or not at all."""
     check_table_path(path)
+    write = _write_csv if Path(path).suffix.lower() == ".csv" else _write_parquet
+    rest = iter(rows)
+    first = next(rest, None)
     with atomic_write(path) as file:
-        (_write_csv if Path(path).suffix.lower() == ".csv" else _write_parquet)(file, iter(rows))
+        write(file, list(first or columns), rest if first is None else chain([first], rest))
 
 
-def _write_csv(file: BinaryIO, rows: Iterator[Row]) -> None:
+def _write_csv(file: BinaryIO, names: list[str], rows: Iterator[Row]) -> None:
     """A spreadsheet would run a text that starts like a formula, so that gets an apostrophe."""
 
     def cell(value: Any) -> Any:
@@ -60,18 +67,18 @@ def _write_csv(file: BinaryIO, rows: Iterator[Row]) -> None:
 
     text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
     writer = csv.writer(text)
-    for number, row in enumerate(rows):
-        if not number:
-            writer.writerow(map(cell, row))
+    if names:
+        writer.writerow(map(cell, names))
+    for row in rows:
         writer.writerow(map(cell, row.values()))
     text.detach()
 
 
-def _write_parquet(file: BinaryIO, rows: Iterator[Row]) -> None:
+def _write_parquet(file: BinaryIO, names: list[str], rows: Iterator[Row]) -> None:
     import pyarrow
     from pyarrow import parquet
 
-    columns: dict[str, list[Any]] = {}
+    columns: dict[str, list[Any]] = {name: [] for name in names}
     for row in rows:
         for key, value in row.items():
             plain = (

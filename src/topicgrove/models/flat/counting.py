@@ -23,6 +23,22 @@ def added(first: WordLists, second: WordLists, width: int) -> WordLists:
     return _trimmed(out)
 
 
+def filled_out(lists: WordLists, n_topics: int) -> WordLists:
+    """Give the long lists every topic, which is quicker to weigh: a load costs a tenth of a gather.
+
+    Visual words have such lists. Where few words do, the copy would cost more than it saves.
+    """
+    lengths = np.diff(lists.starts)
+    is_long = (lengths > LANES) & (lengths > n_topics // 10)
+    if 2 * lengths[is_long].sum() <= lists.starts[-1]:
+        return lists
+    starts = np.cumsum(np.append(0, np.where(is_long, n_topics, lengths))).astype(np.uint32)
+    size = starts[-1] + LANES
+    out = WordLists(starts, np.zeros(size, np.uint16), np.zeros(size, np.int32), n_topics)
+    _fill(lists, out)
+    return out
+
+
 @jit
 def tally(lists: WordLists, modes: Offsets, weight: float, table: Floats, sizes: Doubles) -> None:
     """Add the counts to `sizes[mode, topic]` and, times `weight`, to `table[word, topic]`.
@@ -68,6 +84,19 @@ def _add(first: WordLists, second: WordLists, counts: Ints, out: WordLists) -> N
                 end = _enter(out, end, counts, lists.topics[entry], lists.counts[entry])
         _close(out, begin, end, counts)
     out.starts[-1] = end
+
+
+@jit
+def _fill(lists: WordLists, out: WordLists) -> None:
+    for word in range(len(out.starts) - 1):
+        first, begin = lists.starts[word], out.starts[word]
+        is_full = out.starts[word + 1] - begin == out.full
+        for topic in range(out.full * is_full):
+            out.topics[begin + topic] = topic
+        for entry in range(first, lists.starts[word + 1]):
+            topic = lists.topics[entry]
+            at = np.int64(begin) + (np.int64(topic) if is_full else np.int64(entry) - first)
+            out.topics[at], out.counts[at] = topic, lists.counts[entry]
 
 
 @inline

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.flat.draws import ONE, pick, total, weigh_list
+from topicgrove.models.flat.draws import ONE, exact_sum, pick, total, weigh_list
 from topicgrove.models.flat.state import (
     SYMMETRIC,
     Assignments,
@@ -55,7 +55,7 @@ def sweep_coupled(
     """Redraw topics and flags in place. `scores` is as in `sweep_single`."""
     n_modes, tallies = len(model.eta), room.tallies
     for mode in range(n_modes):
-        tallies[_MASS, mode] = _sum(model.alpha[mode])
+        tallies[_MASS, mode] = exact_sum(model.alpha[mode])
     for item in range(len(scores)):
         starts = shard.starts[item * n_modes : (item + 1) * n_modes + 1]
         for mode in range(n_modes):
@@ -67,10 +67,14 @@ def sweep_coupled(
             # The one mode that it may follow: its own, where the item lacks the pivot.
             only = mode if pivot != SYMMETRIC and starts[pivot] == starts[pivot + 1] else pivot
             span = (np.int64(starts[mode]), np.int64(starts[mode + 1]))
-            if span[0] < span[1]:
-                scores[item] += _sweep_mode(
-                    shard, span, mode, only, state, model, coupling, origin, room
-                )
+            if span[0] == span[1]:
+                continue
+            # Each call is inlined with its constant, so the usual one pays nothing for feedback.
+            fixed = (shard, span, mode, only, state, model, coupling.omega, origin, room)
+            if coupling.feedback and tallies[_LENT, mode] > 0:
+                scores[item] += _sweep_mode(*fixed, True)
+            else:
+                scores[item] += _sweep_mode(*fixed, False)
         for mode in range(n_modes):
             for token in range(starts[mode], starts[mode + 1]):
                 flag, topic = state.flags[token], state.topics[token]
@@ -86,17 +90,18 @@ def _sweep_mode(
     only: int,
     state: Assignments,
     model: Frozen,
-    coupling: Coupling,
+    omega: float,
     origin: np.uint64,
     room: Scratch,
+    heeds: bool,
 ) -> float:
     tallies, inverse = room.tallies, model.inverse[mode]
     sources = range(len(model.eta)) if only == SYMMETRIC else range(only, only + 1)
-    heeds = coupling.feedback and tallies[_LENT, mode] > 0
     for source in sources:
-        _refill(room, model.alpha[mode], inverse, mode, source, heeds)
+        if source == mode or tallies[_OWN, source]:
+            _refill(room, model.alpha[mode], inverse, mode, source, heeds)
 
-    score = 0.0
+    product, score = 1.0, 0.0
     for token in range(*span):
         word, old = np.uint64(shard.words[token]), np.uint64(state.topics[token])
         flag = np.int64(state.flags[token])
@@ -108,20 +113,22 @@ def _sweep_mode(
         _move(room, model, mode, flag, old, -1, heeds)
         chances = priors = 0.0
         for source in sources:
-            _rescale(room, model, mode, source, old, heeds, model.inverse_less[mode])
-            sums = weigh_list(model.lists, word, old, room.scaled[source], room.rows[source])
-            store(room.sums[source], 0, sums)
-            whole = total(sums) + model.eta[mode] * np.float32(tallies[_WEIGHT, source])
             count = tallies[_OWN, source]
             if source == mode or count:
-                flags = count + tallies[_LENT, source] + coupling.omega
+                if source == mode or room.own[source, old]:
+                    _rescale(room, model, mode, source, old, heeds, model.inverse_less[mode])
+                sums = weigh_list(model.lists, word, old, room.scaled[source], room.rows[source])
+                store(room.sums[source], 0, sums)
+                whole = total(sums) + model.eta[mode] * np.float32(tallies[_WEIGHT, source])
+                flags = count + tallies[_LENT, source] + omega
                 share = flags / (count + tallies[_MASS, mode] * (source == mode))
                 if heeds and source == mode:
                     power = tallies[_LENT, mode] * math.log1p(1 / count) if count else 0.0
                     share *= math.exp(min(max(tallies[_SHIFT, mode] - power, -500.0), 500.0))
                     flags = share * max(tallies[_PRIOR, mode], 1e-37)
                 chances, priors = chances + share * whole, priors + flags
-            tallies[_WHOLE, source], tallies[_CHANCE, source] = whole, chances
+                tallies[_WHOLE, source] = whole
+            tallies[_CHANCE, source] = chances
 
         first, second = two_uniforms(bits_at(origin, shard.first_token + token))
         flag = np.int64(sources.start)
@@ -133,11 +140,14 @@ def _sweep_mode(
         state.topics[token], state.flags[token] = new, flag
         _move(room, model, mode, flag, new, 1, heeds)
         for source in sources:
-            _rescale(room, model, mode, source, old, heeds, inverse)
+            if source == mode or room.own[source, old]:
+                _rescale(room, model, mode, source, old, heeds, inverse)
         if flag == mode:
             _rescale(room, model, mode, mode, new, heeds, inverse)
-        score += math.log(min(max(chances / priors, 1e-300), 1.0))
-    return score
+        product *= min(max(chances / priors, 1e-100), 1.0)
+        if product < 1e-200:
+            product, score = 1.0, score + math.log(product)
+    return score + math.log(product)
 
 
 @inline
@@ -219,7 +229,7 @@ def _refill(
         own, smoothing = room.own[source], np.float32(source == mode)
         for topic in range(len(alpha)):
             scaled[topic] = (own[topic] + smoothing * alpha[topic]) * inverse[topic]
-    tallies[_WEIGHT, source] = tallies[_PEAK, source] = _sum(scaled)
+    tallies[_WEIGHT, source] = tallies[_PEAK, source] = exact_sum(scaled)
 
 
 @inline
@@ -228,11 +238,3 @@ def _listed(lists: WordLists, word: Any, topic: Any) -> int:
         if lists.topics[entry] == topic:
             return lists.counts[entry]
     return 0
-
-
-@jit
-def _sum(values: Floats) -> float:
-    result = 0.0
-    for value in values:
-        result += value
-    return result

@@ -25,10 +25,13 @@ def weigh_list(lists: WordLists, word: Any, old: Any, scaled: Floats, rows: Floa
     `rows` gets each lane's partial sums, for `pick`.
     """
     first, end = np.uint64(lists.starts[word]), np.uint64(lists.starts[word + ONE])
-    sums, entry = splat(0), first
+    sums, entry, is_full = splat(0), first, np.int64(end - first) == lists.full
     while entry < end:
         counts = load(lists.counts, entry) - matches(lists.topics, entry, old)
-        sums = sums + counts * gather(lists.topics, entry, scaled, end - entry)
+        if is_full:
+            sums = sums + counts * load(scaled, entry - first)
+        else:
+            sums = sums + counts * gather(lists.topics, entry, scaled, end - entry)
         store(rows, entry - first, sums)
         entry += _ROW
     return running_sums(sums)

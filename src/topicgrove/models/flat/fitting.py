@@ -7,7 +7,7 @@ from functools import partial, reduce
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat.counting import added, tally, word_lists
+from topicgrove.models.flat.counting import added, filled_out, tally, word_lists
 from topicgrove.models.flat.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.models.flat.settings import PRIOR_RANGE, Priors, Settings
 from topicgrove.models.flat.shards import cut_shards, own_counts, start, sweep_shard
@@ -74,7 +74,9 @@ def sample_tables(
     """Each chain's topics, and the history of the first chain, which decides when all stop."""
     modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
     with threads(n_jobs) as executor, compile_note():
-        narrowing = 0.75 * settings.max_iter * (settings.max_iter < FIRST_LEARNING and watch is None)
+        narrowing = (
+            0.75 * settings.max_iter * (settings.max_iter < FIRST_LEARNING and watch is None)
+        )
         problem = Problem(cut_shards(bags, n_jobs), modes, priors, seed, executor, narrowing)
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
@@ -111,7 +113,10 @@ def begin(problem: Problem, number: int) -> Chain:
 def advance(problem: Problem, chain: Chain, sweep: int) -> Chain:
     origin = stream_for(problem.seed, chain.number, sweep)[0]
     work = partial(
-        sweep_shard, model=freeze(problem, chain, sweep), coupling=problem.priors.coupling, origin=origin
+        sweep_shard,
+        model=freeze(problem, chain, sweep),
+        coupling=problem.priors.coupling,
+        origin=origin,
     )
     states, parts, scores = zip(
         *problem.executor.map(work, problem.shards, chain.states), strict=True
@@ -135,7 +140,7 @@ def freeze(problem: Problem, chain: Chain, sweep: int = FIRST_LEARNING) -> Froze
     eta = chain.eta * BROAD ** (left * np.array(problem.priors.learns_eta))
     masses = (eta * np.diff(problem.modes))[:, None]
     return Frozen(
-        chain.lists,
+        filled_out(chain.lists, alpha.shape[1]),
         padded(alpha),
         eta.astype(np.float32),
         padded(1 / (chain.sizes + masses)),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from topicgrove.data.modes import MAX_ITEM_TOKENS
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.flat.state import SYMMETRIC, Coupling, Doubles
@@ -76,6 +77,12 @@ class Settings:
 
     def priors(self, source: str, bags: Mapping[str, csr_array]) -> Priors:
         checks.check_bags(source, bags)
+        longest = max(bag.sum(axis=1, dtype=np.int64).max() for bag in bags.values())
+        if longest > MAX_ITEM_TOKENS:  # Only merged modes can get here. Items count in float32.
+            raise InputError(
+                f"{source} has an item with {longest:,} tokens in all its modes, and LDA takes "
+                f"{MAX_ITEM_TOKENS:,}. Split it into several items."
+            )
         widths = {name: bag.shape[1] for name, bag in bags.items()}
         if (cells := sum(widths.values()) * self.n_components * self.n_chains) > MAX_CELLS:
             raise InputError(

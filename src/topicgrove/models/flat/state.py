@@ -39,6 +39,7 @@ class WordLists(NamedTuple):
     starts: Offsets  # [word], and the end.
     topics: Topics
     counts: Ints
+    full: int = -1  # Lists of this length hold every topic, in order.
 
 
 class Coupling(NamedTuple):
