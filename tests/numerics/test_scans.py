@@ -12,7 +12,6 @@ pytestmark = pytest.mark.kernels
 
 @numba.njit
 def look_up(indices, at, table, length, value, out):
-    scans.prefetch(indices, at)
     store(out[0], 0, scans.gather(indices, at, table, length))
     store(out[1], 0, scans.matches(indices, at, value))
 

@@ -76,15 +76,13 @@ def matches(typing: Any, indices: Any, at: Any, value: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start bringing an entry into the cache."""
+def lowest_bit(typing: Any, value: Any) -> Any:
+    """The position of the lowest bit that is set in a uint64."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = address(context, builder, signature, args, INTS)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, _INT(0), _INT(3), _INT(1)])
-        return context.get_dummy_value()
+        return builder.cttz(args[0], ir.IntType(1)(0))
 
-    return types.void(array, index), generate
+    return types.uint64(types.uint64), generate
 
 
 @intrinsic

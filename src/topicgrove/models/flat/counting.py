@@ -1,25 +1,36 @@
 """Count assignments into word lists, and add lists up.
 
-A list holds its topics in the order in which the word's tokens first take them. That order does
-not depend on where the items are cut into shards, and so neither does any draw.
+A list is in the order of its topics. So it does not depend on where the items are cut into shards,
+and neither does any draw.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from topicgrove.models.flat.state import Doubles, Floats, Ints, Offsets, Shard, Topics, WordLists
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES
+from topicgrove.numerics.scans import lowest_bit
+
+
+class _Tally(NamedTuple):
+    """One word's counts, and a bit for each topic that has any. Both are zeros between words."""
+
+    counts: Ints
+    marks: NDArray[np.uint64]
 
 
 def word_lists(shard: Shard, topics: Topics, width: int) -> WordLists:
     out = _room(shard.word_starts, min(len(topics), width * len(shard.word_starts)))
-    _count(shard.word_starts, topics[shard.by_word], np.zeros(width, np.int32), out)
+    _count(shard, topics, np.empty_like(topics), _tally(width), out)
     return _trimmed(out)
 
 
 def added(first: WordLists, second: WordLists, width: int) -> WordLists:
     out = _room(first.starts, len(first.topics) + len(second.topics))
-    _add(first, second, np.zeros(width, np.int32), out)
+    _add(first, second, _tally(width), out)
     return _trimmed(out)
 
 
@@ -52,6 +63,10 @@ def tally(lists: WordLists, modes: Offsets, weight: float, table: Floats, sizes:
                 table[word, lists.topics[entry]] += weight * lists.counts[entry]
 
 
+def _tally(width: int) -> _Tally:
+    return _Tally(np.zeros(width, np.int32), np.zeros(width // 64 + 1, np.uint64))
+
+
 def _room(starts: Offsets, entries: int) -> WordLists:
     size = entries + LANES
     return WordLists(np.empty_like(starts), np.empty(size, np.uint16), np.empty(size, np.int32))
@@ -64,25 +79,28 @@ def _trimmed(lists: WordLists) -> WordLists:
 
 
 @jit
-def _count(word_starts: Offsets, topics: Topics, counts: Ints, out: WordLists) -> None:
+def _count(shard: Shard, topics: Topics, by_word: Topics, found: _Tally, out: WordLists) -> None:
+    for at in range(len(topics)):
+        by_word[at] = topics[shard.by_word[at]]
     end = np.uint64(0)
-    for word in range(len(word_starts) - 1):
-        out.starts[word] = first = end
-        for topic in topics[word_starts[word] : word_starts[word + 1]]:
-            end = _enter(out, end, counts, topic, 1)
-        _close(out, first, end, counts)
+    for word in range(len(out.starts) - 1):
+        out.starts[word] = end
+        for at in range(shard.word_starts[word], shard.word_starts[word + 1]):
+            _enter(found, by_word[at], 1)
+        end = _close(found, out, end)
     out.starts[-1] = end
 
 
 @jit
-def _add(first: WordLists, second: WordLists, counts: Ints, out: WordLists) -> None:
+def _add(first: WordLists, second: WordLists, found: _Tally, out: WordLists) -> None:
     end = np.uint64(0)
     for word in range(len(out.starts) - 1):
-        out.starts[word] = begin = end
-        for lists in (first, second):
-            for entry in range(lists.starts[word], lists.starts[word + 1]):
-                end = _enter(out, end, counts, lists.topics[entry], lists.counts[entry])
-        _close(out, begin, end, counts)
+        out.starts[word] = end
+        for entry in range(first.starts[word], first.starts[word + 1]):
+            _enter(found, first.topics[entry], first.counts[entry])
+        for entry in range(second.starts[word], second.starts[word + 1]):
+            _enter(found, second.topics[entry], second.counts[entry])
+        end = _close(found, out, end)
     out.starts[-1] = end
 
 
@@ -100,14 +118,19 @@ def _fill(lists: WordLists, out: WordLists) -> None:
 
 
 @inline
-def _enter(out: WordLists, end: np.uint64, counts: Ints, topic: int, count: int) -> np.uint64:
-    """A topic is written past the list's end in any case, which spares a branch."""
-    out.topics[end], is_new = topic, counts[topic] == 0
-    counts[topic] += count
-    return end + np.uint64(is_new)
+def _enter(found: _Tally, topic: Any, count: int) -> None:
+    at = np.uint64(topic)
+    found.counts[at] += count
+    found.marks[at >> np.uint64(6)] |= np.uint64(1) << (at & np.uint64(63))
 
 
 @inline
-def _close(out: WordLists, first: np.uint64, end: np.uint64, counts: Ints) -> None:
-    for entry in range(first, end):
-        out.counts[entry], counts[out.topics[entry]] = counts[out.topics[entry]], 0
+def _close(found: _Tally, out: WordLists, end: np.uint64) -> np.uint64:
+    for block in range(len(found.marks)):
+        marks, found.marks[block] = found.marks[block], 0
+        while marks:
+            topic = np.uint64(64 * block) + lowest_bit(marks)
+            out.topics[end], out.counts[end], found.counts[topic] = topic, found.counts[topic], 0
+            marks &= marks - np.uint64(1)
+            end += np.uint64(1)
+    return end

@@ -16,6 +16,31 @@ from topicgrove.numerics.scans import first_reaching, gather, lane, matches, run
 
 ONE = np.uint64(1)
 _ROW = np.uint64(LANES)
+_SHORT = 8  # A list of up to so many topics is quicker to weigh one by one than to gather.
+
+
+@inline
+def draw(
+    lists: WordLists, word: Any, old: Any, scaled: Floats, rows: Floats, smoothing: Any, share: Any
+) -> tuple[np.uint64, Any]:
+    """The topic at a share of the whole weight, and that weight. `smoothing` is η Σ s_k."""
+    first, end = np.uint64(lists.starts[word]), np.uint64(lists.starts[word + ONE])
+    if end - first > _SHORT:
+        sums = weigh_list(lists, word, old, scaled, rows)
+        whole = total(sums) + smoothing
+        return pick(lists, word, sums, scaled, rows, share * whole, whole), whole
+    listed = np.float32(0)
+    for entry in range(first, end):
+        topic = lists.topics[entry]
+        listed += np.float32(lists.counts[entry] - (topic == old)) * scaled[topic]
+        rows[np.uint64(entry) - first] = listed
+    whole = listed + smoothing
+    point, at = share * whole, np.uint64(0)
+    if point >= listed:
+        return _pick_any(scaled, rows, (point - listed) / (whole - listed)), whole
+    while rows[at] <= point:
+        at += ONE
+    return np.uint64(lists.topics[first + at]), whole
 
 
 @inline

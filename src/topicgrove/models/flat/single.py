@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from topicgrove.models.flat.draws import exact_sum, pick, total, weigh_list
+from topicgrove.models.flat.draws import draw, exact_sum
 from topicgrove.models.flat.state import Doubles, Frozen, Scratch, Shard, Topics
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import bits_at, two_uniforms
@@ -41,10 +41,11 @@ def sweep_single(
             weight = max(weight - scaled[old], 0.0)
             scaled[old] = value = prior * inverse_less[old]
 
-            sums = weigh_list(lists, word, old, scaled, rows)
-            whole = total(sums) + eta * (np.float32(weight) + value)
             share = two_uniforms(bits_at(origin, shard.first_token + np.int64(token)))[0]
-            new = topics[token] = pick(lists, word, sums, scaled, rows, share * whole, whole)
+            new, whole = draw(
+                lists, word, old, scaled, rows, eta * np.float32(weight + value), share
+            )
+            topics[token] = new
 
             scaled[old] = restored = prior * inverse[old]
             counts[new] += one
