@@ -53,9 +53,9 @@ def time_to_perplexity(train: csr_array, test, k: int, seed: int) -> dict[str, f
 
 
 def our_sweep(train: csr_array, k: int, seed: int, n_jobs: int = 1, **priors) -> float:
-    """The mean seconds of the sweeps from 21 to 40."""
+    """The median seconds of the sweeps from 21 to 40."""
     model = tg.LDA(k, max_iter=40, tol=0, n_jobs=n_jobs, random_state=seed, verbose=False, **priors)
-    return float(np.mean([sweep["seconds"] for sweep in model.fit(train).history_[20:]]))
+    return median(sweep["seconds"] for sweep in model.fit(train).history_[20:])
 
 
 def sweep_ratio(train: csr_array, k: int, seed: int) -> float:
