@@ -14,9 +14,9 @@ from topicgrove.explorer.paper_plots import plot_clusterings, plot_validation
 from topicgrove.explorer.plots import save_figure
 
 FOLDS = {"ucmerced": 4, "corel5k": 1}
-MAX_SWEEPS = {"ucmerced": 60, "corel5k": 30}
+MAX_SWEEPS = {"ucmerced": 100, "corel5k": 40}
 SETTINGS = ("paper", "ours")
-SHORT = Protocol(topic_folds=1, masses=(100, 10000), mass_models=("h-SymCorrLDA",))
+SHORT = Protocol(masses=(100, 10000), mass_models=("h-SymCorrLDA",))
 
 
 def main() -> None:
@@ -29,13 +29,12 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1, help="fits side by side")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--max-sweeps", type=int, help=f"by default {MAX_SWEEPS}")
-    parser.add_argument("--topic-folds", type=int, default=SHORT.topic_folds, help="try all topics")
+    parser.add_argument("--topic-folds", type=int, help="the folds that try all topics")
     parser.add_argument("--masses", type=float, nargs="*", default=SHORT.masses, help="values of λ")
     parser.add_argument("--mass-models", nargs="*", default=SHORT.mass_models)
     given = parser.parse_args()
     protocol = replace(
         SHORT,
-        topic_folds=given.topic_folds,
         masses=tuple(given.masses),
         mass_models=tuple(given.mass_models),
     )
@@ -50,7 +49,11 @@ def main() -> None:
                 n_jobs=given.jobs,
                 runs=given.runs,
                 settings=settings,
-                protocol=replace(protocol, max_sweeps=given.max_sweeps or MAX_SWEEPS[name]),
+                protocol=replace(
+                    protocol,
+                    max_sweeps=given.max_sweeps or MAX_SWEEPS[name],
+                    topic_folds=given.topic_folds or (4 if settings == "paper" else 1),
+                ),
             )
         lines = "".join(json.dumps(record) + "\n" for record in result.records())
         stem.with_suffix(".jsonl").write_text(lines, encoding="utf-8")

@@ -173,10 +173,10 @@ def test_a_watch_sees_the_model_so_far_and_can_end_the_fit():
         seen[sweep] = mixture
         return sweep == 12
 
-    watched = SymCorrLDA(3)._fit(counts, lambda featurizer: Watch(4, is_done))
+    watched = SymCorrLDA(3, alpha=0.1, eta=0.1)._fit(counts, lambda featurizer: Watch(4, is_done))
     assert (list(seen), len(watched.history_)) == ([4, 8, 12], 12)
     for sweep, mixture in seen.items():
-        plain = SymCorrLDA(3, max_iter=sweep).fit(counts)
+        plain = SymCorrLDA(3, alpha=0.1, eta=0.1, max_iter=sweep).fit(counts)
         np.testing.assert_array_equal(mixture.components.T, plain.components_)
 
 

@@ -74,9 +74,8 @@ def sample_tables(
     """Each chain's topics, and the history of the first chain, which decides when all stop."""
     modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
     with threads(n_jobs) as executor, compile_note():
-        narrowing = (
-            0.75 * settings.max_iter * (settings.max_iter < FIRST_LEARNING and watch is None)
-        )
+        is_short = settings.max_iter < FIRST_LEARNING and watch is None  # A watch may end it early.
+        narrowing = 0.75 * settings.max_iter * is_short
         problem = Problem(cut_shards(bags, n_jobs), modes, priors, seed, executor, narrowing)
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
