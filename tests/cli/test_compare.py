@@ -30,6 +30,7 @@ def test_lists_give_a_row_each_in_json_and_in_a_file(run, table, tmp_path):
     assert [row["name"] for row in first.records] == ["frequency", "neighbours", *names]
     assert [0 < topic["stability"] <= 1 for topic in first.records[3]["topics"]] == [True] * 3
     assert str(tmp_path / "runs") in first.err
+    assert "Delete" not in first.err  # The folder is the user's own.
     saved = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
     assert float(saved[3]["perplexity"]) == first.records[3]["scores"]["perplexity"]["mean"]
     assert saved[0]["ami"] == ""

@@ -96,3 +96,22 @@ def test_settings_go_to_the_models_that_have_them():
         "hlda depth=3",
     ]
     assert rows[-1].settings == {"gamma": (1, 2), "depth": 3, "mode_masses": {"a": 2}}
+
+
+def test_counts_named_tags_are_scored_as_tags(photos):
+    counts = {name: mode.counts for name, mode in reversed(photos.token_modes.items())}
+    rows = compared(counts, ("lda", {"eta": 0.1}), seeds=1, runs=None)
+    assert rows["lda eta=0.1"].scores["tag_f1"].mean > rows["frequency"].scores["tag_f1"].mean
+    assert "perplexity" not in rows["frequency"].scores
+
+
+def test_a_side_without_the_predicted_mode_is_named(photos):
+    labels = ("bare",) * 80 + ("tagged",) * 80
+    tags = photos.modes["tags"].counts.toarray()
+    tags[:80] = 0
+    modes = {**photos.modes, "tags": replace(photos.modes["tags"], counts=csr_array(tags))}
+    items = replace(photos, modes=modes, labels=labels)
+    with pytest.raises(tg.InputError, match="no training item has 'tags'"):
+        compared(items, "lda", test={"label": "tagged"}, seeds=1)
+    with pytest.warns(tg.TopicgroveWarning, match="no test item of a split has 'tags'"):
+        compared(items, "lda", test={"label": "bare"}, seeds=1)

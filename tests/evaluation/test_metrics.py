@@ -66,6 +66,7 @@ def test_agreement_is_per_level_and_skips_items_without_a_label():
     assert fine == pytest.approx((2 / 3, 0), abs=1e-9)  # log 2 over the mean of log 2 and log 4.
     flat = SimpleNamespace(items_=items, transform=lambda _: np.eye(3)[paths[:, 1]])
     assert ev.label_agreement(flat) == [pytest.approx((1, 1))]
+    assert ev.label_agreement(flat, [1, 1, 2, 2, np.nan]) == [pytest.approx((1, 1))]
 
 
 def test_tags_are_averaged_over_tags():
@@ -76,6 +77,13 @@ def test_tags_are_averaged_over_tags():
     assert ev.tag_scores(truth, ev.top_tags(scores, 1)) == pytest.approx((precision, recall, 0.4))
     each = [(1 + 2 / 3) / 2, (1 / 2 + 2 / 3) / 2, 1]
     assert ev.mean_average_precision(csr_array(truth), scores) == pytest.approx(np.mean(each))
+
+
+def test_a_lone_tag_and_sparse_matrices_are_scored(counts):
+    assert ev.tag_scores([[1], [1], [0]], [[1], [0], [0]]) == pytest.approx((1, 1 / 2, 2 / 3))
+    assert ev.diversity(csr_array(counts), top=2) == ev.diversity(counts, top=2)
+    held = ev.hide_tokens(counts, "words")
+    assert ((held.seen.modes["words"].counts + held.hidden.counts).toarray() == counts).all()
 
 
 def test_scores_of_topics():
@@ -102,6 +110,12 @@ def test_stability_matches_topics_one_to_one():
         lambda: ev.stability([[1, 1]], []),
         lambda: ev.topic_perplexity([[1, 1]], [[1, 1, 1]]),
         lambda: ev.tag_scores([[1, 0]], [[1]]),
+        lambda: ev.diversity(tg.LDA()),
+        lambda: ev.coherence([[1, 1]], album(5)[0]),
+        lambda: ev.topic_perplexity([[1, 1]], album(5)[0]),
+        lambda: ev.top_tags([1, 2]),
+        lambda: ev.mean_average_precision([[1, 0]], [[np.nan, 1]]),
+        lambda: ev.held_out_log_likelihood(tg.LDA(), album(5)[0]),
     ],
 )
 def test_bad_matrices_are_refused(call):

@@ -16,13 +16,18 @@ _ROUNDS, _RESAMPLES = 20, 50  # A round's resamples × items are held at once.
 Group = tuple[int | None, str]  # A period's number, and the name.
 
 
-def group_items(items: Collection, by: str) -> dict[Group, list[int]]:
-    """The rows of each period or value, in order. Items without one are left out."""
-    options = items.options
+def kept_columns(items: Collection) -> dict[str, tuple[str | None, ...]]:
+    """Those that can group items. Labels and times go by their role, and by a name given for it."""
     columns = dict(items.columns)
     for role, values in [("label", items.labels), ("time", items.times)]:
         if values is not None and any(values):
-            columns |= dict.fromkeys([role, getattr(options, role) or role], values)
+            columns |= dict.fromkeys([role, getattr(items.options, role) or role], values)
+    return columns
+
+
+def group_items(items: Collection, by: str) -> dict[Group, list[int]]:
+    """The rows of each period or value, in order. Items without one are left out."""
+    options, columns = items.options, kept_columns(items)
     name = by if by in columns else next((c for c in columns if c.lower() == str(by).lower()), None)
     if name is None:
         raise InputError(

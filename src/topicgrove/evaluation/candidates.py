@@ -44,7 +44,11 @@ class Candidate:
 
 def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
     """As `compare` takes them. A shared setting goes to each model that has it, but not its own."""
-    lone = isinstance(models, str) or not isinstance(models, Iterable)
+    match models:
+        case (str(), Mapping()):
+            lone = True
+        case _:
+            lone = isinstance(models, str) or not isinstance(models, Iterable)
     entries = [_entry(model) for model in ([models] if lone else models)]
     if not entries:
         raise InputError("There is no model to compare. Give --model, once for each.")

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.comparison import METRICS, ModelScores, Score, TopicScores, to_text
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.evaluation import splits
 from topicgrove.evaluation.baselines import BASELINES
 from topicgrove.evaluation.candidates import Candidate, candidates
@@ -89,8 +89,9 @@ def compare(
         for row in rows:
             row.check_modes(items)
         mode = _predicted_mode(items, mode)
-        is_tags = items.modes[mode].kind == "tags"
+        is_tags = mode == "tags" or items.modes[mode].kind == "tags"
         made = list(zip(own, numbers, strict=True)) if own else _splits(items, numbers, folds)
+        _check_sides(items, mode, [split for split, _ in made])
         fixed = splits.fix_words(items)
         trials = [Trial(fixed, split, each, mode, is_tags, blend) for split, each in made]
         results = _run(rows, trials, store, {"n_jobs": n_jobs, "verbose": verbose})
@@ -136,7 +137,21 @@ def _predicted_mode(items: Collection, mode: str | None) -> str:
         splits.token_mode(items, mode)
         return mode
     kinds = ["tags", "text", "counts", "visual", "vectors"]
-    return min(items.modes, key=lambda name: (kinds.index(items.modes[name].kind), name != "tags"))
+    if "tags" in items.token_modes:
+        return "tags"
+    return min(items.modes, key=lambda name: kinds.index(items.modes[name].kind))
+
+
+def _check_sides(items: Collection, mode: str, made: list[splits.Split]) -> None:
+    """Without tokens to learn from there is no run; without any to test on, no held-out score."""
+    if mode not in items.token_modes:
+        return
+    present = items.modes[mode].present
+    cure = "Choose other items with --test, or another mode with --mode."
+    if not all(present[split.train].any() for split in made):
+        raise InputError(f"{items.source}: no training item has {mode!r} to learn from. {cure}")
+    if not all(present[split.test].any() for split in made):
+        warn(f"{items.source}: no test item of a split has {mode!r} to score. {cure}")
 
 
 def _run(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn import metrics
 from sklearn.preprocessing import normalize
 
@@ -40,6 +40,8 @@ def held_out_log_likelihood(model: Any, held_out: HeldOut, *, merged: bool = Fal
     It is a probability among the words of the mode; with `merged`, a model that has one vocabulary
     for all modes also pays for the choice of the mode. Words that the model lacks are not scored.
     """
+    if not isinstance(held_out, HeldOut):
+        raise InputError(f"`held_out` is {held_out!r:.60}. Give what `hide_tokens` returns.")
     seen, mode = model._featurised(held_out.seen), held_out.mode
     hidden = map_words(held_out.hidden, token_mode(seen, mode).vocabulary)
     return mixture_log_likelihood(model._mixture(), seen, mode, hidden, merged=merged)
@@ -94,7 +96,7 @@ def topic_perplexity(topics: ArrayLike, counts: Any, scored: Any = None) -> floa
     """
     by_word = np.ascontiguousarray(checked_topics(topics).T)
     if scored is None:
-        held_out = hide_half(as_collection({"words": csr_array(counts)}), "words")
+        held_out = hide_half(as_collection({"words": checked_counts(counts, "counts")}), "words")
         counts, scored = held_out.seen.token_modes["words"].counts, held_out.hidden.counts
     seen, hidden = checked_counts(counts, "counts"), checked_counts(scored, "scored")
     if seen.shape != hidden.shape or seen.shape[1] != len(by_word) or not hidden.nnz:
@@ -115,8 +117,8 @@ def topic_perplexity(topics: ArrayLike, counts: Any, scored: Any = None) -> floa
 
 def checked_topics(topics: ArrayLike) -> NDArray[np.float64]:
     """Topics × words, with rows that sum to 1."""
-    matrix = np.asarray(topics, np.float64)
-    if matrix.ndim != 2 or not matrix.size or not (np.isfinite(matrix) & (matrix >= 0)).all():
+    matrix = _matrix(topics, "The topics", "topics × words, such as `components_`")
+    if not (np.isfinite(matrix) & (matrix >= 0)).all():
         raise InputError("The topics must be a matrix of topics × words, with no negative weight.")
     return normalize(matrix, "l1")
 
@@ -125,7 +127,8 @@ def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agr
     """NMI and AMI between the fitted items' labels and their topics: for each level of a tree below
     the root, or once for the likeliest topics of a list. Items without a label are left out."""
     labels = model.items_.labels if labels is None else labels
-    rows = [] if labels is None else [row for row, label in enumerate(labels) if label is not None]
+    given = enumerate(() if labels is None else labels)
+    rows = [row for row, label in given if label is not None and not _is_nan(label)]
     if labels is None or not rows or len(labels) != len(model.items_):
         raise InputError(
             f"{model.items_.source} needs a label, or None, for each fitted item. Give --label COL."
@@ -144,9 +147,9 @@ def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agr
 
 def top_tags(scores: ArrayLike, top: int = 5) -> NDArray[np.bool_]:
     """Items × tags: which are among an item's `top` highest scores."""
-    scores = np.asarray(scores, np.float64)
-    best = np.argsort(-scores, axis=1, kind="stable")[:, : checks.whole("top", top, 1, 10**9)]
-    chosen = np.zeros(scores.shape, bool)
+    matrix = _matrix(scores, "The scores", "items × tags")
+    best = np.argsort(-matrix, axis=1, kind="stable")[:, : checks.whole("top", top, 1, 10**9)]
+    chosen = np.zeros(matrix.shape, bool)
     np.put_along_axis(chosen, best, True, axis=1)
     return chosen
 
@@ -158,9 +161,12 @@ def tag_scores(truth: Any, suggested: Any) -> TagScores:
     item has plays no part in recall.
     """
     truth, suggested = _with_truth(truth, suggested)
-    right, has = (truth & (suggested > 0)).sum(axis=0), truth.sum(axis=0)
-    precision = float(np.mean(right / np.maximum((suggested > 0).sum(axis=0), 1)))
-    recall = float(np.mean(right[has > 0] / has[has > 0]))
+    # scikit-learn would read a lone column as two classes, so an unscored one is added.
+    padded = (np.pad(matrix > 0, ((0, 0), (0, 1))) for matrix in (truth, suggested))
+    precisions, recalls, _, has = metrics.precision_recall_fscore_support(
+        *padded, labels=np.arange(truth.shape[1]), zero_division=0
+    )
+    precision, recall = float(precisions.mean()), float(recalls[has > 0].mean())
     return TagScores(precision, recall, 2 * precision * recall / (precision + recall or 1))
 
 
@@ -173,10 +179,25 @@ def mean_average_precision(truth: Any, scores: Any) -> float:
 
 
 def _with_truth(*matrices: Any) -> tuple[NDArray[np.bool_], NDArray]:
-    truth, other = (m.toarray() if hasattr(m, "toarray") else np.asarray(m) for m in matrices)
-    if truth.ndim != 2 or truth.shape != other.shape or not (truth > 0).any():
+    truth, other = (_matrix(each, "Each argument", "items × tags") for each in matrices)
+    if truth.shape != other.shape or not (truth > 0).any():
         raise InputError(
             f"The matrices have the shapes {truth.shape} and {other.shape}. Give both as "
             "items × tags, with at least one true tag."
         )
     return truth > 0, other
+
+
+def _matrix(given: Any, name: str, axes: str) -> NDArray[np.float64]:
+    try:
+        matrix = np.asarray(given.toarray() if issparse(given) else given, np.float64)
+    except (TypeError, ValueError):
+        matrix = np.empty(0)
+    if matrix.ndim != 2 or not matrix.size or np.isnan(matrix).any():
+        raise InputError(f"{name} must be a matrix of numbers, without NaN. Give {axes}.")
+    return matrix
+
+
+def _is_nan(label: Any) -> bool:
+    """As a data frame marks a missing label."""
+    return isinstance(label, float | np.floating) and bool(np.isnan(label))

@@ -20,14 +20,15 @@ from topicgrove.storage.collection import fingerprint
 class Runs:
     """A folder with one JSON file a run, which processes may share.
 
-    `True` is the folder in the user's cache, and `False` keeps nothing.
+    `True` is the folder in the user's cache, and `False` or `None` keeps nothing.
     """
 
-    def __init__(self, folder: StrPath | bool = True) -> None:
+    def __init__(self, folder: StrPath | bool | None = True) -> None:
         self.folder: Path | None = None
         self.reused = 0
-        if folder is False:
+        if not folder:
             return
+        is_cache = folder is True
         if folder is True:
             home = os.environ.get("TOPICGROVE_CACHE_DIR") or user_cache_path("topicgrove", False)
             folder = Path(home) / "runs"
@@ -40,7 +41,8 @@ class Runs:
                 "Give another folder with --runs, or --no-runs."
             ) from None
         check_writable(self.folder / "run.json")
-        progress.note(f"Finished runs are kept in {self.folder}. Delete it to clear them.")
+        advice = " Delete it to clear them." * is_cache  # A user's own folder may hold more.
+        progress.note(f"Finished runs are kept in {self.folder}.{advice}")
 
     def result(self, run: Mapping[str, Any], compute: Callable[[], Any]) -> Any:
         """What `compute` returns, as JSON gives it back; from the disk if the run is there whole.

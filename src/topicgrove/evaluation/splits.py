@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.answers.duplicates import Duplicates
+from topicgrove.answers.shares import kept_columns
 from topicgrove.answers.space import Space
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
@@ -85,13 +86,14 @@ def fold_splits(groups: Rows, folds: int, seed: int) -> list[Split]:
 
 def column_split(items: Collection, column: str, value: str, seed: int) -> Split:
     """Test where a column holds `value`. Train where it says "train", or else on all the rest."""
-    if column not in items.columns:
+    columns = kept_columns(items)
+    if column not in columns:
         raise InputError(
             f"{items.source} has no column {column!r:.60} to split by."
-            f"{did_you_mean(column, items.columns)} Give one of short, repeated values: "
-            f"{', '.join(items.columns) or 'it has none'}."
+            f"{did_you_mean(column, columns)} Give one of short, repeated values: "
+            f"{', '.join(columns) or 'it has none'}."
         )
-    values = np.array(items.columns[column], object)
+    values = np.array(columns[column], object)
     test = values == value
     if test.all() or not test.any():
         found = ", ".join(sorted({entry for entry in values if entry})[:20])
@@ -104,8 +106,9 @@ def column_split(items: Collection, column: str, value: str, seed: int) -> Split
     return Split(np.random.default_rng(seed).permutation(rows), np.flatnonzero(test))
 
 
-def hide_tokens(items: Collection, mode: str, share: float = 0.2, *, seed: int = 0) -> HeldOut:
-    """Hide each token of a mode with probability `share`."""
+def hide_tokens(items: Any, mode: str, share: float = 0.2, *, seed: int = 0) -> HeldOut:
+    """Hide each token of a mode with probability `share`. `items` is what `fit` takes."""
+    items = as_collection(items)
     share, counts = checks.number("share", share, 0, 1), token_mode(items, mode).counts
     draws = np.random.default_rng(seed).random(counts.sum(dtype=np.int64))
     return _held_out(items, mode, draws >= share, draws < share)
@@ -158,8 +161,8 @@ def _shuffled(groups: Rows, seed: int, parts: int) -> tuple[Rows, Rows]:
     names, numbers = np.unique(groups, return_inverse=True)
     if len(names) < parts:
         raise InputError(
-            f"{len(groups):,} items, of which {len(names):,} are no near-duplicate of another, "
-            f"cannot be split in {parts}. Give more items."
+            f"A split in {parts} parts needs {parts} different items, and the source has "
+            f"{len(names):,}, counting near-duplicates as one. Give more items."
         )
     ranks = np.random.default_rng(seed).permutation(len(names))[numbers]
     return np.argsort(ranks, kind="stable"), np.cumsum(np.bincount(ranks))

@@ -12,12 +12,14 @@ from sklearn.metrics.pairwise import cosine_similarity
 from topicgrove.errors import InputError
 from topicgrove.evaluation.metrics import checked_topics
 from topicgrove.models import checks
+from topicgrove.readers.matrices import checked_counts
 
 
 def coherence(topics: ArrayLike, counts: Any, *, top: int = 10) -> NDArray[np.float64]:
     """Each topic's mean NPMI over the pairs of its top words, by the items (rows of `counts`) that
     hold them: −1 if never together, 0 if independent, 1 if always together."""
-    matrix, has = checked_topics(topics), csc_array(csc_array(counts) > 0, dtype=np.float64)
+    matrix, counts = checked_topics(topics), checked_counts(counts, "counts", fractions=True)
+    has = csc_array(counts > 0, dtype=np.float64)
     if has.shape[1] != matrix.shape[1] or min(has.shape[1], top) < 2:
         raise InputError(
             f"The topics have {matrix.shape[1]:,} words and the counts {has.shape[1]:,}. "
