@@ -46,6 +46,7 @@ def featurise(X: Any, *, seed: int = 0, n_jobs: int | None = -1) -> Collection:
 
 def fix_words(items: Collection) -> Collection:
     """Featurised items as plain counts, so that a fit of any part of them keeps every word."""
+    items = as_collection(items)
     fixed = {
         name: TokenMode(mode.counts, mode.vocabulary, "counts")
         for name, mode in items.token_modes.items()

@@ -74,12 +74,16 @@ def sample_tables(
     """Each chain's topics, and the history of the first chain, which decides when all stop."""
     modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
     with threads(n_jobs) as executor, compile_note():
-        is_short = settings.max_iter < FIRST_LEARNING and watch is None  # A watch may end it early.
+        # A watch may end the fit at any look, so the priors are learned before each.
+        first, gap = (watch.every, watch.every) if watch else (FIRST_LEARNING, LEARNING_GAP)
+        is_short = settings.max_iter < first
         narrowing = 0.75 * settings.max_iter * is_short
         problem = Problem(cut_shards(bags, n_jobs), modes, priors, seed, executor, narrowing)
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
             chains = [advance(problem, chain, sweep) for chain in chains]
+            if sweep >= first and (sweep - first) % gap == 0:
+                chains = [_learn(problem, chain) for chain in chains]
             return chains, {"log_likelihood": chains[0].log_likelihood}
 
         def tables(chains: list[Chain]) -> list[TopicTable]:
@@ -93,7 +97,7 @@ def sample_tables(
             window=WINDOW,
             watch=through(tables, watch),
         )
-        if 0 < len(history) < FIRST_LEARNING:
+        if is_short and history:
             chains = [_learn(problem, chain) for chain in chains]
     return tables(chains), history
 
@@ -121,7 +125,7 @@ def advance(problem: Problem, chain: Chain, sweep: int) -> Chain:
         *problem.executor.map(work, problem.shards, chain.states), strict=True
     )
     lists, sizes, weight = _merge(problem, parts, chain.sums, sweep)
-    chain = replace(
+    return replace(
         chain,
         states=states,
         lists=lists,
@@ -129,8 +133,6 @@ def advance(problem: Problem, chain: Chain, sweep: int) -> Chain:
         weight=chain.weight + weight,
         log_likelihood=float(np.concatenate(scores).sum()),
     )
-    is_due = sweep >= FIRST_LEARNING and (sweep - FIRST_LEARNING) % LEARNING_GAP == 0
-    return _learn(problem, chain) if is_due else chain
 
 
 def freeze(problem: Problem, chain: Chain, sweep: int = FIRST_LEARNING) -> Frozen:
