@@ -98,3 +98,14 @@ def add_documents(peer, counts: csr_array):
 def report(name: str, values, digits: int = 3) -> None:
     each = ", ".join(f"{value:.{digits}f}" for value in values)
     print(f"{name:58} {np.mean(values):8.{digits}f}   ({each})", flush=True)
+
+
+def run_parts(description: str | None, *parts) -> None:
+    """Each part takes the data folder and a seed, and returns its figures by name."""
+    by_name, arguments = {part.__name__: part for part in parts}, parser(description)
+    arguments.add_argument("--parts", nargs="+", choices=by_name, default=list(by_name))
+    options = arguments.parse_args()
+    for name in options.parts:
+        runs = [by_name[name](options.data, seed) for seed in range(options.seeds)]
+        for figure in runs[0]:
+            report(f"{name}: {figure}", [run[figure] for run in runs])

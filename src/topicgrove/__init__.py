@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from topicgrove.explorer.plots import plot_history, plot_shares, plot_topics, plot_tree
     from topicgrove.features.summary import inspect
     from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
+    from topicgrove.models.flat.pachinko.estimators import PAM
+    from topicgrove.models.logistic_normal.estimators import CTM, DynamicCTM, SparseCTM
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
     from topicgrove.readers.source import read
@@ -22,13 +24,17 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "CTM",
     "HLDA",
     "LDA",
+    "PAM",
     "Collection",
     "CorrLDA",
+    "DynamicCTM",
     "HCorrLDA",
     "HSymCorrLDA",
     "InputError",
+    "SparseCTM",
     "SymCorrLDA",
     "Topic",
     "TopicList",
@@ -68,6 +74,10 @@ _HOMES = {
     "LDA": "models.flat.estimators",
     "CorrLDA": "models.flat.estimators",
     "SymCorrLDA": "models.flat.estimators",
+    "CTM": "models.logistic_normal.estimators",
+    "SparseCTM": "models.logistic_normal.estimators",
+    "DynamicCTM": "models.logistic_normal.estimators",
+    "PAM": "models.flat.pachinko.estimators",
     "HLDA": "models.tree.estimators",
     "HCorrLDA": "models.tree.estimators",
     "HSymCorrLDA": "models.tree.estimators",

@@ -32,6 +32,18 @@ FAMILIES = {
         totals=lambda model, shares: [shares.sum(axis=1)],
         most_topics=lambda items: 4,
     ),
+    "flat.pachinko": Family(
+        quick={"n_components": 4, "n_supers": 2, "n_chains": 2, "max_iter": 10},
+        extreme={"n_components": 50, "n_supers": 10, "eta": 1e-8},
+        totals=lambda model, shares: [shares.sum(axis=1)],
+        most_topics=lambda items: 4,
+    ),
+    "logistic_normal": Family(
+        quick={"n_components": 4, "start_iter": 20, "max_iter": 2},
+        extreme={"n_components": 50, "eta": 1e-8},
+        totals=lambda model, shares: [shares.sum(axis=1)],
+        most_topics=lambda items: 4,
+    ),
 }
 
 

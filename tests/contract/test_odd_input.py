@@ -78,7 +78,7 @@ def test_tags_and_ids_are_kept_as_typed(name, table, tmp_path):
 def test_documents_that_share_no_word_take_bounded_memory(name):
     n = 20_000
     counts = csr_array((np.ones(2 * n, int), np.arange(2 * n), np.arange(0, 2 * n + 1, 2)))
-    model = quick(name, n_chains=1, max_iter=1, n_jobs=1)
+    model = quick(name, max_iter=1, n_jobs=1)
     tracemalloc.start()
     try:
         model.fit(counts)

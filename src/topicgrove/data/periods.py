@@ -12,12 +12,33 @@ _DATE = re.compile(r"(\d{4})[-:/.](\d\d?)(?:[-:/.](\d\d?)(?:[T ].*)?)?|(\d{4})(\
 _RUN_TOGETHER = re.compile(r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)[0-2]\d(?:[0-5]\d){1,2}")
 _DAY, _MONTH, _YEAR = range(3)
 
+_Parsed = dict[str | None, tuple[date, int]]  # With how exact each is.
+
+
+def choose_length(times: Sequence[str | None], place: Callable[[int], str]) -> str:
+    """The shortest of the `LENGTHS` that makes few periods and that all times are exact to."""
+    return _length(_parsed(times, place))
+
 
 def periods(
-    times: Sequence[str | None], place: Callable[[int], str]
+    times: Sequence[str | None], place: Callable[[int], str], length: str | None = None
 ) -> list[tuple[int, str] | None]:
-    """Each time's period, as its number and its name: days, months, quarters, years or runs of
-    years, whichever is the shortest that makes few periods and that all times are exact to."""
+    """Each time's period, as its number and its name."""
+    parsed = _parsed(times, place)
+    _, period = LENGTHS[length or _length(parsed)]
+    return [period(parsed[text][0]) if text in parsed else None for text in times]
+
+
+def _length(parsed: _Parsed) -> str:
+    days = [day for day, _ in parsed.values()]
+    coarsest = max(exactness for _, exactness in parsed.values())
+    for name, (exactness, period) in LENGTHS.items():
+        if exactness >= coarsest and period(max(days))[0] - period(min(days))[0] < _MOST_PERIODS:
+            return name
+    return name
+
+
+def _parsed(times: Sequence[str | None], place: Callable[[int], str]) -> _Parsed:
     parsed = {}
     for text in set(times) - {None}:
         with suppress(ValueError, OverflowError, OSError):
@@ -31,12 +52,7 @@ def periods(
         if len(unread) >= sum(text in parsed for text in times):
             raise InputError(message)
         warn(message)  # A few cameras with no clock should not block the rest.
-    days = [day for day, _ in parsed.values()]
-    coarsest = max(exactness for _, exactness in parsed.values())
-    for exactness, period in _LENGTHS:
-        if exactness >= coarsest and period(max(days))[0] - period(min(days))[0] < _MOST_PERIODS:
-            break
-    return [period(parsed[text][0]) if text in parsed else None for text in times]
+    return parsed
 
 
 def _parse(text: str) -> tuple[date, int]:
@@ -61,9 +77,13 @@ def _years(length: int) -> Callable[[date], tuple[int, str]]:
     return period
 
 
-_LENGTHS: list[tuple[int, Callable[[date], tuple[int, str]]]] = [
-    (_DAY, lambda day: (day.toordinal(), day.isoformat())),
-    (_MONTH, lambda day: (day.year * 12 + day.month, f"{day.year}-{day.month:02}")),
-    (_MONTH, lambda d: (d.year * 4 + (d.month + 2) // 3, f"{d.year} Q{(d.month + 2) // 3}")),
-    *((_YEAR, _years(length)) for length in (1, 5, 10, 50, 500)),
-]
+LENGTHS: dict[str, tuple[int, Callable[[date], tuple[int, str]]]] = {
+    "day": (_DAY, lambda day: (day.toordinal(), day.isoformat())),
+    "month": (_MONTH, lambda day: (day.year * 12 + day.month, f"{day.year}-{day.month:02}")),
+    "quarter": (
+        _MONTH,
+        lambda d: (d.year * 4 + (d.month + 2) // 3, f"{d.year} Q{(d.month + 2) // 3}"),
+    ),
+    "year": (_YEAR, _years(1)),
+    **{f"{length} years": (_YEAR, _years(length)) for length in (5, 10, 50, 500)},
+}

@@ -1,7 +1,7 @@
 """What the models share whose topics are a list, and whose items each mix them."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -13,7 +13,7 @@ from topicgrove.answers import curation
 from topicgrove.data.collection import Collection
 from topicgrove.data.survey import WordsByTopic
 from topicgrove.data.topics import Proportions, TopicList
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.models.exploring import Exploring
 from topicgrove.models.list_naming import describe, likeliest_words
 from topicgrove.storage.tables import Results
@@ -39,6 +39,24 @@ class Listing(Exploring):
     @abstractmethod
     def _topic_words(self, mode: str) -> NDArray[np.float32]:
         """A token mode's words × topics, with columns that sum to 1."""
+
+    def _take(self, settings: Mapping[str, Any]) -> None:
+        """scikit-learn reads an estimator's settings from its own signature."""
+        for name in self._get_param_names():
+            setattr(self, name, settings[name])
+
+    def _check_vectors(self, items: Collection) -> None:
+        """For a model that reads tokens alone."""
+        if not items.token_modes:
+            raise InputError(
+                f"{items.source} has only vectors, and {self._name} needs words or visual words. "
+                "Use h-symcorr-lda, or give --features sift,color."
+            )
+        if vectors := ", ".join(map(repr, items.vector_modes)):
+            warn(
+                f"{self._name} finds its topics in tokens alone. The vectors {vectors} serve only "
+                "to find similar items, for annotate, search and classify."
+            )
 
     def _list_topics(self, names: Sequence[str | None]) -> None:
         """A fit and a load end with this."""

@@ -33,6 +33,10 @@ MODELS = {
         ),
         ModelEntry("corr-lda", "CorrLDA", "flat", "A list in which one mode leads the others."),
         ModelEntry("lda", "LDA", "flat", "A list from all modes merged into one bag of words."),
+        ModelEntry("pam", "PAM", "flat.pachinko", "A list of topics, under super-topics."),
+        ModelEntry("ctm", "CTM", "logistic_normal", "A list of topics, and how they go together."),
+        ModelEntry("sparse-ctm", "SparseCTM", "logistic_normal", "The same, with a sparse graph."),
+        ModelEntry("dynamic-ctm", "DynamicCTM", "logistic_normal", "The same, changing over time."),
     ]
 }
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
-from topicgrove.errors import InputError, warn
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
 from topicgrove.models.flat.mixture import FlatMixture
@@ -24,15 +23,10 @@ Auto = Literal["auto"]
 PerMode = float | Mapping[str, float] | Auto
 
 
-class _FlatEstimator(Listing):
+class FlatEstimator(Listing):
     _merges_modes: ClassVar[bool] = False
     _fitted: FlatMixture
     _resolved: dict[str, Any]
-
-    def _take(self, settings: Mapping[str, Any]) -> None:
-        """scikit-learn reads an estimator's settings from its own signature."""
-        for name in self._get_param_names():
-            setattr(self, name, settings[name])
 
     @property
     def components_(self) -> NDArray[np.float64]:
@@ -57,15 +51,18 @@ class _FlatEstimator(Listing):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        Settings.check(self.get_params())
+        self._settings()
+
+    def _settings(self) -> Settings:
+        return Settings.check(self.get_params())
 
     def _learn(
         self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
     ) -> list[Record]:
         from topicgrove.models.flat.fitting import sample_tables  # Loads Numba.
 
-        _check_vectors(self._name, items)
-        settings, bags = Settings.check(self.get_params()), token_bags(items, self._merges_modes)
+        self._check_vectors(items)
+        settings, bags = self._settings(), token_bags(items, self._merges_modes)
         priors = settings.priors(items.source, bags)
 
         def mixture(tables: list[TopicTable]) -> FlatMixture:
@@ -82,10 +79,13 @@ class _FlatEstimator(Listing):
             "pivot": None if pivot == SYMMETRIC else list(bags)[pivot],
             "random_state": seed,
         }
-        self._resolved = {key: resolved[key] for key in resolved if key in self.get_params()}
-        self._fitted = mixture(tables)
-        self._list_topics([None] * settings.n_components)
+        self._keep(mixture(tables), resolved)
         return history
+
+    def _keep(self, fitted: FlatMixture, resolved: dict[str, Any]) -> None:
+        self._resolved = {key: resolved[key] for key in resolved if key in self.get_params()}
+        self._fitted = fitted
+        self._list_topics([None] * resolved["n_components"])
 
     def _fitted_state(self) -> dict[str, Any]:
         return {
@@ -123,20 +123,7 @@ class _FlatEstimator(Listing):
         return {"settings": dict(self._resolved), "topics": len(self._names)}
 
 
-def _check_vectors(name: str, items: Collection) -> None:
-    if not items.token_modes:
-        raise InputError(
-            f"{items.source} has only vectors, and {name} needs words or visual words. "
-            "Use h-symcorr-lda, or give --features sift,color."
-        )
-    if vectors := ", ".join(map(repr, items.vector_modes)):
-        warn(
-            f"{name} finds its topics in tokens alone. The vectors {vectors} serve only to find "
-            "similar items, for annotate, search and classify."
-        )
-
-
-class LDA(_FlatEstimator):
+class LDA(FlatEstimator):
     """Latent Dirichlet allocation, by Gibbs sampling. Several modes are merged into one, "all".
 
     "auto" leaves a setting to the preset or the data; `info()` shows what was chosen.
@@ -179,7 +166,7 @@ class LDA(_FlatEstimator):
         self._take(locals())
 
 
-class CorrLDA(_FlatEstimator):
+class CorrLDA(FlatEstimator):
     """Topics in which the other modes take theirs from the tokens of one.
 
     `pivot` names that mode; "auto" takes the one with the most tokens. With `feedback`, the tokens
@@ -208,7 +195,7 @@ class CorrLDA(_FlatEstimator):
         self._take(locals())
 
 
-class SymCorrLDA(_FlatEstimator):
+class SymCorrLDA(FlatEstimator):
     """Topics of any number of modes, in which each token chooses the mode that it follows.
 
     `omega` is ω, the prior on an item's shares of those choices. `feedback` is as in `CorrLDA`, and

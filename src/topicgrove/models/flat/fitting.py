@@ -1,16 +1,17 @@
 """Run the chains: sweep the shards, add up their counts, learn the priors, and keep a mean."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.models.flat.counting import added, filled_out, tally, word_lists
 from topicgrove.models.flat.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.models.flat.settings import PRIOR_RANGE, Priors, Settings
-from topicgrove.models.flat.shards import cut_shards, own_counts, start, sweep_shard
+from topicgrove.models.flat.shards import Swept, cut_shards, own_counts, start, sweep_shard
 from topicgrove.models.flat.state import (
     Assignments,
     Doubles,
@@ -55,9 +56,12 @@ class Chain:
     weight: float  # Of those sweeps together.
     log_likelihood: float = 0.0
 
+    def order(self) -> NDArray[np.intp]:
+        """The topics, from the largest."""
+        return np.argsort(-self.sums.sum(axis=0, dtype=np.float64), kind="stable")
+
     def table(self) -> TopicTable:
-        """With the largest topic first."""
-        order = np.argsort(-self.sums.sum(axis=0, dtype=np.float64), kind="stable")
+        order = self.order()
         counts = self.sums.take(order, axis=1) / np.float32(self.weight)
         counts[counts < 1e-3 * self.eta.min()] = 0  # Traces of early sweeps only fill the file.
         return TopicTable(counts, self.alpha[:, order], self.eta)
@@ -83,7 +87,7 @@ def sample_tables(
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
             chains = [advance(problem, chain, sweep) for chain in chains]
             if sweep >= first and (sweep - first) % gap == 0:
-                chains = [_learn(problem, chain) for chain in chains]
+                chains = [learn_priors(problem, chain) for chain in chains]
             return chains, {"log_likelihood": chains[0].log_likelihood}
 
         def tables(chains: list[Chain]) -> list[TopicTable]:
@@ -98,7 +102,7 @@ def sample_tables(
             watch=through(tables, watch),
         )
         if is_short and history:
-            chains = [_learn(problem, chain) for chain in chains]
+            chains = [learn_priors(problem, chain) for chain in chains]
     return tables(chains), history
 
 
@@ -121,6 +125,12 @@ def advance(problem: Problem, chain: Chain, sweep: int) -> Chain:
         coupling=problem.priors.coupling,
         origin=origin,
     )
+    return swept(problem, chain, sweep, work)
+
+
+def swept(
+    problem: Problem, chain: Chain, sweep: int, work: Callable[[Shard, Assignments], Swept]
+) -> Chain:
     states, parts, scores = zip(
         *problem.executor.map(work, problem.shards, chain.states), strict=True
     )
@@ -165,7 +175,7 @@ def _weight(sweep: int) -> float:
     return age ** (8 if age < 1 else 1)
 
 
-def _learn(problem: Problem, chain: Chain) -> Chain:
+def learn_priors(problem: Problem, chain: Chain) -> Chain:
     priors, (n_modes, n_topics) = problem.priors, chain.alpha.shape
     alpha, eta = chain.alpha.copy(), chain.eta.copy()
 

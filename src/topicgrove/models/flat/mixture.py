@@ -125,20 +125,22 @@ class FlatMixture:
         sums = (shares * present[..., None]).sum(axis=1, dtype=np.float64)
         return sums / sums.sum(axis=1, keepdims=True)
 
+    def _read_batch(self, bags: list[csr_array], chain: int) -> tuple[Floats, Doubles]:
+        from topicgrove.models.flat.inference import read_items  # Loads Numba.
+
+        return read_items(bags, self._phis[chain], self.tables[chain].alpha, self.coupling)
+
     def _read(
         self, items: Collection, n_chains: int, n_jobs: int
     ) -> Iterator[tuple[list[csr_array], list[tuple[Floats, Doubles]]]]:
         """Batches of items, each with what `read_items` says under each of the first chains."""
-        from topicgrove.models.flat.inference import read_items  # Loads Numba.
-
         bags = list(token_bags(items, self.merged).values())
-        chains = list(zip(self._phis[:n_chains], self.tables, strict=False))
         work = np.cumsum(sum(np.diff(bag.indptr) for bag in bags) + 1, dtype=np.int64)
         cuts = np.flatnonzero(np.diff(work * self._phis[0].shape[1] // _BATCH_CELLS)) + 1
 
         def read(rows: tuple[int, int]) -> tuple[list[csr_array], list[tuple[Floats, Doubles]]]:
             part = [bag[slice(*rows)] for bag in bags]
-            return part, [read_items(part, phi, t.alpha, self.coupling) for phi, t in chains]
+            return part, [self._read_batch(part, chain) for chain in range(n_chains)]
 
         batches = list(pairwise([0, *cuts.tolist(), len(items)]))
         if n_jobs == 1 or len(batches) == 1:

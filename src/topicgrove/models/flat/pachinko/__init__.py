@@ -1,0 +1,1 @@
+"""PAM: super-topics over shared sub-topics, on the flat sampler's word lists."""

@@ -1,0 +1,95 @@
+"""A fitted model, and how it reads items."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.data.collection import Collection
+from topicgrove.models.bags import mode_span, token_bags
+from topicgrove.models.logistic_normal.epochs import Epochs
+from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
+from topicgrove.models.logistic_normal.state import Doubles, Floats, Ints
+from topicgrove.training.executor import threads
+
+if TYPE_CHECKING:
+    from topicgrove.models.logistic_normal.reading import Reading
+
+
+def merged_counts(items: Collection) -> csr_array:
+    [counts] = token_bags(items, merged=True).values()
+    return counts
+
+
+@dataclass(frozen=True, eq=False)
+class CorrelatedMixture:
+    """An `answers.mixture.Mixture`. To predict words, each epoch's topics are components."""
+
+    items: Collection
+    model: Parameters
+    epochs: Epochs
+    tangent: bool
+
+    @property
+    def n_topics(self) -> int:
+        return self.model.means.shape[1]
+
+    def read(self, items: Collection, n_jobs: int = 1) -> tuple["Reading", Ints]:
+        """With each item's row of the parameters."""
+        from topicgrove.models.logistic_normal.reading import read_documents  # Loads Numba.
+
+        rows = self.epochs.rows(items)
+        with threads(n_jobs) as executor:
+            counts = merged_counts(items)
+            return read_documents(counts, rows, self.model, self.tangent, executor), rows
+
+    def log_probabilities(self, items: Collection, n_jobs: int) -> Doubles:
+        from topicgrove.models.logistic_normal.reading import score_documents
+
+        reading, rows = self.read(items, n_jobs)
+        return score_documents(merged_counts(items), rows, reading.shares(), self.model.topics)
+
+    def topic_words(self, mode: str, row: int = 0) -> Floats:
+        """Words × topics, within one mode of the items."""
+        return self._block(mode)[row] / self._masses[mode][row]
+
+    def weights(self, items: Collection, mode: str | None = None) -> csr_array:
+        reading, rows = self.read(items)
+        shares, n = reading.proportions(), self.n_topics
+        if mode is None:
+            return csr_array(shares.astype(np.float32))
+        shares *= self._masses[mode][rows]
+        shares /= shares.sum(axis=1, keepdims=True)
+        columns = (rows[:, None] * n + np.arange(n)).ravel()
+        parts = (shares.astype(np.float32).ravel(), columns, np.arange(len(rows) + 1) * n)
+        return csr_array(parts, (len(rows), len(self.model.means) * n))
+
+    def words(self, mode: str, words: NDArray[np.integer]) -> Floats:
+        return np.hstack(list(self._block(mode)[:, words] / self._masses[mode][:, None]))
+
+    def mode_share(self, items: Collection, mode: str) -> Doubles:
+        reading, rows = self.read(items)
+        return (reading.proportions() * self._masses[mode][rows]).sum(axis=1)
+
+    def without(self, rows: NDArray[np.intp]) -> Self:
+        """Each word keeps the share of its probability that its other tokens stand for."""
+        counts = merged_counts(self.items)
+        kept = 1 - counts[rows].sum(axis=0) / (counts.sum(axis=0) + 0.5)
+        topics, n = self.model.topics * kept.astype(np.float32)[:, None], self.n_topics
+        topics[..., :n] /= topics[..., :n].sum(axis=1, keepdims=True, dtype=np.float64)
+        topics[..., :n] = np.maximum(topics[..., :n], LEAST_PROBABILITY)
+        return replace(self, model=self.model._replace(topics=topics))
+
+    def _block(self, mode: str) -> Floats:
+        return self.model.topics[:, mode_span(self.items, mode), : self.n_topics]
+
+    @cached_property
+    def _masses(self) -> dict[str, Floats]:
+        """By mode, rows × topics: the topic's share of that mode."""
+        return {
+            mode: self._block(mode).sum(axis=1, dtype=np.float64).astype(np.float32)
+            for mode in self.items.token_modes
+        }
