@@ -30,8 +30,9 @@ SMALL = {
 }
 
 
-@pytest.mark.kernels
-@pytest.mark.parametrize("extreme", [False, True], ids=["usual", "extreme"])
+@pytest.mark.parametrize(
+    "extreme", [False, pytest.param(True, marks=pytest.mark.kernels)], ids=["usual", "extreme"]
+)
 @pytest.mark.parametrize("X", SMALL.values(), ids=list(SMALL))
 def test_small_input_gives_finite_rows_and_strict_json(name, X, extreme, tmp_path):
     model = quick(name, **(family(name).extreme if extreme else {})).fit(X)
@@ -79,6 +80,7 @@ def test_documents_that_share_no_word_take_bounded_memory(name):
     n = 20_000
     counts = csr_array((np.ones(2 * n, int), np.arange(2 * n), np.arange(0, 2 * n + 1, 2)))
     model = quick(name, max_iter=1, n_jobs=1)
+    model.set_params(**dict.fromkeys(model.get_params().keys() & {"n_chains", "start_iter"}, 1))
     tracemalloc.start()
     try:
         model.fit(counts)
