@@ -1,5 +1,6 @@
 """The three models find what was planted."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -102,6 +103,23 @@ def test_a_new_item_is_read_with_its_epoch_or_the_last(changing):
     assert model.score(dated(late, [2030])) > model.score(late) > model.score(dated(late, [2000]))
 
 
+@pytest.mark.parametrize("others", [[], [2000, 2009]])
+def test_a_new_item_with_an_unreadable_time_is_read_as_undated(changing, others):
+    model, counts = changing[0], np.eye(1 + len(others), 20, dtype=int)
+    with pytest.warns(tg.TopicgroveWarning, match="'spring' .* all times together"):
+        shares = model.transform(dated(counts, ["spring", *others]))
+    np.testing.assert_array_equal(shares[0], model.transform(counts[:1])[0])
+
+
+def test_a_fitted_items_unreadable_time_is_told_of_by_the_fit_alone():
+    items = dated(np.eye(4, dtype=int), ["spring", 2001, 2001, 2005])
+    with pytest.warns(tg.TopicgroveWarning) as told:
+        model = tg.DynamicCTM(2, start_iter=5).fit(items)
+    assert "cannot read the time 'spring'" in str(told[0].message)
+    with warnings.catch_warnings(action="error"):
+        np.testing.assert_array_equal(model.transform(items.take([0])), model.transform(items)[:1])
+
+
 def test_epochs_survive_the_file(changing, run, tmp_path):
     changing[0].save(tmp_path / "m.grove")
     assert list(tg.load(tmp_path / "m.grove").topics_) == list(changing[0].topics_)
@@ -115,6 +133,9 @@ def test_epochs_survive_the_file(changing, run, tmp_path):
         ([None] * 4, {}, "has no times", None),
         ([2001, None, 2001, 2005], {}, "1 of 4 items have no time", ["2001", "2005"]),
         ([2001, 2001, 2001, 2005], {"epoch": "10 years"}, "is in 2000–2009", ["2000–2009"]),
+        ([2001, 2001, 2001, 2002], {"epoch": "5 years"}, "epoch=year", ["2000–2004"]),
+        (["2001-05-01", "2001-05-02"] * 2, {"epoch": "month"}, "epoch=day", ["2001-05"]),
+        ([2001] * 4, {}, "a column whose dates differ", ["2001"]),
     ],
 )
 def test_doubtful_times_get_a_warning(times, settings, message, epochs):

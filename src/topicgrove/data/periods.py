@@ -25,7 +25,18 @@ def periods(
 ) -> list[tuple[int, str] | None]:
     """Each time's period, as its number and its name."""
     parsed = _parsed(times, place)
-    _, period = LENGTHS[length or _length(parsed)]
+    return _periods(times, parsed, length or _length(parsed))
+
+
+def readable_periods(times: Sequence[str | None], length: str) -> list[tuple[int, str] | None]:
+    """As `periods`, but a time that cannot be read is None, however many such there are."""
+    return _periods(times, _readable(times), length)
+
+
+def _periods(
+    times: Sequence[str | None], parsed: _Parsed, length: str
+) -> list[tuple[int, str] | None]:
+    _, period = LENGTHS[length]
     return [period(parsed[text][0]) if text in parsed else None for text in times]
 
 
@@ -38,11 +49,16 @@ def _length(parsed: _Parsed) -> str:
     return name
 
 
-def _parsed(times: Sequence[str | None], place: Callable[[int], str]) -> _Parsed:
+def _readable(times: Sequence[str | None]) -> _Parsed:
     parsed = {}
     for text in set(times) - {None}:
         with suppress(ValueError, OverflowError, OSError):
             parsed[text] = _parse(str(text))
+    return parsed
+
+
+def _parsed(times: Sequence[str | None], place: Callable[[int], str]) -> _Parsed:
+    parsed = _readable(times)
     if unread := [row for row, text in enumerate(times) if text is not None and text not in parsed]:
         message = (
             f"{place(unread[0])}: cannot read the time {times[unread[0]]!r:.60} "

@@ -1,13 +1,14 @@
 """The periods of time that have parameters of their own."""
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.periods import choose_length, periods
+from topicgrove.data.periods import LENGTHS, choose_length, periods, readable_periods
 from topicgrove.errors import warn
 from topicgrove.models.logistic_normal.state import Doubles, Ints
 
@@ -35,7 +36,10 @@ class Epochs:
             warn(f"{undated:,} of {len(items):,} items have no time. They count for all times.")
         numbers, names = zip(*sorted(set(filter(None, found))), strict=True)
         if len(numbers) == 1:
-            warn(f"All of {items.source} is in {names[0]}. Give a shorter one: --set epoch=month.")
+            warn(
+                f"All of {items.source} is in {names[0]}, so its topics cannot change. "
+                + _parting(times)
+            )
         return cls(length, numbers, names)
 
     @property
@@ -45,16 +49,35 @@ class Epochs:
         return (numbers - numbers[:1]) / max(np.ptp(numbers), 1) if len(numbers) else numbers
 
     def rows(self, items: Collection) -> Ints:
-        """Each item's row of the parameters: 0 without a time, and else its nearest epoch's.
+        """Each item's row of the parameters: 0 without a readable time, else its nearest epoch's.
 
         A random walk's forecast is its last value, so later items are read with the last epoch.
         """
         if not self.numbers or not any(items.times or ()):
             return np.zeros(len(items), np.int32)
-        found = periods(items.times or (), _place(items), self.length)
+        found = readable_periods(items.times or (), self.length)
         numbers = np.array(self.numbers)
         nearest = np.searchsorted((numbers[1:] + numbers[:-1]) / 2, [(p or (0,))[0] for p in found])
         return np.where([p is None for p in found], 0, nearest + 1).astype(np.int32)
+
+    def note_unread(self, items: Collection, rows: Ints, told: Container[str | None]) -> None:
+        """Warn of times that `rows` could not read, but for those that the fit has `told` of."""
+        pairs = enumerate(items.times or ()) if self.numbers else ()
+        if unread := [(at, time) for at, time in pairs if time and not (rows[at] or time in told)]:
+            at, time = unread[0]
+            warn(
+                f"{_place(items)(at)}: cannot read the time {time!r:.60} ({len(unread):,} such in "
+                "all), so it is read with all times together. Write a year, a date with the year "
+                "first such as 2024-05-31, or a Unix timestamp."
+            )
+
+
+def _parting(times: Sequence[str | None]) -> str:
+    """How to get several epochs."""
+    for length in reversed(LENGTHS):
+        if len(set(readable_periods(times, length)) - {None}) > 1:
+            return f"Give a shorter epoch: --set {shlex.quote(f'epoch={length}')}."
+    return "Give --time a column whose dates differ."
 
 
 def _place(items: Collection) -> Callable[[int], str]:

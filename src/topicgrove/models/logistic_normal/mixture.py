@@ -42,6 +42,7 @@ class CorrelatedMixture:
         from topicgrove.models.logistic_normal.reading import read_documents  # Loads Numba.
 
         rows = self.epochs.rows(items)
+        self.epochs.note_unread(items, rows, set(self.items.times or ()))
         with threads(n_jobs) as executor:
             counts = merged_counts(items)
             return read_documents(counts, rows, self.model, self.tangent, executor), rows
