@@ -2,6 +2,7 @@
 
 import numpy as np
 from common import run_parts
+from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 
 import topicgrove as tg
@@ -37,9 +38,10 @@ def simulated(data, seed: int) -> dict[str, float]:
 def newsgroups(data, seed: int) -> dict[str, float]:
     source, figures = data / "text/20newsgroups/docs.jsonl.gz", {}
     train = tg.read(source, where={"split": "train"})
-    for name in INFERENCES:
-        model = tg.CTM(40, inference=name, random_state=seed, verbose=False)
-        classifier = LinearSVC(random_state=0).fit(model.fit_transform(train), train.labels)
+    models = {name: tg.CTM(40, inference=name) for name in INFERENCES} | {"LDA": tg.LDA(40)}
+    for name, model in models.items():
+        shares = model.set_params(random_state=seed, verbose=False).fit_transform(train)
+        classifier = GridSearchCV(LinearSVC(), {"C": [1, 10, 100]}, cv=3).fit(shares, train.labels)
         test = tg.read(source, like=model, where={"split": "test"})
         figures[f"{name}, perplexity"] = perplexity(model, test)
         figures[f"{name}, accuracy"] = 100 * classifier.score(model.transform(test), test.labels)
