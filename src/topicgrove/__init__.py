@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from topicgrove.evaluation.comparing import compare
     from topicgrove.explorer.comparison_plots import plot_comparison
     from topicgrove.explorer.plots import plot_history, plot_shares, plot_topics, plot_tree
+    from topicgrove.explorer.relation_plots import plot_graph, plot_layers, plot_trends, plot_words
+    from topicgrove.explorer.relations import write_graphml
     from topicgrove.features.summary import inspect
     from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
     from topicgrove.models.flat.pachinko.estimators import PAM
@@ -45,12 +47,17 @@ __all__ = [
     "inspect",
     "load",
     "plot_comparison",
+    "plot_graph",
     "plot_history",
+    "plot_layers",
     "plot_shares",
     "plot_topics",
     "plot_tree",
+    "plot_trends",
+    "plot_words",
     "read",
     "undo_xmp",
+    "write_graphml",
     "write_xmp",
 ]
 
@@ -69,6 +76,11 @@ _HOMES = {
     "plot_topics": "explorer.plots",
     "plot_tree": "explorer.plots",
     "plot_comparison": "explorer.comparison_plots",
+    "plot_graph": "explorer.relation_plots",
+    "plot_layers": "explorer.relation_plots",
+    "plot_trends": "explorer.relation_plots",
+    "plot_words": "explorer.relation_plots",
+    "write_graphml": "explorer.relations",
     "compare": "evaluation.comparing",
     "load": "models.registry",
     "LDA": "models.flat.estimators",

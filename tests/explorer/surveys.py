@@ -8,8 +8,9 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
+from topicgrove.data.relations import LayeredTopic, Moment, RelatedTopic
 from topicgrove.data.survey import Survey
-from topicgrove.data.topics import Topic, TopicTree
+from topicgrove.data.topics import Topic, TopicList, TopicTree
 
 SCRIPT, IMAGE, HASH, FORMULA = "</script>", '"><img src=x>', "a #1.jpg", "=1+1"
 
@@ -82,3 +83,40 @@ def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields
         suggestions=[[] if row else [("tiger", 0.8)] for row in tags],
         similar=[[(row + 1) % len(ids)] for row in range(len(ids))],
     )
+
+
+HOSTILE, SPELLED = "<b>&$x^$\x07\uffff語😀", "<b>&$x^$\\u0007\\uffff語😀"
+
+
+def listed_topics():
+    names = ["kernel, margin", "bayes, prior", HOSTILE, "alone"]
+    return [vars(Topic(id, None, 0, 2, name, {}, 0.25)) for id, name in enumerate(names)]
+
+
+def related_topics(*, dynamic=True) -> TopicList:
+    """Topic 0 rises and changes its words. The epochs are uneven, and each has other links."""
+
+    def links(id, edges):
+        return [(a + b - id, value) for a, b, value in edges if id in (a, b)]
+
+    def trend(id):
+        shares = [0.1, 0.2, 0.4] if id == 0 else [0.3, 0.25, 0.2]
+        words = [[("net", 0.2)], [("net", 0.1), ("svm", 0.05)], [("svm", 0.3)]]
+        edges = [[], [(1, 2, 0.3)], [(0, 1, -0.4)]]
+        return [
+            Moment(str(year), year, 2, s, s - 0.05, s + 0.1, {"tags": top}, links(id, each))
+            for year, s, top, each in zip((1990, 1991, 1994), shares, words, edges, strict=True)
+        ]
+
+    overall = [(0, 1, 0.5), (0, 2, -0.25)]
+    topics = (
+        RelatedTopic(**fields, links=links(id, overall), trend=trend(id) if dynamic else [])
+        for id, fields in enumerate(listed_topics())
+    )
+    return TopicList(topics, None)
+
+
+def layered_topics() -> TopicList:
+    supers = [[(1, 0.3, 0.6)], [(0, 0.7, 0.2)], [(0, 0.7, 0.8), (1, 0.3, 0.1)], [(1, 0.3, 0.3)]]
+    pairs = zip(listed_topics(), supers, strict=True)
+    return TopicList((LayeredTopic(**fields, supers=each) for fields, each in pairs), None)

@@ -10,8 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.modes import TokenMode
+from topicgrove.data.relations import LayeredTopic, RelatedTopic
 from topicgrove.data.survey import Survey
+from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
+from topicgrove.explorer import relations
+from topicgrove.explorer.layout import graph_layout
 
 
 class _Limits(NamedTuple):
@@ -29,6 +33,7 @@ _LADDER = (
     _Limits(3, 2, 24, 24),
     _Limits(0, 0, 12, 12),
 )
+_DRIFTING_WORDS = 16
 _SURROGATE = re.compile("[\ud800-\udfff]")  # From file names that are not UTF-8.
 
 
@@ -63,6 +68,8 @@ class _Content:
             "model": survey.model,
             "shortened": any(name and len(name) > limits.name for name in names),
             "topics": self._topics(),
+            **self._graph(),
+            **self._layers(),
             "modes": [
                 {"name": name, "kind": mode.kind, "rows": self._rows(mode)}
                 for name, mode in readable.items()
@@ -101,9 +108,49 @@ class _Content:
                     if words and self.limits.listed
                 ],
                 "labels": self._scored(survey.label_shares.get(topic.id, [])),
+                **self._history(topic),
             }
             for topic in survey.topics
         ]
+
+    def _history(self, topic: Topic) -> dict[str, Any]:
+        if not (isinstance(topic, RelatedTopic) and topic.trend):
+            return {}
+        most, drift = min(self.limits.listed, _DRIFTING_WORDS), []
+        for mode in topic.trend[0].top:
+            rows = relations.words_over_time(topic.trend, mode, most)
+            drift.append([mode, [(self._word(word), _significant(row)) for word, row in rows]])
+        trend = [_significant((each.share, each.low, each.high)) for each in topic.trend]
+        return {"trend": trend, "drift": drift}
+
+    def _graph(self) -> dict[str, Any]:
+        """The first list of edges is that of all times together."""
+        topics = [topic for topic in self.survey.topics if isinstance(topic, RelatedTopic)]
+        if not topics:
+            return {}
+        places, size = graph_layout(topics)
+        states, most = [topics, *zip(*(t.trend for t in topics), strict=True)], self.limits.listed
+        edges = [[(a, b, round(r, 4)) for a, b, r in relations.edges(s, most)] for s in states]
+        cut = any(len(state.links) > most for each in states for state in each)
+        graph = {"places": places.tolist(), "size": size.tolist(), "edges": edges, "cut": cut}
+        epochs = [
+            {"name": each.epoch, "position": int(each.position), "items": each.items}
+            for each in topics[0].trend
+        ]
+        return {"graph": graph, "epochs": epochs or None}
+
+    def _layers(self) -> dict[str, Any]:
+        topics = [topic for topic in self.survey.topics if isinstance(topic, LayeredTopic)]
+        supers = [
+            {
+                "name": _cut(each.name, self.limits.name),
+                "share": round(each.share, 4),
+                "parts": [(id, round(part, 4)) for id, part in each.parts],
+            }
+            for each in relations.super_topics(topics)
+        ]
+        order = [topic.id for topic in relations.by_super(topics)]
+        return {"layers": {"supers": supers, "order": order}} if topics else {}
 
     def _rows(self, mode: TokenMode) -> list[list[int]]:
         counts, rows = mode.counts, []
@@ -133,6 +180,10 @@ def _mixtures(mixtures: csr_array) -> list[list[tuple[int, float | None]]]:
 
 def _numbers(values: Iterable[float]) -> list[float | None]:
     return [round(value, 4) if math.isfinite(value) else None for value in values]
+
+
+def _significant(values: Iterable[float]) -> list[float]:
+    return [float(f"{value:.3g}") or 0 for value in values]
 
 
 def _cut(text: str, length: int) -> str:

@@ -20,9 +20,10 @@ from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
 # The scripts share one scope, and a view shows its panels in the order in which they are added.
 SCRIPTS = (
     "dom", "data", "pictures", "panels", "cards", "csv", "treemap", "map", "outline",
-    "mixture", "topic", "item", "review", "search", "keys", "app",
+    "mixture", "topic", "trends", "graph", "layers", "members", "item", "review", "search",
+    "keys", "app",
 )  # fmt: skip
-STYLES = ("base", "frame", "map", "panels", "mixture")
+STYLES = ("base", "frame", "map", "panels", "mixture", "relations")
 
 # Base64 adds a third to the pictures, so a page takes at most 32 + 16 MB.
 _CONTENT_BYTES = 16_000_000

@@ -130,10 +130,10 @@ def plot_history(history: Sequence[Mapping[str, float]]) -> Figure:
     return figure
 
 
-def plot_shares(shares: Sequence[Share]) -> Figure:
+def plot_shares(shares: Sequence[Share], *, most_groups: int | None = _MOST_GROUPS) -> Figure:
     """A panel for each topic of `model.topic_shares`: a line over periods, or a dot per group."""
     sizes = {share.group: share.items for share in shares}
-    groups = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_GROUPS])
+    groups = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:most_groups])
     by_topic: dict[int, list[Share]] = defaultdict(list)
     for share in shares:
         if share.group in groups:
@@ -141,8 +141,9 @@ def plot_shares(shares: Sequence[Share]) -> Figure:
     if not by_topic:
         raise InputError("There are no shares to plot. Give what `topic_shares` returns.")
     panels = sorted(by_topic.values(), key=lambda p: -sum(s.share * s.items for s in p))
-    if len(panels) > _MOST_PANELS or len(sizes) > _MOST_GROUPS:
-        warn(f"The plot shows the largest {_MOST_PANELS} topics and {_MOST_GROUPS} groups at most.")
+    if len(panels) > _MOST_PANELS or len(sizes) > len(groups):
+        of_groups = f" and {most_groups} groups" * (most_groups is not None)
+        warn(f"The plot shows the largest {_MOST_PANELS} topics{of_groups} at most.")
     panels, timed = panels[:_MOST_PANELS], shares[0].position is not None
     across = min(len(panels), 4)
     down, height = -(-len(panels) // across), 1.9 if timed else 0.7 + 0.15 * len(groups)

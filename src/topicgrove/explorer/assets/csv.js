@@ -36,9 +36,7 @@ function exportButton(name, topic, listed) {
   function save() {
     // Without the byte order mark, Excel takes UTF-8 for a local code page.
     const file = new Blob(["\ufeff", csvOf(listed(), topic)], { type: "text/csv" });
-    const href = URL.createObjectURL(file);
-    h("a", { href, download: `${name}${isSample ? "-sample" : ""}.csv` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    download(`${name}${isSample ? "-sample" : ""}.csv`, file);
   }
   const label = isSample ? "Export this sample as CSV" : "Export CSV";
   return h("button.button", { type: "button", onclick: save }, label);

@@ -2,10 +2,13 @@
 
 const byId = (id) => document.getElementById(id);
 
-/** h("a.chip.small", {href, style, onclick}, ...children). Null and false are left out. */
+/** h("a.chip.small", {href, style, onclick}, ...children). Null and false are left out.
+    SVG's elements have a prefix: h("svg:path"). */
 function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
+  const element = tag.startsWith("svg:")
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag.slice(4))
+    : document.createElement(tag);
   element.classList.add(...classes);
   for (const [key, value] of Object.entries(properties ?? {})) {
     if (value == null || value === false) continue;
@@ -29,6 +32,14 @@ const finePercent = (share) =>
   (share < 0.00005 ? "<0.01%" : `${(share * 100).toFixed(share < 0.00995 ? 2 : 1)}%`);
 const decimal = (value) => (value == null ? "–" : value.toFixed(2));
 const sum = (values) => values.reduce((total, value) => total + value, 0);
+const clipped = (text, most) =>
+  ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+
+function download(name, blob) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
 
 function announce(message) {
   byId("status").textContent = message;

@@ -51,6 +51,12 @@ function topicChips(list) {
       h("bdi", null, topic.name), h("span.figure", null, figureOf(topic))))));
 }
 
+/** An SVG that scrolls sideways rather than shrink until its words cannot be read. */
+function drawing([width, height], ...shapes) {
+  return h("div.drawing", null,
+    h("svg:svg", { viewBox: `0 0 ${width} ${height}`, style: { "--width": width } }, shapes));
+}
+
 const empty = (message) => h("p.empty", null, message);
 
 /** The addresses on either side of one entry of a list. */

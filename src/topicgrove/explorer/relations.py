@@ -1,0 +1,119 @@
+"""A list's links, trends and layers, arranged for the page, the plots and GraphML."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from topicgrove.data.relations import LayeredTopic, Moment, RelatedTopic
+from topicgrove.data.topics import Topic
+from topicgrove.errors import InputError
+from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.graphml import Attributes, write_graph
+
+Edge = tuple[int, int, float]  # Two topics and their partial correlation.
+
+
+class SuperTopic(NamedTuple):
+    id: int
+    name: str
+    share: float  # Of an item.
+    parts: list[tuple[int, float]]  # Topics with their shares of it, the largest first.
+
+
+def linked(topics: Iterable[Topic]) -> list[RelatedTopic]:
+    if found := [topic for topic in topics if isinstance(topic, RelatedTopic)]:
+        return found
+    raise InputError("These topics have no graph. Fit with --model sparse-ctm, ctm or dynamic-ctm.")
+
+
+def dynamic(topics: Iterable[Topic]) -> list[RelatedTopic]:
+    if found := [topic for topic in topics if isinstance(topic, RelatedTopic) and topic.trend]:
+        return found
+    raise InputError("These topics do not change over time. Fit with --model dynamic-ctm.")
+
+
+def layered(topics: Iterable[Topic]) -> list[LayeredTopic]:
+    if found := [topic for topic in topics if isinstance(topic, LayeredTopic)]:
+        return found
+    raise InputError("These topics have no super-topics. Fit with --model pam.")
+
+
+def in_epoch(topics: list[RelatedTopic], epoch: str | int | None) -> list[RelatedTopic | Moment]:
+    """What holds each topic's share and links in one epoch, or without one in all together."""
+    if epoch is None:
+        return list(topics)
+    names = [moment.epoch for moment in dynamic(topics)[0].trend]
+    if str(epoch) not in names:
+        raise InputError(
+            f"There is no epoch {epoch!r:.60}. Give one from {names[0]!r} to {names[-1]!r} "
+            "that has items, as `topics --json` lists them."
+        )
+    return [topic.trend[names.index(str(epoch))] for topic in topics]
+
+
+def edges(states: Iterable[RelatedTopic | Moment], most: int | None = None) -> list[Edge]:
+    """Each link once, the strongest first, of the `most` strongest of each topic."""
+    pairs = {
+        (min(id, other), max(id, other)): value
+        for id, state in enumerate(states)
+        for other, value in state.links[:most]
+    }
+    return sorted(((*pair, value) for pair, value in pairs.items()), key=lambda e: -abs(e[2]))
+
+
+def super_topics(topics: list[LayeredTopic]) -> list[SuperTopic]:
+    """The largest first. Each is named after the topics that are both large in it and its own."""
+    shares, parts = {}, defaultdict(list)
+    for topic in topics:
+        whole = sum(share * part for _, share, part in topic.supers) or 1
+        for id, share, part in topic.supers:
+            shares[id] = share
+            parts[id].append((part * part / whole, part, topic))
+    result = []
+    for id in sorted(shares, key=lambda id: -shares[id]):
+        telling = sorted(parts[id], key=lambda each: -each[0])
+        words = list(dict.fromkeys(topic.name.split(",")[0] for *_, topic in telling))
+        own = sorted(((topic.id, part) for _, part, topic in telling), key=lambda p: -p[1])
+        result.append(SuperTopic(id, " / ".join(words[:3]), shares[id], own))
+    return result
+
+
+def by_super(topics: list[LayeredTopic]) -> list[LayeredTopic]:
+    """In the order of their main super-topics, so that few ribbons cross."""
+
+    def place(topic: LayeredTopic) -> tuple[float, int, float]:
+        id, share, part = topic.supers[0]
+        return -share, id, -part
+
+    return sorted(topics, key=place)
+
+
+def words_over_time(trend: list[Moment], mode: str, most: int) -> list[tuple[str, list[float]]]:
+    """The words that reach the highest ranks, the earliest first, with their probability in each
+    epoch. That is 0 where a word is not among the likeliest."""
+    rows: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(trend))
+    ranks: dict[str, int] = {}
+    for at, moment in enumerate(trend):
+        for rank, (word, chance) in enumerate(moment.top.get(mode, ())):
+            rows[word][at], ranks[word] = chance, min(rank, ranks.get(word, rank))
+
+    def centre(word: str) -> float:
+        return sum(at * chance for at, chance in enumerate(rows[word])) / (sum(rows[word]) or 1)
+
+    kept = sorted(rows, key=lambda word: (ranks[word], -sum(rows[word])))[:most]
+    return [(word, rows[word]) for word in sorted(kept, key=centre)]
+
+
+def write_graphml(
+    topics: Iterable[Topic], path: StrPath, *, epoch: str | int | None = None
+) -> None:
+    """Write the graph of `model.topics_`, in one `epoch` or in all together. A node has a `label`
+    and a `share`; an edge has the partial `correlation`, and its size as the `weight`."""
+    related = linked(topics)
+    states = in_epoch(related, epoch)
+    nodes: dict[int, Attributes] = {
+        topic.id: {"label": str(topic.name), "share": float(state.share)}
+        for topic, state in zip(related, states, strict=True)
+    }
+    links = ((a, b, {"correlation": value, "weight": abs(value)}) for a, b, value in edges(states))
+    write_graph(path, nodes, links)
