@@ -200,7 +200,7 @@ class DynamicCTM(_Correlated):
         *,
         epoch: str = "auto",
         drift: float = 1.0,
-        penalty: float = 0.0,
+        penalty: float = 0.04,
         inference: Inference = "quadratic",
         threshold: float = 0.1,
         eta: float | Auto = "auto",
