@@ -4,6 +4,7 @@ import _thread
 import copy
 import itertools
 import json
+import signal
 import threading
 from collections import Counter
 from dataclasses import replace
@@ -151,7 +152,10 @@ def test_misspelt_names_get_a_suggestion():
         registry.create("hlda", dept=3)
 
 
-def test_ctrl_c_leaves_the_earlier_fit_and_no_threads(planted, monkeypatch):
+def test_ctrl_c_leaves_the_earlier_fit_and_no_threads(planted, monkeypatch, request):
+    # A job in the background starts with Ctrl-C ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     model = tg.HSymCorrLDA(**QUICK).fit(planted.counts)
     before, calls, real = model.transform(planted.counts), itertools.count(), chains.sweep_shard
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, issparse
 from sklearn import metrics
+from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import normalize
 
 from topicgrove.answers.mixture import Mixture
@@ -126,7 +127,8 @@ def checked_topics(topics: ArrayLike) -> NDArray[np.float64]:
 def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agreement]:
     """NMI and AMI between the fitted items' labels and their topics: for each level of a tree below
     the root, or once for the likeliest topics of a list. Items without a label are left out."""
-    model._check_fitted()
+    if not hasattr(model, "items_"):
+        raise NotFittedError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
     labels = model.items_.labels if labels is None else labels
     given = enumerate(() if labels is None else labels)
     rows = [row for row, label in given if label is not None and not _is_nan(label)]
