@@ -11,8 +11,6 @@ from reference.frequencies import LEVEL
 from topicgrove.models.flat.inference import read_items
 from topicgrove.models.flat.table import padded
 
-pytestmark = pytest.mark.kernels
-
 WORDS = {
     "lda": (1, None, [0, 0, 1, 2]),
     "first pivot": (2, 0, [0, 1, 3, 3, 4]),

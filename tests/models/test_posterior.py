@@ -10,8 +10,6 @@ from models.workbench import Bench, make_problem, reference_items, reference_mod
 from reference import trees
 from reference.frequencies import LEVEL, chain_visits
 
-pytestmark = pytest.mark.kernels
-
 SAMPLERS = ["blocked", "serial"]
 COUNTS = {"words": [[2, 0], [2, 0], [0, 2]]}
 SETTINGS = {"mode_masses": 0.2, "alpha": [0.6, 1, 1.5], "gamma": [0.6, 1.2]}
