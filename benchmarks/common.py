@@ -95,6 +95,14 @@ def add_documents(peer, counts: csr_array):
     return peer
 
 
+def peer_topics(peer, n_topics: int, n_words: int) -> np.ndarray:
+    """With the prior's count for the words that it never saw."""
+    topics = np.full((n_topics, n_words), peer.eta)
+    for topic, row in enumerate(topics):
+        row[np.array(peer.used_vocabs, int)] = peer.get_topic_word_dist(topic, normalize=False)
+    return topics
+
+
 def report(name: str, values, digits: int = 3) -> None:
     each = ", ".join(f"{value:.{digits}f}" for value in values)
     print(f"{name:58} {np.mean(values):8.{digits}f}   ({each})", flush=True)

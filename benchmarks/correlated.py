@@ -9,7 +9,7 @@ from time import process_time
 
 import numpy as np
 import tomotopy
-from common import add_documents, run_parts, text_split
+from common import add_documents, peer_topics, run_parts, text_split
 from scipy.optimize import linear_sum_assignment
 
 import topicgrove as tg
@@ -42,13 +42,8 @@ def pam(data, seed: int) -> dict[str, float]:
     """Ours is the shortest of a few fits that is as good."""
     train, test = text_split(data / "text/ap/ap.dat")
     peer = add_documents(tomotopy.PAModel(k1=10, k2=50, seed=seed), train)
-    peer_seconds, topics = (
-        timed(peer.train, 160, workers=1),
-        np.full((50, train.shape[1]), peer.eta),
-    )
-    for topic, row in enumerate(topics):
-        row[np.array(peer.used_vocabs, int)] = peer.get_topic_word_dist(topic, normalize=False)
-    target = topic_perplexity(topics, *test)
+    peer_seconds = timed(peer.train, 160, workers=1)
+    target = topic_perplexity(peer_topics(peer, 50, train.shape[1]), *test)
     for sweeps in (15, 20, 30, 50, 100):
         model = tg.PAM(50, n_supers=10, max_iter=sweeps, random_state=seed, **QUIET)
         seconds = timed(model.fit, train)

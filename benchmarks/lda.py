@@ -7,9 +7,8 @@ kernels have compiled. Where sweeps are compared, the two sides take turns.
 from statistics import median
 from time import perf_counter
 
-import numpy as np
 import tomotopy
-from common import add_documents, parser, report, text_split
+from common import add_documents, parser, peer_topics, report, text_split
 from scipy.sparse import csr_array
 
 import topicgrove as tg
@@ -17,14 +16,6 @@ from topicgrove.evaluation import topic_perplexity
 
 PEER_SWEEPS, TURN = 200, 10
 LADDER = (20, 25, 30, 35, 40, 50, 60, 70, 80, 95, 120, 160, 200, 300)
-
-
-def peer_topics(peer, n_words: int) -> np.ndarray:
-    """With the prior's count for the words that it never saw."""
-    topics = np.full((peer.k, n_words), peer.eta)
-    for topic, row in enumerate(topics):
-        row[np.array(peer.used_vocabs, int)] = peer.get_topic_word_dist(topic, normalize=False)
-    return topics
 
 
 def timed(work) -> float:
@@ -37,7 +28,7 @@ def time_to_perplexity(train: csr_array, test, k: int, seed: int) -> dict[str, f
     """Ours is the shortest fit on the ladder that is as good, with default settings."""
     peer = add_documents(tomotopy.LDAModel(k=k, seed=seed), train)
     peer_seconds = timed(lambda: peer.train(PEER_SWEEPS, workers=1))
-    target = topic_perplexity(peer_topics(peer, train.shape[1]), *test)
+    target = topic_perplexity(peer_topics(peer, k, train.shape[1]), *test)
     for sweeps in LADDER[0 if k < 100 else 4 :]:
         model = tg.LDA(k, max_iter=sweeps, n_jobs=1, random_state=seed, verbose=False)
         seconds = timed(lambda model=model: model.fit(train))

@@ -62,10 +62,10 @@ def fit_parameters(
     first = lda.Settings.check(settings.of_start(int(counts.sum(dtype=np.int64))))
     priors = first.priors("X", {"words": seen})
     [table], _ = sample_tables([seen], priors, first, seed, n_jobs, None)
-    eta, widths = float(table.eta[0]), [counts.shape[1]]
+    eta = float(table.eta[0])
     with threads(n_jobs) as executor, compile_note():
         problem = Problem(seen, rows, times, eta, settings, executor)
-        sizes = table.counts.sum(axis=0, dtype=np.float64) + eta * widths[0]
+        sizes = table.counts.sum(axis=0, dtype=np.float64) + eta * counts.shape[1]
         state = _begin(problem, updates.pooled_topics(table.counts, eta), sizes)
 
         def step(state: State, _: int) -> tuple[State, Record]:
