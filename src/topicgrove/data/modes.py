@@ -55,11 +55,13 @@ class VectorMode:
     """A real vector per item. An item that lacks the mode has a row of zeros.
 
     `vectors` is items × width, float32 and finite. `encoder` is the hub name or folder of the
-    image encoder that made them, or None where the user gave them.
+    image encoder that made them, or None where the user gave them. A row holds the vectors of
+    `regions` parts of a picture, side by side.
     """
 
     vectors: NDArray[np.float32]
     encoder: str | None = None
+    regions: int = 1
 
     kind: ClassVar[Literal["vectors"]] = "vectors"
     readable: ClassVar[bool] = False

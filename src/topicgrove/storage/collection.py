@@ -130,7 +130,7 @@ def _mode_state(mode: Mode) -> dict[str, Any]:
         with np.errstate(over="ignore"):
             halves = mode.vectors.astype(np.float16)
         vectors = halves if np.array_equal(halves, mode.vectors) else mode.vectors
-        return {"kind": mode.kind, "vectors": vectors, "encoder": mode.encoder}
+        return vars(mode) | {"kind": mode.kind, "vectors": vectors}
     return {
         "kind": mode.kind,
         "vocabulary": mode.vocabulary,
@@ -143,7 +143,9 @@ def _mode_from(part: Section, n_items: int) -> Mode:
     if part.text("kind") == VectorMode.kind:
         vectors = part.floats("vectors", (n_items, None))
         part.require(vectors.shape[1], "vectors", "must have a width")
-        return VectorMode(vectors, part.text("encoder") if part.has("encoder") else None)
+        regions = part.integer("regions", 1)
+        part.require(vectors.shape[1] % regions == 0, "regions", "must divide the width")
+        return VectorMode(vectors, part.text("encoder") if part.has("encoder") else None, regions)
     vocabulary = part.texts("vocabulary")
     part.require(len(set(vocabulary)) == len(vocabulary), "vocabulary", "repeats a word")
     counts = part.counts("counts", (n_items, len(vocabulary)))
