@@ -1,7 +1,7 @@
 """LDA, Corr-LDA and SymCorrLDA, as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
+from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
 from topicgrove.models.flat.mixture import FlatMixture
+from topicgrove.models.flat.regions.mixture import RegionMixture, vector_order
+from topicgrove.models.flat.regions.stored import mixture_from, mixture_state
 from topicgrove.models.flat.settings import MAX_TOPICS, PRIOR_RANGE, Settings
 from topicgrove.models.flat.state import SYMMETRIC, Coupling
 from topicgrove.models.flat.table import TopicTable
@@ -21,11 +24,14 @@ from topicgrove.training.loop import Record, Watch, through
 
 Auto = Literal["auto"]
 PerMode = float | Mapping[str, float] | Auto
+Fitted = FlatMixture | RegionMixture
+
+_EM_STEPS = 30
 
 
 class FlatEstimator(Listing):
     _merges_modes: ClassVar[bool] = False
-    _fitted: FlatMixture
+    _fitted: Fitted
     _resolved: dict[str, Any]
 
     @property
@@ -46,7 +52,7 @@ class FlatEstimator(Listing):
     def _topic_words(self, mode: str) -> NDArray[np.float32]:
         return self._fitted.topic_words(mode)
 
-    def _mixture(self) -> FlatMixture:
+    def _mixture(self) -> Fitted:
         return self._fitted
 
     def _check_settings(self) -> None:
@@ -82,29 +88,34 @@ class FlatEstimator(Listing):
         self._keep(mixture(tables), resolved)
         return history
 
-    def _keep(self, fitted: FlatMixture, resolved: dict[str, Any]) -> None:
+    def _keep(self, fitted: Fitted, resolved: dict[str, Any]) -> None:
         self._resolved = {key: resolved[key] for key in resolved if key in self.get_params()}
         self._fitted = fitted
         self._list_topics([None] * resolved["n_components"])
 
     def _fitted_state(self) -> dict[str, Any]:
-        return {
-            "settings": self._resolved,
-            "names": self._names,
-            **self._fitted.coupling._asdict(),
-            "chains": [table._asdict() for table in self._fitted.tables],
-        }
+        state, fitted = {"settings": self._resolved, "names": self._names}, self._fitted
+        if isinstance(fitted, RegionMixture):
+            return state | mixture_state(fitted)
+        return state | fitted.coupling._asdict() | {"chains": [t._asdict() for t in fitted.tables]}
 
     def _restore(self, fitted: Section) -> None:
-        names, bags = fitted.optional_texts("names"), token_bags(self.items_, self._merges_modes)
+        names = fitted.optional_texts("names")
         fitted.require(1 <= len(names) <= MAX_TOPICS, "names", "must be one for each topic")
+        fitted.section("settings")
+        self._resolved = fitted.value("settings")
+        self._fitted = self._mixture_from(fitted, len(names))
+        self._list_topics(names)
+
+    def _mixture_from(self, fitted: Section, n_topics: int) -> Fitted:
+        bags = token_bags(self.items_, self._merges_modes)
         fitted.require(bags, "chains", "must have a mode of tokens")
         n_words, chains = sum(bag.shape[1] for bag in bags.values()), fitted.sections("chains")
         fitted.require(1 <= len(chains) <= checks.MAX_CHAINS, "chains", "are too few or too many")
         tables = [
             TopicTable(
-                chain.array("counts", np.float32, (n_words, len(names)), 0, 2**32),
-                chain.array("alpha", np.float64, (len(bags), len(names)), *PRIOR_RANGE),
+                chain.array("counts", np.float32, (n_words, n_topics), 0, 2**32),
+                chain.array("alpha", np.float64, (len(bags), n_topics), *PRIOR_RANGE),
                 chain.array("eta", np.float64, (len(bags),), *PRIOR_RANGE),
             )
             for chain in chains
@@ -114,13 +125,50 @@ class FlatEstimator(Listing):
             fitted.number("omega", *PRIOR_RANGE),
             fitted.flag("feedback"),
         )
-        fitted.section("settings")
-        self._resolved = fitted.value("settings")
-        self._fitted = FlatMixture(self.items_, self._merges_modes, tables, coupling)
-        self._list_topics(names)
+        return FlatMixture(self.items_, self._merges_modes, tables, coupling)
 
     def _facts(self) -> dict[str, Any]:
         return {"settings": dict(self._resolved), "topics": len(self._names)}
+
+
+class RegionEstimator(FlatEstimator):
+    """A flat model whose topics may also have a Gaussian in each mode of vectors."""
+
+    def _learn_regions(
+        self,
+        items: Collection,
+        pivot: str | None,
+        seed: int,
+        n_jobs: int,
+        watch: Watch[Mixture] | None,
+    ) -> list[Record]:
+        from topicgrove.models.flat.regions.fitting import fit_regions  # Loads k-means.
+
+        settings, given = self._settings(), self.get_params()
+        if checks.is_auto(given["max_iter"]):
+            settings = replace(settings, max_iter=_EM_STEPS)
+        if checks.is_auto(given.get("feedback")) and settings.preset is None:
+            settings = replace(settings, feedback=True)
+        fitted, history = fit_regions(items, settings, pivot, seed, n_jobs, watch)
+        table, modes = fitted.chains[0].table, items.token_modes
+        etas = dict(zip(modes, table.eta.tolist(), strict=True))
+        resolved = asdict(settings) | {
+            "alpha": table.alpha[0].tolist(),
+            "eta": etas,
+            "mode_masses": {name: eta * len(modes[name].vocabulary) for name, eta in etas.items()},
+            "pivot": pivot,
+            "random_state": seed,
+        }
+        self._keep(fitted, resolved)
+        return history
+
+    def _mixture_from(self, fitted: Section, n_topics: int) -> Fitted:
+        if fitted.has("scalings"):
+            return mixture_from(fitted, self.items_, n_topics)
+        return super()._mixture_from(fitted, n_topics)
+
+    def _unread_modes(self) -> list[str]:
+        return [] if isinstance(self._fitted, RegionMixture) else super()._unread_modes()
 
 
 class LDA(FlatEstimator):
@@ -166,11 +214,12 @@ class LDA(FlatEstimator):
         self._take(locals())
 
 
-class CorrLDA(FlatEstimator):
-    """Topics in which the other modes take theirs from the tokens of one.
+class CorrLDA(RegionEstimator):
+    """Topics in which the other modes take theirs from the tokens or regions of one.
 
-    `pivot` names that mode; "auto" takes the one with the most tokens. With `feedback`, the tokens
-    that borrow have a say in the pivot's topics. The other parameters are those of `LDA`.
+    `pivot` names that mode. "auto" takes the vectors where the items have no visual words, and
+    else the mode with the most tokens. With `feedback`, the tokens that borrow have a say in the
+    pivot's topics. The other parameters are those of `LDA` or, under a pivot of vectors, `GMLDA`.
     """
 
     _name = "corr-lda"
@@ -193,6 +242,22 @@ class CorrLDA(FlatEstimator):
         verbose: bool | Auto = "auto",
     ) -> None:
         self._take(locals())
+
+    def _learn(
+        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
+    ) -> list[Record]:
+        pivot, modes = str(self._settings().pivot), items.modes
+        if pivot == "auto":
+            if items.vector_modes and not any(mode.kind == "visual" for mode in modes.values()):
+                pivot = vector_order(items, None)[0]
+        elif pivot not in modes:
+            raise InputError(
+                f"pivot is {pivot!r:.60}.{did_you_mean(pivot, modes)} "
+                f"Give one of the modes: {', '.join(modes)}."
+            )
+        if pivot in items.vector_modes:
+            return self._learn_regions(items, pivot, seed, n_jobs, watch)
+        return super()._learn(items, seed, n_jobs, watch)
 
 
 class SymCorrLDA(FlatEstimator):

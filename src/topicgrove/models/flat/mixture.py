@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, vstack
 from topicgrove.data.collection import Collection
 from topicgrove.models.bags import mode_span, token_bags
 from topicgrove.models.flat.state import Coupling, Doubles, Floats
-from topicgrove.models.flat.table import TopicTable, padded
+from topicgrove.models.flat.table import TopicTable, padded, without_debts
 from topicgrove.training.executor import threads
 
 _BATCH_CELLS = 2**21  # Words × topics that one call reads, which takes about a tenth of a second.
@@ -82,7 +82,7 @@ class FlatMixture:
                     words = np.unique(entries.col)
                     left[span][words] -= used[words] @ chances
         pairs = zip(self.tables, counts, strict=True)
-        return replace(self, tables=[t._replace(counts=_without_debts(c)) for t, c in pairs])
+        return replace(self, tables=[t._replace(counts=without_debts(c)) for t, c in pairs])
 
     @property
     def _n_topics(self) -> int:
@@ -148,14 +148,3 @@ class FlatMixture:
         else:
             with threads(n_jobs) as executor:
                 yield from executor.map(read, batches)
-
-
-def _without_debts(counts: Floats) -> Floats:
-    """What a word lacks in one topic comes out of its others, so that it keeps its total.
-
-    Otherwise a word that only the removed items had would still point to their topics.
-    """
-    kept = np.maximum(counts, 0)
-    scale = np.maximum(counts.sum(axis=1), 0) / np.maximum(kept.sum(axis=1), np.float32(1e-30))
-    kept *= scale[:, None]
-    return kept

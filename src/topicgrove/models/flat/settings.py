@@ -77,7 +77,7 @@ class Settings:
 
     def priors(self, source: str, bags: Mapping[str, csr_array]) -> Priors:
         checks.check_bags(source, bags)
-        longest = max(bag.sum(axis=1, dtype=np.int64).max() for bag in bags.values())
+        longest = max((b.sum(axis=1, dtype=np.int64).max() for b in bags.values()), default=0)
         if longest > MAX_ITEM_TOKENS:  # Only merged modes can get here. Items count in float32.
             raise InputError(
                 f"{source} has an item with {longest:,} tokens in all its modes, and LDA takes "

@@ -39,3 +39,14 @@ def side_by_side(bags: Sequence[csr_array]) -> tuple[csr_array, NDArray[np.int64
     counts.sort_indices()
     lengths = np.column_stack([np.diff(bag.indptr) for bag in bags])
     return counts, np.cumsum(np.append(0, lengths))
+
+
+def without_debts(counts: Floats) -> Floats:
+    """What a word lacks in one topic comes out of its others, so that it keeps its total.
+
+    Otherwise a word that only the removed items had would still point to their topics.
+    """
+    kept = np.maximum(counts, 0)
+    scale = np.maximum(counts.sum(axis=1), 0) / np.maximum(kept.sum(axis=1), np.float32(1e-30))
+    kept *= scale[:, None]
+    return kept

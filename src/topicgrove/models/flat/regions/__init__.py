@@ -1,0 +1,1 @@
+"""GM-LDA, and Corr-LDA with Gaussian regions."""

@@ -1,0 +1,54 @@
+"""GM-LDA, as a scikit-learn estimator."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from topicgrove.answers.mixture import Mixture
+from topicgrove.data.collection import Collection
+from topicgrove.models.flat.estimators import Auto, PerMode, RegionEstimator
+from topicgrove.models.flat.settings import Settings
+from topicgrove.training.loop import Record, Watch
+
+
+class GMLDA(RegionEstimator):
+    """Gaussian-multinomial LDA: an item's regions and words all draw from one mix of topics.
+
+    A plain vector is one region, and pictures are cut into regions unless `features` says
+    otherwise. `alpha="auto"` is 1 / `n_components`, and neither prior is learned. `max_iter` counts
+    steps of EM, and `tol` compares one with the last. The other parameters are those of `LDA`.
+    """
+
+    _name = "gm-lda"
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        alpha: float | Sequence[float] | Auto = "auto",
+        eta: PerMode = "auto",
+        mode_masses: PerMode = "auto",
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_chains: int | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
+
+    def _settings(self) -> Settings:
+        return Settings.check(self.get_params() | {"preset": None})
+
+    def _adapt(self, collection: Collection) -> Collection:
+        """Items that have visual words already, as another model's do, keep to those."""
+        described = any(mode.kind == "visual" for mode in collection.modes.values())
+        if collection.options.features is None and any(collection.pictures or ()) and not described:
+            return replace(collection, options=replace(collection.options, features=("regions",)))
+        return collection
+
+    def _learn(
+        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
+    ) -> list[Record]:
+        return self._learn_regions(items, None, seed, n_jobs, watch)

@@ -1,0 +1,146 @@
+"""Fit chains by EM, each from a k-means clustering of its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from topicgrove.data.collection import Collection
+from topicgrove.errors import InputError
+from topicgrove.models import checks
+from topicgrove.models.bags import token_bags
+from topicgrove.models.flat.regions.chain import Chain, Gaussians, Sums
+from topicgrove.models.flat.regions.inference import infer
+from topicgrove.models.flat.regions.mixture import RegionMixture, vector_order
+from topicgrove.models.flat.regions.observations import Batch, batches, fit_scaling
+from topicgrove.models.flat.settings import MAX_CELLS, Settings
+from topicgrove.models.flat.state import Doubles, Floats
+from topicgrove.models.flat.table import TopicTable
+from topicgrove.numerics.projection import fit_projection
+from topicgrove.training.executor import Executor, threads
+from topicgrove.training.loop import Record, Watch, train
+
+PASSES = 8
+LEAST_VARIANCE = 1e-3
+_FREE_COORDINATES = 10  # A region weighs as much as so many independent numbers, at most.
+_START_POINTS = 20_000
+_START_WIDTH = 50
+_UNPLACED = 0.1  # The weight, at the start, of an item that the clustering did not see.
+_AT_ONCE = 64  # Batches whose sums are held.
+
+
+def fit_regions(
+    items: Collection,
+    settings: Settings,
+    pivot: str | None,
+    seed: int,
+    n_jobs: int,
+    watch: Watch[RegionMixture] | None,
+) -> tuple[RegionMixture, list[Record]]:
+    """`pivot` is a mode of vectors for Corr-LDA, and None for GM-LDA."""
+    _check_size(items, settings)
+    with threads(n_jobs) as executor:
+        scalings = {n: fit_scaling(items.vector_modes[n]) for n in vector_order(items, pivot)}
+        empty = _empty_chain(items, settings, [len(each.centre) for each in scalings.values()])
+        parts = batches(items, scalings, pivot is not None, settings.n_components)
+        seeds = np.random.SeedSequence(seed).spawn(settings.n_chains)
+        chains = list(executor.map(partial(_start, items, parts, empty), seeds))
+
+        def step(mixture: RegionMixture, _: int) -> tuple[RegionMixture, Record]:
+            stepped = [_step(c, parts, settings.feedback, executor) for c in mixture.chains]
+            record = {"log_likelihood": fmean(score for _, score in stepped)}
+            return replace(mixture, chains=[chain for chain, _ in stepped]), record
+
+        first = RegionMixture(items, pivot, settings.feedback, scalings, chains)
+        limits = {"max_iter": settings.max_iter, "tol": settings.tol}
+        return train(step, first, **limits, window=1, watch=watch)
+
+
+def _check_size(items: Collection, settings: Settings) -> None:
+    if len(items.modes) > checks.MAX_MODES:
+        raise InputError(
+            f"{items.source} has {len(items.modes):,} modes, and a fit takes "
+            f"{checks.MAX_MODES}. Leave some out."
+        )
+    if (cells := len(items) * settings.n_components * settings.n_chains) > MAX_CELLS:
+        raise InputError(
+            f"{items.source} has {len(items):,} items, so their proportions would take {cells:,} "
+            f"numbers, and the limit is {MAX_CELLS:,}. Give fewer --topics, or fit a sample."
+        )
+
+
+def _empty_chain(items: Collection, settings: Settings, coordinates: Sequence[int]) -> Chain:
+    bags, n_topics = token_bags(items, merged=False), settings.n_components
+    widths = [bag.shape[1] for bag in bags.values()]
+    alpha = np.array([settings.alpha or [1 / n_topics] * n_topics])
+    eta = replace(settings, pivot=None).priors(items.source, bags).eta
+    gaussians = []
+    for width in coordinates:
+        zeros, weight = np.zeros((n_topics, width)), min(1, _FREE_COORDINATES / width)
+        gaussians.append(Gaussians(zeros[:, 0], zeros, zeros, np.ones(width), weight))
+    counts = np.zeros((sum(widths), n_topics), np.float32)
+    return Chain(TopicTable(counts, alpha, eta), widths, gaussians)
+
+
+def _step(
+    chain: Chain, parts: Sequence[Batch], feedback: bool, executor: Executor
+) -> tuple[Chain, float]:
+    scores = np.zeros(len(parts))
+
+    def expect(at: int) -> Sums:
+        posterior = infer(parts[at], chain, feedback, PASSES)
+        scores[at] = posterior.log_likelihoods.sum()
+        return Sums.of(parts[at], posterior.topics)
+
+    rounds = np.array_split(np.arange(len(parts)), 1 + len(parts) // _AT_ONCE)
+    counted = chain.counted(sums for some in rounds for sums in executor.map(expect, some))
+    return counted, float(scores.sum())
+
+
+def _start(
+    items: Collection, parts: Sequence[Batch], empty: Chain, seed: np.random.SeedSequence
+) -> Chain:
+    """Cluster the first mode's regions, or else the items. The rest follow their item."""
+    random, n_topics = np.random.default_rng(seed), empty.table.counts.shape[1]
+    if empty.gaussians:
+        points = [part.points[0] for part in parts]
+    else:
+        bags = token_bags(items, merged=True).popitem()[1]
+        directions = fit_projection(bags, _START_WIDTH).directions(bags)
+        points = [directions[part.rows, None] for part in parts]
+    seen = np.concatenate([each[each.any(axis=2)] for each in points])
+    centres = _centres(seen if len(seen) else points[0][0], n_topics, random)
+
+    def sums(part: Batch, own: Floats) -> Sums:
+        nearest = (own @ centres.T - 0.5 * (centres**2).sum(axis=1)).argmax(axis=2)
+        placed = (nearest[..., None] == np.arange(n_topics)) & own.any(axis=2, keepdims=True)
+        shares = placed.sum(axis=1, dtype=np.float32)
+        totals = shares.sum(axis=1, keepdims=True)
+        shares /= np.maximum(totals, 1)
+        unplaced = np.flatnonzero(totals == 0)
+        shares[unplaced, random.integers(n_topics, size=len(unplaced))] = _UNPLACED
+        topics = np.repeat(shares[:, None], part.times.shape[1], axis=1)
+        if part.points:
+            topics[:, : own.shape[1]] = placed
+        return Sums.of(part, topics)
+
+    chain = empty.counted(map(sums, parts, points))
+    return replace(chain, gaussians=[g._replace(usual=_pooled(g)) for g in chain.gaussians])
+
+
+def _centres(points: Floats, count: int, random: np.random.Generator) -> Floats:
+    sample = points[random.permutation(len(points))[:_START_POINTS]]
+    count = min(count, len(np.unique(sample, axis=0)))
+    means = KMeans(count, n_init=1, max_iter=20, random_state=int(random.integers(2**31)))
+    return means.fit(sample).cluster_centers_
+
+
+def _pooled(gaussians: Gaussians) -> Doubles:
+    """The variance within topics, as if each had one more region with the variance of all."""
+    n_regions, n_topics = gaussians.sizes.sum(), np.count_nonzero(gaussians.sizes)
+    overall = gaussians.squares.sum(axis=0) / max(n_regions, 1)
+    within = (gaussians.scatter.sum(axis=0) + n_topics * overall) / max(n_regions, 1)
+    return np.maximum(within, LEAST_VARIANCE)

@@ -1,0 +1,94 @@
+"""A fitted model with Gaussian regions: every chain's topics, and how they read items."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from topicgrove.data.collection import Collection
+from topicgrove.models.bags import mode_span
+from topicgrove.models.flat.regions.chain import Chain, Sums
+from topicgrove.models.flat.regions.inference import Posterior, infer
+from topicgrove.models.flat.regions.observations import Batch, batches
+from topicgrove.models.flat.state import Doubles, Floats
+from topicgrove.numerics.projection import Projection
+from topicgrove.training.executor import threads
+
+PASSES = 24
+
+
+def vector_order(items: Collection, pivot: str | None) -> list[str]:
+    """The pivot, and then the modes of vectors that have the most regions in all."""
+    sizes = {name: m.regions * int(m.present.sum()) for name, m in items.vector_modes.items()}
+    return sorted(sizes, key=lambda name: (name != pivot, -sizes[name]))
+
+
+@dataclass(frozen=True, eq=False)
+class RegionMixture:
+    """An `answers.mixture.Mixture` of the topics of all chains. Users see the first chain's."""
+
+    items: Collection
+    pivot: str | None  # None in GM-LDA.
+    feedback: bool
+    scalings: Mapping[str, Projection]  # In `vector_order`, as each chain's Gaussians are.
+    chains: Sequence[Chain]
+
+    def proportions(self, items: Collection, n_jobs: int) -> Doubles:
+        return self._read(items, self.chains[:1], n_jobs)[0]
+
+    def log_probabilities(self, items: Collection, n_jobs: int) -> Doubles:
+        return self._read(items, self.chains, n_jobs)[1]
+
+    def topic_words(self, mode: str) -> Floats:
+        return self.components[mode_span(self.items, mode)]
+
+    @property
+    def components(self) -> Floats:
+        """The words of all modes × the first chain's topics."""
+        return self.chains[0].phi
+
+    def weights(self, items: Collection, mode: str | None = None) -> csr_array:
+        return csr_array(self._read(items, self.chains, 1)[0].astype(np.float32))
+
+    def words(self, mode: str, words: NDArray[np.integer]) -> Floats:
+        span = mode_span(self.items, mode)
+        return np.hstack([chain.phi[span][words] for chain in self.chains])
+
+    def mode_share(self, items: Collection, mode: str) -> Doubles:
+        return np.ones(len(items))
+
+    def without(self, rows: NDArray[np.intp]) -> Self:
+        """Takes out what these items are expected to have added, to words and Gaussians alike."""
+        parts = self._batches(self.items.take(rows))
+
+        def rest(chain: Chain) -> Chain:
+            sums = (Sums.of(part, self._infer(part, chain).topics) for part in parts)
+            return chain.minus(chain.counted(sums))
+
+        with threads(1):
+            return replace(self, chains=[rest(chain) for chain in self.chains])
+
+    def _batches(self, items: Collection) -> list[Batch]:
+        return batches(items, self.scalings, self.pivot is not None, self.components.shape[1])
+
+    def _infer(self, batch: Batch, chain: Chain) -> Posterior:
+        return infer(batch, chain, self.feedback, PASSES)
+
+    def _read(
+        self, items: Collection, chains: Sequence[Chain], n_jobs: int
+    ) -> tuple[Doubles, Doubles]:
+        """Items × the chains' topics, with rows that sum to 1; and the items' mean scores."""
+        shares = np.zeros((len(items), len(chains), self.components.shape[1]))
+        scores = np.zeros((len(items), len(chains)))
+
+        def read(batch: Batch) -> None:
+            for at, chain in enumerate(chains):
+                _, shares[batch.rows, at], scores[batch.rows, at] = self._infer(batch, chain)
+
+        with threads(n_jobs) as executor:
+            list(executor.map(read, self._batches(items)))
+        shares /= len(chains)
+        return shares.reshape(len(items), len(chains) * shares.shape[2]), scores.mean(axis=1)
