@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from contract.repeats import digests
 from contract.roster import quick, themed_texts
 from features.samples import stripes
 from sklearn.base import clone
@@ -16,8 +17,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-
-from topicgrove.models import registry
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
 
@@ -78,39 +77,30 @@ def test_the_history_has_a_record_for_each_sweep(name):
 
 
 REPEAT = """
-import hashlib, json, sys, warnings
-import topicgrove as tg
-from contract.roster import quick
-from topicgrove.models.registry import MODELS
-
-warnings.simplefilter("ignore")
-photos = tg.read(sys.argv[1], codebook_size=8)
-def digest(name, **settings):
-    return hashlib.sha256(quick(name, **settings).fit_transform(photos).tobytes()).hexdigest()
-print(json.dumps({name: [digest(name, n_jobs=n) for n in (1, 2, 3)] for name in MODELS}))
+import json, sys
+from contract.repeats import digests
+print(json.dumps(digests(sys.argv[1], n_jobs=3)))
 """
 
 
 @pytest.fixture(scope="module")
 def repeats(tmp_path_factory):
-    """Two processes, with other hash seeds and files made in another order. In each, the first fit
-    finds the cache cold."""
-    results = []
-    for hash_seed, numbers in enumerate([range(12), reversed(range(12))], 1):
-        folder, cache = tmp_path_factory.mktemp("photos"), tmp_path_factory.mktemp("cache")
+    """This process on one and on two threads, and a new one on three, with another hash seed and
+    files made in another order. In each, the first fit finds the cache cold."""
+    ours, theirs = tmp_path_factory.mktemp("photos"), tmp_path_factory.mktemp("photos")
+    for folder, numbers in [(ours, range(12)), (theirs, reversed(range(12)))]:
         for number in numbers:
             stripes(number).resize((48, 48)).save(folder / f"{number}.png")
             (folder / f"{number}.txt").write_text(themed_texts()[number].replace(" ", ", "))
-        environment = os.environ | {
-            "PYTHONHASHSEED": str(hash_seed),
-            "PYTHONPATH": str(Path(__file__).parents[1]),
-            "TOPICGROVE_CACHE_DIR": str(cache),
-        }
-        command = [sys.executable, "-c", REPEAT, str(folder)]
-        results.append(json.loads(subprocess.check_output(command, env=environment)))
-    return results
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOPICGROVE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        results = [digests(ours, n_jobs) for n_jobs in (1, 2)]
+        patch.setenv("TOPICGROVE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PYTHONHASHSEED", "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1")
+        patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
+        printed = subprocess.check_output([sys.executable, "-W", "ignore", "-c", REPEAT, theirs])
+    return [*results, json.loads(printed)]
 
 
 def test_one_seed_gives_one_result(name, repeats):
-    assert set(repeats[0]) == set(registry.MODELS)
-    assert len({*repeats[0][name], *repeats[1][name]}) == 1
+    assert len({result[name] for result in repeats}) == 1

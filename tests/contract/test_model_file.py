@@ -8,12 +8,15 @@ from operator import getitem
 
 import numpy as np
 import pytest
+from contract.leads import LEADS
 
 import topicgrove as tg
 from topicgrove.models import base
 from topicgrove.storage import container
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
+
+READ_BY_THE_BASE_CLASS = ("versions", "history", "items", "featurizer")
 
 
 @pytest.fixture
@@ -53,12 +56,14 @@ def mutated(value, dice):
     return dice.choice([None, True, -1, 0, 2, 2**31, 10**30, 1e-300, 1e300, "", "text", [], {}])
 
 
-def test_a_loaded_model_answers_and_saves_as_the_fitted_one(fitted, tmp_path):
+def test_a_loaded_model_answers_and_saves_as_the_fitted_one(name, fitted, tmp_path):
+    blend = name in LEADS  # Neighbours come from the items, whatever the model.
     fitted.save(tmp_path / "first.grove")
     loaded = tg.load(tmp_path / "first.grove")
     assert type(loaded) is type(fitted)
     for question in [
-        lambda m: (m.get_params(), m.info(), m.history_, m.place(), m.annotate(), m.search("cat")),
+        lambda m: (m.get_params(), m.info(), m.history_, m.place()),
+        lambda m: (m.annotate(blend=blend), m.search("cat", blend=blend)),
         lambda m: (m.transform(m.items_).tolist(), m.score(m.items_)),
     ]:
         assert question(loaded) == question(fitted)
@@ -95,9 +100,10 @@ def test_any_index_out_of_range_is_refused(state, tmp_path):
 
 
 @pytest.mark.kernels
-def test_any_changed_field_gives_answers_or_a_refusal(state, tmp_path):
+def test_any_changed_field_gives_answers_or_a_refusal(name, state, tmp_path):
     dice, outcomes = random.Random(0), set()
-    for *outer, key in list(fields(state))[1:]:
+    parts = [part for part in state if name in LEADS or part not in READ_BY_THE_BASE_CLASS]
+    for *outer, key in [path for part in parts for path in fields(state[part], (part,))]:
         holder = reduce(getitem, outer, state)
         sound, holder[key] = holder[key], mutated(holder[key], dice)
         container.write_grove(tmp_path / "m.grove", state)

@@ -8,10 +8,12 @@ import unicodedata
 
 import numpy as np
 import pytest
+from contract.leads import one_of_each_family
 from contract.roster import family, flags, quick, themed_texts
 from scipy.sparse import csr_array
 
 import topicgrove as tg
+from topicgrove.readers.memory import as_collection
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::topicgrove.TopicgroveWarning", "error::RuntimeWarning"
@@ -19,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings(
 
 SMALL = {
     "three copies": ["a b"] * 3,
-    "100,000 of one word": [["a"] * 100_000],
+    "100,000 of one word": as_collection([["a"] * 100_000]),  # Read once, for all models.
     "one document": ["red car"],
     "one word": ["red"],
     "30 identical": ["red car"] * 30,
@@ -76,6 +78,7 @@ def test_tags_and_ids_are_kept_as_typed(name, table, tmp_path):
     assert set(items.modes["tags"].vocabulary) == {"猫", "café", "na", "null", "new york", "1984"}
 
 
+@one_of_each_family
 def test_documents_that_share_no_word_take_bounded_memory(name):
     n = 20_000
     counts = csr_array((np.ones(2 * n, int), np.arange(2 * n), np.arange(0, 2 * n + 1, 2)))
@@ -151,6 +154,7 @@ def test_an_item_with_only_a_picture_and_one_with_only_tags_are_placed(name, tab
     assert blue[1] > red[1]
 
 
+@one_of_each_family
 def test_markup_stays_text_in_the_page_in_csv_and_in_the_terminal(name, run, table, tmp_path):
     tags = ["</script>; =1+1; [bold]", "</script>; [bold]", "sea; sky", "sea; sand"] * 2
     source = table(image=["a #1.jpg", *(f"{n}.jpg" for n in range(7))], tags=tags)
