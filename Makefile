@@ -23,7 +23,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Without the extras, the tests of encoders and segmenters are skipped.
+# Without the extras, the tests of encoders, segmenters and videos are skipped.
 extras: $(VENV)/.installed-extras
 
 $(BIN)/python:
@@ -39,5 +39,5 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-extras: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet torch==2.13.0
-	$(BIN)/python -m pip install --quiet --editable ".[neural,cjk]"
+	$(BIN)/python -m pip install --quiet --editable ".[neural,cjk,video]"
 	touch $@

@@ -10,8 +10,9 @@ from sklearn.preprocessing import normalize
 
 from topicgrove.answers.predictor import Predictor, Reading
 from topicgrove.answers.space import Modes
-from topicgrove.data.answers import Hit
+from topicgrove.data.answers import Hit, ShotHit
 from topicgrove.data.collection import Collection
+from topicgrove.data.shots import shot_fields
 from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.features.encoders import encode_texts, has_text_side
 from topicgrove.features.queries import query_words
@@ -78,11 +79,12 @@ class Index:
             if len(groups) >= top or len(ranked) == len(rows):
                 break
             wanted *= 4
-        ids = self.items.ids
-        return [
-            Hit(ids[row], float(scores[row]), tuple(ids[copy] for copy in copies))
-            for row, *copies in groups[:top]
-        ]
+        return [self._hit(row, float(scores[row]), copies) for row, *copies in groups[:top]]
+
+    def _hit(self, row: int, score: float, copies: list[int]) -> Hit:
+        ids, shots = self.items.ids, self.items.shots
+        hit = Hit(ids[row], score, tuple(ids[copy] for copy in copies))
+        return ShotHit(**vars(hit), **shot_fields(shots, row)) if shots else hit
 
     @cached_property
     def _rankable(self) -> NDArray[np.intp]:

@@ -7,6 +7,7 @@ import typer
 from topicgrove import progress
 from topicgrove.cli.fitted import NewItems, TableFile, check_table, open_with_items, show
 from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet, reads_source
+from topicgrove.data.shots import shot_cells
 
 Ignore = Annotated[
     list[str] | None, typer.Option(metavar="MODE", help="Hide a mode of the items; repeats.")
@@ -42,7 +43,7 @@ def search(
 
     def cells(hit: Any) -> list[str]:
         copies = [f"also {', '.join(hit.duplicates)}"] if hit.duplicates else []
-        return [hit.id, f"{hit.score:.3f}", *copies]
+        return [hit.id, f"{hit.score:.3f}", *shot_cells(vars(hit)), *copies]
 
     check_table(output, within)
     with progress.shown(not quiet):

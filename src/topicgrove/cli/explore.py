@@ -8,6 +8,7 @@ from topicgrove import progress
 from topicgrove.cli.fitted import Root, TableFile, check_table, open_model, show
 from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet
 from topicgrove.cli.output import print_row
+from topicgrove.data.shots import shot_cells
 from topicgrove.errors import InputError
 from topicgrove.storage.atomic import check_writable, resolved
 
@@ -51,7 +52,8 @@ def items(
 
     def cells(item: Any) -> list[str]:
         scores = ("-" if score is None else f"{score:.2f}" for score in (item.fit, item.agreement))
-        return [item.id, *scores, f"#{item.path[-1]} {item.name}", ", ".join(item.tags)]
+        topic = f"#{item.path[-1]} {item.name}"
+        return [item.id, *scores, topic, ", ".join(item.tags), *shot_cells(vars(item))]
 
     check_table(output)
     with progress.shown(not quiet):

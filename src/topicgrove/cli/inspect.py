@@ -6,6 +6,7 @@ import typer
 
 from topicgrove.cli.options import Json, Source, reads_source
 from topicgrove.cli.output import print_json, print_row
+from topicgrove.data.shots import shot_cells
 from topicgrove.errors import InputError
 
 
@@ -41,4 +42,4 @@ def _print_item(item: dict[str, Any]) -> None:
     )
     others = (f"{key}: {item[key]}" for key in ("image", "label", "time") if key in item)
     vectors = (f"{mode}: a vector" for mode in item.get("vectors", ()))
-    print_row(item["id"], *bags, *vectors, *others)
+    print_row(item["id"], *shot_cells(item), *bags, *vectors, *others)

@@ -14,7 +14,7 @@ Source = Annotated[
     str | None,
     typer.Argument(
         metavar="SOURCE",
-        help="A folder of photos, a table, a data set, text or counts. Optional with --counts.",
+        help="Photos, videos, a table, a data set, text or counts. Optional with --counts.",
     ),
 ]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A .grove file that fit wrote.")]
@@ -62,6 +62,7 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
         _file("[NAME=]FILE", "Ready vectors: .npy, or a table joined by id; repeats."),
     ),
     "image": (str, _column("COL", "Paths, relative to the table.", usual="image, file_name")),
+    "video": (str, _column("COL", "Videos to cut into shots, likewise.", usual="video")),
     "tags": (list[str], _column("COL", "A mode of tags; repeats.", usual="tags, keywords")),
     "text": (
         list[str],
@@ -83,7 +84,7 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
     "grid": (int, _picture("PIXELS", "The step between patches.")),
     "scale": (int, _picture("PIXELS", "The width of a SIFT patch.")),
     "codebook_size": (int, _picture("N", "How many visual words each mode has.")),
-    "strict": (bool, _picture(None, "Stop at an unreadable picture.", "--strict")),
+    "strict": (bool, _picture(None, "Stop at an unreadable picture or video.", "--strict")),
     "no_cache": (bool, _picture(None, "Leave the disk cache of descriptors alone.", "--no-cache")),
     "tag_separator": (str, _word("MARK", "What stands between tags.", usual="found per column")),
     "min_df": (str, _word("N|SHARE", "Drop words that are in fewer items.")),

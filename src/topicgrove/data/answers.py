@@ -37,6 +37,18 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class ShotHit(Hit):
+    """A hit among shots, with its file and its times in seconds; None for any other item."""
+
+    video: str | None
+    start: float | None
+    end: float | None
+
+    def rows(self) -> Iterator[Row]:
+        yield {**next(super().rows()), "video": self.video, "start": self.start, "end": self.end}
+
+
+@dataclass(frozen=True)
 class Classification:
     """An item's likeliest label, and every label's probability, the likeliest first."""
 

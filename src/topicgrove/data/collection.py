@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.reading import Reading
+from topicgrove.data.shots import Shot
 
 T = TypeVar("T")
 
@@ -37,6 +38,7 @@ class Collection:
     columns: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)  # To group by.
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Tags as their owner writes them: {"paris": ("Places", "France", "Paris")}."""
+    shots: tuple[Shot | None, ...] | None = None  # A shot's picture is its keyframe.
     root: Path = Path()
     source: str = "the collection"  # What messages call it.
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -81,11 +83,13 @@ class Collection:
         if not folders or len({folder[0] for folder in folders}) > 1:
             return replace(self, root=root)
         shared = posixpath.commonpath(folders)
-        pictures = tuple(
-            posixpath.relpath(path, shared) if path and _ABSOLUTE.match(path) else path
-            for path in self.pictures or ()
-        )
-        return replace(self, root=root, pictures=pictures)
+
+        def shortened(path: str) -> str:
+            return posixpath.relpath(path, shared) if _ABSOLUTE.match(path) else path
+
+        pictures = tuple(path and shortened(path) for path in self.pictures or ())
+        shots = tuple(s and replace(s, video=shortened(s.video)) for s in self.shots or ())
+        return replace(self, root=root, pictures=pictures, shots=shots or None)
 
     def take(self, rows: ArrayLike) -> Self:
         """The items at these positions, or where this mask is true."""
@@ -99,6 +103,7 @@ class Collection:
             ids=tuple(self.ids[row] for row in chosen),
             modes={name: mode.take(chosen) for name, mode in self.modes.items()},
             pictures=pick(self.pictures),
+            shots=pick(self.shots),
             labels=pick(self.labels),
             times=pick(self.times),
             snippets=pick(self.snippets),

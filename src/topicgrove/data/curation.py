@@ -29,6 +29,15 @@ class ItemReport:
 
 
 @dataclass(frozen=True)
+class ShotReport(ItemReport):
+    """An item among shots, with its file and its times in seconds; None for any other item."""
+
+    video: str | None
+    start: float | None
+    end: float | None
+
+
+@dataclass(frozen=True)
 class Share:
     """A topic's share of one group's items, or their mean proportion of it, with a 95% interval."""
 

@@ -11,6 +11,7 @@ class ReadOptions:
 
     # Columns
     image: str | None = None
+    video: str | None = None  # "" reads none.
     tags: tuple[str, ...] | None = None
     text: tuple[str, ...] | None = None
     id: str | None = None

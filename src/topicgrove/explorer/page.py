@@ -1,11 +1,13 @@
 """Write the explorer: one HTML file that holds its data, pictures, scripts and styles."""
 
 import hashlib
+import os
 from base64 import b64encode
 from importlib.resources import files
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from string import Template
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,7 @@ from topicgrove.data.survey import Survey
 from topicgrove.errors import warn
 from topicgrove.explorer.content import page_json
 from topicgrove.explorer.thumbnails import make_thumbnails
-from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
+from topicgrove.storage.atomic import StrPath, atomic_write, check_writable, resolved
 
 # The scripts share one scope, and a view shows its panels in the order in which they are added.
 SCRIPTS = (
@@ -37,7 +39,7 @@ def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
     check_writable(path)
     pictures, about_pictures = _pictures(survey, n_jobs)
     title = PurePath(*PurePath(survey.items.source).parts[-2:])  # A file may be just data.csv.
-    extra = {"title": str(title), "pictures": about_pictures}
+    extra = {"title": str(title), "pictures": about_pictures, **_shots(survey.items, path)}
     content = page_json(survey, extra, _CONTENT_BYTES)
     sources = "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
     script = f'"use strict";\n(() => {{\n{sources}}})();'
@@ -78,6 +80,27 @@ def _pictures(survey: Survey, n_jobs: int) -> tuple[str, dict[str, Any]]:
     chunks = ("\n".join(lines[at : at + _CHUNK]) for at in range(0, len(lines), _CHUNK))
     elements = (f'<script class="thumbnails" type="text/plain">{each}</script>' for each in chunks)
     return "\n".join(elements), about
+
+
+def _shots(items: Collection, page: StrPath) -> dict[str, Any]:
+    """Each video's name and address, and for each item its video's position, start and end."""
+    if not items.shots:
+        return {}
+    names = dict.fromkeys(shot.video for shot in items.shots if shot)
+    positions, folder = {name: at for at, name in enumerate(names)}, resolved(page).parent
+    return {
+        "videos": [(name, _address(items.root / name, folder)) for name in names],
+        "shots": [shot and (positions[shot.video], shot.start, shot.end) for shot in items.shots],
+    }
+
+
+def _address(file: Path, folder: Path) -> str:
+    """Relative, so that a page and its videos can move or be served together."""
+    file = resolved(file.parent) / file.name
+    try:
+        return "./" + quote(os.fsencode(os.path.relpath(file, folder).replace(os.sep, "/")))
+    except ValueError:  # On another drive.
+        return file.as_uri()
 
 
 def _prominent_first(survey: Survey) -> NDArray[np.intp]:

@@ -86,11 +86,13 @@ class Summary:
         has_vector = {key: mode.present for key, mode in collection.vector_modes.items()}
         for row, name in enumerate(collection.ids):
             bags = {key: _bag(mode, row) for key, mode in collection.token_modes.items()}
+            shot = collection.shots[row] if collection.shots else None
             vectors = [key for key, present in has_vector.items() if present[row]]
             yield {
                 "id": name,
                 "tokens": {key: bag for key, bag in bags.items() if bag},
                 **({"vectors": vectors} if vectors else {}),
+                **(asdict(shot) if shot else {}),
                 **{key: values[row] for key, values in extras.items() if values and values[row]},
             }
 
@@ -110,6 +112,7 @@ class Summary:
             }
             for name, mode in collection.vector_modes.items()
         }
+        roles = ["id", "image", "label", "time", *(["video"] if collection.shots else [])]
         reading = collection.reading or Reading("in memory")
         return {
             "source": collection.source,
@@ -118,7 +121,7 @@ class Summary:
             "skipped": {why: list(names) for why, names in reading.skipped.items() if names},
             "items": len(collection),
             "empty_items": int((~filled).sum()),
-            "columns": {role: getattr(options, role) for role in ("id", "image", "label", "time")},
+            "columns": {role: getattr(options, role) for role in roles},
             "pictures": {
                 "items": len(paths),
                 "missing": asdict(_commonest(missing)),
@@ -145,10 +148,14 @@ class Summary:
         for reason, names in facts["skipped"].items():
             yield f"  {len(names):,} skipped as {reason}: {Words(len(names), names[:_EXAMPLES])}"
         fallback = "the pictures' paths" if pictures["items"] else "row numbers, from 0"
-        yield f"ids: column {columns['id']!r}" if columns["id"] else f"ids: {fallback}"
+        origin = f"column {columns['image']!r}"
+        if "video" in columns:
+            fallback, origin = "the videos' paths", f"keyframes from column {columns['video']!r}"
+        ids = f"column {columns['id']!r}" if columns["id"] else fallback
+        yield f"ids: {ids}, with each shot's start" if "video" in columns else f"ids: {ids}"
         if pictures["items"]:
             yield (
-                f"pictures: column {columns['image']!r}, in {_count(pictures['items'], 'item')}; "
+                f"pictures: {origin}, in {_count(pictures['items'], 'item')}; "
                 f"features: {', '.join(pictures['features']) or 'none'}"
             )
             if (missing := Words(**pictures["missing"])).count:

@@ -14,7 +14,8 @@ from sklearn.base import TransformerMixin
 
 from topicgrove.answers import curation, shares
 from topicgrove.data.collection import Collection
-from topicgrove.data.curation import ItemReport, Share
+from topicgrove.data.curation import ItemReport, Share, ShotReport
+from topicgrove.data.shots import shot_fields
 from topicgrove.data.survey import Survey, WordsByTopic
 from topicgrove.data.topics import TopicList, TopicTree
 from topicgrove.errors import InputError
@@ -129,8 +130,9 @@ class Exploring(TransformerMixin, Answering):
         unsorted = rows if topic is None else -self._belonging(topic, typicality)[rows]
         key = {None: unsorted, "fit": fit, "agreement": agreement}[sort]
         tags, absent = _tag_lists(items), [None] * len(rows)
-        return Results(
-            ItemReport(
+
+        def report(at: int) -> ItemReport:
+            item = ItemReport(
                 items.ids[at],
                 tuple(paths[rows[at]].tolist()),
                 topics[paths[rows[at], -1]].name,
@@ -139,8 +141,9 @@ class Exploring(TransformerMixin, Answering):
                 tags[at],
                 *((column or absent)[at] for column in (items.pictures, items.labels, items.times)),
             )
-            for at in np.argsort(key, kind="stable")
-        )
+            return ShotReport(**vars(item), **shot_fields(items.shots, at)) if items.shots else item
+
+        return Results(map(report, np.argsort(key, kind="stable").tolist()))
 
     def topic_shares(self, by: str, *, level: int | None = None) -> Results[Share]:
         """Each topic's share of each period (`by="time"`) or of each value of a column, with 95%

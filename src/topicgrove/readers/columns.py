@@ -7,9 +7,11 @@ from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.table import Table, listed
 from topicgrove.readers.vector_columns import vector_columns
+from topicgrove.readers.videos.files import is_video
 
 DEFAULTS = {
     "image": ("image", "file_name"),
+    "video": ("video",),
     "tags": ("tags", "keywords"),
     "text": ("text", "caption", "captions"),
     "id": ("id",),
@@ -17,7 +19,7 @@ DEFAULTS = {
     "time": ("time", "date", "year"),
     "language": (),
 }
-CONTENT = (*DEFAULTS["image"], *DEFAULTS["tags"], *DEFAULTS["text"])
+CONTENT = (*DEFAULTS["image"], *DEFAULTS["video"], *DEFAULTS["tags"], *DEFAULTS["text"])
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Roles:
     """Column names. `tags` and `text` map each mode's name to its column."""
 
     image: str | None
+    video: str | None
     tags: dict[str, str]
     text: dict[str, str]
     id: str | None
@@ -61,6 +64,8 @@ def choose_roles(
     for role, usual in DEFAULTS.items():
         if found[role] is None and _names(earlier, role) != ():
             found[role] = tuple(free(usual))
+    if asked.video is None:
+        found["video"] = tuple(name for name in found["video"] or () if _names_videos(table, name))
 
     def one(role: str) -> str | None:
         return next(iter(found[role] or ()), None)
@@ -73,6 +78,7 @@ def choose_roles(
     vectors = vector_columns(table, unused)
     roles = Roles(
         one("image"),
+        one("video"),
         modes("tags"),
         modes("text"),
         one("id"),
@@ -82,7 +88,7 @@ def choose_roles(
         vectors,
         tuple(title for at, title in unused.items() if title and at not in vectors.values()),
     )
-    if not (roles.image or roles.tags or roles.text or roles.vectors or has_vectors):
+    if not (roles.image or roles.video or roles.tags or roles.text or roles.vectors or has_vectors):
         raise InputError(
             f"{table.source} has no column of pictures, tags or text under "
             f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
@@ -108,7 +114,15 @@ def choose_roles(
 
 def _names(options: ReadOptions | None, role: str) -> tuple[str, ...] | None:
     value = getattr(options, role, None)
+    if role == "video" and value == "":
+        return ()
     return (value,) if isinstance(value, str) else value
+
+
+def _names_videos(table: Table, column: str) -> bool:
+    """A column called `video` may as well hold ids or addresses."""
+    cells = table.values(table.find(column) or 0)
+    return any(isinstance(c, str) and is_video(c.strip()) and "://" not in c for c in cells)
 
 
 def _name_modes(

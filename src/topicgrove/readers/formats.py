@@ -19,6 +19,7 @@ from topicgrove.readers.table import Table, listed
 from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.frames import is_frame, read_frame
 from topicgrove.readers.tables.shards import read_shards
+from topicgrove.readers.videos import layouts as videos
 
 # In the order in which they are tried: a COCO file is JSON too, and MIRFLICKR a folder of pictures.
 LAYOUTS = {
@@ -27,6 +28,7 @@ LAYOUTS = {
         *datasets.LAYOUTS,
         *counts.LAYOUTS,
         *photos.LAYOUTS,
+        *videos.LAYOUTS,
         *tables.LAYOUTS,
         *datasets.PLAIN_TEXT,
     )
@@ -36,6 +38,7 @@ _LOOKED_AT = 30  # Files. A download of counts has few.
 _CURES = {
     ".npy": "Give it to --embedding, with a table that has a row for each vector as the source.",
     **dict.fromkeys([".zip", ".7z", ".rar"], "Unpack it, and give the folder."),
+    **dict.fromkeys([".srt", ".vtt"], "Give the video that these subtitles lie beside."),
     ".grove": "It is named as a model is. See what it holds with `topicgrove info`.",
 }
 
@@ -78,7 +81,7 @@ def _recognised(path: Path) -> Layout:
         if layout.recognises(path):
             if layout.name == "texts":
                 _refuse_counts_in(path)
-            if layout.name == "photos" and any(map(_HUB_SHARD.search, names_in(path / "data"))):
+            if layout.name in ("photos", "videos") and _has_hub_shards(path):
                 return LAYOUTS["shards"]  # The pictures belong to the data set's README.
             return layout
     if path.is_dir():
@@ -87,6 +90,10 @@ def _recognised(path: Path) -> Layout:
         raise InputError(f"{path} cannot be a SOURCE. {cure}")
     problem = "holds no pictures, tables or texts" if path.is_dir() else "is in no known format"
     raise InputError(f"{path} {problem}. If it is one of {', '.join(LAYOUTS)}, give --format.")
+
+
+def _has_hub_shards(folder: Path) -> bool:
+    return any(map(_HUB_SHARD.search, names_in(folder / "data")))
 
 
 def _refuse_counts_in(folder: Path) -> None:

@@ -14,6 +14,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.reading import Reading
+from topicgrove.data.shots import Shot
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.columns import Roles
 from topicgrove.readers.counting import count_tokens
@@ -84,7 +85,8 @@ def gather_items(
     options: ReadOptions,
     earlier: Collection | None,
 ) -> Collection:
-    """The collection's options name the columns and separators that were used."""
+    """The collection's options name the columns and separators that were used. A video is still
+    one item, with a shot of no length."""
     paths = _paths(table, roles)
     groups = group_rows(table, rows, roles, paths)
     check_repeats(table, rows, groups, paths)
@@ -121,7 +123,8 @@ def gather_items(
     if widest >= _NARROWEST_EMBEDDING and earlier is None and options.features is None:
         options = replace(options, features=())
     ready = {name: mode.take(np.asarray(firsts, np.intp)) for name, mode in table.modes.items()}
-    pictures = column(paths) if paths else ()
+    pictures = column(paths) if paths and roles.image else ()
+    videos = column(_column_paths(table, roles.video)) if roles.video else ()
     spellings = commonest_spellings(written)
     if table.hierarchies:
         tags = set(map(plain_tag, written))
@@ -135,6 +138,7 @@ def gather_items(
         ids=groups.ids,
         modes={**modes, **vectors, **ready},
         pictures=pictures if any(pictures) else None,
+        shots=tuple(Shot(path, 0, 0) if path else None for path in videos) if any(videos) else None,
         labels=column(read_labels(table, roles.label), all_labels) if roles.label else None,
         times=column(iso_times(table.texts(roles.time), table.place)) if roles.time else None,
         snippets=snippets(modes.values()),
@@ -146,6 +150,7 @@ def gather_items(
         options=replace(
             options,
             image=roles.image,
+            video=roles.video or options.video,
             tags=tuple(roles.tags),
             text=tuple(roles.text),
             id=roles.id,
@@ -163,11 +168,19 @@ def _pick(values: Sequence[T], rows: Sequence[int]) -> Sequence[T]:
 
 
 def _paths(table: Table, roles: Roles) -> Sequence[str | None] | None:
-    """Of every row's picture, with forward slashes and from the table's root."""
-    if roles.image is None:
-        return None
-    paths = table.texts(roles.image)
-    if table.layout != "photos":  # Those paths were found on this disk, not typed on another.
+    """Of every row's video, or else its picture."""
+    columns = [
+        _column_paths(table, name) for name in (roles.video, roles.image) if name is not None
+    ]
+    if len(columns) == 2:
+        return [video or picture for video, picture in zip(*columns, strict=True)]
+    return columns[0] if columns else None
+
+
+def _column_paths(table: Table, name: str) -> Sequence[str | None]:
+    """With forward slashes and from the table's root."""
+    paths = table.texts(name)
+    if table.layout not in ("photos", "videos"):  # Those were found here, not typed elsewhere.
         paths = [path and path.replace("\\", "/") for path in paths]
     if not any(table.folders):
         return paths
@@ -244,6 +257,7 @@ def _grouping_columns(
     """The columns of short, repeated values that are no mode, id, label or time."""
     names = [
         roles.image,
+        roles.video,
         roles.id,
         roles.label,
         roles.time,

@@ -1,7 +1,7 @@
 """Open a picture, whether it is a file or lies packed in one.
 
 A packed picture's path is `FILE::NAME@PLACE`: in a tar, a member's base name and the offset of its
-header; in a Parquet file, a column and a row.
+header; in a Parquet file, a column and a row. A keyframe's is `VIDEO::12.400s`.
 """
 
 import os
@@ -15,8 +15,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from topicgrove.readers.packed import Cursor, open_cursor
+from topicgrove.readers.videos.decoding import BrokenVideoError, keyframe
 
 _REFERENCE = re.compile(r"(.+)::([^:]+)@([0-9]{1,18})", re.DOTALL)
+_KEYFRAME = re.compile(r"(.+)::([0-9]{1,10}\.[0-9]{3})s", re.DOTALL)
 
 
 class UnreadablePictureError(Exception):
@@ -29,16 +31,25 @@ class _Packed(NamedTuple):
     name: str
 
 
+class _Moment(NamedTuple):
+    file: Path
+    seconds: float
+
+
 def reference(file: str, name: str, place: int) -> str:
     """The path of a picture within `file`."""
     escaped = re.sub(r"[%/\\:]", lambda mark: f"%{ord(mark[0]):02X}", name)
     return f"{file}::{escaped}@{place}"
 
 
+def keyframe_path(video: str, seconds: float) -> str:
+    return f"{video}::{seconds:.3f}s"
+
+
 def picture_exists(root: Path, name: str) -> bool:
     """Whether the picture's file, or the file that holds it, is there. Nothing is opened."""
-    packed = _packed(root / name)
-    return os.path.isfile(packed.file if packed else root / name)  # noqa: PTH113
+    within = _packed(root / name) or _moment(root / name)
+    return os.path.isfile(within.file if within else root / name)  # noqa: PTH113
 
 
 def open_picture(path: Path) -> BufferedReader | BytesIO:
@@ -66,7 +77,8 @@ class Pictures:
 
     def open(self, at: int) -> BufferedReader | BytesIO:
         if at not in self._packed:
-            return _open_file(self._paths[at])
+            moment = _moment(self._paths[at])
+            return _open_keyframe(moment) if moment else _open_file(self._paths[at])
         with self._lock:
             while at not in self._held:
                 upcoming = next(self._upcoming)
@@ -99,6 +111,20 @@ def _packed(path: Path) -> _Packed | None:
     if match is None or os.path.lexists(path):
         return None
     return _Packed(path.parent / match[1], int(match[3]), unquote(match[2]))
+
+
+def _moment(path: Path) -> _Moment | None:
+    match = _KEYFRAME.fullmatch(path.name)
+    if match is None or os.path.lexists(path):
+        return None
+    return _Moment(path.parent / match[1], float(match[2]))
+
+
+def _open_keyframe(moment: _Moment) -> BytesIO:
+    try:
+        return keyframe(*moment)
+    except BrokenVideoError as error:
+        raise UnreadablePictureError(str(error)) from None
 
 
 def _open_file(path: Path) -> BufferedReader:

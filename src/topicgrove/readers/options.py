@@ -77,7 +77,7 @@ def _separator(option: str, value: Any) -> str:
 
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["image", "language"], _column),
+    **dict.fromkeys(["image", "video", "language"], _column),
     **dict.fromkeys(["id", "label", "time"], _column_or_file),
     **dict.fromkeys(["tags", "text"], _columns),
     **dict.fromkeys(["grid", "scale", "codebook_size"], _positive),

@@ -24,6 +24,7 @@ def read(
     format: str | None = None,
     encoding: str | None = None,
     image: str | None = None,
+    video: str | None = None,
     tags: str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
     id: str | Path | None = None,
@@ -51,19 +52,22 @@ def read(
     """Read a collection as it is kept. Any item may lack any mode.
 
     No picture is opened and no word is dropped yet: a fit does that, by the options given here.
+    Videos are decoded, since each of their shots is an item.
 
     Parameters
     ----------
     source : path, or a pandas or Polars data frame
-        A folder of photos; a table (CSV, TSV, JSON, JSON Lines, Parquet or xlsx) or its shards; a
-        data set (COCO, Flickr8k, MIRFLICKR, Hugging Face or WebDataset); plain text; or a file of
-        counts, which becomes the mode "words". It may be left out if `counts` is given.
+        A folder of photos or videos; a table (CSV, TSV, JSON, JSON Lines, Parquet or xlsx) or its
+        shards; a data set (COCO, Flickr8k, MIRFLICKR, Hugging Face or WebDataset); plain text; or
+        a file of counts, which becomes the mode "words". It may be left out if `counts` is given.
     format : str
         The source's layout, such as "csv" or "ldac". By default its name and content tell that.
     encoding : str
         Of text files, such as "cp1251". By default it is recognised.
     image : str
         The column of picture paths, relative to the table. By default `image` or `file_name`.
+    video : str
+        The column of video paths, relative to the table. By default `video`; "" reads none.
     tags, text : str or list of str
         Columns that each become a mode. By default `tags` and `keywords`, and `text`, `caption`
         and `captions`. An empty list reads none.
@@ -104,7 +108,7 @@ def read(
     tag_separator : str
         What stands between tags. By default it is decided for each column.
     strict : bool
-        Make an unreadable picture an error rather than a warning.
+        Make an unreadable picture, video or subtitle file an error rather than a warning.
     cache : bool
         Keep pictures' descriptors on disk for the next fit.
     like : fitted model or Collection
@@ -112,6 +116,7 @@ def read(
     """
     given = checked_options(
         image=image,
+        video=video,
         tags=tags,
         text=text,
         id=id,
@@ -160,7 +165,13 @@ def read(
             embedding, items, first_rows(table, rows, roles), len(table), known
         )
         items = replace(items, modes={**items.modes, **vectors})
-    return replace(items, strict=bool(strict), cache=bool(cache))
+    items = replace(items, strict=bool(strict), cache=bool(cache))
+    if items.shots:
+        from topicgrove.readers.videos.shots import cut_into_shots  # It loads OpenCV.
+
+        has_text = known is None or any(mode.kind == "text" for mode in known.modes.values())
+        items = cut_into_shots(items, known, encoding, subtitled=has_text and asked.text != ())
+    return items
 
 
 def _check_names(table: Table, roles: Roles) -> None:
@@ -176,7 +187,14 @@ def _columns(*options: ReadOptions | None) -> tuple[str, ...]:
     return tuple(
         name
         for each in filter(None, options)
-        for name in (each.image, *(each.tags or ()), *(each.text or ()), each.id, each.label)
+        for name in (
+            each.image,
+            each.video,
+            *(each.tags or ()),
+            *(each.text or ()),
+            each.id,
+            each.label,
+        )
         if name
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from topicgrove.data.collection import Collection
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.readers.photos.files import Photo, group, is_clutter, is_picture, is_raw
 from topicgrove.storage.atomic import resolved
 
@@ -42,12 +42,19 @@ def find_places(items: Collection) -> dict[str, Place]:
     for folder, names in joined.items():
         by_name = _in_folder(folder, set(names.values()))
         places |= {id: by_name[name] for id, name in names.items() if name in by_name}
+    if not places and items.shots:
+        raise InputError(
+            f"{items.source} holds shots of videos, and only a photo can have a sidecar. "
+            "Write the suggestions to a table with -o FILE."
+        )
     if not places:
         raise InputError(
             f"No item of {items.source} has a picture file, so there is no place for a sidecar. "
             "Unpack pictures that are in an archive or a Parquet file; if they moved, give their "
             "folder as SOURCE."
         )
+    if shots := sum(map(bool, items.shots or ())):
+        warn(f"Only a photo can have a sidecar, so {shots:,} shots of videos are passed over.")
     return {id: places[id] for id in items.ids if id in places}
 
 

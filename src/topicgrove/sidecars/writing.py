@@ -122,7 +122,8 @@ def undo_xmp(
             advance(1)
     plan.carry_out(dry_run)
     pictures = zip(items.ids, items.pictures or (), strict=False)
-    if lost := [id for id, picture in pictures if picture and id not in places]:
+    shots = {id for id, shot in zip(items.ids, items.shots or (), strict=False) if shot}
+    if lost := [id for id, picture in pictures if picture and not (id in places or id in shots)]:
         warn(
             f"These items have no picture file, so their sidecars are passed over: "
             f"{listed(lost, 5)}. If they moved, give their folder as SOURCE."

@@ -11,6 +11,7 @@ import numpy as np
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import MAX_ITEM_TOKENS, Mode, TokenKind, TokenMode, VectorMode
 from topicgrove.data.options import SEGMENTERS, ReadOptions
+from topicgrove.data.shots import MAX_SECONDS, Shot
 from topicgrove.storage.section import Section, counts_state
 
 
@@ -19,6 +20,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "ids": collection.ids,
         "modes": [{"name": name, **_mode_state(mode)} for name, mode in collection.modes.items()],
         "pictures": collection.pictures,
+        "shots": _shots_state(collection.shots) if collection.shots else None,
         "labels": collection.labels,
         "times": collection.times,
         "snippets": collection.snippets,
@@ -45,6 +47,7 @@ def collection_from(section: Section) -> Collection:
         ids=ids,
         modes=modes,
         pictures=per_item("pictures"),
+        shots=_shots_from(section.section("shots"), len(ids)) if section.has("shots") else None,
         labels=per_item("labels"),
         times=per_item("times"),
         snippets=per_item("snippets"),
@@ -86,7 +89,7 @@ def options_from(section: Section) -> ReadOptions:
 
     getters: dict[str, Any] = {
         **dict.fromkeys(
-            ["image", "id", "label", "time", "language", "tag_separator"], section.text
+            ["image", "video", "id", "label", "time", "language", "tag_separator"], section.text
         ),
         **dict.fromkeys(["tags", "text", "features", "stop_words"], section.texts),
         **dict.fromkeys(["grid", "scale", "codebook_size"], lambda key: section.integer(key, 1)),
@@ -110,6 +113,23 @@ def fingerprint(collection: Collection) -> str:
         for array in (mode.counts.indptr, mode.counts.indices, mode.counts.data):
             digest.update(np.ascontiguousarray(array, "<i4").data)
     return digest.hexdigest()
+
+
+def _shots_state(shots: tuple[Shot | None, ...]) -> dict[str, Any]:
+    seconds = np.array([(shot.start, shot.end) if shot else (0, 0) for shot in shots])
+    return {
+        "videos": [shot and shot.video for shot in shots],
+        "milliseconds": np.rint(1000 * seconds).astype(np.int64),
+    }
+
+
+def _shots_from(part: Section, n_items: int) -> tuple[Shot | None, ...]:
+    videos = part.optional_texts("videos", n_items)
+    starts, ends = part.array("milliseconds", np.int64, (n_items, 2)).T / 1000
+    sound = (starts >= 0) & (starts <= ends) & (ends <= MAX_SECONDS)
+    part.require(sound.all(), "milliseconds", "must each be a start and a later end")
+    spans = zip(videos, starts.tolist(), ends.tolist(), strict=True)
+    return tuple(Shot(video, start, end) if video else None for video, start, end in spans)
 
 
 def _spellings_state(collection: Collection) -> list[dict[str, Any]]:

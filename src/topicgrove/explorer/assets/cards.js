@@ -7,6 +7,14 @@ function pictureFrame(item, alt = "") {
   return h("span.picture.missing", null, item.picture ? "Picture missing" : "No picture");
 }
 
+/** Opens a shot's video at its start, in a tab of its own. */
+function playLink({ video, start, link }, selector, ...children) {
+  const title = `Play ${video} from ${clock(start)}`;
+  return h(selector, { href: link, target: "_blank", title, "aria-label": title }, children);
+}
+
+const playBadge = (shot) => shot && playLink(shot, "a.play", clock(shot.start));
+
 function card(item, note) {
   const words = wordsOf(item).slice(0, 14).join(", ");
   const remark = note && h("span.note", null, note);
@@ -15,7 +23,7 @@ function card(item, note) {
     return h("li", null, h("a.card.document", { href: itemLink(item) },
       h("span.excerpt", { dir: "auto" }, item.snippet || words || "No words"),
       h("span.source", { dir: "auto" }, labelled ? `${item.label} · ${item.id}` : item.id),
-      remark));
+      remark), playBadge(item.shot));
   }
   const caption = words || item.snippet;
   return h("li", null, h("a.card", { href: itemLink(item), title: item.id },
@@ -23,7 +31,7 @@ function card(item, note) {
     caption
       ? h("span.caption", { dir: "auto" }, caption)
       : data.modes.length > 0 && h("span.caption.untagged", null, "untagged"),
-    remark));
+    remark), playBadge(item.shot));
 }
 
 /** `note(item)` is an optional line under each card. */

@@ -11,6 +11,8 @@ function csvOf(list, topic) {
   const columns = [
     ["id", (item) => item.id],
     data.items.picture && ["picture", (item) => item.picture],
+    ...(data.shots ? ["video", "start", "end"] : [])
+      .map((name) => [name, (item) => item.shot?.[name]]),
     data.items.label && ["label", (item) => item.label],
     data.items.time && ["time", (item) => item.time],
     ["topic", (item) => item.leaf.id],

@@ -36,6 +36,13 @@ for (const entry of entries) {
 const root = topics.get(entries[0].id);
 const ancestry = (topic) => (topic ? [...ancestry(topic.parent), topic] : []);
 
+function shotOf(row) {
+  if (!data.shots?.[row]) return null;
+  const [at, start, end] = data.shots[row];
+  const [video, address] = data.videos[at];
+  return { video, start, end, link: `${address}#t=${start}` };
+}
+
 const items = data.items.id.map((id, row) => {
   const field = (name) => data.items[name]?.[row] ?? null;
   const path = ancestry(topics.get(field("path").at(-1)));
@@ -45,6 +52,7 @@ const items = data.items.id.map((id, row) => {
     path,
     leaf: path.at(-1),
     picture: field("picture"),
+    shot: shotOf(row),
     label: field("label"),
     time: field("time"),
     snippet: field("snippet"),

@@ -35,6 +35,12 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 const clipped = (text, most) =>
   ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 
+function clock(seconds) {
+  const whole = Math.floor(seconds);
+  const parts = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60, whole % 60];
+  return parts.map((part) => String(part).padStart(2, "0")).join(":").replace(/^00:0?|^0/, "");
+}
+
 function download(name, blob) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();

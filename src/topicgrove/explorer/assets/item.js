@@ -23,8 +23,11 @@ addPanel("item", (item) => {
 addPanel("item", (item) => isList && mixturePanel(item));
 
 addPanel("item", (item) => {
+  const { shot } = item;
+  const picture = item.picture &&
+    pictureFrame(item, wordsOf(item).slice(0, 14).join(", ") || item.id);
   const exhibit = [
-    item.picture && pictureFrame(item, wordsOf(item).slice(0, 14).join(", ") || item.id),
+    shot ? playLink(shot, "a.keyframe", picture, h("span.play", null, clock(shot.start))) : picture,
     item.snippet && h("blockquote", { dir: "auto" }, item.snippet),
   ].filter(Boolean);
   return h("div.specimen", null,
@@ -49,10 +52,12 @@ function ownWords(mode, item) {
 }
 
 function itemFacts(item) {
+  const { shot } = item;
   const facts = [
     [isList ? "Largest topic" : "Topic",
       h("a", { href: topicLink(item.leaf) }, `#${item.leaf.id} ${item.leaf.name}`)],
-    ["File", item.picture],
+    ["File", shot ? shot.video : item.picture],
+    ["Shot", shot && playLink(shot, "a", `${clock(shot.start)} to ${clock(shot.end)}`)],
     ["Label", item.label],
     ["Time", item.time],
     ["Fit", item.fit != null && `${decimal(item.fit)} with the rest of its topic`],

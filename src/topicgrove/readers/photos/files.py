@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
@@ -65,8 +65,8 @@ def walk(folder: Path) -> tuple[list[str], dict[str, list[str]]]:
     return files, {reason: sorted(skipped[reason]) for reason in sorted(skipped)}
 
 
-def holds_pictures(folder: Path) -> bool:
-    return any(map(is_picture, _files(folder, defaultdict(list))))
+def holds(folder: Path, is_wanted: Callable[[str], bool]) -> bool:
+    return any(map(is_wanted, _files(folder, defaultdict(list))))
 
 
 def _files(folder: Path, skipped: dict[str, list[str]]) -> Iterator[str]:

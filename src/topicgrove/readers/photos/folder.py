@@ -16,6 +16,7 @@ from topicgrove.readers.photos.xmp import Levels, merged, tag_of
 from topicgrove.readers.table import Cell, Table, listed
 from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tags import choose_separator, name_of, parse_lists
+from topicgrove.readers.videos.files import is_surely_video
 
 _TXT = "txt"  # The column that holds the .txt files as they are, if an option names it.
 _MOST_NAMED = 5
@@ -100,6 +101,11 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
         lone = path.lower().endswith((".xmp", ".txt"))
         reason = "sidecars and texts with no picture" if lone else "files that are no pictures"
         skipped.setdefault(reason, []).append(path)
+    if videos := list(filter(is_surely_video, others)):
+        warn(
+            f"{folder} is read as a folder of pictures, without its videos: "
+            f"{listed(videos, _MOST_NAMED)}. To read those instead, give --format videos."
+        )
     top = [folder / path for path in others if "/" not in path]
     if found := [path for path in top if any(each.recognises(path) for each in tables.LAYOUTS)]:
         warn(

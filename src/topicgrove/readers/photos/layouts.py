@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from topicgrove.readers.layout import Layout
-from topicgrove.readers.photos.files import holds_pictures, is_picture
+from topicgrove.readers.photos.files import holds, is_picture
 from topicgrove.readers.photos.folder import read_chosen_photos, read_photos
 
 
 def _is_photos(path: Path) -> bool:
-    return holds_pictures(path) if path.is_dir() else is_picture(path.name) and path.is_file()
+    return holds(path, is_picture) if path.is_dir() else is_picture(path.name) and path.is_file()
 
 
 LAYOUTS: tuple[Layout, ...] = (Layout("photos", _is_photos, read_photos, read_chosen_photos),)

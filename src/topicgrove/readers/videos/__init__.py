@@ -1,0 +1,1 @@
+"""Videos, their subtitles, and the shots that they are cut into."""

@@ -1,0 +1,50 @@
+"""Read a folder of videos, or one video, as a table with a row for each."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.layout import Hints, Layout
+from topicgrove.readers.photos.files import CLUTTER, LOOPS, holds, walk
+from topicgrove.readers.photos.folder_names import labels_and_splits
+from topicgrove.readers.table import Table, listed
+from topicgrove.readers.tables import layouts as tables
+from topicgrove.readers.videos.files import SUBTITLE_SUFFIXES, is_surely_video, is_video
+
+
+def _is_videos(path: Path) -> bool:
+    return holds(path, is_surely_video) if path.is_dir() else is_video(path.name)
+
+
+def _read_videos(source: Path, hints: Hints) -> Table:
+    if not source.is_dir():
+        return Table.of(source, source.parent, {"video": [source.name]})
+    paths, skipped = walk(source)
+    for reason in sorted(skipped.keys() - {CLUTTER, LOOPS}):
+        warn(f"{source}: {reason} are skipped: {listed(skipped[reason], 5)}.")
+    others = [p for p in paths if not (is_video(p) or p.lower().endswith(SUBTITLE_SUFFIXES))]
+    skipped["files that are no videos"] = others
+    # Downloaders leave a .json beside each video.
+    top = (source / path for path in others if "/" not in path and not path.endswith(".json"))
+    if table := next((p for p in top if any(each.recognises(p) for each in tables.LAYOUTS)), None):
+        warn(
+            f"{source} is read as a folder of videos, without the table {table.name}. "
+            f"To read the table, give {table} as the source."
+        )
+    return _table(source, source, paths, skipped)
+
+
+def _read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
+    return _table(pattern, root, names, {})
+
+
+def _table(source: Path, root: Path, paths: list[str], skipped: dict[str, list[str]]) -> Table:
+    if not (videos := list(filter(is_video, paths))):
+        raise InputError(f"{source} holds no videos. Check the path, or give another --format.")
+    labels, splits = labels_and_splits(videos)
+    columns: dict[str, Sequence[str | None]] = {"video": videos, "label": labels, "split": splits}
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    return Table.of(source, root, filled, skipped=skipped)
+
+
+LAYOUTS: tuple[Layout, ...] = (Layout("videos", _is_videos, _read_videos, _read_chosen),)

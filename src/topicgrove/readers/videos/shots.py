@@ -1,0 +1,192 @@
+"""Replace each item that has a video by its shots."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from topicgrove import progress
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import Mode, VectorMode
+from topicgrove.data.reading import Reading
+from topicgrove.data.shots import HISTOGRAM, Shot, clock
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.locations import keyframe_path
+from topicgrove.readers.texts import Text, TextMode, read_texts, ready_words, snippets
+from topicgrove.readers.videos.decoding import BrokenVideoError, open_video, require_pyav
+from topicgrove.readers.videos.files import SubtitleFiles
+from topicgrove.readers.videos.scanning import BINS, Stretch, scan
+from topicgrove.readers.videos.subtitles import Cue, read_cues, unrolled, words_within
+
+_MOST_NAMED = 5
+
+
+class _Part(NamedTuple):
+    """A shot, or a whole item that has no video."""
+
+    row: int
+    video: str = ""
+    stretch: Stretch | None = None
+    said: str = ""
+
+
+def cut_into_shots(
+    items: Collection, earlier: Collection | None, encoding: str | None, subtitled: bool
+) -> Collection:
+    """`items` have a shot of no length for each video. Its shots inherit all else that it has."""
+    require_pyav()
+    if HISTOGRAM in items.modes:
+        raise InputError(
+            f"{items.source} has a mode called {HISTOGRAM!r}, which is also the name of the "
+            "shots' colours. Rename it."
+        )
+    cutter = _Cutter(items, encoding, subtitled)
+    parts = list(cutter.parts())
+    cutter.report(anything_left=bool(parts))
+    whole = items.take([part.row for part in parts])
+    ids, pictures = list(whole.ids), list(whole.pictures or [None] * len(parts))
+    shots: list[Shot | None] = [None] * len(parts)
+    histograms = np.zeros((len(parts), BINS), np.float32)
+    for at, (_, video, stretch, _) in enumerate(parts):
+        if stretch:
+            ids[at] += f"@{clock(stretch.start)}"
+            pictures[at] = keyframe_path(video, stretch.keyframe)
+            shots[at], histograms[at] = Shot(video, stretch.start, stretch.end), stretch.histogram
+    modes = {**whole.modes, **_with_subtitles(whole, [part.said for part in parts], earlier)}
+    options = whole.options
+    if modes.keys() - whole.modes.keys() and not options.text:
+        options = replace(options, text=tuple(modes.keys() - whole.modes.keys()))
+    if earlier is None or HISTOGRAM in earlier.vector_modes:
+        modes[HISTOGRAM] = VectorMode(histograms)
+    return replace(
+        whole,
+        ids=tuple(ids),
+        modes=modes,
+        pictures=tuple(pictures),
+        shots=tuple(shots),
+        snippets=snippets(modes.values()),
+        options=options,
+        reading=cutter.reading(),
+    )
+
+
+class _Cutter:
+    """Goes through the videos, and notes what it could not use."""
+
+    def __init__(self, items: Collection, encoding: str | None, subtitled: bool) -> None:
+        self._items, self._encoding, self._subtitled = items, encoding, subtitled
+        self._files = SubtitleFiles()
+        self._counts: Counter[str] = Counter()
+        self._broken: dict[str, str] = {}
+        self._broken_subtitles: dict[str, str] = {}
+        self._spare_subtitles: list[str] = []
+
+    def parts(self) -> Iterator[_Part]:
+        shots = self._items.shots or ()
+        total = len(shots) - shots.count(None)
+        with progress.task(
+            f"Finding shots in {total:,} video{'s' * (total > 1)}", total
+        ) as advance:
+            for row, shot in enumerate(shots):
+                if shot is None:
+                    yield _Part(row)
+                else:
+                    yield from self._cut(row, shot.video)
+                    advance(1)
+
+    def report(self, anything_left: bool) -> None:
+        source, broken = self._items.source, _some(list(self._broken.values()), "; ")
+        if not anything_left:
+            raise InputError(f"{source}: no video can be read: {broken}. Check the files.")
+        if broken:
+            warn(f"{source}: these videos are skipped: {broken}. --strict stops instead.")
+        if faults := _some(list(self._broken_subtitles.values()), " "):
+            warn(f"Subtitles are left out, but their videos are kept. {faults}")
+
+    def reading(self) -> Reading:
+        before, counts = self._items.reading or Reading("videos"), self._counts
+        details = {
+            "videos": f"{counts['videos']:,}, cut into {counts['shots']:,} shots",
+            "subtitles": f"{counts['files']:,} from files, {counts['tracks']:,} from tracks",
+        }
+        skipped = {
+            "unreadable videos": list(self._broken),
+            "broken subtitles": list(self._broken_subtitles),
+            "further subtitles of a video": self._spare_subtitles,
+        }
+        return Reading(before.layout, {**before.details, **details}, {**before.skipped, **skipped})
+
+    def _cut(self, row: int, video: str) -> list[_Part]:
+        path = self._items.root / video
+        try:
+            if "://" in video:
+                raise BrokenVideoError("an address; download it, and give its path")
+            stretches = scan(path)
+            cues = unrolled(self._cues(path, video)) if self._subtitled else []
+        except BrokenVideoError as error:
+            if self._items.strict:
+                raise InputError(
+                    f"{self._items.source}: cannot read {video} ({error}). Mend or remove the "
+                    "video, or leave out --strict to skip it."
+                ) from None
+            self._broken[video] = f"{video} ({error})"
+            return []
+        self._counts.update(videos=1, shots=len(stretches))
+        said = words_within(cues, [(each.start, each.end) for each in stretches])
+        return [_Part(row, video, *pair) for pair in zip(stretches, said, strict=True)]
+
+    def _cues(self, path: Path, video: str) -> list[Cue]:
+        """From the best sound file beside the video, else from its own track."""
+        cues: list[Cue] = []
+        for file in self._files.beside(path):
+            name = video.removesuffix(path.name) + file.name
+            if cues:
+                self._spare_subtitles.append(name)
+                continue
+            try:
+                cues = read_cues(file, self._encoding)
+            except InputError as error:
+                if self._items.strict:
+                    raise
+                self._broken_subtitles[name] = str(error)
+        if cues:
+            self._counts["files"] += 1
+            return cues
+        with open_video(path) as opened:
+            cues = opened.cues()
+        self._counts["tracks"] += bool(cues)
+        return cues
+
+
+def _with_subtitles(
+    items: Collection, said: Sequence[str], earlier: Collection | None
+) -> dict[str, Mode]:
+    """What is said in a shot takes the place of its row's first text."""
+    if not any(said):
+        return {}
+    texts = {name: list(m.texts) for name, m in items.modes.items() if isinstance(m, TextMode)}
+    if not texts:
+        known = earlier.token_modes.items() if earlier else ()
+        name = next((name for name, mode in known if mode.kind == "text"), "text")
+        texts = {"subtitles" if name in items.modes else name: [None] * len(said)}
+    for row, words in enumerate(said):
+        if words:
+            columns: list[list[Text]] = list(texts.values())
+            column = next((column for column in columns if column[row]), columns[0])
+            column[row] = ready_words(words) if items.options.pretokenized else words
+
+    def place(row: int) -> str:
+        return f"{items.source}, item {items.ids[row]!r}"
+
+    return {
+        name: read_texts(own, name, items.source, earlier, place) for name, own in texts.items()
+    }
+
+
+def _some(faults: list[str], between: str) -> str:
+    more = len(faults) - _MOST_NAMED
+    rest = [f"and {more:,} more, which `topicgrove inspect --json` lists"] if more > 0 else []
+    return between.join([*faults[:_MOST_NAMED], *rest])

@@ -1,0 +1,128 @@
+"""Read SubRip and WebVTT files, and find the words that are said in a stretch of time."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from topicgrove.errors import InputError
+from topicgrove.readers.lines import text_lines
+
+MAX_SUBTITLE_CHARACTERS = 50_000_000
+
+_TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[,.](\d{1,6}))?"
+_TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
+_LIKE_TIMING = re.compile(
+    r"\S{0,9}\d:\S{1,20}\s{0,9}[-–—]{1,3} ?>|\d\d:\d\d:\d\d[,.]\d{3}|-->\s*\d"
+)
+_NOT_SPOKEN = re.compile(r"(WEBVTT|NOTE)(\s.*)?|STYLE|REGION")
+_MARKUP = re.compile(
+    r"<rt>[^<]{0,200}</rt>|</?[A-Za-z][^<>]{0,200}>|<[\d:.]{5,15}>|\{(?:\\|[A-Za-z]:)[^{}]{0,200}\}"
+)
+_BREAK = re.compile(r"\\[Nn]|<br ?/?>|\n")
+_ROLLING_GAP = 0.05  # Seconds. A longer pause means that the words are said again.
+_MOST_ROLLED = 8  # Lines.
+
+
+class Cue(NamedTuple):
+    start: float
+    end: float
+    lines: list[str]
+
+
+def read_cues(path: Path, encoding: str | None = None) -> list[Cue]:
+    """One for each timing line, without markup."""
+    lines = _lines(path, encoding)
+    filled = [at for at, line in enumerate(lines) if line]
+    is_vtt = bool(filled) and lines[filled[0]].startswith("WEBVTT")
+    cues: list[Cue] = []
+    spoken, after_timing = True, False
+    for at, following in zip(filled, [*filled[1:], None], strict=False):
+        line, place = lines[at], f"{path}, line {at + 1}"
+        opens = at == 0 or not lines[at - 1]
+        is_last = following is not None and _TIMING.fullmatch(lines[following])
+        if timing := _TIMING.fullmatch(line):
+            cues.append(_cue(timing, place))
+            spoken = True
+        elif _LIKE_TIMING.match(line):
+            raise _no_timing(place, line)
+        elif is_vtt and opens and _NOT_SPOKEN.fullmatch(line):
+            spoken = False
+        elif is_last and (
+            (is_vtt and opens and following == at + 1)
+            or (line.isdecimal() and (opens or line == str(len(cues) + 1)))
+        ):
+            pass  # The next cue's name or number.
+        elif opens and line.isdecimal() and not after_timing and following is not None:
+            raise _no_timing(f"{path}, line {following + 1}", lines[following])
+        elif spoken and not cues:
+            raise _no_timing(place, line)
+        elif spoken:
+            cues[-1].lines.extend(plain_lines(line))
+        after_timing = timing is not None
+    return cues
+
+
+def plain_lines(text: str) -> list[str]:
+    lines = (_MARKUP.sub("", line).replace("\\h", " ") for line in _BREAK.split(text))
+    return [plain for line in lines if (plain := " ".join(html.unescape(line).split()))]
+
+
+def unrolled(cues: Iterable[Cue]) -> list[Cue]:
+    """In order of time, without the words that a rolling caption keeps from the cue before it."""
+    result: list[Cue] = []
+    before = None
+    for cue in sorted((cue for cue in cues if cue.lines), key=lambda cue: cue.start):
+        text = " ".join(cue.lines)
+        if before and cue.start <= before.end + _ROLLING_GAP:
+            text = _new_part(before.lines[-_MOST_ROLLED:], text)
+        if text:
+            result.append(cue._replace(lines=[text]))
+        else:
+            result[-1] = result[-1]._replace(end=max(result[-1].end, cue.end))
+        before = cue
+    return result
+
+
+def words_within(cues: Sequence[Cue], spans: Iterable[tuple[float, float]]) -> list[str]:
+    """For each span, the text of the cues that overlap it."""
+    starts, ends = np.array([cue[:2] for cue in cues]).reshape(-1, 2).T
+    overlapping = (np.flatnonzero((starts < end) & (ends > start)) for start, end in spans)
+    return [" ".join(line for at in own for line in cues[at].lines) for own in overlapping]
+
+
+def _new_part(shown: list[str], text: str) -> str:
+    for first in range(len(shown)):
+        kept = " ".join(shown[first:])
+        if f"{text} ".startswith(f"{kept} "):
+            return text[len(kept) + 1 :]
+    return text
+
+
+def _lines(path: Path, encoding: str | None) -> list[str]:
+    lines, size = [], 0
+    for line in text_lines(path, encoding):
+        if (size := size + len(line)) > MAX_SUBTITLE_CHARACTERS:
+            raise InputError(f"{path} has over {MAX_SUBTITLE_CHARACTERS:,} characters. Remove it.")
+        lines.append(line.strip().strip("\x1a"))
+    return lines
+
+
+def _cue(timing: re.Match[str], place: str) -> Cue:
+    start, end = (
+        round(3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}"), 3)
+        for hours, minutes, seconds, fraction in (timing.groups("0")[:4], timing.groups("0")[4:])
+    )
+    if end < start:
+        raise InputError(f"{place}: the subtitle ends before it starts. Correct its times.")
+    return Cue(start, end, [])
+
+
+def _no_timing(place: str, line: str) -> InputError:
+    return InputError(
+        f"{place}: {line!r:.60} stands where a subtitle's times should. Write them as "
+        "00:01:02.500 --> 00:01:04.000."
+    )
