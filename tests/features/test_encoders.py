@@ -163,3 +163,37 @@ def test_dinov2_from_the_hub_tells_two_kinds_of_picture_apart(tmp_path):
     assert vectors.shape == (4, 384)
     assert (vectors @ vectors.T - np.eye(4)).argmax(axis=1).tolist() == [2, 3, 0, 1]
     assert not has_text_side("facebook/dinov2-small")
+
+
+@pytest.mark.parametrize("kind", ["Dinov2WithRegisters", "ViTMAE", "ResNet"])
+def test_a_region_pools_its_own_patches(tmp_path, tiny_clip, kind):
+    import torch
+    import transformers
+
+    sizes = {"hidden_size": 8, "num_hidden_layers": 0, "image_size": 96, "patch_size": 16}
+    if kind == "ResNet":
+        sizes = {"embedding_size": 8, "hidden_sizes": [8], "depths": [1], "layer_type": "basic"}
+    config = getattr(transformers, f"{kind}Config")(**sizes, num_attention_heads=2)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        transformers.AutoModel.from_config(config).save_pretrained(tmp_path / "net")
+    preparing = {"image_processor_type": "CLIPImageProcessor", "size": 96, "crop_size": 96}
+    (tmp_path / "net/preprocessor_config.json").write_text(json.dumps(preparing))
+    collection = photos(tmp_path, 2, features=(f"{tmp_path / 'net'}:regions",))
+    picture = Image.new("RGB", (96, 96), "blue")
+    picture.save(tmp_path / "0.png")
+    picture.paste("yellow", (82, 0, 96, 14))
+    picture.save(tmp_path / "1.png")
+    plain, marked = fit(collection)[1].modes["net:regions"].vectors.reshape(2, 9, 8)
+    assert np.flatnonzero(abs(plain - marked).max(axis=1) > 1e-4).tolist() == [2]
+
+
+def test_regions_and_the_whole_picture_are_two_modes(tmp_path, tiny_clip):
+    collection = photos(tmp_path, 4, features=(str(tiny_clip), f"{tiny_clip}:regions"))
+    model = tg.CorrLDA(2).fit(collection)
+    assert model.info()["settings"]["pivot"] == "tiny-clip:regions"
+    assert [m.vectors.shape[1] for m in model.items_.modes.values()] == [16, 9 * 32]
+    assert not has_text_side(f"{tiny_clip}:regions")
+    model.save(tmp_path / "m.grove")
+    alone = tg.load(tmp_path / "m.grove").transform(replace(collection.take([1]), cache=False))
+    np.testing.assert_allclose(alone, model.transform(None)[[1]], atol=1e-4)

@@ -21,13 +21,17 @@ from topicgrove.data.modes import VectorMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.passes import describing, rows_with_pictures
+from topicgrove.features.patches import Regions
 from topicgrove.features.pictures import Pixels
 
 if TYPE_CHECKING:
     from topicgrove.features.network import Network
 
 _INSTALL = 'Run `pip install ".[neural]"` in a clone of topicgrove'
-_BUILT_IN = ("sift", "color", "none")
+REGIONS = "regions"  # As an encoder, the grid of colours and textures.
+_POOLED = f":{REGIONS}"  # After an encoder's name, it asks for the pooled patches.
+_POOLED_SIDE = 3
+_BUILT_IN = ("sift", "color", REGIONS, "none")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 # The types of model whose two sides share one space.
 _DUAL = {"clip", "siglip", "siglip2", "altclip", "chinese_clip", "metaclip_2", "align"}
@@ -49,13 +53,15 @@ def encoders(options: ReadOptions) -> dict[str, str]:
     found: dict[str, str] = {}
     for entry in options.picture_features:
         if entry in _BUILT_IN:
+            found |= {entry: entry} if entry == REGIONS else {}
             continue
-        if os.path.isdir(path := os.path.expanduser(entry)):  # noqa: PTH111, PTH112 (never raise)
-            entry = os.path.abspath(path)  # noqa: PTH100 (a link keeps its own name)
-        elif not _HUB_NAME.fullmatch(entry):
+        source = entry.removesuffix(_POOLED)
+        if os.path.isdir(path := os.path.expanduser(source)):  # noqa: PTH111, PTH112 (never raise)
+            entry = os.path.abspath(path) + entry[len(source) :]  # noqa: PTH100 (keeps links)
+        elif not _HUB_NAME.fullmatch(source):
             raise InputError(
-                f"--features has {entry!r}. Choose from sift, color and none, or give an image "
-                "encoder's folder or hub name, such as facebook/dinov2-small."
+                f"--features has {entry!r}. Choose from sift, color, regions and none, or give an "
+                "image encoder's folder or hub name, such as facebook/dinov2-small."
                 + did_you_mean(entry.lower(), _BUILT_IN)
             )
         name = Path(entry).name
@@ -68,21 +74,25 @@ def encoders(options: ReadOptions) -> dict[str, str]:
 
 
 def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> VectorMode | None:
-    """A unit vector for each readable picture, or None where there is none."""
+    """The vectors of the readable pictures, or None where there is none."""
     if not (rows := rows_with_pictures(collection)):
         return None
-    describer = _Describer(_locate(encoder))
+    describer: Regions | _Describer = Regions()
+    if encoder != REGIONS:
+        side = _POOLED_SIDE if encoder.endswith(_POOLED) else 1
+        describer = _Describer(_locate(encoder.removesuffix(_POOLED)), side)
     try:
         with describing(collection, [describer], len(rows), n_jobs, "Encoding") as describe:
-            encoded = describe(rows, lambda descriptors: descriptors[0])
+            encoded = describe(rows, lambda descriptors: descriptors[0].ravel())
     finally:
-        describer.restore_threads()
+        if isinstance(describer, _Describer):
+            describer.restore_threads()
     if not encoded:
         return None
     vectors = np.zeros((len(collection), len(next(iter(encoded.values())))), np.float32)
     for row, vector in encoded.items():
         vectors[row] = vector
-    return VectorMode(vectors, encoder)
+    return VectorMode(vectors, encoder, describer.side**2)
 
 
 def has_text_side(encoder: str) -> bool:
@@ -102,9 +112,9 @@ class _Describer:
     area = (1, 1024 * 768)  # The encoder's own preprocessing takes it from there.
     row_type = np.dtype(np.float32)
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self.key = repr((checkpoint, version("transformers"), version("torch")))
-        self._checkpoint = checkpoint
+    def __init__(self, checkpoint: Checkpoint, side: int) -> None:
+        self.key = repr((checkpoint, side, version("transformers"), version("torch")))
+        self._checkpoint, self.side = checkpoint, side
         self._threads: int | None = None
 
     def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[Any]]:
@@ -114,7 +124,7 @@ class _Describer:
         with _loading:  # Batches run side by side, so each takes one thread.
             self._threads = self._threads or torch.get_num_threads()
             torch.set_num_threads(1)
-        return list(network.encode_pictures(pictures))
+        return list(network.encode_pictures(pictures, self.side))
 
     def restore_threads(self) -> None:
         if self._threads:
@@ -137,6 +147,8 @@ def _loaded(checkpoint: Checkpoint) -> "Network":
 @lru_cache(maxsize=16)
 def _dual_checkpoint(encoder: str) -> Checkpoint | None:
     """Remembered, so that a hub that cannot be reached delays one query and not each."""
+    if encoder == REGIONS or encoder.endswith(_POOLED):  # Texts meet only whole pictures.
+        return None
     try:
         checkpoint = _locate(encoder)
     except InputError:

@@ -1,5 +1,6 @@
 """Run a Transformers encoder. This is the only module that imports Transformers."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -53,13 +54,18 @@ class Network:
         if hasattr(model.config, "mask_ratio"):  # A masked autoencoder hides patches at random.
             model.config.mask_ratio = 0.0
 
-    def encode_pictures(self, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
-        """Each picture is prepared alone, so that none is padded to the size of another."""
+    def encode_pictures(self, pictures: Sequence[Pixels], side: int = 1) -> NDArray[np.float32]:
+        """A row for each picture: one unit vector, or those of `side` × `side` regions.
+
+        Each picture is prepared alone, so that none is padded to the size of another.
+        """
         with self._refusing("encode pictures with"), torch.inference_mode():
             inputs = [self._processor(_image(each), return_tensors="pt") for each in pictures]
             if len({each["pixel_values"].shape for each in inputs}) == 1:
                 inputs = [{key: torch.cat([each[key] for each in inputs]) for key in inputs[0]}]
-            return self._unit(torch.cat([self._picture_vectors(batch) for batch in inputs]))
+            inputs = [{key: part.to(self._device) for key, part in b.items()} for b in inputs]
+            parts = [self._regions(b, side) if side > 1 else self._whole(b) for b in inputs]
+            return self._unit(torch.cat(parts)).reshape(len(pictures), -1)
 
     def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Longer texts are cut to the encoder's limit, which is 64 or 77 tokens in most."""
@@ -88,8 +94,21 @@ class Network:
         with self._loading():
             return transformers.AutoTokenizer.from_pretrained(self._name, **self._source)
 
-    def _picture_vectors(self, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
-        inputs = {key: value.to(self._device) for key, value in batch.items()}
+    def _regions(self, inputs: Mapping[str, torch.Tensor], side: int) -> torch.Tensor:
+        """The mean of the last layer in each cell of a grid: [picture × cell, width]."""
+        output = (self._model.get_image_features if self._is_dual else self._model)(**inputs)
+        hidden, shape = output.last_hidden_state.cpu(), inputs["pixel_values"].shape
+        if hidden.ndim == 3:
+            if len(shape) != 4 or shape[2] != shape[3]:
+                raise ValueError("its patches form no square, so it gives no regions")
+            across = math.isqrt(hidden.shape[1])
+            hidden = hidden[:, -(across**2) :]  # The class token and any registers come first.
+            if (order := getattr(output, "ids_restore", None)) is not None:  # It shuffled them.
+                hidden = hidden.take_along_dim(order.cpu()[..., None], dim=1)
+            hidden = hidden.mT.unflatten(2, (across, across))
+        return torch.nn.functional.adaptive_avg_pool2d(hidden, side).flatten(2).mT.flatten(0, 1)
+
+    def _whole(self, inputs: Mapping[str, torch.Tensor]) -> torch.Tensor:
         if self._is_dual:
             return self._model.get_image_features(**inputs).pooler_output
         output = self._model(**inputs)

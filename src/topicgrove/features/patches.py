@@ -75,15 +75,45 @@ class Color:
     def _describe(self, pixels: Pixels) -> NDArray[np.uint8]:
         height, width, _ = pixels.shape
         cells = _n_steps(width, self.grid), _n_steps(height, self.grid)
-        lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).astype(np.float32)
-        mean = cv2.resize(lab, cells, interpolation=cv2.INTER_AREA)
-        square = cv2.resize(lab * lab, cells, interpolation=cv2.INTER_AREA)
-        # Whole numbers first, or the roots would magnify float32's rounding in a flat cell.
-        spread = np.rint(np.sqrt(np.maximum(square - mean * mean, 0)))
-        chroma = np.rint(mean[..., 1:]) - 128
-        chroma = 128 + 12 * np.sign(chroma) * np.sqrt(np.abs(chroma))
-        rows = np.dstack([mean[..., 0], chroma, 16 * np.sqrt(spread)])
-        return _bytes(rows.reshape(math.prod(cells), -1))
+        return _colours(pixels, cells)
+
+
+class Regions:
+    """For each cell of a fixed grid: its colours as in `Color`, and its texture.
+
+    That is the root of the mean slope of its lightness, in four directions at two scales.
+    """
+
+    side = 5
+    area = WORKING_AREA
+    row_type: np.dtype[Any] = np.dtype((np.uint8, 14))
+    key = f"regions {side} {cv2.__version__}"
+
+    def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[np.uint8]]:
+        cells = self.side, self.side
+        return [np.hstack([_colours(each, cells), _textures(each, cells)]) for each in pictures]
+
+
+def _textures(pixels: Pixels, cells: tuple[int, int]) -> NDArray[np.uint8]:
+    grey, slopes = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32), []
+    for blur in (0.7, 2.8):
+        smooth = cv2.GaussianBlur(grey, (0, 0), blur)
+        across, down = (cv2.Sobel(smooth, -1, x, 1 - x, scale=blur / 8) for x in (1, 0))
+        for slope in (across, down, (across + down) / 2**0.5, (across - down) / 2**0.5):
+            slopes.append(cv2.resize(np.abs(slope), cells, interpolation=cv2.INTER_AREA).ravel())
+    return _bytes(32 * np.sqrt(np.column_stack(slopes)))
+
+
+def _colours(pixels: Pixels, cells: tuple[int, int]) -> NDArray[np.uint8]:
+    lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).astype(np.float32)
+    mean = cv2.resize(lab, cells, interpolation=cv2.INTER_AREA)
+    square = cv2.resize(lab * lab, cells, interpolation=cv2.INTER_AREA)
+    # Whole numbers first, or the roots would magnify float32's rounding in a flat cell.
+    spread = np.rint(np.sqrt(np.maximum(square - mean * mean, 0)))
+    chroma = np.rint(mean[..., 1:]) - 128
+    chroma = 128 + 12 * np.sign(chroma) * np.sqrt(np.abs(chroma))
+    rows = np.dstack([mean[..., 0], chroma, 16 * np.sqrt(spread)])
+    return _bytes(rows.reshape(math.prod(cells), -1))
 
 
 def _n_steps(length: int, grid: int) -> int:

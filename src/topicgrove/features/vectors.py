@@ -10,9 +10,9 @@ import numpy as np
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.errors import InputError, warn
-from topicgrove.features.encoders import encode_pictures, encoders
+from topicgrove.features.encoders import REGIONS, encode_pictures, encoders
 from topicgrove.readers.embeddings import DEFAULT_NAME, check_width
-from topicgrove.readers.vectors import MAX_VECTOR_WIDTH
+from topicgrove.readers.vectors import MAX_REGIONS, MAX_VECTOR_WIDTH
 from topicgrove.storage.section import Section
 
 
@@ -22,18 +22,20 @@ class FittedVectors:
 
     width: int
     encoder: str | None = None
+    regions: int = 1
 
     kind: ClassVar[Literal["vectors"]] = "vectors"
 
     def matches(self, mode: Mode) -> bool:
         return isinstance(mode, VectorMode) and (
-            (mode.vectors.shape[1], mode.encoder) == (self.width, self.encoder)
+            FittedVectors(mode.vectors.shape[1], mode.encoder, mode.regions) == self
         )
 
     @classmethod
     def from_state(cls, part: Section) -> Self:
         encoder = part.text("encoder") if part.has("encoder") else None
-        return cls(part.integer("width", 1, MAX_VECTOR_WIDTH), encoder)
+        regions = part.integer("regions", 1, MAX_REGIONS)
+        return cls(part.integer("width", 1, regions * MAX_VECTOR_WIDTH), encoder, regions)
 
 
 def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMode | None]:
@@ -85,9 +87,16 @@ def fitted_vector_modes(
                 "Give them with --embedding."
             )
         check_width(mode, wanted.width, wanted.encoder, where)
+        if mode.regions not in (1, wanted.regions):
+            raise InputError(
+                f"{where}: each item has {mode.regions:,} regions, but the model was fitted on "
+                f"{wanted.regions:,}. Give vectors of the same shape as for the fit."
+            )
         vectors = mode.vectors
-        if wanted.encoder and not mode.encoder:  # An encoder's own vectors have unit length.
-            lengths = np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
-            vectors = (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32)
-        modes[name] = VectorMode(vectors, wanted.encoder)
+        if wanted.encoder not in (None, REGIONS) and not mode.encoder:  # Its own have unit length.
+            parts = vectors.reshape(-1, wanted.width // wanted.regions).astype(np.float64)
+            lengths = np.linalg.norm(parts, axis=1, keepdims=True)
+            parts /= np.where(lengths > 0, lengths, 1)
+            vectors = parts.astype(np.float32).reshape(vectors.shape)
+        modes[name] = VectorMode(vectors, wanted.encoder, wanted.regions)
     return modes

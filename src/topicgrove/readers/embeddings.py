@@ -5,9 +5,6 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
 from topicgrove.errors import InputError, warn
@@ -16,7 +13,7 @@ from topicgrove.readers.paths import expanded
 from topicgrove.readers.table import listed
 from topicgrove.readers.tables.frames import is_frame
 from topicgrove.readers.vector_tables import has_ids, join_vectors
-from topicgrove.readers.vectors import as_matrix, checked_vectors, open_npy
+from topicgrove.readers.vectors import as_matrix, open_npy, vector_mode
 
 DEFAULT_NAME = "embedding"
 
@@ -40,7 +37,7 @@ def read_embeddings(
                 f"{items.source} has a mode called {name!r} already. Give {label} another name: "
                 "--embedding NAME=FILE."
             )
-        modes[name] = VectorMode(_vectors(value, label, items, rows, n_rows))
+        modes[name] = _mode(value, label, items, rows, n_rows)
         if known is not None:
             check_width(modes[name], known[name].vectors.shape[1], known[name].encoder, label)
     return modes
@@ -72,7 +69,7 @@ def _is_path(value: Any) -> bool:
 
 def _is_whole(value: Any) -> bool:
     """Whether an entry of a list is a mode, as opposed to one item's vector."""
-    return _is_path(value) or isinstance(value, Mapping) or len(getattr(value, "shape", ())) == 2
+    return _is_path(value) or isinstance(value, Mapping) or len(getattr(value, "shape", ())) >= 2
 
 
 def _named(
@@ -99,13 +96,13 @@ def _named(
     return named
 
 
-def _vectors(
+def _mode(
     value: Any, label: str, items: Collection, rows: Sequence[int], n_rows: int
-) -> NDArray[np.float32]:
+) -> VectorMode:
     if is_table(value) if _is_path(value) else is_frame(value):
         table = open_table(value)
         if _is_path(value) or has_ids(table, items):
-            return join_vectors(table, items)
+            return VectorMode(join_vectors(table, items))
         value = value.to_numpy()
     elif _is_path(value):
         value = open_npy(expanded(value))
@@ -117,4 +114,4 @@ def _vectors(
             "one vector for each of those rows, in their order, or a table of ids and vectors."
         )
     chosen = matrix if len(rows) == n_rows else matrix[list(rows)]
-    return checked_vectors(chosen, lambda item: f"{label}, row {rows[item]}")
+    return vector_mode(chosen, lambda item: f"{label}, row {rows[item]}")

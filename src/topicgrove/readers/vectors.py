@@ -1,5 +1,6 @@
 """Check a user's vectors, whether they come as an array or as a .npy file."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from tokenize import TokenError
@@ -10,9 +11,11 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from topicgrove.data.modes import VectorMode
 from topicgrove.errors import InputError
 
-MAX_VECTOR_WIDTH = 16_384
+MAX_VECTOR_WIDTH = 16_384  # Of one region.
+MAX_REGIONS = 256
 
 _SAVE = "Save one array of numbers, items × width: `numpy.save(path, numpy.stack(vectors))`."
 
@@ -35,7 +38,7 @@ def open_npy(path: Path) -> np.ndarray:
 
 
 def as_matrix(value: Any, name: str) -> np.ndarray:
-    """An array of real numbers, items × width. Its values are not looked at yet."""
+    """Real numbers, items × width or items × regions × width. The values are not looked at yet."""
     try:
         array = np.asarray(value.toarray() if issparse(value) else value)
         if array.dtype == object:  # Such as a data frame's column of arrays.
@@ -47,27 +50,39 @@ def as_matrix(value: Any, name: str) -> np.ndarray:
         ) from None
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} is of the type {array.dtype}. Give real numbers.")
-    if array.ndim != 2 or not array.shape[1]:
+    if array.ndim not in (2, 3) or not all(array.shape[1:]):
         raise InputError(
-            f"{name} has the shape {array.shape}. Give items × width: one vector is one row."
+            f"{name} has the shape {array.shape}. Give items × width: one vector is one row. "
+            "For the regions of pictures, give items × regions × width."
         )
-    if array.shape[1] > MAX_VECTOR_WIDTH:
+    if array.ndim == 3 and array.shape[1] > MAX_REGIONS:
         raise InputError(
-            f"{name} has vectors of width {array.shape[1]:,}, and the limit is "
+            f"{name} has {array.shape[1]:,} regions for each item, and the limit is {MAX_REGIONS}. "
+            "Average neighbouring ones first."
+        )
+    if array.shape[-1] > MAX_VECTOR_WIDTH:
+        raise InputError(
+            f"{name} has vectors of width {array.shape[-1]:,}, and the limit is "
             f"{MAX_VECTOR_WIDTH:,}. Reduce them first, with PCA for instance."
         )
     return array
 
 
+def vector_mode(matrix: np.ndarray, place: Callable[[int], str]) -> VectorMode:
+    """The mode of what `as_matrix` gave."""
+    return VectorMode(checked_vectors(matrix, place), regions=math.prod(matrix.shape[1:-1]))
+
+
 def checked_vectors(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[np.float32]:
-    """A copy as `VectorMode.vectors` wants it, where a row of NaN has become a row of zeros."""
+    """A copy as `VectorMode.vectors` wants it, with zeros for a row or region of NaN."""
     with np.errstate(over="ignore"):
         vectors = np.array(matrix, np.float32, order="C")
-    vectors[np.isnan(vectors).all(axis=1)] = 0
+    vectors[np.isnan(vectors).all(axis=-1)] = 0
+    vectors = vectors.reshape(len(vectors), math.prod(vectors.shape[1:]))
     if not (finite := np.isfinite(vectors)).all():
         row, column = np.unravel_index(finite.argmin(), finite.shape)
         raise InputError(
-            f"{place(int(row))}: the vector holds {matrix[row, column]:g} at position {column}. "
+            f"{place(int(row))}: the vector holds {matrix[row].flat[column]:g} at position {column}. "
             "Give finite numbers within ±3e38, or a whole row of NaN where an item has no vector."
         )
     return vectors

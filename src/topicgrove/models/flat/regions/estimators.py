@@ -17,7 +17,7 @@ class GMLDA(RegionEstimator):
 
     A plain vector is one region, and pictures are cut into regions unless `features` says
     otherwise. `alpha="auto"` is 1 / `n_components`, and neither prior is learned. `max_iter` counts
-    steps of EM, and `tol` compares one with the last. The other parameters are those of `LDA`.
+    steps of EM, and `tol` compares three with the three before. The rest is as in `LDA`.
     """
 
     _name = "gm-lda"

@@ -24,11 +24,12 @@ from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Record, Watch, train
 
 PASSES = 8
-LEAST_VARIANCE = 1e-3
+_LEAST_VARIANCE = 1e-3
 _FREE_COORDINATES = 10  # A region weighs as much as so many independent numbers, at most.
 _START_POINTS = 20_000
 _START_WIDTH = 50
 _UNPLACED = 0.1  # The weight, at the start, of an item that the clustering did not see.
+_WINDOW = 3
 _AT_ONCE = 64  # Batches whose sums are held.
 
 
@@ -56,7 +57,7 @@ def fit_regions(
 
         first = RegionMixture(items, pivot, settings.feedback, scalings, chains)
         limits = {"max_iter": settings.max_iter, "tol": settings.tol}
-        return train(step, first, **limits, window=1, watch=watch)
+        return train(step, first, **limits, window=_WINDOW, watch=watch)
 
 
 def _check_size(items: Collection, settings: Settings) -> None:
@@ -143,4 +144,4 @@ def _pooled(gaussians: Gaussians) -> Doubles:
     n_regions, n_topics = gaussians.sizes.sum(), np.count_nonzero(gaussians.sizes)
     overall = gaussians.squares.sum(axis=0) / max(n_regions, 1)
     within = (gaussians.scatter.sum(axis=0) + n_topics * overall) / max(n_regions, 1)
-    return np.maximum(within, LEAST_VARIANCE)
+    return np.maximum(within, _LEAST_VARIANCE)
