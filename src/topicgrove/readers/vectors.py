@@ -81,8 +81,9 @@ def checked_vectors(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[
     vectors = vectors.reshape(len(vectors), math.prod(vectors.shape[1:]))
     if not (finite := np.isfinite(vectors)).all():
         row, column = np.unravel_index(finite.argmin(), finite.shape)
+        value = matrix[row].flat[column]
         raise InputError(
-            f"{place(int(row))}: the vector holds {matrix[row].flat[column]:g} at position {column}. "
+            f"{place(int(row))}: the vector holds {value:g} at position {column}. "
             "Give finite numbers within ±3e38, or a whole row of NaN where an item has no vector."
         )
     return vectors

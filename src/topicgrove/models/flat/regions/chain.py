@@ -96,10 +96,10 @@ class Chain:
             counts[part.words] += part.counts
             for total, more in zip(moments, part.moments, strict=True):
                 total += more
-        gaussians = [
-            Gaussians(total[:, 0], *np.hsplit(total[:, 1:], 2), old.usual, old.weight)
-            for total, old in zip(moments, self.gaussians, strict=True)
-        ]
+        gaussians = []
+        for total, old in zip(moments, self.gaussians, strict=True):
+            sums, squares = np.hsplit(total[:, 1:], 2)
+            gaussians.append(old._replace(sizes=total[:, 0], sums=sums, squares=squares))
         return replace(self, table=self.table._replace(counts=counts), gaussians=gaussians)
 
     def minus(self, other: Self) -> Self:

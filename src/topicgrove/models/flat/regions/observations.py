@@ -13,7 +13,7 @@ from topicgrove.models.flat.state import Floats
 from topicgrove.numerics.projection import Projection, fit_projection
 
 MAX_COORDINATE = 1e4  # In standard deviations. It keeps the squares of a far outlier finite.
-_COMPONENTS = 100
+_COMPONENTS = 200
 _WIDE = 32  # From here on, a `Projection` takes vectors for embeddings.
 _BATCH_CELLS = 2**17  # Observations × topics, which stay in the processor's cache.
 _BATCH_ITEMS = 512
@@ -52,8 +52,10 @@ def fit_scaling(mode: VectorMode) -> Projection:
     projection = fit_projection(regions, _COMPONENTS)
     sample = regions[regions.any(axis=1)]
     spread = projection(sample[:: 1 + len(sample) // 20_000]).std(axis=0)
-    scale = 1 / max(float(np.sqrt(np.mean(spread**2))), 1e-6)
-    return Projection(projection.axes * scale, projection.centre * scale, None)
+    unit = max(float(np.sqrt(np.mean(spread**2))), 1e-6)
+    return Projection(
+        projection.axes / np.float32(unit), projection.centre / np.float32(unit), None
+    )
 
 
 def batches(
