@@ -17,7 +17,14 @@ if TYPE_CHECKING:
     from topicgrove.features.summary import inspect
     from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
     from topicgrove.models.flat.pachinko.estimators import PAM
+    from topicgrove.models.flat.regions.estimators import GMLDA
+    from topicgrove.models.harmonium.estimators import (
+        Harmonium,
+        HarmoniumFamily,
+        HierarchicalHarmonium,
+    )
     from topicgrove.models.logistic_normal.estimators import CTM, DynamicCTM, SparseCTM
+    from topicgrove.models.lsi.estimators import LSI
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
     from topicgrove.readers.source import read
@@ -27,14 +34,19 @@ __version__ = "0.1.0"
 
 __all__ = [
     "CTM",
+    "GMLDA",
     "HLDA",
     "LDA",
+    "LSI",
     "PAM",
     "Collection",
     "CorrLDA",
     "DynamicCTM",
     "HCorrLDA",
     "HSymCorrLDA",
+    "Harmonium",
+    "HarmoniumFamily",
+    "HierarchicalHarmonium",
     "InputError",
     "SparseCTM",
     "SymCorrLDA",
@@ -90,6 +102,11 @@ _HOMES = {
     "SparseCTM": "models.logistic_normal.estimators",
     "DynamicCTM": "models.logistic_normal.estimators",
     "PAM": "models.flat.pachinko.estimators",
+    "GMLDA": "models.flat.regions.estimators",
+    "LSI": "models.lsi.estimators",
+    "Harmonium": "models.harmonium.estimators",
+    "HarmoniumFamily": "models.harmonium.estimators",
+    "HierarchicalHarmonium": "models.harmonium.estimators",
     "HLDA": "models.tree.estimators",
     "HCorrLDA": "models.tree.estimators",
     "HSymCorrLDA": "models.tree.estimators",

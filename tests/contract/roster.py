@@ -38,6 +38,24 @@ FAMILIES = {
         totals=lambda model, shares: [shares.sum(axis=1)],
         most_topics=lambda items: 4,
     ),
+    "flat.regions": Family(
+        quick={"n_components": 4, "max_iter": 5},
+        extreme={"n_components": 50, "alpha": 1e-8, "eta": 1e-8},
+        totals=lambda model, shares: [shares.sum(axis=1)],
+        most_topics=lambda items: 4,
+    ),
+    "lsi": Family(
+        quick={"n_components": 4},
+        extreme={"n_components": 50},
+        totals=lambda model, strengths: [],
+        most_topics=lambda items: 4,
+    ),
+    "harmonium": Family(
+        quick={"n_components": 4, "max_iter": 10, "learning_rate": 0.05},
+        extreme={"n_components": 50, "learning_rate": 1, "weight_decay": 0, "vector_scale": 10},
+        totals=lambda model, strengths: [model._fitted_proportions().sum(axis=1)],
+        most_topics=lambda items: 4,
+    ),
     "logistic_normal": Family(
         quick={"n_components": 4, "start_iter": 20, "max_iter": 2},
         extreme={"n_components": 50, "eta": 1e-8},

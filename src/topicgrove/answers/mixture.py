@@ -1,6 +1,6 @@
-"""What a model has to offer in order to annotate, search and classify."""
+"""A model under which an item is a mixture, so that each of its tokens has a probability."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from topicgrove.data.collection import Collection
 
 
+@runtime_checkable
 class Mixture(Protocol):
     """Reads an item as shares of components (leaves, or topics), each with words of its own."""
 

@@ -14,6 +14,7 @@ from topicgrove.answers.calibration import Calibration, Grid, Opinions, calibrat
 from topicgrove.answers.duplicates import Duplicates
 from topicgrove.answers.mixture import Mixture
 from topicgrove.answers.neighbours import Neighbours, find_neighbours
+from topicgrove.answers.opinion import Codes, Decoder, MixtureOpinion, Opinion
 from topicgrove.answers.space import Modes, Space, by_modes
 from topicgrove.answers.targets import Positions, Target
 from topicgrove.data.collection import Collection
@@ -32,7 +33,7 @@ class Group(NamedTuple):
     """Items that have the same modes, with all that is needed to predict any name for them."""
 
     rows: Positions
-    weights: csr_array
+    codes: Codes
     neighbours: Neighbours | None
     calibration: Calibration
 
@@ -42,7 +43,7 @@ class Reading:
     """A collection, made ready for one target. Asking for a name takes linear time."""
 
     target: Target
-    mixture: Mixture
+    opinion: Opinion
     groups: list[Group]
 
     def column(self, name: int) -> Grid:
@@ -54,9 +55,9 @@ class Reading:
 
     def grids(self, columns: Positions) -> Iterator[tuple[Positions, Grid]]:
         """Some items at a time, with their probabilities of these names."""
-        components = self.target.components(self.mixture, columns)
+        decode = self.opinion.decoder(self.target, columns)
         for group in self.groups:
-            parts = _opinions(self.target, columns, components, group.weights, group.neighbours)
+            parts = _opinions(self.target, columns, decode, group.codes, group.neighbours)
             for part, opinions in parts:
                 yield group.rows[part], group.calibration(opinions)
 
@@ -64,8 +65,9 @@ class Reading:
 class Predictor:
     """Keeps what takes long and depends on the model alone: the space and the calibrations."""
 
-    def __init__(self, fitted: Collection, mixture: Mixture) -> None:
-        self.fitted, self.mixture, self.space = fitted, mixture, Space(fitted)
+    def __init__(self, fitted: Collection, model: Mixture | Opinion) -> None:
+        self.fitted, self.model, self.space = fitted, model, Space(fitted)
+        self._opinion = MixtureOpinion(model, fitted) if isinstance(model, Mixture) else model
         self.duplicates = Duplicates(self.space)
         self._targets: dict[str | None, Target] = {}
         self._calibrations: dict[tuple[str | None, Modes, bool], Calibration] = {}
@@ -74,14 +76,12 @@ class Predictor:
         """A mode's words or, with None, the labels."""
         if mode not in self._targets:
             self._targets[mode] = (
-                Target.labels(self.fitted, self.mixture)
-                if mode is None
-                else Target.words(self.fitted, mode)
+                Target.labels(self.fitted) if mode is None else Target.words(self.fitted, mode)
             )
         return self._targets[mode]
 
     def read(self, items: Collection, target: Target, blend: bool) -> Reading:
-        weights, fitted = self.mixture.weights(items, target.mode), self.fitted.modes
+        codes, fitted = self._opinion.codes(items, target), self.fitted.modes
         keyed = {}
         for modes, rows in by_modes(items):
             # Neighbours need a fitted item that has both the target and one of these modes.
@@ -96,8 +96,8 @@ class Predictor:
         groups = []
         for key, rows in keyed.items():
             neighbours = self._neighbours(items.take(rows), key[1], target) if key[2] else None
-            groups.append(Group(rows, weights[rows], neighbours, self._calibrations[key]))
-        return Reading(target, self.mixture, groups)
+            groups.append(Group(rows, codes[rows], neighbours, self._calibrations[key]))
+        return Reading(target, self._opinion, groups)
 
     @cached_property
     def fitted_rows(self) -> dict[str, int]:
@@ -130,6 +130,8 @@ class Predictor:
     def _calibrate(self, target: Target, modes: Modes, blend: bool) -> Calibration:
         """Predict fitted items from these modes alone, each without itself and its duplicates."""
         random, columns = np.random.default_rng(0), np.arange(len(target.names))
+        if not (blend or self._opinion.needs_calibration(target)):
+            return Calibration()
         rows, mates = self._examples(target, modes, random)
         if not len(rows):
             return Calibration()
@@ -146,14 +148,14 @@ class Predictor:
         cases = []
         for fold in np.array_split(np.arange(len(rows)), min(_FOLDS, len(rows))):
             items, left_out = examples.take(fold), np.unique(mates[fold].indices)
-            rest, neighbours = self.mixture.without(left_out), None
+            rest, neighbours = self._opinion.without(left_out), None
             if points is not None:
                 queries = self.space.points(items, modes)
                 neighbours = find_neighbours(queries, points, target.known, mates[fold])
-            components = target.components(rest, columns, left_out)
-            for part, opinions in _opinions(
-                target, columns, components, rest.weights(items, target.mode), neighbours
-            ):
+            decode, codes = rest.decoder(target, columns), rest.codes(items, target)
+            for part, opinions in _opinions(target, columns, decode, codes, neighbours):
+                if opinions.votes is not None and not rest.needs_calibration(target):
+                    opinions = opinions._replace(model=opinions.votes)  # These never saw the item.
                 outcomes, seen = (matrix[fold[part]].toarray() > 0 for matrix in (truth, shown))
                 cases.append(sample_cases(opinions, outcomes, ~seen, random))
         return calibrate(cases)
@@ -178,17 +180,17 @@ class Predictor:
 def _opinions(
     target: Target,
     columns: Positions,
-    components: Grid,
-    weights: csr_array,
+    decode: Decoder,
+    codes: Codes,
     neighbours: Neighbours | None,
 ) -> Iterator[tuple[slice, Opinions]]:
     truth = target.truth[:, columns]
     truth = truth.toarray() if len(columns) == 1 else truth.tocsr()  # Quicker for a search.
     step = max(1, _GRID_CELLS // len(columns))
-    for first in range(0, weights.shape[0], step):
+    for first in range(0, codes.shape[0], step):
         part = slice(first, first + step)
-        whole = step >= weights.shape[0]
-        model = (weights if whole else weights[part]) @ components
+        whole = step >= codes.shape[0]
+        model = decode(codes if whole else codes[part])
         votes = ridge = None
         if neighbours is not None:
             sums = ((matrix if whole else matrix[part]) @ truth for matrix in neighbours)

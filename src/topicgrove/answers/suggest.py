@@ -82,7 +82,9 @@ def classify(predictor: Predictor, items: Collection, blend: bool) -> list[Class
     chances = np.empty((len(items), len(target.names)))
     for rows, grid in predictor.read(items, target, blend).grids(np.arange(len(target.names))):
         chances[rows] = grid + 1e-12
-    chances /= chances.sum(axis=1, keepdims=True)
+    if target.is_exclusive:
+        chances /= chances.sum(axis=1, keepdims=True)
+    chances = np.minimum(chances, 1)
     results = []
     for id, row, informed in zip(items.ids, chances, items.informed.tolist(), strict=True):
         ranked = {target.names[i]: float(row[i]) for i in np.argsort(-row, kind="stable")}

@@ -1,4 +1,4 @@
-"""What can be predicted of an item: the words of a mode, or a label."""
+"""What can be predicted of an item: the words of a mode, or its labels."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
+from topicgrove.readers.labels import SEPARATOR
 
 Positions = NDArray[np.intp]
 
@@ -20,7 +20,6 @@ class Target:
     truth: csc_array  # Fitted items × names: 1 where the name applies.
     mode: str | None  # None for labels.
     tokens: float  # The mean number in an item that has any.
-    shares: csr_array | None = None  # For labels: the fitted items × the mixture's components.
 
     @classmethod
     def words(cls, fitted: Collection, name: str) -> Self:
@@ -29,15 +28,19 @@ class Target:
         return cls(mode.vocabulary, csc_array(mode.counts > 0, dtype=np.float32), name, tokens)
 
     @classmethod
-    def labels(cls, fitted: Collection, mixture: Mixture) -> Self:
-        labelled = {
-            row: label for row, label in enumerate(fitted.labels or ()) if label is not None
-        }
-        columns = {name: column for column, name in enumerate(sorted(set(labelled.values())))}
-        cells = (list(labelled), [columns[label] for label in labelled.values()])
-        shape = (len(fitted), len(columns))
-        truth = csc_array((np.ones(len(labelled), np.float32), cells), shape)
-        return cls(tuple(columns), truth, None, 1.0, mixture.weights(fitted))
+    def labels(cls, fitted: Collection) -> Self:
+        """In sorted order."""
+        pairs = [
+            (row, label)
+            for row, labels in enumerate(fitted.labels or ())
+            if labels is not None
+            for label in dict.fromkeys(labels.split(SEPARATOR))
+        ]
+        columns = {name: at for at, name in enumerate(sorted({label for _, label in pairs}))}
+        cells = np.array([(row, columns[label]) for row, label in pairs], np.intp).reshape(-1, 2).T
+        ones, shape = np.ones(len(pairs), np.float32), (len(fitted), len(columns))
+        tokens = len(pairs) / max(len(set(cells[0])), 1)
+        return cls(tuple(columns), csc_array((ones, tuple(cells)), shape), None, tokens)
 
     @cached_property
     def known(self) -> NDArray[np.bool_]:
@@ -48,19 +51,7 @@ class Target:
     def frequencies(self) -> NDArray[np.float32]:
         return ((np.diff(self.truth.indptr) + 0.5) / (self.known.sum() + 1)).astype(np.float32)
 
-    def components(
-        self, mixture: Mixture, columns: Positions, left_out: Positions | None = None
-    ) -> NDArray[np.float32]:
-        """Components × these names: the probability that a name applies to an item of each.
-
-        `left_out` lists the fitted items that `mixture` is without.
-        """
-        if self.mode is not None:
-            per_token = np.minimum(mixture.words(self.mode, columns).T, 1 - 1e-6)
-            return -np.expm1(np.float32(self.tokens) * np.log1p(-per_token), order="C")
-        assert self.shares is not None
-        counted = self.known.astype(np.float32)
-        counted[[] if left_out is None else left_out] = 0
-        shares = self.shares.T * counted
-        counts = (shares @ self.truth[:, columns]).toarray() + self.frequencies[columns]
-        return counts / (shares.sum(axis=1)[:, None] + 1)
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether no item has two."""
+        return self.tokens <= 1

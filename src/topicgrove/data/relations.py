@@ -1,4 +1,4 @@
-"""Topics that know how they go with the others, and how they change."""
+"""Topics that know how they go with the others, with the classes, and how they change."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,6 +26,16 @@ class Moment:
 class RelatedTopic(Topic):
     links: Links
     trend: list[Moment]  # Empty in a model that does not change.
+
+
+@dataclass(frozen=True)
+class SubTopic(Topic):
+    label: str | None  # The class whose harmonium has it.
+
+
+@dataclass(frozen=True)
+class CommonTopic(Topic):
+    labels: list[tuple[str, float]]  # Every class with its weight on the topic, the largest first.
 
 
 @dataclass(frozen=True)

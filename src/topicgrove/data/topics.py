@@ -58,7 +58,8 @@ class Placement:
 
 @dataclass(frozen=True)
 class Proportions:
-    """An item's mixture: `topics[i]` is its proportion of the topic with id `i`.
+    """An item's mixture: `topics[i]` is its proportion of the topic with id `i` or, in a harmonium
+    and in LSI, the topic's strength.
 
     `informed` is false when the item had nothing that the model reads, so these are the prior's.
     """

@@ -1,4 +1,4 @@
-"""`annotate`, `search` and `classify`, for an estimator that can give a `Mixture`."""
+"""`annotate`, `search` and `classify`, for an estimator that gives a `Mixture` or an `Opinion`."""
 
 import os
 from abc import abstractmethod
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from topicgrove.answers import suggest
 from topicgrove.answers.mixture import Mixture
+from topicgrove.answers.opinion import Opinion
 from topicgrove.answers.predictor import Predictor
 from topicgrove.answers.search import Index
 from topicgrove.data.answers import Annotation, Classification, Hit
@@ -32,7 +33,7 @@ class Answering(Estimator):
     _searched: tuple[Any, Index] | None = None  # The last `within`, with its index.
 
     @abstractmethod
-    def _mixture(self) -> Mixture: ...
+    def _mixture(self) -> Mixture | Opinion: ...
 
     def annotate(
         self,
@@ -64,7 +65,8 @@ class Answering(Estimator):
     def classify(
         self, X: Any = None, *, ignore: Names = (), blend: bool = True
     ) -> Results[Classification]:
-        """Predict each item's label from those of the fitted items."""
+        """Predict each item's label from those of the fitted items. Where those may have several,
+        each label has a probability of its own."""
         suggest.check_labels(self._predictor())
         items = self._evidence(X, ignore, blend)
         with self._working():
@@ -116,7 +118,7 @@ class Answering(Estimator):
 
     def _predictor(self) -> Predictor:
         self._check_fitted()
-        if self._prepared is None or self._prepared.mixture is not self._mixture():
+        if self._prepared is None or self._prepared.model is not self._mixture():
             self._prepared, self._searched = Predictor(self.items_, self._mixture()), None
         return self._prepared
 

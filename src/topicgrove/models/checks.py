@@ -99,3 +99,11 @@ def check_bags(source: str, bags: Mapping[str, csr_array]) -> None:
     ]:
         if amount > limit:
             raise InputError(f"{source} has {amount:,} {unit}, and a fit takes {limit:,}. {cure}")
+
+
+def check_cells(source: str, n_words: int, n_topics: int, limit: int) -> None:
+    if (cells := n_words * n_topics) > limit:
+        raise InputError(
+            f"{source} has {n_words:,} words, so its topics would take {cells:,} numbers, and the "
+            f"limit is {limit:,}. Give fewer --topics, or drop rare words with --min-df."
+        )

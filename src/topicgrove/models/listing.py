@@ -40,6 +40,10 @@ class Listing(Exploring):
     def _topic_words(self, mode: str) -> NDArray[np.float32]:
         """A token mode's words × topics, with columns that sum to 1."""
 
+    def _coordinates(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
+        """What `transform` gives."""
+        return self._proportions(items, n_jobs)
+
     def _take(self, settings: Mapping[str, Any]) -> None:
         """scikit-learn reads an estimator's settings from its own signature."""
         for name in self._get_param_names():
@@ -79,16 +83,17 @@ class Listing(Exploring):
         return len(self._names)
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """Items × topics: each item's proportions. Column `i` is the topic with id `i`."""
+        """Items × topics: each item's proportions or, in a harmonium and in LSI, its strengths,
+        which may be negative. Column `i` is the topic with id `i`."""
         items = self._featurised(X)
         with self._working() as n_jobs:
-            return self._proportions(items, n_jobs)
+            return self._coordinates(items, n_jobs)
 
     def place(self, X: Any = None) -> Results[Proportions]:
-        """Each item's id and proportions. Without `X`, the fitted items'."""
+        """Each item's id and its row of `transform`. Without `X`, the fitted items'."""
         items = self._featurised(X)
         with self._working() as n_jobs:
-            rows = self._proportions(items, n_jobs).tolist()
+            rows = self._coordinates(items, n_jobs).tolist()
         return Results(map(Proportions, items.ids, rows, self._informed(items).tolist()))
 
     def _describe(self) -> TopicList:

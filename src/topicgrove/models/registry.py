@@ -37,6 +37,16 @@ MODELS = {
         ModelEntry("ctm", "CTM", "logistic_normal", "A list of topics, and how they go together."),
         ModelEntry("sparse-ctm", "SparseCTM", "logistic_normal", "The same, with a sparse graph."),
         ModelEntry("dynamic-ctm", "DynamicCTM", "logistic_normal", "The same, changing over time."),
+        ModelEntry("gm-lda", "GMLDA", "flat.regions", "A list of topics of regions and words."),
+        ModelEntry("lsi", "LSI", "lsi", "The leading directions of all modes, by an SVD."),
+        ModelEntry("harmonium", "Harmonium", "harmonium", "Topics that read an item at once."),
+        ModelEntry("harmonium-family", "HarmoniumFamily", "harmonium", "A harmonium per class."),
+        ModelEntry(
+            "hierarchical-harmonium",
+            "HierarchicalHarmonium",
+            "harmonium",
+            "A harmonium that learns the classes, and how they relate.",
+        ),
     ]
 }
 

@@ -1,0 +1,94 @@
+"""What a model has to offer in order to annotate, search and classify."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+
+from topicgrove.answers.calibration import Grid
+from topicgrove.answers.mixture import Mixture
+from topicgrove.answers.targets import Positions, Target
+from topicgrove.data.collection import Collection
+
+Codes: TypeAlias = csr_array | NDArray[np.floating]  # A row for each item.
+Decoder: TypeAlias = Callable[[Codes], Grid]
+
+_REGRESSION_ITEMS = 20_000
+
+
+class Opinion(Protocol):
+    """Reads items once, as codes. Any name's probability then follows from those in linear time."""
+
+    def codes(self, items: Collection, target: Target) -> Codes:
+        """From whatever modes the items have."""
+
+    def decoder(self, target: Target, columns: Positions) -> Decoder:
+        """Gives items × these names: the probability that the name applies."""
+
+    def needs_calibration(self, target: Target) -> bool:
+        """False where the probabilities are sound, and would only be spoilt by a calibration on
+        items that the model knows by heart."""
+
+    def without(self, rows: Positions) -> "Opinion":
+        """The model without these fitted items, as far as it can forget them."""
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureOpinion:
+    """An item's code is its shares of the components, which each have words and labels."""
+
+    mixture: Mixture
+    fitted: Collection
+    whole: "MixtureOpinion | None" = None  # Before `left_out` were.
+    left_out: Positions = field(default_factory=lambda: np.empty(0, np.intp))
+    _shares: list[csr_array] = field(default_factory=list)  # Of the fitted items, once read.
+
+    def codes(self, items: Collection, target: Target) -> Codes:
+        return self.mixture.weights(items, target.mode)
+
+    def decoder(self, target: Target, columns: Positions) -> Decoder:
+        if target.mode is None:
+            components = self._labels(target, columns)
+        else:
+            per_token = np.minimum(self.mixture.words(target.mode, columns).T, 1 - 1e-6)
+            components = -np.expm1(np.float32(target.tokens) * np.log1p(-per_token), order="C")
+        return lambda codes: codes @ components
+
+    def needs_calibration(self, target: Target) -> bool:
+        return True
+
+    def without(self, rows: Positions) -> Self:
+        return replace(self, mixture=self.mixture.without(rows), whole=self, left_out=rows)
+
+    def _labels(self, target: Target, columns: Positions) -> Grid:
+        if not self._shares:
+            self._shares.append((self.whole or self).mixture.weights(self.fitted))
+        counted = target.known.astype(np.float32)
+        counted[self.left_out] = 0
+        shares = self._shares[0].T * counted
+        counts = (shares @ target.truth[:, columns]).toarray() + target.frequencies[columns]
+        return counts / (shares.sum(axis=1)[:, None] + 1)
+
+
+def regress_labels(codes: NDArray[np.floating], target: Target) -> Decoder:
+    """For a model that knows no labels: a logistic regression on the fitted items' codes."""
+    rows = np.flatnonzero(target.known)
+    truth = target.truth.tocsr()[rows[:: 1 + len(rows) // _REGRESSION_ITEMS]]
+    points = codes[rows[:: 1 + len(rows) // _REGRESSION_ITEMS]]
+    scale = 5 / (np.sqrt(points.var(axis=0).sum()) or 1)
+    items, labels = truth.nonzero()  # An item with several labels is an example of each.
+    seen, mean_labels = np.unique(labels), truth.nnz / truth.shape[0]
+    fitted = None
+    if len(seen) > 1:
+        fitted = LogisticRegression(max_iter=500, tol=1e-3).fit(scale * points[items], labels)
+
+    def decode(given: Codes) -> Grid:
+        grid = np.zeros((given.shape[0], len(target.names)), np.float32)
+        grid[:, seen] = 1 if fitted is None else fitted.predict_proba(scale * given)
+        return 1 - (1 - grid) ** np.float32(mean_labels)
+
+    return decode

@@ -1,0 +1,1 @@
+"""Harmoniums: undirected models, in which one matrix product reads an item."""

@@ -1,0 +1,181 @@
+"""A harmonium for each class: how they learn, and how they answer together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import log_softmax, logsumexp, softmax
+
+from topicgrove.answers.calibration import Grid
+from topicgrove.answers.opinion import Codes, Decoder
+from topicgrove.answers.targets import Positions, Target
+from topicgrove.data.collection import Collection
+from topicgrove.models.harmonium import learning
+from topicgrove.models.harmonium.inputs import Inputs, by_wings
+from topicgrove.models.harmonium.network import Network
+from topicgrove.models.harmonium.settings import Settings
+from topicgrove.models.harmonium.single import WINDOW, added_words, start_network
+from topicgrove.models.harmonium.wings import Visible
+from topicgrove.models.strengths import Doubles
+from topicgrove.numerics.projection import Points
+from topicgrove.training.executor import Executor, threads
+from topicgrove.training.loop import Record, train
+
+MAX_TRUST = 10.0
+_HELD_OUT, _LEAST_HELD_OUT, _MOST_HELD_OUT = 0.2, 20, 2000
+_STRONG = 2.0  # A hidden unit's strength in the items that stand for it.
+_READ_AT_ONCE = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """An `answers.opinion.Opinion`. A code is each class's probability and its hidden units."""
+
+    items: Collection
+    inputs: Inputs
+    networks: Sequence[Network]
+    priors: Doubles  # [class]: its share of the labels.
+    trust: Doubles  # The weight of each wing's evidence, and last of their coupling.
+
+    def coordinates(self, items: Collection) -> Doubles:
+        return self.proportions(items)
+
+    def proportions(self, items: Collection) -> Doubles:
+        """A class's probability, shared among its sub-topics."""
+        chances, hidden = self._split(self._read(items))
+        return (chances[..., None] * softmax(_STRONG * hidden, axis=2)).reshape(len(items), -1)
+
+    def scores(self, items: Collection) -> Doubles:
+        with threads(1):
+            evidence, _ = _evidence(self.networks, self.inputs(items))
+        return logsumexp(evidence.sum(axis=2) + np.log(self.priors), axis=1)
+
+    def topic_words(self, mode: str) -> Points:
+        """Half are the class's own words, and half those that the unit adds."""
+        wings = [network.wings[list(self.items.modes).index(mode)] for network in self.networks]
+        own = [(wing.centre / wing.centre.sum())[:, None] for wing in wings]
+        return (
+            np.hstack([o + added_words(w, _STRONG) for o, w in zip(own, wings, strict=True)])
+        ) / 2
+
+    def codes(self, items: Collection, target: Target) -> Codes:
+        return self._read(items)
+
+    def decoder(self, target: Target, columns: Positions) -> Decoder:
+        def labels(codes: Codes) -> Grid:
+            return (1 - (1 - self._split(codes)[0][:, columns]) ** target.tokens).astype(np.float32)
+
+        def words(codes: Codes) -> Grid:
+            chances, hidden = self._split(codes)
+            grid = np.zeros((len(chances), len(columns)), np.float32)
+            for at, network in enumerate(self.networks):
+                wing = network.wings[list(self.items.modes).index(str(target.mode))]
+                rows = np.flatnonzero(chances[:, at] > 1e-6)
+                each = wing.any_count(wing.field(hidden[rows, at], columns))
+                grid[rows] += chances[rows, at, None] * each
+            return np.minimum(grid, 1)
+
+        return labels if target.mode is None else words
+
+    def needs_calibration(self, target: Target) -> bool:
+        return False
+
+    def without(self, rows: Positions) -> Self:
+        return self
+
+    def _read(self, items: Collection) -> Doubles:
+        parts = []
+        with threads(1):
+            shown = self.inputs(items)
+            for first in range(0, len(items), _READ_AT_ONCE):
+                some = [each.take(slice(first, first + _READ_AT_ONCE)) for each in shown]
+                evidence, hidden = _evidence(self.networks, some)
+                chances = softmax(evidence @ self.trust + np.log(self.priors), axis=1)
+                parts.append(np.dstack([chances, hidden]).reshape(len(hidden), -1))
+        return np.vstack(parts)
+
+    def _split(self, codes: Codes) -> tuple[Doubles, Doubles]:
+        by_class = np.asarray(codes).reshape(codes.shape[0], len(self.networks), -1)
+        return by_class[..., 0], by_class[..., 1:]
+
+
+def fit_family(
+    items: Collection, labels: Target, settings: Settings, seed: int, n_jobs: int
+) -> tuple[Family, list[Record]]:
+    """Each wing's likelihood treats its units as nearly independent, and so says too much. A first
+    fit leaves out some items, and finds on them how far to trust each wing."""
+    truth = csr_array(labels.truth if labels.names else np.ones((len(items), 1), np.float32))
+    priors = truth.sum(axis=0, dtype=np.float64) / truth.sum(dtype=np.float64)
+    order = np.random.default_rng([seed, 0]).permutation(np.flatnonzero(np.diff(truth.indptr)))
+    held, rest = np.split(order, [min(int(_HELD_OUT * len(order)), _MOST_HELD_OUT)])
+    trust = np.ones(len(items.modes) + 1)
+    with threads(n_jobs) as pool:
+        inputs = Inputs.fit(items, settings.vector_scale, settings.max_count)
+        shown = inputs(items)
+
+        def learn(rows: Positions) -> tuple[list[Network], list[Record]]:
+            return _learn(shown, inputs.trials, rows, truth, settings, seed, pool)
+
+        if len(held) >= _LEAST_HELD_OUT and len(priors) > 1:
+            evidence, _ = _evidence(learn(rest)[0], [each.take(held) for each in shown])
+            trust = _best_trust(evidence, truth[held].toarray(), priors)
+        networks, history = learn(order)
+    return Family(items, inputs, networks, priors, trust), history
+
+
+def _learn(
+    shown: list[Visible], trials: list[int], rows: Positions, truth: csr_array,
+    settings: Settings, seed: int, pool: Executor,
+) -> tuple[list[Network], list[Record]]:  # fmt: skip
+    random, members = np.random.default_rng([seed, 0]), truth[rows].T.tocsr()
+    usual = start_network(shown, trials, 1, random)
+    classes = [
+        [each.take(rows[own]) for each in shown]
+        for own in np.split(members.indices, members.indptr[1:-1])
+    ]
+    networks = [start_network(own, trials, settings.n_components, random, usual) for own in classes]
+    learners = [
+        learning.Learner(*pair, settings.recipe) for pair in zip(networks, classes, strict=True)
+    ]
+
+    def step(state: None, sweep: int) -> tuple[None, Record]:
+        left = 1 - (sweep - 1) / settings.max_iter
+        streams = (np.random.default_rng([seed, sweep, at]) for at in range(len(learners)))
+        fits = pool.map(lambda learner, stream: learner.epoch(stream, left), learners, streams)
+        return None, {"log_likelihood": sum(fits)}
+
+    _, history = train(step, None, max_iter=settings.max_iter, tol=settings.tol, window=WINDOW)
+    return list(map(learning.pointed, networks, classes)), history
+
+
+def _evidence(networks: Sequence[Network], shown: list[Visible]) -> tuple[Doubles, Doubles]:
+    """Items × classes × terms that sum to the log likelihood: each wing's own, and last what their
+    coupling adds. Also items × classes × hidden units."""
+    shape = (len(shown[0].present), len(networks))
+    evidence, hidden = np.zeros((*shape, len(shown) + 1)), np.zeros((*shape, networks[0].n_hidden))
+    alone = np.eye(len(shown), dtype=bool).tolist()
+    for has, rows in by_wings(shown):
+        some = [each.take(rows) for each in shown]
+        for at, network in enumerate(networks):
+            whole, hidden[rows, at] = network.evidence(some, has)
+            for wing in np.flatnonzero(has):
+                own = whole if sum(has) == 1 else network.evidence(some, alone[wing])[0]
+                evidence[rows, at, wing] = own
+            evidence[rows, at, -1] = whole - evidence[rows, at].sum(axis=1)
+    return evidence, hidden
+
+
+def _best_trust(evidence: Doubles, truth: Points, priors: Doubles) -> Doubles:
+    centred, shares = evidence - evidence.mean(axis=1, keepdims=True), truth / truth.sum(1)[:, None]
+
+    def loss(trust: Doubles) -> tuple[float, Doubles]:
+        """With a weak pull toward 1, which decides where every held-out item is right."""
+        logs = log_softmax(centred @ trust + np.log(priors), axis=1)
+        slope = np.einsum("ic,icw->w", np.exp(logs) - shares, centred) + trust - 1
+        return np.square(trust - 1).sum() / 2 - (shares * logs).sum(), slope
+
+    start = np.full(evidence.shape[2], 0.1)
+    return minimize(loss, start, jac=True, bounds=[(0, MAX_TRUST)] * len(start)).x
