@@ -2,9 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# Idle BLAS and OpenMP threads sleep at once, and leave the cores to the other workers.
+PYTEST := OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive \
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint extras
+.PHONY: demo test test-plain test-kernels lint extras
 
 demo: $(VENV)/.installed
 	$(BIN)/topicgrove fit examples/openmoji/data.csv -o openmoji.grove
@@ -12,10 +14,18 @@ demo: $(VENV)/.installed
 	$(BIN)/topicgrove report openmoji.grove -o openmoji.html
 	@echo "Open this page in a browser: $(CURDIR)/openmoji.html"
 
-# Kernels check no bounds, so their tests run once more with Numba's checks on.
+# Side by side, so that the cores have work while a worker waits for another to compile.
 test: $(VENV)/.installed-dev
-	$(PYTEST)
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m kernels
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-plain test-kernels
+
+test-plain: $(VENV)/.installed-dev
+	$(PYTEST) -m "not kernels"
+
+# Kernels check no bounds, so their tests run with Numba's checks on. Two builds must not write to
+# one cache at the same time.
+test-kernels: $(VENV)/.installed-dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(CURDIR)/.kernels_cache" $(PYTEST) -m kernels \
+		-o cache_dir=.kernels_cache/pytest
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

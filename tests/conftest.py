@@ -1,4 +1,6 @@
+import gc
 import json
+import os
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +11,38 @@ import pytest
 from topicgrove.cli import main
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+
+
+def pytest_configure() -> None:
+    """Imports and Numba's compiler make millions of lasting objects, which are slow to scan."""
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compile_each_kernel_once(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """A worker waits while another compiles the kernel that it wants, and then finds it cached."""
+    if "PYTEST_XDIST_WORKER" not in os.environ or os.name != "posix":
+        yield
+        return
+    import fcntl
+
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.dispatcher import Dispatcher
+
+    folder, compile_alone = tmp_path_factory.getbasetemp().parent, Dispatcher.compile
+
+    def compile_in_turn(kernel, signature):
+        if kernel.stats.cache_path is None:
+            return compile_alone(kernel, signature)
+        # Callers lock before their callees, on one thread at a time, so no two wait for each other.
+        path = folder / f"{kernel.__module__}.{kernel.__name__}.lock"
+        with global_compiler_lock, path.open("w") as file:
+            fcntl.lockf(file, fcntl.LOCK_EX)
+            return compile_alone(kernel, signature)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Dispatcher, "compile", compile_in_turn)
+        yield
 
 
 @pytest.fixture(scope="session")
