@@ -2,7 +2,7 @@
 
 The clips have cuts and fades of their own. Those were marked by eye, on contact sheets of every
 large change between two frames, and no piece spans one. So each join is a cut, and nothing else is.
-The settings were chosen on the first group of clips, and the second group is the one to report.
+The thresholds were chosen on the first group of clips, and the second is the one to report.
 
 The clips show a new picture only once or twice a second. They are joined as they are, and also
 "hurried", with the repeated frames left out, which makes all motion 5 or 10 times as fast.

@@ -18,7 +18,8 @@ def test_clutter_is_passed_over(tmp_path):
     clutter = ["._a.jpg", "Thumbs.db", "__MACOSX/a.jpg", "b/@eaDir/a.jpg", ".dtrash/a.jpg"]
     clutter += ["My Previews.lrdata/a.jpg", "$RECYCLE.BIN/a.jpg", "#recycle/a.jpg"]
     write(tmp_path, {"b/a #1.JPG": None, "a.png": None, **dict.fromkeys(clutter, b"")})
-    items = tg.read(write(tmp_path, {"film.mp4": b"", "gone.xmp": b""}))
+    with pytest.warns(TopicgroveWarning, match="without its videos"):
+        items = tg.read(write(tmp_path, {"film.mp4": b"", "gone.xmp": b""}))
     assert items.ids == items.pictures == ("a.png", "b/a #1.JPG")
     assert (items.modes, items.reading.layout) == ({}, "photos")
     assert len(items.reading.skipped["hidden and system files"]) == len(clutter)

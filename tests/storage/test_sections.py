@@ -16,6 +16,7 @@ from topicgrove.storage.section import Section
 
 OPTIONS = ReadOptions(
     image="image",
+    video="film",
     tags=("tags",),
     text=(),
     id="id",

@@ -26,6 +26,12 @@ def test_a_flash_is_no_cut(tmp_path):
     assert spans(write_video(tmp_path / "a.mp4", frames)) == [(0, 2), (2, 3)]
 
 
+def test_one_frame_can_be_a_shot_or_a_whole_video(tmp_path):
+    frames = plain(RED, BLUE, each=9)[:10]
+    assert spans(write_video(tmp_path / "a.mp4", frames)) == [(0, 0.9), (0.9, 1)]
+    assert spans(write_video(tmp_path / "b.mp4", frames[:1])) == [(0, 0.1)]
+
+
 def test_a_long_shot_is_split_evenly(tmp_path):
     path = write_video(tmp_path / "a.mp4", plain(RED, each=75), rate=1)
     assert spans(path) == [(0, 25), (25, 50), (50, 75)]

@@ -18,6 +18,7 @@ SHORTEST_SHOT = 0.25  # Seconds.
 _LEAST_CHANGE = 0.24
 _MOTION_WEIGHT = 0.8
 _REACH = 5  # Frames to each side that show the motion.
+_MOST_FAR_MOTION = 0.15  # Where frames repeat it shows only further off, but so do other cuts.
 _LONGEST_FLASH = 3  # Frames.
 _FLAT = 20  # Added to the contrast, so that the noise of a blank picture stays small.
 
@@ -35,7 +36,8 @@ class CutFinder:
         self._recent: deque[_Frame] = deque(maxlen=_LONGEST_FLASH + 1)
         self._times, self._changes = array("d"), array("d")
 
-    def add(self, time: float, pixels: Pixels) -> None:
+    def add(self, time: float, pixels: Pixels) -> bool:
+        """Whether the frame may turn out to start a shot."""
         counts = cv2.calcHist([pixels], [0, 1, 2], None, [8] * 3, [0, 256] * 3)
         colours = np.sqrt(counts, dtype=np.float32)  # Or a plain backdrop would hide all else.
         contrast = float(cv2.meanStdDev(pixels)[1].mean())
@@ -45,14 +47,14 @@ class CutFinder:
         if self._changes[-1] > _LEAST_CHANGE:
             self._forget_flash(frame)
         self._recent.append(frame)
+        return len(self._changes) == 1 or self._changes[-1] > _LEAST_CHANGE
 
     def cuts(self) -> list[float]:
         """The times of the frames that start a shot, apart from the first."""
         changes = np.array(self._changes)
-        windows = sliding_window_view(np.pad(changes, _REACH), 2 * _REACH + 1)
         large = np.flatnonzero(changes > _LEAST_CHANGE)
-        # The largest change nearby may be another cut, so the second stands for the motion.
-        motion = np.sort(np.delete(windows[large], _REACH, axis=1), axis=1)[:, -2]
+        far = np.minimum(_motion(changes, large, 2 * _REACH), _MOST_FAR_MOTION)
+        motion = np.maximum(_motion(changes, large, _REACH), far)
         starts = [self._times[0]]
         for at in large[changes[large] > _LEAST_CHANGE + _MOTION_WEIGHT * motion]:
             if self._times[at] >= starts[-1] + SHORTEST_SHOT:
@@ -65,6 +67,14 @@ class CutFinder:
             if (change := _change(self._recent[-back], frame)) < _LEAST_CHANGE:
                 self._changes[-back:] = array("d", [change] * back)
                 return
+
+
+def _motion(
+    changes: NDArray[np.float64], frames: NDArray[np.intp], reach: int
+) -> NDArray[np.float64]:
+    """The second largest change around each of these frames; the largest may be another cut."""
+    windows = sliding_window_view(np.pad(changes, reach), 2 * reach + 1)[frames]
+    return np.sort(np.delete(windows, reach, axis=1), axis=1)[:, -2]
 
 
 def _change(first: _Frame, second: _Frame) -> float:

@@ -16,7 +16,7 @@ from topicgrove.readers.videos.decoding import BrokenVideoError, open_video
 LONGEST_SHOT = 30  # Seconds. A lecture from one camera still has several subjects.
 BINS = 166
 
-_SAMPLING = 0.2  # Seconds between the frames that may become keyframes; less than any shot lasts.
+_SAMPLING = 0.2  # Seconds between the frames that may become keyframes.
 _MOST_MISSING = 2  # Seconds that a header may promise in vain.
 
 
@@ -31,8 +31,8 @@ def scan(path: Path) -> list[Stretch]:
     finder, times, histograms = CutFinder(), list[float](), []
     with open_video(path) as video:
         for time, pixels in video.miniatures(SIZE):
-            finder.add(time, pixels)
-            if not times or time >= times[-1] + _SAMPLING - 1e-6:
+            may_start_shot = finder.add(time, pixels)
+            if may_start_shot or time >= times[-1] + _SAMPLING - 1e-6:
                 times.append(time)
                 histograms.append(colour_histogram(pixels))
         if not times:

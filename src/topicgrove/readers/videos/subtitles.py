@@ -91,7 +91,7 @@ def words_within(cues: Sequence[Cue], spans: Iterable[tuple[float, float]]) -> l
     """For each span, the text of the cues that overlap it."""
     starts, ends = np.array([cue[:2] for cue in cues]).reshape(-1, 2).T
     overlapping = (np.flatnonzero((starts < end) & (ends > start)) for start, end in spans)
-    return [" ".join(line for at in own for line in cues[at].lines) for own in overlapping]
+    return [" ".join(line for at in own.tolist() for line in cues[at].lines) for own in overlapping]
 
 
 def _new_part(shown: list[str], text: str) -> str:
