@@ -13,7 +13,7 @@ from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
 from topicgrove.models.flat.regions.chain import Chain, Gaussians, Sums
-from topicgrove.models.flat.regions.inference import infer
+from topicgrove.models.flat.regions.inference import expect
 from topicgrove.models.flat.regions.mixture import RegionMixture, vector_order
 from topicgrove.models.flat.regions.observations import Batch, batches, fit_scaling
 from topicgrove.models.flat.settings import MAX_CELLS, Settings
@@ -23,7 +23,6 @@ from topicgrove.numerics.projection import fit_projection
 from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Record, Watch, train
 
-PASSES = 8
 _LEAST_VARIANCE = 1e-3
 _FREE_COORDINATES = 10  # A region weighs as much as so many independent numbers, at most.
 _START_POINTS = 20_000
@@ -91,13 +90,13 @@ def _step(
 ) -> tuple[Chain, float]:
     scores = np.zeros(len(parts))
 
-    def expect(at: int) -> Sums:
-        posterior = infer(parts[at], chain, feedback, PASSES)
+    def visit(at: int) -> Sums:
+        posterior = expect(parts[at], chain, feedback)
         scores[at] = posterior.log_likelihoods.sum()
         return Sums.of(parts[at], posterior.topics)
 
     rounds = np.array_split(np.arange(len(parts)), 1 + len(parts) // _AT_ONCE)
-    counted = chain.counted(sums for some in rounds for sums in executor.map(expect, some))
+    counted = chain.counted(sums for some in rounds for sums in executor.map(visit, some))
     return counted, float(scores.sum())
 
 

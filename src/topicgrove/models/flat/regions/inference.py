@@ -9,6 +9,7 @@ from topicgrove.models.flat.regions.chain import Chain
 from topicgrove.models.flat.regions.observations import Batch
 from topicgrove.models.flat.state import Doubles, Floats
 
+_FITTING_PASSES, _READING_PASSES = 8, 24  # Fixed, so that no answer depends on the batch.
 _LEAST_LOG = -40  # Below the likeliest. Subnormal numbers would slow every product down.
 
 
@@ -18,9 +19,22 @@ class Posterior(NamedTuple):
     log_likelihoods: Doubles  # [item]
 
 
-def infer(batch: Batch, chain: Chain, feedback: bool, passes: int) -> Posterior:
-    """The number of passes is fixed, so that no item's answer depends on its batch."""
-    logs, alpha = chain.log_densities(batch), chain.table.alpha[0].astype(np.float32)
+def read(batch: Batch, chain: Chain, feedback: bool) -> Posterior:
+    return _infer(batch, chain, chain.log_densities(batch), feedback, _READING_PASSES)
+
+
+def expect(batch: Batch, chain: Chain, feedback: bool) -> Posterior:
+    """For a fit. Tempered Gaussians merge unless words hold them apart, so regions whose topics
+    no word has a say in count in full."""
+    logs, (*spans, words) = chain.log_densities(batch), batch.spans()
+    alone = ~batch.times[:, words].any(axis=1) | (batch.leading > 0 and not feedback)
+    for span, gaussians in zip(spans, chain.gaussians, strict=True):
+        logs[alone, span] /= gaussians.weight
+    return _infer(batch, chain, logs, feedback, _FITTING_PASSES)
+
+
+def _infer(batch: Batch, chain: Chain, logs: Doubles, feedback: bool, passes: int) -> Posterior:
+    alpha = chain.table.alpha[0].astype(np.float32)
     peaks = logs.max(axis=2, keepdims=True)
     logs = (logs - peaks).astype(np.float32)
     if batch.leading:

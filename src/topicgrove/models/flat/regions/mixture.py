@@ -11,13 +11,11 @@ from scipy.sparse import csr_array
 from topicgrove.data.collection import Collection
 from topicgrove.models.bags import mode_span
 from topicgrove.models.flat.regions.chain import Chain, Sums
-from topicgrove.models.flat.regions.inference import Posterior, infer
+from topicgrove.models.flat.regions.inference import expect, read
 from topicgrove.models.flat.regions.observations import Batch, batches
 from topicgrove.models.flat.state import Doubles, Floats
 from topicgrove.numerics.projection import Projection
 from topicgrove.training.executor import threads
-
-PASSES = 24
 
 
 def vector_order(items: Collection, pivot: str | None) -> list[str]:
@@ -65,7 +63,7 @@ class RegionMixture:
         parts = self._batches(self.items.take(rows))
 
         def rest(chain: Chain) -> Chain:
-            sums = (Sums.of(part, self._infer(part, chain).topics) for part in parts)
+            sums = (Sums.of(part, expect(part, chain, self.feedback).topics) for part in parts)
             return chain.minus(chain.counted(sums))
 
         with threads(1):
@@ -74,9 +72,6 @@ class RegionMixture:
     def _batches(self, items: Collection) -> list[Batch]:
         return batches(items, self.scalings, self.pivot is not None, self.components.shape[1])
 
-    def _infer(self, batch: Batch, chain: Chain) -> Posterior:
-        return infer(batch, chain, self.feedback, PASSES)
-
     def _read(
         self, items: Collection, chains: Sequence[Chain], n_jobs: int
     ) -> tuple[Doubles, Doubles]:
@@ -84,11 +79,13 @@ class RegionMixture:
         shares = np.zeros((len(items), len(chains), self.components.shape[1]))
         scores = np.zeros((len(items), len(chains)))
 
-        def read(batch: Batch) -> None:
+        def fill(batch: Batch) -> None:
             for at, chain in enumerate(chains):
-                _, shares[batch.rows, at], scores[batch.rows, at] = self._infer(batch, chain)
+                _, shares[batch.rows, at], scores[batch.rows, at] = read(
+                    batch, chain, self.feedback
+                )
 
         with threads(n_jobs) as executor:
-            list(executor.map(read, self._batches(items)))
+            list(executor.map(fill, self._batches(items)))
         shares /= len(chains)
         return shares.reshape(len(items), len(chains) * shares.shape[2]), scores.mean(axis=1)

@@ -63,7 +63,7 @@ def _chain(part: Section, widths: list[int], coordinates: list[int], n_topics: i
             each.array("sums", np.float64, (n_topics, width), -1e13, 1e13),
             each.array("squares", np.float64, (n_topics, width), 0, _LARGEST_SUM),
             each.array("usual", np.float64, (width,), 1e-4, _LARGEST_SUM),
-            each.number("weight", 0, 1),
+            each.number("weight", 1e-3, 1),
         )
         for each, width in zip(parts, coordinates, strict=True)
     ]
