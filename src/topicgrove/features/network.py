@@ -1,6 +1,7 @@
 """Run a Transformers encoder. This is the only module that imports Transformers."""
 
 import math
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -18,6 +19,7 @@ from topicgrove.features.pictures import Pixels
 
 _MAX_ASPECT = 8  # Scaling the short side of a thinner picture up would take unbounded memory.
 _TEXT_BATCH = 64
+_cudnn_settings = threading.Lock()  # They belong to the process, and batches run on threads.
 
 
 class Network:
@@ -64,7 +66,8 @@ class Network:
             if len({each["pixel_values"].shape for each in inputs}) == 1:
                 inputs = [{key: torch.cat([each[key] for each in inputs]) for key in inputs[0]}]
             inputs = [{key: part.to(self._device) for key, part in b.items()} for b in inputs]
-            parts = [self._regions(b, side) if side > 1 else self._whole(b) for b in inputs]
+            with self._full_precision():
+                parts = [self._regions(b, side) if side > 1 else self._whole(b) for b in inputs]
             return self._unit(torch.cat(parts)).reshape(len(pictures), -1)
 
     def encode_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -121,6 +124,16 @@ class Network:
         if not vectors.isfinite().all():
             raise ValueError("it gives numbers that are not finite")
         return torch.nn.functional.normalize(vectors, dim=1).cpu().numpy()
+
+    @contextmanager
+    def _full_precision(self) -> Iterator[None]:
+        """By default cuDNN may round a convolution's inputs to 10 bits (TF32)."""
+        if torch.device(self._device).type != "cuda":
+            yield
+            return
+        exact = {"deterministic": True, "allow_tf32": False}
+        with _cudnn_settings, torch.backends.cudnn.flags(torch.backends.cudnn.enabled, **exact):
+            yield
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
