@@ -55,8 +55,9 @@ def fit_regions(
             return replace(mixture, chains=[chain for chain, _ in stepped]), record
 
         first = RegionMixture(items, pivot, settings.feedback, scalings, chains)
-        limits = {"max_iter": settings.max_iter, "tol": settings.tol}
-        return train(step, first, **limits, window=_WINDOW, watch=watch)
+        return train(
+            step, first, max_iter=settings.max_iter, tol=settings.tol, window=_WINDOW, watch=watch
+        )
 
 
 def _check_size(items: Collection, settings: Settings) -> None:
