@@ -1,6 +1,6 @@
 """How many cuts are found, within 2 frames, in videos joined from pieces of the MSR-VTT clips.
 
-The clips have cuts and fades of their own. Those were marked by eye, on contact sheets of every
+The clips have cuts and fades of their own. Those are model-labelled, on contact sheets of every
 large change between two frames, and no piece spans one. So each join is a cut, and nothing else is.
 The thresholds were chosen on the first group of clips, and the second is the one to report.
 

@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from topicgrove.evaluation.comparing import compare
     from topicgrove.explorer.comparison_plots import plot_comparison
     from topicgrove.explorer.plots import plot_history, plot_shares, plot_topics, plot_tree
-    from topicgrove.explorer.relation_plots import plot_graph, plot_layers, plot_trends, plot_words
+    from topicgrove.explorer.relation_plots import (
+        plot_classes,
+        plot_graph,
+        plot_layers,
+        plot_trends,
+        plot_words,
+    )
     from topicgrove.explorer.relations import write_graphml
     from topicgrove.features.summary import inspect
     from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
@@ -58,6 +64,7 @@ __all__ = [
     "evaluation",
     "inspect",
     "load",
+    "plot_classes",
     "plot_comparison",
     "plot_graph",
     "plot_history",
@@ -88,6 +95,7 @@ _HOMES = {
     "plot_topics": "explorer.plots",
     "plot_tree": "explorer.plots",
     "plot_comparison": "explorer.comparison_plots",
+    "plot_classes": "explorer.relation_plots",
     "plot_graph": "explorer.relation_plots",
     "plot_layers": "explorer.relation_plots",
     "plot_trends": "explorer.relation_plots",

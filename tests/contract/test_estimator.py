@@ -71,8 +71,11 @@ def test_it_works_inside_a_pipeline(name):
 
 def test_the_history_has_a_record_for_each_sweep(name):
     history = quick(name, max_iter=4, tol=0).fit(themed_texts()).history_
-    assert len(history) == 4
     assert all(record["seconds"] >= 0 for record in history)
+    if name == "lsi":  # An SVD is one step, and has no likelihood.
+        assert len(history) == 1
+        return
+    assert len(history) == 4
     assert np.isfinite(history[-1]["log_likelihood"])
 
 

@@ -95,7 +95,7 @@ def test_documents_that_share_no_word_take_bounded_memory(name):
 
 
 def test_fewer_patches_than_codebook_entries(name, table):
-    photos = tg.read(table(image=["a.png", "b.png"]), codebook_size=4096)
+    photos = tg.read(table(image=["a.png", "b.png"]), features="sift,color", codebook_size=4096)
     model = quick(name).fit(photos)
     assert 1 < len(model.items_.modes["sift"].vocabulary) < 4096
     assert np.isfinite(model.transform(photos)).all()

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
 
+from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.nearest import largest, product_blocks
 from topicgrove.numerics.projection import Points
 
@@ -41,7 +41,7 @@ def find_neighbours(
         real = (cosines > _BARRED) & queries[rows].any(axis=1, keepdims=True)
         columns.append(candidates[nearest])
         votes.append(softmax(cosines / _VOTE_TEMPERATURE, axis=1) * real)
-        with threadpool_limits(1):  # BLAS's threads only hinder one another on small matrices.
+        with one_thread():  # BLAS's threads only hinder one another on small matrices.
             for first in range(0, len(nearest), 16):
                 part = slice(first, first + 16)
                 ridge.append(_regress(points[nearest[part]], cosines[part], real[part]))

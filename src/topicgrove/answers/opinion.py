@@ -56,7 +56,7 @@ class MixtureOpinion:
         else:
             per_token = np.minimum(self.mixture.words(target.mode, columns).T, 1 - 1e-6)
             components = -np.expm1(np.float32(target.tokens) * np.log1p(-per_token), order="C")
-        return lambda codes: codes @ components
+        return lambda codes: np.asarray(codes @ components, np.float32)
 
     def needs_calibration(self, target: Target) -> bool:
         return True

@@ -4,7 +4,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Any
 
 import typer
 
@@ -79,9 +80,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 1
 
 
+@cache
+def _command() -> Any:
+    return typer.main.get_command(app)
+
+
 def _run(arguments: Sequence[str] | None) -> int:
     try:
-        app(arguments, prog_name="topicgrove")
+        _command()(arguments, prog_name="topicgrove")
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0

@@ -77,7 +77,7 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
         str,
         _picture(
             "LIST",
-            "sift, color, none, or an image encoder's hub name or folder.",
+            "sift, color, regions, none, or an image encoder's hub name or folder.",
             usual="sift,color",
         ),
     ),

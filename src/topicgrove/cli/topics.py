@@ -19,6 +19,7 @@ class View(StrEnum):
     TRENDS = "trends"
     WORDS = "words"
     LAYERS = "layers"
+    CLASSES = "classes"
 
 
 def topics(
@@ -110,6 +111,8 @@ def _draw(view: View, topics: Any, topic: int | None, epoch: str | None) -> Any:
         return relation_plots.plot_graph(topics, epoch=epoch)
     if view is View.LAYERS:
         return relation_plots.plot_layers(topics)
+    if view is View.CLASSES:
+        return relation_plots.plot_classes(topics)
     chosen = [each for each in relations.dynamic(topics) if topic in (None, each.id)]
     if not chosen:
         raise InputError(f"There is no topic {topic}. Give an id from 0 to {len(topics) - 1}.")

@@ -27,6 +27,7 @@ METRICS = {
     "tag_recall": Metric("Tags", "tag recall"),
     "tag_f1": Metric("Tags", "tag F1"),
     "mean_average_precision": Metric("Tags", "mean average precision"),
+    "accuracy": Metric("Labels", "accuracy"),
     "nmi": Metric("Labels", "NMI"),
     "ami": Metric("Labels", "AMI"),
     "coherence": Metric("Topics", "coherence"),

@@ -30,12 +30,12 @@ class RelatedTopic(Topic):
 
 @dataclass(frozen=True)
 class SubTopic(Topic):
-    label: str | None  # The class whose harmonium has it.
+    label: str  # The class whose harmonium has it.
 
 
 @dataclass(frozen=True)
 class CommonTopic(Topic):
-    labels: list[tuple[str, float]]  # Every class with its weight on the topic, the largest first.
+    labels: list[tuple[str, float]]  # Its mean strength in each class, the largest first.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a model has to beat: the words' frequencies, and the words of the nearest fitted items.
 
-Each has the two methods of an `answers.mixture.Mixture` that scoring needs.
+Each has the two methods of an `answers.mixture.Mixture` that scoring needs, and `labels`.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.sparse import csc_array, csr_array, eye_array, hstack
 
 from topicgrove.answers.neighbours import find_neighbours
 from topicgrove.answers.space import Space, by_modes
+from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
 from topicgrove.evaluation.splits import hide_tokens
 
@@ -23,6 +24,10 @@ class Frequency:
     def __init__(self, fitted: Collection, mode: str, share: float) -> None:
         counts = fitted.token_modes[mode].counts.sum(axis=0) + _PSEUDO_COUNT
         self.frequencies = (counts / counts.sum()).astype(np.float32)
+        self.classes = Target.labels(fitted)
+
+    def labels(self, items: Collection) -> list[str]:
+        return [self.classes.names[self.classes.frequencies.argmax()]] * len(items)
 
     def weights(self, items: Collection, mode: str | None = None) -> csr_array:
         return csr_array(np.ones((len(items), 1), np.float32))
@@ -43,7 +48,9 @@ class Neighbours:
 
         rows = np.flatnonzero(self._usable)[:_TUNING_ITEMS]
         seen, _, hidden = hide_tokens(fitted.take(rows), mode, share)
-        votes = self._votes(seen, eye_array(len(fitted), dtype=bool, format="csr")[rows])
+        votes = self._votes(
+            seen, self._usable, eye_array(len(fitted), dtype=bool, format="csr")[rows]
+        )
         cells = hidden.counts.tocoo()
         near = (votes @ self._words).toarray()[cells.coords]
         usual = self._frequency.frequencies[cells.col]
@@ -51,20 +58,27 @@ class Neighbours:
         self._smoothing = float(_SMOOTHINGS[np.argmax(fits)])
 
     def weights(self, items: Collection, mode: str | None = None) -> csr_array:
-        nobody = csr_array((len(items), len(self._usable)), dtype=bool)
-        votes = self._votes(items, nobody) * (1 - self._smoothing)
+        votes = self._votes(items, self._usable) * (1 - self._smoothing)
         return hstack([votes, csr_array(1 - votes.sum(axis=1)[:, None])], format="csr")
 
     def words(self, mode: str, words: NDArray[np.integer]) -> NDArray[np.float32]:
         return np.hstack([self._words[:, words].T.toarray(), self._frequency.words(mode, words)])
 
-    def _votes(self, items: Collection, barred: csr_array) -> csr_array:
+    def labels(self, items: Collection) -> list[str]:
+        classes = self._frequency.classes
+        votes = (self._votes(items, classes.known) @ classes.truth).toarray()
+        return [classes.names[at] for at in (votes + 1e-6 * classes.frequencies).argmax(axis=1)]
+
+    def _votes(
+        self, items: Collection, usable: NDArray[np.bool_], barred: csr_array | None = None
+    ) -> csr_array:
         """Items × fitted items. An item is compared in the modes that it has."""
+        barred = csr_array((len(items), len(usable)), dtype=bool) if barred is None else barred
         space, votes = self._space, csr_array(barred.shape, dtype=np.float32)
         places = eye_array(len(items), dtype=np.float32, format="csc")
         for modes, rows in by_modes(items):
             queries, points = (space.points(c, modes) for c in (items.take(rows), space.fitted))
-            found = find_neighbours(queries, points, self._usable, barred[rows])
+            found = find_neighbours(queries, points, usable, barred[rows])
             votes += places[:, rows] @ found.votes
         return votes
 

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
@@ -22,6 +21,7 @@ from topicgrove.evaluation.scoring import HIDDEN_TAGS, SUGGESTED_TAGS, Trial
 from topicgrove.evaluation.topic_metrics import stability
 from topicgrove.models import checks
 from topicgrove.models.base import MAX_SEED
+from topicgrove.numerics.blas import one_thread
 from topicgrove.readers.memory import as_collection
 from topicgrove.readers.source import read
 from topicgrove.storage.atomic import StrPath
@@ -170,7 +170,7 @@ def _run(
             else:
                 own, compute = {"model": name}, partial(trial.of_baseline, BASELINES[name])
             progress.note(f"[{at}/{len(trials) * len(results)}] {name}, split {number + 1}")
-            with threadpool_limits(1):  # BLAS's results vary with its threads.
+            with one_thread():  # BLAS's results vary with its threads.
                 found.append(store.result(run | own, compute))
     if store.reused:
         progress.note(f"{store.reused:,} of the runs had been kept, and were not repeated.")
@@ -240,6 +240,8 @@ def _notes(trials: list[Trial], scores: Mapping[str, Any]) -> list[str]:
     if "tag_f1" in scores:
         by = "blended with neighbours" if trial.blend else "by the model alone (see --blend)"
         notes.append(f"Tags: {SUGGESTED_TAGS} an item, from its other modes, {by}.")
+    if "accuracy" in scores:
+        notes.append("Accuracy: of a test item's likeliest label, from all its modes.")
     if any(name.startswith("ami_") for name in scores):
         notes.append("A tree's NMI and AMI are those of its best level; its topics are its leaves.")
     return notes

@@ -44,6 +44,11 @@ def held_out_log_likelihood(model: Any, held_out: HeldOut, *, merged: bool = Fal
     if not isinstance(held_out, HeldOut):
         raise InputError(f"`held_out` is {held_out!r:.60}. Give what `hide_tokens` returns.")
     seen, mode = model._featurised(held_out.seen), held_out.mode
+    if not isinstance(model._mixture(), Mixture):
+        raise InputError(
+            f"{model._name} gives a token no probability. Score its tags and labels, as `compare` "
+            "does, or fit a tree or a model such as lda."
+        )
     hidden = map_words(held_out.hidden, token_mode(seen, mode).vocabulary)
     return mixture_log_likelihood(model._mixture(), seen, mode, hidden, merged=merged)
 

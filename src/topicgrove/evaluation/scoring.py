@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from time import perf_counter
 from typing import Any
 
@@ -10,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from topicgrove.answers.mixture import Mixture
+from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
 from topicgrove.data.comparison import AT_LEVEL
 from topicgrove.evaluation import metrics, topic_metrics
 from topicgrove.evaluation.splits import HeldOut, Split, hide_half, hide_tokens
+from topicgrove.readers.labels import SEPARATOR
 
 HIDDEN_TAGS = 0.2
 SUGGESTED_TAGS = 5
@@ -43,16 +47,19 @@ class Trial:
                 mixture, held.seen, held.mode, held.hidden.counts
             )
         )
-        return {"scores": scores | self._of_tags(lambda items: self._chances(mixture, items))}
+        scores |= self._of_tags(lambda items: self._chances(mixture, items))
+        return {"scores": scores | self._of_classes(mixture.labels)}
 
     def of_model(self, model: Any) -> dict[str, Any]:
-        """A model whose mixture gives no real probabilities sets `_has_likelihood` to False."""
         began = perf_counter()
         model.fit(self._train)
         scores = {"seconds": perf_counter() - began} | _of_labels(model)
+        scores |= self._of_classes(
+            lambda items: [each.label for each in model.classify(items, blend=self.blend)]
+        )
         if self.mode not in self.items.token_modes:
             return {"scores": scores}
-        if has_likelihood := getattr(model, "_has_likelihood", True):
+        if has_likelihood := isinstance(model._mixture(), Mixture):
             scores |= self._of_hidden(lambda held: metrics.held_out_log_likelihood(model, held))
             merges = getattr(model, "_merges_modes", False) and len(self.items.token_modes) > 1
             if merges and "log_likelihood" in scores:
@@ -122,6 +129,17 @@ class Trial:
         found = metrics.tag_scores(truth, suggested)._asdict()
         return {f"tag_{name}": value for name, value in found.items()} | {
             "mean_average_precision": metrics.mean_average_precision(truth, scores[:, used])
+        }
+
+    def _of_classes(self, predict: Callable[[Collection], list[str]]) -> Scores:
+        """From all modes. The likeliest label is right if it is one of the item's."""
+        truth = self._test.labels or ()
+        rows = [row for row, labels in enumerate(truth) if labels is not None]
+        if not rows or len(Target.labels(self._train).names) < 2:
+            return {}
+        pairs = zip(predict(self._test.take(rows)), rows, strict=True)
+        return {
+            "accuracy": fmean(label in str(truth[row]).split(SEPARATOR) for label, row in pairs)
         }
 
     def _chances(self, mixture: Any, items: Collection) -> NDArray:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from topicgrove.answers.duplicates import Duplicates
 from topicgrove.answers.shares import kept_columns
@@ -20,6 +21,7 @@ from topicgrove.training.executor import count_jobs
 
 Rows = NDArray[np.intp]
 
+_LEAST_VIDEOS = 5  # Fewer could not be split, so their shots are.
 _MOST_TO_GROUP = 30_000  # Finding near-duplicates takes time in the square of the items.
 _TRAINING = ("train", "training")
 
@@ -57,8 +59,18 @@ def fix_words(items: Collection) -> Collection:
 
 
 def duplicate_groups(items: Collection) -> Rows:
-    """A number for each featurised item, which near-duplicates share. Call it before `fix_words`,
-    after which equal tags would count as equal texts."""
+    """A number for each featurised item, which near-duplicates share, as do the shots of one
+    video. Call it before `fix_words`, after which equal tags would count as equal texts."""
+    groups = _lookalikes(items)
+    videos = [shot and shot.video for shot in items.shots or ()]
+    if len(numbers := {video: at for at, video in enumerate(videos) if video}) < _LEAST_VIDEOS:
+        return groups
+    mates = [groups[numbers[video]] if video else groups[at] for at, video in enumerate(videos)]
+    links = csr_array((np.ones(len(groups)), (groups, mates)), (len(groups), len(groups)))
+    return connected_components(links, directed=False)[1][groups].astype(np.intp)
+
+
+def _lookalikes(items: Collection) -> Rows:
     if len(items) > _MOST_TO_GROUP:
         warn(f"With over {_MOST_TO_GROUP:,} items, splits do not keep near-duplicates together.")
         return np.arange(len(items))

@@ -15,6 +15,7 @@ from topicgrove.data.survey import Survey
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
+from topicgrove.explorer.classes import page_classes
 from topicgrove.explorer.layout import graph_layout
 
 
@@ -70,6 +71,7 @@ class _Content:
             "topics": self._topics(),
             **self._graph(),
             **self._layers(),
+            "classes": page_classes(survey.topics),
             "modes": [
                 {"name": name, "kind": mode.kind, "rows": self._rows(mode)}
                 for name, mode in readable.items()

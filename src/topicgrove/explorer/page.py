@@ -22,8 +22,8 @@ from topicgrove.storage.atomic import StrPath, atomic_write, check_writable, res
 # The scripts share one scope, and a view shows its panels in the order in which they are added.
 SCRIPTS = (
     "dom", "data", "pictures", "panels", "cards", "csv", "treemap", "map", "outline",
-    "mixture", "topic", "trends", "graph", "layers", "members", "item", "review", "search",
-    "keys", "app",
+    "mixture", "topic", "trends", "graph", "layers", "classes", "members", "item", "review",
+    "search", "keys", "app",
 )  # fmt: skip
 STYLES = ("base", "frame", "map", "panels", "mixture", "relations")
 

@@ -14,6 +14,7 @@ from topicgrove.data.curation import Share
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
+from topicgrove.explorer.classes import MOST_MAPPED, class_map
 from topicgrove.explorer.layout import graph_layout
 from topicgrove.explorer.plots import _ACCENT, _INK, _TEXT, _short, plot_shares
 
@@ -111,6 +112,29 @@ def plot_layers(topics: Iterable[Topic]) -> Figure:
             curve = Path(points, [Path.MOVETO, *[Path.CURVE4] * 3])
             width = min(0.2 + 25 * part, 12)
             axes.add_patch(PathPatch(curve, fill=False, color=colour, alpha=0.55, linewidth=width))
+    return figure
+
+
+def plot_classes(topics: Iterable[Topic]) -> Figure:
+    """How the classes of a hierarchical harmonium relate: the cosines of their strengths of
+    `model.topics_`, with related classes side by side."""
+    labels, cosines = class_map(topics)
+    side, ticks = (
+        min(3 + 0.13 * len(labels), 20),
+        range(0, len(labels), -(-len(labels) // MOST_MAPPED)),
+    )
+    figure = Figure((side + 1, side), layout="constrained")
+    axes = figure.add_subplot()
+    others = np.ma.masked_where(np.eye(len(labels), dtype=bool), cosines)
+    reach = np.abs(others.filled(0)).max() or 1
+    mesh = axes.imshow(others, cmap="BrBG", vmin=-reach, vmax=reach, interpolation="nearest")
+    bar = figure.colorbar(mesh, aspect=40, shrink=0.8)
+    bar.set_label("cosine of the topics' mean strengths", size=8)
+    names = [_short(labels[at], 22) for at in ticks]
+    axes.set_xticks(ticks, names, rotation=90, **_TEXT)
+    axes.set_yticks(ticks, names, **_TEXT)
+    for each in (axes, bar.ax):
+        each.tick_params(labelsize=7.5)
     return figure
 
 

@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+
+from topicgrove.numerics.blas import one_thread
 
 DEFAULT_CODEBOOK_SIZE = 256
 MAX_CODEBOOK_SIZE = 10_000
@@ -36,7 +37,7 @@ class Codebook:
             return cls(distinct)
         seed = int(rng.integers(2**32))
         kmeans = KMeans(size, init="random", n_init=1, max_iter=_LLOYD_STEPS, random_state=seed)
-        with threadpool_limits(1):
+        with one_thread():
             kmeans.fit(distinct.astype(np.float32), sample_weight=repeats)
         return cls(_distinct(kmeans.cluster_centers_.round().clip(0, 255).astype(np.uint8))[0])
 

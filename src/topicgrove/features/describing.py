@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 import PIL
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.pictures import Pixels, decode
+from topicgrove.numerics.blas import one_thread
 from topicgrove.readers.locations import Pictures, UnreadablePictureError
 
 T = TypeVar("T")
@@ -159,7 +159,7 @@ def _quiet_and_single_threaded() -> Iterator[None]:
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
-        with threadpool_limits(1), warnings.catch_warnings():
+        with one_thread(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")
             yield
     finally:

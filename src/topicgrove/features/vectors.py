@@ -9,6 +9,7 @@ import numpy as np
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
+from topicgrove.data.shots import HISTOGRAM
 from topicgrove.errors import InputError, warn
 from topicgrove.features.encoders import REGIONS, encode_pictures, encoders
 from topicgrove.readers.embeddings import DEFAULT_NAME, check_width
@@ -72,7 +73,7 @@ def fitted_vector_modes(
         mode, where = given.get(name), f"{collection.source}, mode {name!r}"
         if mode is None and wanted.encoder:
             mode = encode_pictures(collection, wanted.encoder, n_jobs=n_jobs)
-        elif mode is None:
+        elif mode is None and name != HISTOGRAM:  # Only a shot has one.
             option = "FILE" if len(fitted) == 1 else f"{name}=FILE"
             warn(
                 f"{collection.source} has no vectors for the mode {name!r}, which the model was "

@@ -6,7 +6,6 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
@@ -16,6 +15,7 @@ from topicgrove.features import patches
 from topicgrove.features.codebook import DEFAULT_CODEBOOK_SIZE, MAX_CODEBOOK_SIZE, Codebook
 from topicgrove.features.describing import Descriptors
 from topicgrove.features.passes import describing, rows_with_pictures
+from topicgrove.numerics.blas import one_thread
 
 PatchDescriber = patches.Sift | patches.Color
 Bag = tuple[NDArray[np.int32], NDArray[np.int32]]  # One picture's distinct words and their counts.
@@ -64,7 +64,7 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
             )
             for position, name in enumerate(chosen)
         }
-        with threadpool_limits(1):
+        with one_thread():
             bags = {row: _bags(codebooks, sample.pop(row)) for row in list(sample)}
         bags |= describe(sorted(waiting), lambda descriptors: _bags(codebooks, descriptors))
     return _modes(codebooks, bags, len(collection))

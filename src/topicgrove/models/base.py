@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from typing import Any, ClassVar, Self
 
@@ -61,8 +62,7 @@ class Estimator(BaseEstimator, ABC):
             watch = None if watching is None else watching(featurizer)
             self.history_ = self._learn(items, seed, n_jobs, watch)
         self.items_, self._featurizer = items, featurizer
-        self._versions = {"topicgrove": __version__}
-        self._versions |= {name: version(name) for name in ("numpy", "scikit-learn", "numba")}
+        self._versions = dict(_installed())
         return self
 
     def save(self, path: StrPath) -> None:
@@ -195,6 +195,12 @@ class Estimator(BaseEstimator, ABC):
         state.require(len(self.items_) and agree, "items", "must be in the fitted modes")
         self._restore(state.section("fitted"))
         return self
+
+
+@cache
+def _installed() -> dict[str, str]:
+    others = {name: version(name) for name in ("numpy", "scikit-learn", "numba")}
+    return {"topicgrove": __version__, **others}
 
 
 def _sizes(mode: Mode) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.answers import curation
 from topicgrove.data.collection import Collection
+from topicgrove.data.shots import HISTOGRAM
 from topicgrove.data.survey import WordsByTopic
 from topicgrove.data.topics import Proportions, TopicList
 from topicgrove.errors import InputError, warn
@@ -56,7 +57,8 @@ class Listing(Exploring):
                 f"{items.source} has only vectors, and {self._name} needs words or visual words. "
                 "Use h-symcorr-lda, or give --features sift,color."
             )
-        if vectors := ", ".join(map(repr, items.vector_modes)):
+        given = (name for name in items.vector_modes if not (items.shots and name == HISTOGRAM))
+        if vectors := ", ".join(map(repr, given)):
             warn(
                 f"{self._name} finds its topics in tokens alone. The vectors {vectors} serve only "
                 "to find similar items, for annotate, search and classify."

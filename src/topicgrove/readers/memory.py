@@ -15,7 +15,7 @@ from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
 from topicgrove.readers.tables.frames import is_frame
 from topicgrove.readers.texts import Text, read_texts, ready_words, snippets
-from topicgrove.readers.vectors import as_matrix, checked_vectors
+from topicgrove.readers.vectors import as_matrix, vector_mode
 
 _WANTED = (
     "Give a collection from `topicgrove.read`, a data frame, a list of texts, a list of lists of "
@@ -91,7 +91,7 @@ def _mode(value: Any, name: str, text_name: str, earlier: Collection) -> TokenMo
 
 
 def _vector_mode(value: Any, name: str) -> VectorMode:
-    return VectorMode(checked_vectors(as_matrix(value, name), lambda row: f"{name}, row {row}"))
+    return vector_mode(as_matrix(value, name), lambda row: f"{name}, row {row}")
 
 
 def _dense_numbers(value: Any) -> np.ndarray | None:
@@ -188,13 +188,16 @@ def _checked(collection: Collection) -> Collection:
     modes: dict[str, Mode] = {}
     for key, mode in collection.modes.items():
         if isinstance(mode, VectorMode):
-            checked = _vector_mode(mode.vectors, f"the mode {key!r} of {name}")
+            parts = mode.vectors
+            if mode.regions > 1:
+                parts = np.reshape(parts, (len(parts), mode.regions, -1))
+            checked = _vector_mode(parts, f"the mode {key!r} of {name}")
             if len(checked) != n_items:
                 raise InputError(
                     f"The mode {key!r} of {name} has {len(checked):,} vectors. It needs one for "
                     f"each of the {n_items:,} items."
                 )
-            modes[key] = replace(mode, vectors=checked.vectors)
+            modes[key] = replace(mode, vectors=checked.vectors, regions=checked.regions)
             continue
         counts = checked_counts(mode.counts, f"the mode {key!r} of {name}")
         if counts.shape != (n_items, len(set(mode.vocabulary))) or (

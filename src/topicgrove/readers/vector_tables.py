@@ -55,7 +55,7 @@ def join_vectors(table: Table, items: Collection) -> NDArray[np.float32]:
 
 def _id_column(table: Table, items: Collection) -> str | None:
     """The column that is called as the source's own ids are, else one of a usual name."""
-    names = [items.options.id, "id", items.options.image, *DEFAULTS["image"]]
+    names = [items.options.id, "id", items.options.image, items.options.video, *DEFAULTS["image"]]
     return next((name for name in names if name and table.has(name)), None)
 
 

@@ -1,15 +1,13 @@
 """Run pure functions on threads, with results in the order of their arguments."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any, Protocol, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from topicgrove.numerics import blas
 
 T = TypeVar("T")
 
@@ -37,7 +35,7 @@ def threads(n_jobs: int) -> Iterator[Executor]:
     """
     cancelled = threading.Event()
     # Found once, here: listing the libraries while another thread imports one can deadlock.
-    libraries = _libraries(len(sys.modules))
+    libraries = blas.libraries()
     openmp = libraries.select(user_api="openmp")
 
     def prepare() -> None:
@@ -51,12 +49,6 @@ def threads(n_jobs: int) -> Iterator[Executor]:
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)
-
-
-@lru_cache(maxsize=1)
-def _libraries(n_modules: int) -> ThreadpoolController:
-    """The search takes longer than a small fit, and only an import changes what it finds."""
-    return ThreadpoolController()
 
 
 def stop_if_cancelled() -> None:

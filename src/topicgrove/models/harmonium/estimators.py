@@ -168,7 +168,7 @@ class Harmonium(HarmoniumEstimator):
 
 class HierarchicalHarmonium(HarmoniumEstimator):
     """A harmonium with a further wing of labels, of which an item may have several. Its topics are
-    common to all classes, and each lists its weights on them.
+    common to all classes, and each lists its mean strength in them.
 
     The parameters are those of `Harmonium`.
     """
@@ -176,15 +176,40 @@ class HierarchicalHarmonium(HarmoniumEstimator):
     _name = "hierarchical-harmonium"
     _learns_labels = True
 
-    __init__ = Harmonium.__init__
+    def __init__(
+        self,
+        n_components: int | Auto = "auto",
+        *,
+        method: Method = "contrastive-divergence",
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.0003,
+        vector_scale: float = 1.0,
+        max_count: int | Auto = "auto",
+        max_iter: int | Auto = "auto",
+        tol: float = 0.0,
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
+
+    @property
+    def class_relations_(self) -> dict[str, dict[str, float]]:
+        """For each two classes, the cosine of their mean strengths of the topics."""
+        from topicgrove.explorer.classes import class_map
+
+        labels, cosines = class_map(self.topics_)
+        rows = (dict(zip(labels, row, strict=True)) for row in cosines.tolist())
+        return dict(zip(labels, rows, strict=True))
 
     def _describe(self) -> TopicList:
-        topics, wing = super()._describe(), self._fitted.networks[0].labels
-        if wing is None:
+        """VVᵀ would do for a purely generative fit. Learning to tell the classes apart turns the
+        weights of similar ones against each other, so their items' mean strengths stand in."""
+        topics, labels = super()._describe(), Target.labels(self.items_)
+        if not (names := labels.names):
             return topics
-        names, weights = Target.labels(self.items_).names, wing.weights
-        if wing.kind == "choice":  # Only differences between classes matter.
-            weights = weights - wing.centre @ weights
+        members = labels.truth.T / labels.truth.sum(axis=0)[:, None]
+        weights = members @ self._fitted.coordinates(self.items_)
         lists = (
             sorted(zip(names, column, strict=True), key=lambda pair: -pair[1])
             for column in weights.T.tolist()
@@ -211,7 +236,7 @@ class HarmoniumFamily(HarmoniumEstimator):
         method: Method = "contrastive-divergence",
         learning_rate: float = 0.01,
         weight_decay: float = 0.03,
-        vector_scale: float = 0.8,
+        vector_scale: float = 1.0,
         max_count: int | Auto = "auto",
         max_iter: int | Auto = "auto",
         tol: float = 0.0,
@@ -236,10 +261,8 @@ class HarmoniumFamily(HarmoniumEstimator):
         return TopicList((replace(t, name=f"{t.label}: {t.name}") for t in own), topics.mode)
 
     def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {
-            "priors": self._fitted.priors,
-            "trust": self._fitted.trust,
-        }
+        own = {key: getattr(self._fitted, key) for key in ("priors", "trust", "lone_trust")}
+        return super()._fitted_state() | own
 
     def _restore_networks(self, fitted: Section, parts: list[Section], n_hidden: int) -> Family:
         items, n_classes = self.items_, len(Target.labels(self.items_).names) or 1
@@ -251,6 +274,7 @@ class HarmoniumFamily(HarmoniumEstimator):
             [stored.network_from(part, items, inputs, n_hidden, None) for part in parts],
             fitted.array("priors", np.float64, (n_classes,), 1e-12, 1),
             fitted.array("trust", np.float64, (len(items.modes) + 1,), 0, MAX_TRUST),
+            fitted.array("lone_trust", np.float64, (len(items.modes),), 0, MAX_TRUST),
         )
 
     def _facts(self) -> dict[str, Any]:

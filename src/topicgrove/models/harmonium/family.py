@@ -17,9 +17,10 @@ from topicgrove.models.harmonium import learning
 from topicgrove.models.harmonium.inputs import Inputs, by_wings
 from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.settings import Settings
-from topicgrove.models.harmonium.single import WINDOW, added_words, start_network
+from topicgrove.models.harmonium.single import WINDOW, added_words, as_shares, start_network
 from topicgrove.models.harmonium.wings import Visible
 from topicgrove.models.strengths import Doubles
+from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Record, train
@@ -39,6 +40,7 @@ class Family:
     networks: Sequence[Network]
     priors: Doubles  # [class]: its share of the labels.
     trust: Doubles  # The weight of each wing's evidence, and last of their coupling.
+    lone_trust: Doubles  # Of each wing's, in an item that has no other.
 
     def coordinates(self, items: Collection) -> Doubles:
         return self.proportions(items)
@@ -49,17 +51,16 @@ class Family:
         return (chances[..., None] * softmax(_STRONG * hidden, axis=2)).reshape(len(items), -1)
 
     def scores(self, items: Collection) -> Doubles:
-        with threads(1):
+        with one_thread():
             evidence, _ = _evidence(self.networks, self.inputs(items))
         return logsumexp(evidence.sum(axis=2) + np.log(self.priors), axis=1)
 
     def topic_words(self, mode: str) -> Points:
-        """Half are the class's own words, and half those that the unit adds."""
+        """The class's own words, and with more weight those that the unit adds."""
         wings = [network.wings[list(self.items.modes).index(mode)] for network in self.networks]
-        own = [(wing.centre / wing.centre.sum())[:, None] for wing in wings]
-        return (
-            np.hstack([o + added_words(w, _STRONG) for o, w in zip(own, wings, strict=True)])
-        ) / 2
+        return as_shares(
+            np.hstack([w.centre[:, None] + 4 * added_words(w, _STRONG) for w in wings])
+        )
 
     def codes(self, items: Collection, target: Target) -> Codes:
         return self._read(items)
@@ -88,12 +89,16 @@ class Family:
 
     def _read(self, items: Collection) -> Doubles:
         parts = []
-        with threads(1):
+        with one_thread():
             shown = self.inputs(items)
             for first in range(0, len(items), _READ_AT_ONCE):
                 some = [each.take(slice(first, first + _READ_AT_ONCE)) for each in shown]
                 evidence, hidden = _evidence(self.networks, some)
-                chances = softmax(evidence @ self.trust + np.log(self.priors), axis=1)
+                is_lone = np.sum([each.present for each in some], axis=0)[:, None] == 1
+                logs = np.where(
+                    is_lone, evidence[..., :-1] @ self.lone_trust, evidence @ self.trust
+                )
+                chances = softmax(logs + np.log(self.priors), axis=1)
                 parts.append(np.dstack([chances, hidden]).reshape(len(hidden), -1))
         return np.vstack(parts)
 
@@ -111,7 +116,7 @@ def fit_family(
     priors = truth.sum(axis=0, dtype=np.float64) / truth.sum(dtype=np.float64)
     order = np.random.default_rng([seed, 0]).permutation(np.flatnonzero(np.diff(truth.indptr)))
     held, rest = np.split(order, [min(int(_HELD_OUT * len(order)), _MOST_HELD_OUT)])
-    trust = np.ones(len(items.modes) + 1)
+    trust, lone_trust = np.ones(len(items.modes) + 1), np.ones(len(items.modes))
     with threads(n_jobs) as pool:
         inputs = Inputs.fit(items, settings.vector_scale, settings.max_count)
         shown = inputs(items)
@@ -121,9 +126,12 @@ def fit_family(
 
         if len(held) >= _LEAST_HELD_OUT and len(priors) > 1:
             evidence, _ = _evidence(learn(rest)[0], [each.take(held) for each in shown])
-            trust = _best_trust(evidence, truth[held].toarray(), priors)
+            right = truth[held].toarray()
+            trust = _best_trust(evidence, right, priors)
+            lone = (evidence[..., [wing]] for wing in range(len(shown)))
+            lone_trust = np.concatenate([_best_trust(each, right, priors) for each in lone])
         networks, history = learn(order)
-    return Family(items, inputs, networks, priors, trust), history
+    return Family(items, inputs, networks, priors, trust, lone_trust), history
 
 
 def _learn(

@@ -21,7 +21,7 @@ _FARTHEST = 100  # In standard deviations of the Gaussian units.
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """For each mode: the N of its binomial units, or the projection that gives its Gaussian ones."""
+    """For each mode: the N of its binomial units, or the projection onto its Gaussian ones."""
 
     scales: Sequence[int | Projection]
 

@@ -77,7 +77,7 @@ def gradients(
     A missing wing is inferred, and learns nothing from that item.
     """
     pairs = list(zip(wings, shown, strict=True))
-    hidden = sum(wing.drive(each.rows) * each.present[:, None] for wing, each in pairs)
+    hidden = _drive(pairs)
     inferred = np.zeros_like(hidden)
     for wing, each in pairs:
         if len(lacking := np.flatnonzero(~each.present)):
@@ -105,7 +105,7 @@ def gradients(
 def label_gradients(wings: Sequence[Wing], shown: Sequence[Visible]) -> list[Reals | float]:
     """Of log p(labels | modes), in the same order. The last wing is the labels'."""
     *pairs, (labels, truth) = zip(wings, shown, strict=True)
-    hidden = sum(wing.drive(each.rows) * each.present[:, None] for wing, each in pairs)
+    hidden = _drive(pairs)
     chances = labels.mean(labels.field(hidden) + label_offsets(labels))
     errors = (truth.rows - chances) * truth.present[:, None]
     totals, back = errors.sum(axis=0), errors @ labels.weights
@@ -186,6 +186,10 @@ def pointed(network: Network, shown: Sequence[Visible]) -> Network:
         rotation = left @ right
     sizes = (np.maximum(hidden @ rotation, 0) ** 2).sum(axis=0)
     return network.turned(rotation[:, np.argsort(-sizes, kind="stable")])
+
+
+def _drive(pairs: Sequence[tuple[Wing, Visible]]) -> Reals:
+    return np.sum([wing.drive(each.rows) * each.present[:, None] for wing, each in pairs], axis=0)
 
 
 def _length(kind: Kind, centre: Reals) -> float:

@@ -66,7 +66,7 @@ class Network:
         """The log probability of these wings alone, which all items have; and the mean of h.
 
         Given h the other wings sum in closed form, and a second-order expansion at h = 0 makes the
-        integral over h Gaussian. That is exact for Gaussian wings, and close where weights are small.
+        integral over h Gaussian. That is exact for Gaussian wings, and close for small weights.
         """
         slope, covariance, constant = self._expansion(tuple(has))
         whole_slope, whole_covariance, whole = self._expansion((False,) * len(has))

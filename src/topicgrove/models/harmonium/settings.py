@@ -68,6 +68,6 @@ class Settings:
         usual = min(_USUAL_UNITS, n_items // _ITEMS_A_UNIT, _USUAL_CELLS // width)
         units = self.n_components or (max(usual, 5) if n_networks == 1 else min(max(usual, 2), 5))
         checks.check_cells(items.source, width, units * n_networks, _MAX_CELLS)
-        steps = _STEPS if n_networks == 1 else _STEPS // 10
+        steps = _STEPS if n_networks == 1 else _STEPS // 40
         passes = max(3, min(-(-steps // max(1, n_items // BATCH)), 300))
         return replace(self, n_components=units, max_iter=self.max_iter or passes)

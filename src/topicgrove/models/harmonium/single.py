@@ -16,8 +16,8 @@ from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.settings import Settings
 from topicgrove.models.harmonium.wings import Kind, Visible, Wing
 from topicgrove.models.strengths import Doubles, positive_shares
+from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.projection import Points
-from topicgrove.training.executor import threads
 from topicgrove.training.loop import Record, train
 
 WINDOW = 5  # Passes, for the stopping rule.
@@ -36,19 +36,19 @@ class Single:
         return [self.network]
 
     def coordinates(self, items: Collection) -> Doubles:
-        with threads(1):
+        with one_thread():
             return self.network.hidden(self.inputs(items))
 
     def proportions(self, items: Collection) -> Doubles:
         return positive_shares(self.coordinates(items))
 
     def scores(self, items: Collection) -> Doubles:
-        with threads(1):
+        with one_thread():
             return self.network.reconstruction(self.inputs(items))
 
     def topic_words(self, mode: str) -> Points:
         wing = self.network.wings[list(self.items.modes).index(mode)]
-        return added_words(wing, self._strong)
+        return as_shares(added_words(wing, self._strong))
 
     def codes(self, items: Collection, target: Target) -> Codes:
         return self.coordinates(items)
@@ -80,11 +80,14 @@ class Single:
         return {"items": self.items, "inputs": self.inputs, "network": self.network}
 
 
-def added_words(wing: Wing, strengths: Doubles | float) -> Points:
-    """Words × hidden units: the shares of the tokens that each unit adds at this strength."""
+def added_words(wing: Wing, strengths: Doubles | float) -> Doubles:
+    """Words × hidden units: the tokens that each unit adds at this strength."""
     bias = wing.bias[:, None].astype(np.float64)
-    added = np.maximum(wing.mean(bias + wing.weights * strengths) - wing.mean(bias), 0) + 1e-20
-    return (added / added.sum(axis=0)).astype(np.float32)
+    return np.maximum(wing.mean(bias + wing.weights * strengths) - wing.mean(bias), 0)
+
+
+def as_shares(tokens: Doubles) -> Points:
+    return ((tokens + 1e-20) / (tokens + 1e-20).sum(axis=0)).astype(np.float32)
 
 
 def start_network(
@@ -107,7 +110,7 @@ def label_kind(target: Target) -> Kind:
 def fit_single(
     items: Collection, labels: Target | None, settings: Settings, seed: int
 ) -> tuple[Single, list[Record]]:
-    with threads(1):
+    with one_thread():
         inputs = Inputs.fit(items, settings.vector_scale, settings.max_count)
         shown, random = inputs(items), np.random.default_rng([seed, 0])
         network, taught = start_network(shown, inputs.trials, settings.n_components, random), shown

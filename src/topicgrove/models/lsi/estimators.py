@@ -13,8 +13,8 @@ from topicgrove.models import checks
 from topicgrove.models.listing import Listing
 from topicgrove.models.lsi.space import LatentSpace, fit_scales, leading_axes, side_by_side
 from topicgrove.models.strengths import Doubles, positive_shares
+from topicgrove.numerics.blas import one_thread
 from topicgrove.storage.section import Section
-from topicgrove.training.executor import threads
 from topicgrove.training.loop import Record, Watch
 
 _MAX_TOPICS, _MAX_CELLS = 2000, 2**28
@@ -74,7 +74,7 @@ class LSI(Listing):
     ) -> list[Record]:
         began, matrix = perf_counter(), side_by_side(items, fit_scales(items))
         checks.check_cells(items.source, matrix.shape[1], self.n_components, _MAX_CELLS)
-        with threads(1), progress.task("Finding the leading directions"):
+        with one_thread(), progress.task("Finding the leading directions"):
             axes = leading_axes(matrix, int(self.n_components), int(self.max_iter), seed)
         self._fitted = LatentSpace(items, axes)
         self._resolved = self._settings_state() | {"random_state": seed}

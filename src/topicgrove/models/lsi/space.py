@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, hstack
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd

@@ -134,7 +134,7 @@ def _stacked(name: str, tables: Sequence[Table]) -> Mode:
             np.zeros((len(table), first.vectors.shape[1]), np.float32) if m is None else m.rows
             for table, m in zip(tables, modes, strict=True)
         ]
-        return VectorMode(np.concatenate(blocks), first.encoder)
+        return VectorMode(np.concatenate(blocks), first.encoder, first.regions)
     words = (word for mode in modes if isinstance(mode, TokenMode) for word in mode.vocabulary)
     numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
     parts = []

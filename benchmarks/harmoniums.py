@@ -1,0 +1,110 @@
+"""The harmoniums and their rivals on Corel5k, each without the blend of neighbours."""
+
+from dataclasses import replace
+from time import process_time
+
+import numpy as np
+from answers import answer_figures
+from common import featurised, run_parts, scored_tags, training_photos
+from scipy.sparse import csr_array
+from sklearn.cluster import MiniBatchKMeans
+from sklearn.preprocessing import normalize
+
+import topicgrove as tg
+from topicgrove.data.modes import TokenMode
+
+TOPICS = (10, 50, 200)
+CENTRES, NEAREST, CLASSES = 1000, 10, 50
+
+
+def photos(data, seed: int) -> tuple[tg.Collection, tg.Collection]:
+    folder = data / "images/corel5k"
+    train, test = (
+        tg.read(folder / "data.csv", where={"split": split}, embedding=folder / "dinov2-small.npy")
+        for split in ("train", "test")
+    )
+    return featurised(train, seed), test
+
+
+def figures(data, name: str, model, train, test) -> dict[str, float]:
+    began = process_time()
+    model.fit(train)
+    seconds, found = process_time() - began, answer_figures(model, test, scored_tags(data), False)
+    labels = np.array([item.label for item in model.classify(test, blend=False)])
+    return {
+        f"{name}, tag F1": found["tag F1"],
+        f"{name}, search": found["search, mean average precision"],
+        f"{name}, accuracy": 100 * np.mean(labels == test.labels),
+        f"{name}, CPU seconds": seconds,
+    }
+
+
+def defaults(data, seed: int) -> dict[str, float]:
+    (train, test), found = photos(data, seed), {}
+    for name, model in {
+        "contrastive divergence": tg.Harmonium(),
+        "mean field": tg.Harmonium(method="mean-field"),
+        "hierarchical": tg.HierarchicalHarmonium(),
+        "family": tg.HarmoniumFamily(),
+        "Corr-LDA, 200": tg.CorrLDA(200),
+        "GM-LDA, 200": tg.GMLDA(200),
+    }.items():
+        found |= figures(data, name, model.set_params(random_state=seed), train, test)
+    return found
+
+
+def as_words(train, test, seed: int) -> list[tg.Collection]:
+    """LDA reads tokens, so a vector becomes its ten nearest of 1,000 centres."""
+    kmeans = MiniBatchKMeans(CENTRES, random_state=seed)
+    kmeans.fit(normalize(train.modes["embedding"].vectors))
+    both = []
+    for items in (train, test):
+        distances = kmeans.transform(normalize(items.modes["embedding"].vectors))
+        counts = csr_array(distances.argsort().argsort() < NEAREST, dtype=np.int32)
+        words = TokenMode(counts, tuple(map(str, range(CENTRES))), "visual")
+        both.append(
+            replace(items, modes={"tags": items.modes["tags"], "words": words}, pictures=None)
+        )
+    return both
+
+
+def lecture(data, seed: int) -> dict[str, float]:
+    """The family shares the topics among its classes, and needs one for each."""
+    (train, test), found = photos(data, seed), {}
+    quantised = as_words(train, test, seed)
+    for n in TOPICS:
+        for model in [
+            tg.Harmonium(n),
+            tg.HierarchicalHarmonium(n),
+            *([tg.HarmoniumFamily(n // CLASSES)] if n >= CLASSES else []),
+            tg.GMLDA(n),
+            tg.CorrLDA(n),
+            tg.LDA(n),
+            tg.LSI(n),
+        ]:
+            sides = quantised if isinstance(model, tg.LDA) else (train, test)
+            name = f"{type(model).__name__}, {n}"
+            found |= figures(data, name, model.set_params(random_state=seed), *sides)
+    return found
+
+
+def transform(data, seed: int) -> dict[str, float]:
+    """On one thread, for the training photos' SIFT words. The best of three runs."""
+    items = featurised(training_photos(data, "corel5k", features="sift"), seed)
+    counts, found = items.modes["sift"].counts, {}
+    for n in (50, 200):
+        rates = []
+        for model in (tg.Harmonium(n, max_iter=3), tg.LDA(n, max_iter=100)):
+            model.set_params(random_state=seed, n_jobs=1).fit(counts)
+            seconds = []
+            for _ in range(3):
+                began = process_time()
+                model.transform(counts)
+                seconds.append(process_time() - began)
+            rates.append(counts.shape[0] / min(seconds))
+        found |= {f"{n} topics, items a second": rates[0], f"{n}, to LDA": rates[0] / rates[1]}
+    return found
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, defaults, lecture, transform)
