@@ -16,6 +16,7 @@ from topicgrove.readers.embeddings import read_embeddings
 from topicgrove.readers.items import first_rows, gather_items, select_rows
 from topicgrove.readers.options import checked_options
 from topicgrove.readers.table import Table
+from topicgrove.readers.videos.threads import decoding_jobs
 
 
 def read(
@@ -170,7 +171,8 @@ def read(
         from topicgrove.readers.videos.shots import cut_into_shots  # It loads OpenCV.
 
         has_text = known is None or any(mode.kind == "text" for mode in known.modes.values())
-        items = cut_into_shots(items, known, encoding, subtitled=has_text and asked.text != ())
+        with decoding_jobs(getattr(like, "n_jobs", None)):
+            items = cut_into_shots(items, known, encoding, subtitled=has_text and asked.text != ())
     return items
 
 

@@ -15,6 +15,7 @@ from PIL import Image
 from topicgrove.data.shots import MAX_SECONDS
 from topicgrove.errors import InputError
 from topicgrove.readers.videos.subtitles import Cue, plain_lines
+from topicgrove.readers.videos.threads import decoding_threads
 
 MAX_FRAME_PIXELS = 50_000_000
 
@@ -26,6 +27,7 @@ _OPENING = {
 }
 _TEXT_TRACKS = ("ass", "ssa", "srt", "subrip", "mov_text", "webvtt", "text")
 _USUAL_RATE = 25
+_TRANSPORT_PACKETS = (188, 192, 204)  # Bytes.
 
 
 class BrokenVideoError(Exception):
@@ -44,8 +46,10 @@ class Video:
         if self.stream.codec_context is None:
             raise BrokenVideoError("FFmpeg has no decoder for it")
         self.stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        self.stream.thread_count = 1
         self._step = 1 / float(self.stream.guessed_rate or _USUAL_RATE)
         self.end = 0.0  # Of the last frame so far.
+        self.file_end = 0.0  # Of the last packet so far, as the sound may outlast the picture.
         self._origin = (container.start_time or 0) / 1e6
 
     @property
@@ -55,10 +59,25 @@ class Video:
             return 0
         return self._seconds(self.stream, (self.stream.start_time or 0) + self.stream.duration)
 
+    @property
+    def promised_file_end(self) -> float:
+        """Where the header says that the longest stream ends; 0 if it does not."""
+        if self._container.format.name == "avi":  # FFmpeg shrinks its duration to fit the file.
+            return self._seconds(self.stream, self.stream.frames)
+        if self._container.format.name not in ("matroska,webm", "flv"):  # Others may be guesses.
+            return 0
+        return float((self._container.duration or 0) / 1e6 - self._origin)
+
+    @property
+    def ends_within_packet(self) -> bool:
+        """The only sign that a transport stream is cut short, since it states no length."""
+        is_transport = self._container.format.name == "mpegts"
+        return is_transport and all(self._container.size % size for size in _TRANSPORT_PACKETS)
+
     def frames(self) -> Iterator[tuple[float, Any]]:
         """Each frame with its time, which always rises."""
         time, lasts = -self._step, self._step
-        for frame in self._container.decode(self.stream):
+        for frame in self._decoded():
             if frame.pts is None:
                 time += lasts
             else:
@@ -72,6 +91,7 @@ class Video:
     def miniatures(self, size: tuple[int, int]) -> Iterator[tuple[float, NDArray[np.uint8]]]:
         """Each frame's time, and its RGB at this width and height."""
         self.stream.thread_type = "AUTO"
+        self.stream.thread_count = decoding_threads()
         scaler = require_pyav().video.reformatter.VideoReformatter()
         for time, frame in self.frames():
             small = scaler.reformat(frame, *size, "rgb24", interpolation="AREA", threads=1)
@@ -106,6 +126,18 @@ class Video:
         stretch = min(max(float(self.stream.sample_aspect_ratio or 1), 0.25), 4)
         image: Image.Image = frame.to_image(width=max(round(frame.width * stretch), 1))
         return image.rotate(90 * round(frame.rotation / 90), expand=True)
+
+    def _decoded(self) -> Iterator[Any]:
+        for packet in self._container.demux(*self._timed_streams()):
+            if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                end = self._seconds(packet.stream, stamp + (packet.duration or 0))
+                self.file_end = max(self.file_end, end)
+            if packet.stream.index == self.stream.index:
+                yield from packet.decode()
+
+    def _timed_streams(self) -> list[Any]:
+        streams = self._container.streams
+        return [*streams.video, *streams.audio, *streams.subtitles]
 
     def _seconds(self, stream: Any, stamp: int) -> float:
         return round(float(stamp * stream.time_base) - self._origin, 6)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.readers.videos.cuts import SIZE, CutFinder, Pixels
-from topicgrove.readers.videos.decoding import BrokenVideoError, open_video
+from topicgrove.readers.videos.decoding import BrokenVideoError, Video, open_video
 
 LONGEST_SHOT = 30  # Seconds. A lecture from one camera still has several subjects.
 BINS = 166
@@ -27,7 +27,8 @@ class Stretch(NamedTuple):
     histogram: NDArray[np.float32]
 
 
-def scan(path: Path) -> list[Stretch]:
+def scan(path: Path) -> tuple[list[Stretch], str | None]:
+    """The shots, and a few words on the end of the file if that seems to be lost."""
     finder, times, histograms = CutFinder(), list[float](), []
     with open_video(path) as video:
         for time, pixels in video.miniatures(SIZE):
@@ -40,6 +41,7 @@ def scan(path: Path) -> list[Stretch]:
         end = round(video.end, 3)
         if end < 0.9 * video.promised_end - _MOST_MISSING:
             raise BrokenVideoError(f"cut short at {end:g} of {video.promised_end:g} seconds")
+        loss = _loss(video)
     starts = [times[0], *finder.cuts()]
     parts = [part for shot in pairwise([*starts, end]) for part in _parts(*shot, times)]
     stretches = []
@@ -47,7 +49,7 @@ def scan(path: Path) -> list[Stretch]:
         own = range(bisect_left(times, start), bisect_left(times, stop))
         at = min(own, key=lambda at: abs(times[at] - (start + stop) / 2))
         stretches.append(Stretch(start, stop, times[at], histograms[at]))
-    return stretches
+    return stretches, loss
 
 
 def colour_histogram(pixels: Pixels) -> NDArray[np.float32]:
@@ -56,6 +58,12 @@ def colour_histogram(pixels: Pixels) -> NDArray[np.float32]:
     coloured = (hue + 5) % 180 // 10 * 9 + (saturation - 40) // 72 * 3 + (value - 40) // 72
     bins = np.where(np.minimum(saturation, value) < 40, BINS - 4 + value // 64, coloured)
     return np.sqrt(np.bincount(bins, minlength=BINS) / len(bins)).astype(np.float32)
+
+
+def _loss(video: Video) -> str | None:
+    if max(video.end, video.file_end) < video.promised_file_end - _MOST_MISSING:
+        return f"cut short at {video.end:g} of {video.promised_file_end:g} seconds"
+    return f"cut short at {video.end:g} seconds" if video.ends_within_packet else None
 
 
 def _parts(start: float, end: float, times: list[float]) -> list[float]:

@@ -81,6 +81,7 @@ class _Cutter:
         self._files = SubtitleFiles()
         self._counts: Counter[str] = Counter()
         self._broken: dict[str, str] = {}
+        self._partial: dict[str, str] = {}
         self._broken_subtitles: dict[str, str] = {}
         self._spare_subtitles: list[str] = []
 
@@ -103,6 +104,8 @@ class _Cutter:
             raise InputError(f"{source}: no video can be read: {broken}. Check the files.")
         if broken:
             warn(f"{source}: these videos are skipped: {broken}. --strict stops instead.")
+        if partial := _some(list(self._partial.values()), "; "):
+            warn(f"{source}: these videos are read in part: {partial}. --strict stops instead.")
         if faults := _some(list(self._broken_subtitles.values()), " "):
             warn(f"Subtitles are left out, but their videos are kept. {faults}")
 
@@ -112,6 +115,8 @@ class _Cutter:
             "videos": f"{counts['videos']:,}, cut into {counts['shots']:,} shots",
             "subtitles": f"{counts['files']:,} from files, {counts['tracks']:,} from tracks",
         }
+        if self._partial:
+            details["read in part"] = "; ".join(self._partial.values())
         skipped = {
             "unreadable videos": list(self._broken),
             "broken subtitles": list(self._broken_subtitles),
@@ -124,7 +129,9 @@ class _Cutter:
         try:
             if "://" in video:
                 raise BrokenVideoError("an address; download it, and give its path")
-            stretches = scan(path)
+            stretches, loss = scan(path)
+            if loss and self._items.strict:
+                raise BrokenVideoError(loss)
             cues = unrolled(self._cues(path, video)) if self._subtitled else []
         except BrokenVideoError as error:
             if self._items.strict:
@@ -134,6 +141,8 @@ class _Cutter:
                 ) from None
             self._broken[video] = f"{video} ({error})"
             return []
+        if loss:
+            self._partial[video] = f"{video} ({loss})"
         self._counts.update(videos=1, shots=len(stretches))
         said = words_within(cues, [(each.start, each.end) for each in stretches])
         return [_Part(row, video, *pair) for pair in zip(stretches, said, strict=True)]
