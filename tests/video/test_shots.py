@@ -166,6 +166,12 @@ def test_broken_subtitles_do_not_cost_the_video(folder):
         tg.read(folder, strict=True)
 
 
+def test_subtitles_that_start_after_the_video_are_reported(folder):
+    (folder / "sport/b.srt").write_text(SRT.replace("00:00:0", "01:00:0"))
+    with pytest.warns(TopicgroveWarning, match=r"b\.srt: its first subtitle is at 01:00:00\.200"):
+        assert len(tg.read(folder)) == 6
+
+
 def test_photos_come_before_videos(folder):
     Image.new("RGB", (9, 9)).save(folder / "sport/b.jpg")
     assert tg.read(folder / "sport").ids == ("b.jpg",)

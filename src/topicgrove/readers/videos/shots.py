@@ -132,7 +132,7 @@ class _Cutter:
             stretches, loss = scan(path)
             if loss and self._items.strict:
                 raise BrokenVideoError(loss)
-            cues = unrolled(self._cues(path, video)) if self._subtitled else []
+            cues = unrolled(self._cues(path, video, stretches[-1].end)) if self._subtitled else []
         except BrokenVideoError as error:
             if self._items.strict:
                 raise InputError(
@@ -147,7 +147,7 @@ class _Cutter:
         said = words_within(cues, [(each.start, each.end) for each in stretches])
         return [_Part(row, video, *pair) for pair in zip(stretches, said, strict=True)]
 
-    def _cues(self, path: Path, video: str) -> list[Cue]:
+    def _cues(self, path: Path, video: str, end: float) -> list[Cue]:
         """From the best sound file beside the video, else from its own track."""
         cues: list[Cue] = []
         for file in self._files.beside(path):
@@ -156,7 +156,7 @@ class _Cutter:
                 self._spare_subtitles.append(name)
                 continue
             try:
-                cues = read_cues(file, self._encoding)
+                cues = _cues_in_time(file, self._encoding, end)
             except InputError as error:
                 if self._items.strict:
                     raise
@@ -168,6 +168,17 @@ class _Cutter:
             cues = opened.cues()
         self._counts["tracks"] += bool(cues)
         return cues
+
+
+def _cues_in_time(file: Path, encoding: str | None, end: float) -> list[Cue]:
+    """Broadcasters' times often start at one hour or at ten, and would then meet no shot."""
+    cues = read_cues(file, encoding)
+    if (first := min((cue.start for cue in cues), default=0)) >= end:
+        raise InputError(
+            f"{file}: its first subtitle is at {clock(first)}, but the video ends at "
+            f"{clock(end)}. Shift its times."
+        )
+    return cues
 
 
 def _with_subtitles(
