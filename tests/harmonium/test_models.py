@@ -20,7 +20,7 @@ KINDS = {
     "mean field": lambda: tg.Harmonium(6, method="mean-field", **QUICK),
     "hierarchical": lambda: tg.HierarchicalHarmonium(6, **QUICK),
     "family": lambda: tg.HarmoniumFamily(2, max_iter=5),
-    "lsi": lambda: tg.LSI(6),
+    "lsi": lambda: tg.LSI(5),
 }
 
 
@@ -144,6 +144,11 @@ def test_lsi_is_the_svd_of_weighted_counts():
     left, values, _ = np.linalg.svd(rows, full_matrices=False)
     found = tg.LSI(3).fit_transform(counts)
     np.testing.assert_allclose(np.abs(found), np.abs(left * values)[:, :3], atol=1e-5)
+
+
+def test_lsi_warns_of_topics_past_the_rank():
+    with pytest.warns(tg.TopicgroveWarning, match="only 2 directions"):
+        assert not tg.LSI(3).fit_transform(["red car", "blue sea"])[:, 2].any()
 
 
 def test_compare_scores_labels_and_tags_but_no_likelihood():

@@ -21,6 +21,7 @@ from topicgrove.cli.options import (
 from topicgrove.cli.output import print_json
 from topicgrove.cli.settings import parse_settings
 from topicgrove.errors import InputError
+from topicgrove.readers.videos.threads import decoding_jobs
 
 
 def _option(metavar: str, help: str, *names: str, usual: str | bool = False) -> Any:
@@ -108,7 +109,7 @@ def compare(
                     f"--preset {preset} is a whole experiment, so it takes no --{name}. To compare "
                     "your own models with the paper's settings, give --set preset=paper instead."
                 )
-        with progress.shown(not quiet):
+        with progress.shown(not quiet), decoding_jobs(jobs):
             experiment = run_paper(read(source, **reading), settings=kind, **running)
         _print(experiment, experiment.records(), as_json)
         if output is not None:
@@ -127,7 +128,7 @@ def compare(
     if test is not None:
         running["test"] = dict([split_pair("test", test, "split=test")])
     running |= {"seeds": seeds, "mode": mode, "blend": blend, "verbose": not quiet}
-    with progress.shown(not quiet):
+    with progress.shown(not quiet), decoding_jobs(jobs):
         comparison = comparing.compare(read(source, **reading), chosen, settings=shared, **running)
     _print(comparison, map(asdict, comparison), as_json)
     if output is not None:

@@ -11,6 +11,7 @@ from topicgrove.cli.options import Jobs, Quiet, Source, named_files, reads_sourc
 from topicgrove.cli.output import print_row
 from topicgrove.cli.settings import parse_settings
 from topicgrove.errors import InputError
+from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.atomic import check_writable, resolved
 
 
@@ -73,7 +74,7 @@ def fit(
 
     _check_shape(model, create(model).get_params(), flags)
     estimator = create(model, **chosen)
-    with progress.shown(not quiet):
+    with progress.shown(not quiet), decoding_jobs(jobs):
         estimator.fit(read(source, **reading))
     estimator.save(output)
     print_row(f"{output}: {estimator.n_topics_:,} topics over {len(estimator.items_):,} items")

@@ -125,11 +125,17 @@ def _ranks(topics: NDArray[np.integer], scores: NDArray[np.floating]) -> NDArray
 
 
 def _warn_of_missing(items: Collection, missing: list[str], total: int) -> None:
-    example = items.root / missing[0]
+    videos = {
+        p: shot.video
+        for p, shot in zip(items.pictures or (), items.shots or (), strict=False)
+        if shot
+    }
+    file = videos.get(missing[0], missing[0])
+    example = items.root / file
     if len(missing) == total:
         warn(
             f"The model has moved away from its pictures: none can be read, such as {example}. "
-            f"Give --root DIR (root= in Python), where DIR is the folder that holds {missing[0]}."
+            f"Give --root DIR (root= in Python), where DIR is the folder that holds {file}."
         )
     else:
         warn(

@@ -18,6 +18,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
 from topicgrove.models.base import Estimator
+from topicgrove.readers.videos.files import is_video
 from topicgrove.storage.tables import Results
 
 Names = Iterable[str] | str
@@ -144,6 +145,8 @@ class Answering(Estimator):
         if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises for an overlong name)
             near = did_you_mean(name, index.items.ids[:20_000])
             raise InputError(f"--like {name} is neither an item's id nor a file.{near}")
+        if is_video(name):
+            raise InputError(f"--like {name} is a video. Give a shot's id, or a picture.")
         modes = self.items_.modes.values()
         if not any(mode.kind == "visual" or getattr(mode, "encoder", None) for mode in modes):
             raise InputError(

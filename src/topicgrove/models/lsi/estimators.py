@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from topicgrove import progress
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
+from topicgrove.errors import warn
 from topicgrove.models import checks
 from topicgrove.models.listing import Listing
 from topicgrove.models.lsi.space import LatentSpace, fit_scales, leading_axes, side_by_side
@@ -76,6 +77,11 @@ class LSI(Listing):
         checks.check_cells(items.source, matrix.shape[1], self.n_components, _MAX_CELLS)
         with one_thread(), progress.task("Finding the leading directions"):
             axes = leading_axes(matrix, int(self.n_components), int(self.max_iter), seed)
+        if (rank := int(axes.any(axis=0).sum())) < axes.shape[1]:
+            warn(
+                f"{items.source} varies in only {rank:,} directions, so later topics are empty. "
+                "Give fewer --topics."
+            )
         self._fitted = LatentSpace(items, axes)
         self._resolved = self._settings_state() | {"random_state": seed}
         self._list_topics([None] * axes.shape[1])
