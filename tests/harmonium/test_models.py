@@ -88,6 +88,17 @@ def test_wild_settings_cannot_make_it_diverge(model):
         assert np.isfinite(wild.transform(photos(1, 8, 1e30).without(hidden))).all()
 
 
+@pytest.mark.parametrize("model", [tg.Harmonium, tg.HierarchicalHarmonium])
+def test_a_picture_alone_is_read_beside_long_texts(model):
+    random, kinds = np.random.default_rng(0), np.arange(300) % 5
+    words = random.multinomial(1000, random.dirichlet([0.1] * 200, 5)[kinds])
+    vectors = random.normal(size=(5, 40))[kinds] + random.normal(size=(300, 40))
+    items = replace(as_collection({"words": words, "look": vectors}), labels=tuple(map(str, kinds)))
+    new = items.take(slice(250, None)).without(["words"])
+    found = model(max_iter=60).fit(items.take(slice(250))).classify(new, blend=False)
+    assert np.mean([each.label for each in found] == np.array(new.labels)) > 0.9
+
+
 def test_each_class_has_its_own_sub_topics():
     topics = fitted("family").topics_
     assert [topic.label for topic in topics] == sorted(2 * list(THEMES))
@@ -123,7 +134,8 @@ def test_an_item_may_have_several_labels_or_none(kind):
     items = photos(0)
     y = [[label, "animal" if "fur" in THEMES[label] else "vehicle"] for label in items.labels]
     y[:9] = [None] * 9
-    cat = KINDS[kind]().fit(items, y).classify(photos(1, 4), blend=False)[0]
+    (model := KINDS[kind]()).fit_transform(items, y)
+    cat = model.classify(photos(1, 4), blend=False)[0]
     assert {label for label, p in cat.probabilities.items() if p > 0.4} == {"cat", "animal"}
     assert sum(cat.probabilities.values()) > 1.2
 

@@ -88,10 +88,12 @@ def test_items_that_are_all_alike(estimator, shape):
 
 
 @both
-def test_without_words_wide_vectors_keep_their_topics_apart(estimator):
+@pytest.mark.parametrize("n_tags", [0, 1, 20])
+def test_without_telling_words_wide_vectors_keep_their_topics_apart(estimator, n_tags):
     random, groups = np.random.default_rng(0), np.arange(300) % 6
     vectors = 0.5 * random.normal(size=(6, 150))[groups] + random.normal(size=(300, 150))
-    found = estimator(6, max_iter=20, tol=0).fit({"v": vectors}).transform(None)
+    tags = {"tags": [[f"t{n}"] for n in random.integers(n_tags, size=300)]} if n_tags else {}
+    found = estimator(6, max_iter=20, tol=0).fit({"v": vectors, **tags}).transform(None)
     assert adjusted_rand_score(groups, found.argmax(axis=1)) > 0.7
     assert found.max(axis=1).mean() > 0.22
 

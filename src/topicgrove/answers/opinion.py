@@ -30,8 +30,8 @@ class Opinion(Protocol):
         """Gives items × these names: the probability that the name applies."""
 
     def needs_calibration(self, target: Target) -> bool:
-        """False where the probabilities are sound, and would only be spoilt by a calibration on
-        items that the model knows by heart."""
+        """False where the model gives probabilities itself, which a calibration on items that it
+        knows by heart would only sharpen."""
 
     def without(self, rows: Positions) -> "Opinion":
         """The model without these fitted items, as far as it can forget them."""
@@ -76,19 +76,14 @@ class MixtureOpinion:
 
 def regress_labels(codes: NDArray[np.floating], target: Target) -> Decoder:
     """For a model that knows no labels: a logistic regression on the fitted items' codes."""
-    rows = np.flatnonzero(target.known)
-    truth = target.truth.tocsr()[rows[:: 1 + len(rows) // _REGRESSION_ITEMS]]
-    points = codes[rows[:: 1 + len(rows) // _REGRESSION_ITEMS]]
+    sample = np.random.default_rng(0).permutation(np.flatnonzero(target.known))[:_REGRESSION_ITEMS]
+    rows = np.union1d(sample, target.truth.indices[target.truth.indptr[:-1]])  # Every label occurs.
+    truth, points = target.truth.tocsr()[rows], codes[rows]
     scale = 5 / (np.sqrt(points.var(axis=0).sum()) or 1)
     items, labels = truth.nonzero()  # An item with several labels is an example of each.
-    seen, mean_labels = np.unique(labels), truth.nnz / truth.shape[0]
-    fitted = None
-    if len(seen) > 1:
-        fitted = LogisticRegression(max_iter=500, tol=1e-3).fit(scale * points[items], labels)
-
-    def decode(given: Codes) -> Grid:
-        grid = np.zeros((given.shape[0], len(target.names)), np.float32)
-        grid[:, seen] = 1 if fitted is None else fitted.predict_proba(scale * given)
-        return 1 - (1 - grid) ** np.float32(mean_labels)
-
-    return decode
+    if len(target.names) == 1:
+        return lambda given: np.ones((given.shape[0], 1), np.float32)
+    fitted = LogisticRegression(max_iter=500, tol=1e-3).fit(scale * points[items], labels)
+    return lambda given: (1 - (1 - fitted.predict_proba(scale * given)) ** target.tokens).astype(
+        np.float32
+    )

@@ -154,8 +154,9 @@ class Trial:
 
 
 def _of_labels(model: Any) -> Scores:
-    """A tree's headline is its level with the highest AMI."""
-    if len(set(model.items_.labels or ()) - {None}) < 2:
+    """A tree's headline is its level with the highest AMI. Topics that were learned from the labels
+    would agree with them by construction."""
+    if getattr(model, "_learns_labels", False) or len(set(model.items_.labels or ()) - {None}) < 2:
         return {}
     levels = metrics.label_agreement(model)
     scores = max(levels, key=lambda level: level.ami)._asdict()

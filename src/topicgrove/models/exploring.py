@@ -46,7 +46,7 @@ class Exploring(TransformerMixin, Answering):
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
         """The same as `fit(X).transform(X)`, with each picture described once."""
-        return self.fit(X).transform(self.items_)
+        return self.fit(X, y).transform(self.items_)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of `transform`'s columns."""

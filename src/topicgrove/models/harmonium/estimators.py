@@ -36,8 +36,8 @@ class HarmoniumEstimator(Listing):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a Collection, a data frame, texts, a count matrix, or a dict of those by mode.
 
-        `y` takes the place of the items' labels: for each item a label, a list of them, or None.
-        A fit that fails leaves the estimator as it was.
+        In the two models that learn from labels, `y` takes the place of the items': for each item a
+        label, a list of them, or None. A fit that fails leaves the estimator as it was.
         """
         return super().fit(X if y is None or not self._learns_labels else _labelled(X, y))
 
@@ -249,7 +249,7 @@ class HarmoniumFamily(HarmoniumEstimator):
     def _fit_networks(
         self, items: Collection, labels: Target, given: Settings, seed: int, n_jobs: int
     ) -> tuple[Family, Settings, list[Record]]:
-        settings = given.resolved(items, len(labels.names), len(labels.names) or 1)
+        settings = given.resolved(items, len(labels.names), is_family=True)
         fitted, history = fit_family(items, labels, settings, seed, n_jobs)
         return fitted, settings, history
 

@@ -26,7 +26,7 @@ from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Record, train
 
 MAX_TRUST = 10.0
-_HELD_OUT, _LEAST_HELD_OUT, _MOST_HELD_OUT = 0.2, 20, 2000
+_HELD_OUT, _LEAST_HELD_OUT, _MOST_HELD_OUT = 0.2, 4, 2000
 _STRONG = 2.0  # A hidden unit's strength in the items that stand for it.
 _READ_AT_ONCE = 2048
 

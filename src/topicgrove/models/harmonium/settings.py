@@ -52,7 +52,7 @@ class Settings:
     def recipe(self) -> Recipe:
         return Recipe(self.method == METHODS[0], self.learning_rate, self.weight_decay)
 
-    def resolved(self, items: Collection, n_classes: int, n_networks: int = 1) -> Self:
+    def resolved(self, items: Collection, n_classes: int, is_family: bool = False) -> Self:
         bags = {name: mode.counts for name, mode in items.token_modes.items()}
         checks.check_bags(items.source, bags)
         if len(items.modes) > checks.MAX_MODES:
@@ -64,10 +64,11 @@ class Settings:
             )
         width = sum(bag.shape[1] for bag in bags.values())
         width += sum(min(m.vectors.shape[1], MAX_COMPONENTS) for m in items.vector_modes.values())
+        n_networks = max(n_classes * is_family, 1)
         n_items = len(items) // n_networks
         usual = min(_USUAL_UNITS, n_items // _ITEMS_A_UNIT, _USUAL_CELLS // width)
-        units = self.n_components or (max(usual, 5) if n_networks == 1 else min(max(usual, 2), 5))
+        units = self.n_components or (min(max(usual, 2), 5) if is_family else max(usual, 5))
         checks.check_cells(items.source, width, units * n_networks, _MAX_CELLS)
-        steps = _STEPS if n_networks == 1 else _STEPS // 40
+        steps = _STEPS // 40 if is_family else _STEPS
         passes = max(3, min(-(-steps // max(1, n_items // BATCH)), 300))
         return replace(self, n_components=units, max_iter=self.max_iter or passes)

@@ -1,7 +1,8 @@
 """One harmonium over all items, with or without a wing of labels: how it learns and answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from topicgrove.answers.opinion import Codes, Decoder, regress_labels
 from topicgrove.answers.targets import Positions, Target
 from topicgrove.data.collection import Collection
 from topicgrove.models.harmonium import learning
-from topicgrove.models.harmonium.inputs import Inputs
+from topicgrove.models.harmonium.completion import stretch
+from topicgrove.models.harmonium.inputs import Inputs, by_wings
 from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.settings import Settings
 from topicgrove.models.harmonium.wings import Kind, Visible, Wing
@@ -20,6 +22,7 @@ from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.projection import Points
 from topicgrove.training.loop import Record, train
 
+_SAMPLE = 2000
 WINDOW = 5  # Passes, for the stopping rule.
 
 
@@ -37,7 +40,11 @@ class Single:
 
     def coordinates(self, items: Collection) -> Doubles:
         with one_thread():
-            return self.network.hidden(self.inputs(items))
+            hidden = self.network.hidden(shown := self.inputs(items))
+            for has, rows in by_wings(shown):
+                if any(has) and not all(has) and (matrix := self._stretch(tuple(has))) is not None:
+                    hidden[rows] = hidden[rows] @ matrix
+        return hidden
 
     def proportions(self, items: Collection) -> Doubles:
         return positive_shares(self.coordinates(items))
@@ -66,9 +73,16 @@ class Single:
         return self
 
     @cached_property
+    def _sample(self) -> Collection:
+        return self.items.take(np.random.default_rng(0).permutation(len(self.items))[:_SAMPLE])
+
+    @cached_property
+    def _stretch(self) -> Callable[[tuple[bool, ...]], Doubles | None]:
+        return cache(partial(stretch, self.network, self.inputs(self._sample)))
+
+    @cached_property
     def _strong(self) -> Doubles:
-        sample = self.items.take(np.arange(0, len(self.items), 1 + len(self.items) // 5000))
-        return np.quantile(self.coordinates(sample), 0.99, axis=0)
+        return np.quantile(self.coordinates(self._sample), 0.99, axis=0)
 
     @cached_property
     def _labels(self) -> Decoder:

@@ -28,6 +28,7 @@ _FREE_COORDINATES = 10  # A region weighs as much as so many independent numbers
 _START_POINTS = 20_000
 _START_WIDTH = 50
 _UNPLACED = 0.1  # The weight, at the start, of an item that the clustering did not see.
+_TELLING = 0.2  # In nats a token.
 _WINDOW = 3
 _AT_ONCE = 64  # Batches whose sums are held.
 
@@ -48,9 +49,12 @@ def fit_regions(
         parts = batches(items, scalings, pivot is not None, settings.n_components)
         seeds = np.random.SeedSequence(seed).spawn(settings.n_chains)
         chains = list(executor.map(partial(_start, items, parts, empty), seeds))
+        words_tell = _words_tell(chains[0])
 
         def step(mixture: RegionMixture, _: int) -> tuple[RegionMixture, Record]:
-            stepped = [_step(c, parts, settings.feedback, executor) for c in mixture.chains]
+            stepped = [
+                _step(c, parts, settings.feedback, words_tell, executor) for c in mixture.chains
+            ]
             record = {"log_likelihood": fmean(score for _, score in stepped)}
             return replace(mixture, chains=[chain for chain, _ in stepped]), record
 
@@ -86,13 +90,25 @@ def _empty_chain(items: Collection, settings: Settings, coordinates: Sequence[in
     return Chain(TopicTable(counts, alpha, eta), widths, gaussians)
 
 
+def _words_tell(start: Chain) -> bool:
+    """Whether a token that is left out is clearly likelier in its cluster than anywhere."""
+    gain = 0.0
+    for counts in np.split(start.table.counts.astype(np.float64), np.cumsum(start.widths)[:-1]):
+        usual = (counts.sum(axis=1, keepdims=True) + 1e-9) / (counts.sum() + 1e-9)
+        own = (np.maximum(counts - 1, 0) + 10 * usual) / (
+            np.maximum(counts.sum(axis=0) - 1, 0) + 10
+        )
+        gain += (counts * np.log(own / usual)).sum()
+    return gain > _TELLING * start.table.counts.sum()
+
+
 def _step(
-    chain: Chain, parts: Sequence[Batch], feedback: bool, executor: Executor
+    chain: Chain, parts: Sequence[Batch], feedback: bool, words_tell: bool, executor: Executor
 ) -> tuple[Chain, float]:
     scores = np.zeros(len(parts))
 
     def visit(at: int) -> Sums:
-        posterior = expect(parts[at], chain, feedback)
+        posterior = expect(parts[at], chain, feedback, words_tell)
         scores[at] = posterior.log_likelihoods.sum()
         return Sums.of(parts[at], posterior.topics)
 

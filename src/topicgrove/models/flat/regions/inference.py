@@ -23,11 +23,12 @@ def read(batch: Batch, chain: Chain, feedback: bool) -> Posterior:
     return _infer(batch, chain, chain.log_densities(batch), feedback, _READING_PASSES)
 
 
-def expect(batch: Batch, chain: Chain, feedback: bool) -> Posterior:
+def expect(batch: Batch, chain: Chain, feedback: bool, words_tell: bool = True) -> Posterior:
     """For a fit. Tempered Gaussians merge unless words hold them apart, so regions whose topics
-    no word has a say in count in full."""
+    no telling word has a say in count in full."""
     logs, (*spans, words) = chain.log_densities(batch), batch.spans()
     alone = ~batch.times[:, words].any(axis=1) | (batch.leading > 0 and not feedback)
+    alone |= not words_tell
     for span, gaussians in zip(spans, chain.gaussians, strict=True):
         logs[alone, span] /= gaussians.weight
     return _infer(batch, chain, logs, feedback, _FITTING_PASSES)
