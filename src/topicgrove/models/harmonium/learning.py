@@ -9,7 +9,6 @@ from scipy.special import logit
 
 from topicgrove.models.harmonium.network import MAX_NORM, Network, label_offsets
 from topicgrove.models.harmonium.wings import Kind, Reals, Visible, Wing
-from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import stop_if_cancelled
 
 BATCH = 128
@@ -69,7 +68,7 @@ def clip_norm(wings: Sequence[Wing]) -> None:
 
 def gradients(
     wings: Sequence[Wing], shown: Sequence[Visible], random: np.random.Generator | None
-) -> tuple[list[Points], float]:
+) -> tuple[list[Reals], float]:
     """Of the batch's log likelihood, for each wing's weights and bias: the statistics of the data,
     less those one step away. That step draws with `random`, and takes means without. Also returns
     the log probability of the data under that step.
@@ -155,7 +154,7 @@ class Learner:
         clip_norm(self._wings)
         return fit
 
-    def _ascend(self, found: Sequence[Points], rate: float) -> None:
+    def _ascend(self, found: Sequence[Reals], rate: float) -> None:
         self._steps += 1
         rate *= (1 - 0.999**self._steps) ** 0.5 / (1 - 0.9**self._steps)
         parts = zip(self._values, found, self._moments, self._paces, strict=True)
