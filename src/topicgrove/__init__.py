@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from topicgrove.models.lsi.estimators import LSI
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
+    from topicgrove.readers.bitext import read_bitext
     from topicgrove.readers.source import read
     from topicgrove.sidecars.writing import undo_xmp, write_xmp
 
@@ -75,6 +76,7 @@ __all__ = [
     "plot_trends",
     "plot_words",
     "read",
+    "read_bitext",
     "undo_xmp",
     "write_graphml",
     "write_xmp",
@@ -87,6 +89,7 @@ _HOMES = {
     "TopicList": "data.topics",
     "TopicTree": "data.topics",
     "read": "readers.source",
+    "read_bitext": "readers.bitext",
     "inspect": "features.summary",
     "write_xmp": "sidecars.writing",
     "undo_xmp": "sidecars.writing",

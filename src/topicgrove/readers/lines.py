@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +14,10 @@ from typing import Any
 
 from topicgrove.errors import InputError
 from topicgrove.readers.encodings import RESAVE, UNDECODED, detect_encoding, named_encoding
+from topicgrove.readers.paths import expanded
+from topicgrove.storage.atomic import StrPath
 
+STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 50_000_000
 MAX_FILE_CHARACTERS = 4_000_000_000
 MAX_WHOLE_BYTES = 1_000_000_000  # Of a file that is read in one piece, unpacked.
@@ -28,11 +32,15 @@ def unpacked_name(path: Path) -> str:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[Any]:
-    """The file's unpacked bytes. A failure to read them becomes an InputError."""
+def open_bytes(path: Path, descriptor: int | None = None) -> Iterator[Any]:
+    """The file's unpacked bytes. A failure to read them becomes an InputError.
+
+    With the `descriptor` of an open file, `path` is only its name in messages.
+    """
+    file = path if descriptor is None else descriptor
     try:
         with ExitStack() as stack:
-            raw: Any = stack.enter_context(path.open("rb"))
+            raw: Any = stack.enter_context(open(file, "rb", closefd=file is path))  # noqa: PTH123
             if packed := _PACKED.match(raw.peek(10)):
                 library: Any = (gzip, bz2, lzma)[(packed.lastindex or 1) - 1]
                 raw = stack.enter_context(library.open(raw))
@@ -59,6 +67,36 @@ def text_lines(path: Path, encoding: str | None = None) -> Generator[str, None, 
     encoding = file_encoding(path, encoding)
     with open_bytes(path) as raw:
         yield from _decoded(raw, str(path), encoding)
+
+
+def input_name(file: StrPath) -> str:
+    """What messages call a file that may be standard input."""
+    return "standard input" if file == STANDARD_INPUT else str(file)
+
+
+def counted_lines(file: StrPath, encoding: str | None = None) -> Iterator[str]:
+    """Lines as `wc -l` counts them, for files that must match line by line. "-" is standard input.
+
+    A lone carriage return ends a line only in a file without any line feed.
+    """
+    lines = _piped(encoding) if file == STANDARD_INPUT else text_lines(expanded(file), encoding)
+    pieces: list[str] = []
+    has_feeds = False
+    for line in lines:
+        if line[-1] == "\n":
+            yield "".join([*pieces, line]) if pieces else line
+            pieces, has_feeds = [], True
+        else:
+            pieces.append(line)
+    yield from ["".join(pieces)] if pieces and has_feeds else pieces
+
+
+def _piped(encoding: str | None) -> Iterator[str]:
+    name = input_name(STANDARD_INPUT)
+    if sys.stdin is None:
+        raise InputError("Standard input is closed. Give a file in place of -.")
+    with open_bytes(Path(name), sys.stdin.fileno()) as raw:
+        yield from _decoded(raw, name, encoding or "utf-8")
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:

@@ -97,7 +97,8 @@ def read_lines(path: Path, hints: Hints) -> Table:
     if 2 * sum("|||" in text for text in sample) > len(sample):
         raise InputError(
             f"{path} looks like bitext: most lines hold |||, so two languages would be mixed in "
-            "one mode. Save the sides as two columns of a TSV file, and name each with --text."
+            "one mode. Give it to `topicgrove align` (in Python, `read_bitext`), or save the sides "
+            "as two columns of a TSV file and name each with --text."
         )
     lines = range(1, len(texts) + 1)
     details = {"encoding": encoding}
