@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from topicgrove.data.alignments import BilingualSurvey
+from topicgrove.explorer.bilingual import write_bilingual_page
 from topicgrove.explorer.page import write_page
 
 
@@ -30,7 +32,10 @@ def show(browser, tmp_path):
             faults.append(request.url)
 
     def open_page(survey, address="", **options):
-        write_page(survey, path, n_jobs=2)
+        if isinstance(survey, BilingualSurvey):
+            write_bilingual_page(survey, path)
+        else:
+            write_page(survey, path, n_jobs=2)
         page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}, **options})
         pages.append(page)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))

@@ -1,8 +1,6 @@
 """A survey as the JSON that the page's scripts read, cut down until it fits a budget of bytes."""
 
-import json
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +14,7 @@ from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
 from topicgrove.explorer.classes import page_classes
+from topicgrove.explorer.frame import cut, script_json
 from topicgrove.explorer.layout import graph_layout
 
 
@@ -35,16 +34,11 @@ _LADDER = (
     _Limits(0, 0, 12, 12),
 )
 _DRIFTING_WORDS = 16
-_SURROGATE = re.compile("[\ud800-\udfff]")  # From file names that are not UTF-8.
 
 
 def page_json(survey: Survey, extra: Mapping[str, Any], budget: int) -> bytes:
-    """UTF-8 that is safe inside a script element, since it has no `<`."""
     for limits in _LADDER:
-        content = {**_Content(survey, limits).build(), **extra}
-        text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-        text = _SURROGATE.sub(lambda match: f"\\\\u{ord(match[0]):x}", text)
-        encoded = text.replace("<", "\\u003c").encode()
+        encoded = script_json({**_Content(survey, limits).build(), **extra})
         if len(encoded) <= budget:
             return encoded
     cure = "a lower --detail or --depth" if survey.mixtures is None else "fewer --topics"
@@ -78,7 +72,7 @@ class _Content:
             ],
             "items": {
                 "id": [  # Links go by id, so one that is cut takes its row to stay unique.
-                    name if len(name) <= limits.name else f"{_cut(name, limits.name)}{row}"
+                    name if len(name) <= limits.name else f"{cut(name, limits.name)}{row}"
                     for row, name in enumerate(items.ids)
                 ],
                 "picture": _cut_all(items.pictures, limits.name),
@@ -93,7 +87,7 @@ class _Content:
                 "mixture": None if survey.mixtures is None else _mixtures(survey.mixtures),
             },
         }
-        return {**content, "words": [_cut(word, limits.name) for word in self.words]}
+        return {**content, "words": [cut(word, limits.name) for word in self.words]}
 
     def _topics(self) -> list[dict[str, Any]]:
         survey = self.survey
@@ -103,7 +97,7 @@ class _Content:
                 "parent": topic.parent,
                 "size": topic.size,
                 "share": max(float(f"{topic.share:.4g}"), 1e-9),  # A map needs some area.
-                "name": _cut(topic.name, self.limits.name),
+                "name": cut(topic.name, self.limits.name),
                 "words": [
                     [mode, self._scored(words)]
                     for mode, words in survey.words.get(topic.id, {}).items()
@@ -133,8 +127,8 @@ class _Content:
         places, size = graph_layout(topics)
         states, most = [topics, *zip(*(t.trend for t in topics), strict=True)], self.limits.listed
         edges = [[(a, b, round(r, 4)) for a, b, r in relations.edges(s, most)] for s in states]
-        cut = any(len(state.links) > most for each in states for state in each)
-        graph = {"places": places.tolist(), "size": size.tolist(), "edges": edges, "cut": cut}
+        lost = any(len(state.links) > most for each in states for state in each)
+        graph = {"places": places.tolist(), "size": size.tolist(), "edges": edges, "cut": lost}
         epochs = [
             {"name": each.epoch, "position": int(each.position), "items": each.items}
             for each in topics[0].trend
@@ -145,7 +139,7 @@ class _Content:
         topics = [topic for topic in self.survey.topics if isinstance(topic, LayeredTopic)]
         supers = [
             {
-                "name": _cut(each.name, self.limits.name),
+                "name": cut(each.name, self.limits.name),
                 "share": round(each.share, 4),
                 "parts": [(id, round(part, 4)) for id, part in each.parts],
             }
@@ -188,9 +182,5 @@ def _significant(values: Iterable[float]) -> list[float]:
     return [float(f"{value:.3g}") or 0 for value in values]
 
 
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
 def _cut_all(texts: Sequence[str | None] | None, length: int) -> list[str | None] | None:
-    return None if texts is None else [text and _cut(text, length) for text in texts]
+    return None if texts is None else [text and cut(text, length) for text in texts]

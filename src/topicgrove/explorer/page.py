@@ -1,11 +1,8 @@
 """Write the explorer: one HTML file that holds its data, pictures, scripts and styles."""
 
-import hashlib
 import os
 from base64 import b64encode
-from importlib.resources import files
 from pathlib import Path, PurePath
-from string import Template
 from typing import Any
 from urllib.parse import quote
 
@@ -16,16 +13,16 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.survey import Survey
 from topicgrove.errors import warn
 from topicgrove.explorer.content import page_json
+from topicgrove.explorer.frame import write_frame
 from topicgrove.explorer.thumbnails import make_thumbnails
-from topicgrove.storage.atomic import StrPath, atomic_write, check_writable, resolved
+from topicgrove.storage.atomic import StrPath, check_writable, resolved
 
-# The scripts share one scope, and a view shows its panels in the order in which they are added.
+# A view shows its panels in the order in which they are added.
 SCRIPTS = (
-    "dom", "data", "pictures", "panels", "cards", "csv", "treemap", "map", "outline",
-    "mixture", "topic", "trends", "graph", "layers", "classes", "members", "item", "review",
-    "search", "keys", "app",
+    "data", "pictures", "cards", "csv", "treemap", "map", "mixture", "topic", "trends", "graph",
+    "layers", "classes", "members", "item", "review", "search", "start",
 )  # fmt: skip
-STYLES = ("base", "frame", "map", "panels", "mixture", "relations")
+STYLES = ("map", "mixture", "relations")
 
 # Base64 adds a third to the pictures, so a page takes at most 32 + 16 MB.
 _CONTENT_BYTES = 16_000_000
@@ -41,19 +38,7 @@ def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
     title = PurePath(*PurePath(survey.items.source).parts[-2:])  # A file may be just data.csv.
     extra = {"title": str(title), "pictures": about_pictures, **_shots(survey.items, path)}
     content = page_json(survey, extra, _CONTENT_BYTES)
-    sources = "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
-    script = f'"use strict";\n(() => {{\n{sources}}})();'
-    style = "\n".join(_asset(f"{name}.css") for name in STYLES)
-    page = Template(_asset("page.html")).substitute(
-        script=script,
-        script_hash=_digest(script),
-        style=style,
-        style_hash=_digest(style),
-        content=content.decode(),
-        pictures=pictures,
-    )
-    with atomic_write(path) as file:
-        file.write(page.encode())
+    write_frame(path, content, SCRIPTS, STYLES, pictures)
 
 
 def _pictures(survey: Survey, n_jobs: int) -> tuple[str, dict[str, Any]]:
@@ -142,11 +127,3 @@ def _warn_of_missing(items: Collection, missing: list[str], total: int) -> None:
             f"{len(missing):,} of {total:,} pictures cannot be read, such as {example}. "
             "The page shows them as missing."
         )
-
-
-def _asset(name: str) -> str:
-    return (files("topicgrove.explorer") / "assets" / name).read_text("utf-8")
-
-
-def _digest(text: str) -> str:
-    return b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -10,16 +10,19 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from topicgrove.data.alignments import BilingualSurvey
 from topicgrove.data.curation import Share
 from topicgrove.data.survey import Survey
 from topicgrove.data.text import printable
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
+from topicgrove.explorer.fonts import add_fallback_fonts
 from topicgrove.explorer.thumbnails import load_thumbnail
 from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
 
 _INK, _FAINT, _ACCENT = "#222222", "#aaaaaa", "#1f6f50"
 _PICTURES, _MOST_PANELS, _MOST_GROUPS, _MOST_ROWS = 4, 24, 60, 300
+_MOST_BARS = 12
 _TEXT: dict[str, Any] = {"parse_math": False}  # A dollar in a user's tag is a dollar.
 
 
@@ -77,26 +80,31 @@ def plot_tree(
     return figure
 
 
-def plot_topics(source: TopicList | Survey, *, topics: Sequence[int] | None = None) -> Figure:
+def plot_topics(
+    source: TopicList | Survey | BilingualSurvey, *, topics: Sequence[int] | None = None
+) -> Figure:
     """A panel for each of these `topics` of a list, or else for the largest, with bars for its
-    likeliest words. From `model.survey()` it shows typical pictures too."""
-    listed = source.topics if isinstance(source, Survey) else source
+    likeliest words, in both languages if it has two. From `model.survey()` it shows typical
+    pictures too."""
+    listed = source.topics if isinstance(source, Survey | BilingualSurvey) else source
     if not isinstance(listed, TopicList):
         raise InputError("These topics are no list. Draw a tree of topics with plot_tree.")
     if topics is not None and not (len(topics) and all(id in listed for id in topics)):
         raise InputError(f"`topics` is {topics!r:.60}. Give ids from 0 to {len(listed) - 1}.")
     survey = source if isinstance(source, Survey) and source.items.pictures else None
-    if listed.mode is None and survey is None:
+    modes = _drawn_modes(listed)
+    if not modes and survey is None:
         raise InputError(
             "These topics have no words to draw. Give --pictures (model.survey() in Python)."
         )
     chosen = listed.by_share() if topics is None else [listed[id] for id in topics]
     if len(chosen) > _MOST_PANELS:
         warn(f"The plot shows {_MOST_PANELS} of {len(chosen):,} topics.")
-    chosen, across = chosen[:_MOST_PANELS], min(len(chosen), 4)
+    chosen, across = chosen[:_MOST_PANELS], min(len(chosen), 3 if len(modes) > 1 else 4)
     down, missing = -(-len(chosen) // across), 0
-    heights = [0.7] * (survey is not None) + [1.7] * (listed.mode is not None)
-    figure = Figure((2.8 * across, (sum(heights) + 0.3) * down), layout="constrained")
+    heights = [0.7] * (survey is not None) + [1.7] * bool(modes)
+    width = 4.2 if len(modes) > 1 else 2.8
+    figure = Figure((width * across, (sum(heights) + 0.3) * down), layout="constrained")
     for panel, topic in zip(figure.subfigures(down, across, False).flat, chosen, strict=False):
         title = f"#{topic.id} {_short(topic.name, 28)} ({topic.share:.1%})"
         panel.suptitle(title, size=8, weight="bold", **_TEXT)
@@ -106,8 +114,9 @@ def plot_topics(source: TopicList | Survey, *, topics: Sequence[int] | None = No
             missing += _draw_pictures(axes, survey, topic, 0, 0)
             axes.set(xlim=(0, _PICTURES * 0.52), ylim=(0.3, -0.2), aspect="equal")
             axes.set_axis_off()
-        if listed.mode is not None:
-            _draw_words(parts[-1].add_subplot(), topic.top[listed.mode])
+        for column, mode in enumerate(modes, 1):
+            _draw_words(parts[-1].add_subplot(1, len(modes), column), topic.top[mode][:_MOST_BARS])
+    add_fallback_fonts(figure)
     _warn_of_missing(missing)
     return figure
 
@@ -173,6 +182,12 @@ def save_figure(figure: Figure, path: StrPath) -> None:
     kind = check_figure_path(path)
     with atomic_write(path) as file:
         figure.savefig(file, format=kind, dpi=150)
+
+
+def _drawn_modes(topics: TopicList) -> list[str]:
+    if all(set(topic.top) == {"source", "target"} for topic in topics):
+        return ["source", "target"]
+    return [] if topics.mode is None else [topics.mode]
 
 
 def _typical_rows(survey: Survey, node: Topic) -> list[int]:

@@ -5,6 +5,7 @@ const KEPT_VISITS = 12;
 // By entry of the history, so that going back finds a view as it was left.
 const visits = new Map();
 let visit;
+let whyAbsent;
 
 function parseAddress() {
   const [, name, argument] = location.hash.match(/^#?([^/]*)\/?(.*)$/);
@@ -19,8 +20,7 @@ function render(name, argument) {
   const view = views.get(name);
   const subject = view?.find(argument);
   if (subject === undefined) {
-    const reason = isSample ? "It may be outside this page's sample." : "It may be another model's.";
-    const element = h("div.view", null, heading([root], "Not on this page", reason));
+    const element = h("div.view", null, heading([root], "Not on this page", whyAbsent));
     return { element, title: "Not on this page", moves: { up: topicLink(root) } };
   }
   const topic = view.topic?.(subject);
@@ -78,43 +78,26 @@ function setUpSearch() {
   });
 }
 
-function notices() {
-  const { files, missing } = data.pictures;
-  const code = (text) => h("code", null, text);
-  return [
-    isSample && [
-      h("b", null, `This page shows a sample of ${number(items.length)} of the `
-        + `${count(root.size, "item")}.`),
-      " Sizes, words and labels describe them all; lists, search and export cover the sample. ",
-      code("topicgrove items"), " lists every item.",
-    ],
-    missing > 0 && (missing === files
-      ? [
-        h("b", null, "The model has moved away from its pictures."), " ",
-        code("topicgrove report MODEL --root DIR"), " finds them in the folder DIR.",
-      ]
-      : `${number(missing)} of ${count(files, "picture")} could not be read.`),
-    data.shortened && "Long ids, paths or labels are cut short here and in exports.",
-  ].filter(Boolean).map((notice) => h("p.notice", null, notice));
-}
-
 function switchTheme() {
   const page = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   page.dataset.theme = (page.dataset.theme ?? system) === "dark" ? "light" : "dark";
 }
 
-document.body.classList.toggle("cutouts", data.pictures.cutouts);
-document.body.classList.toggle("list", isList);
-byId("tabs").append(...[...views.values()]
-  .filter((view) => view.tab)
-  .map((view) => h("a", { href: `#${view.name}` }, view.tab)));
-byId("notices").append(...notices());
-byId("credit").textContent = `Made by topicgrove with the model “${data.model}”`;
-byId("theme").addEventListener("click", switchTheme);
-byId("skip").addEventListener("click", () => byId("view").querySelector("h1").focus());
-history.scrollRestoration = "manual";
-addEventListener("popstate", () => route());
-setUpSearch();
-listenToKeys(() => visit.moves);
-route({ focus: false });
+/** `sought` is what the search box finds. `absent` says why an address may lead nowhere. */
+function start({ sought, absent, notices }) {
+  whyAbsent = absent;
+  byId("query").placeholder = byId("query").ariaLabel = `Search ${sought}`;
+  byId("tabs").append(...[...views.values()]
+    .filter((view) => view.tab)
+    .map((view) => h("a", { href: `#${view.name}` }, view.tab)));
+  byId("notices").append(...notices.filter(Boolean).map((each) => h("p.notice", null, each)));
+  byId("credit").textContent = `Made by topicgrove with the model “${data.model}”`;
+  byId("theme").addEventListener("click", switchTheme);
+  byId("skip").addEventListener("click", () => byId("view").querySelector("h1").focus());
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", () => route());
+  setUpSearch();
+  listenToKeys(() => visit.moves);
+  route({ focus: false });
+}

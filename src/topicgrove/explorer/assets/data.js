@@ -1,8 +1,5 @@
 // The survey as linked topics and items, and the addresses of both.
 
-const data = JSON.parse(byId("content").textContent);
-
-const HUES = [158, 250, 55, 335, 200, 95, 295, 25, 130, 225, 5, 75];
 const spelled = (pairs) => pairs.map(([word, score]) => [data.words[word], score]);
 
 // A list is shown as a tree of one level, under a root that is none of the model's topics.
@@ -34,7 +31,6 @@ for (const entry of entries) {
   topics.set(topic.id, topic);
 }
 const root = topics.get(entries[0].id);
-const ancestry = (topic) => (topic ? [...ancestry(topic.parent), topic] : []);
 
 function shotOf(row) {
   if (!data.shots?.[row]) return null;
@@ -113,6 +109,4 @@ function examplesOf(topic, wanted) {
 
 const figureOf = (topic) =>
   (isList && topic.parent ? finePercent(topic.share) : number(topic.size));
-const topicLink = (topic) => `#topic/${topic.id}`;
 const itemLink = (item) => `#item/${encodeURIComponent(item.id)}`;
-const searchLink = (query) => `#search/${encodeURIComponent(query)}`;

@@ -64,3 +64,20 @@ function neighbours(list, entry, link) {
   const [previous, next] = [-1, 1].map((step) => list[list.indexOf(entry) + step]);
   return { previous: previous && link(previous), next: next && link(next) };
 }
+
+function foldedBars(rows, shown = 8, scale = {}) {
+  if (rows.length <= shown + 2) return bars(rows, scale);
+  const rest = rows.slice(shown);
+  return [
+    bars(rows.slice(0, shown), scale),
+    h("details", null, h("summary", null, `${rest.length} more`), bars(rest, scale)),
+  ];
+}
+
+function renameHint(topic) {
+  const command = `topicgrove rename MODEL ${topic.id} "NEW NAME"`;
+  return h("details.rename", null,
+    h("summary", null, "Rename"),
+    h("p", null, "Run this with your model's file, then write the page again:"),
+    h("code", null, command));
+}

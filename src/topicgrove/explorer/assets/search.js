@@ -1,25 +1,12 @@
 // Search over topics and items. Every term of a query has to match.
 
 const LEAST_CHANCE = 0.1; // Of a suggested word, on an item that has words of its own.
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
-
-const folded = (text) =>
-  text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replaceAll("_", " ");
-
-/** A function that scores folded text: 1 if the term is a word of it, 0.5 if it starts one. */
-function matcher(term) {
-  const escaped = term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  const start = UNSPACED.test(term) || !/^[\p{L}\p{N}]/u.test(term) ? "" : "(?<![\\p{L}\\p{N}])";
-  const starts = new RegExp(start + escaped, "u");
-  const whole = new RegExp(`${start}${escaped}(?![\\p{L}\\p{N}])`, "u");
-  return (text) => (!text.includes(term) ? 0 : whole.test(text) ? 1 : starts.test(text) ? 0.5 : 0);
-}
 
 let foldedWords;
 
 function search(query) {
   foldedWords ??= data.words.map(folded);
-  const terms = folded(query).split(/[\s,]+/).filter(Boolean).map((text) => {
+  const terms = termsOf(query).map((text) => {
     const match = matcher(text);
     const scores = foldedWords.map(match);
     const words = new Map();

@@ -1,7 +1,5 @@
 // The view of one topic. That of the root is the overview.
 
-const LISTED = 8;
-
 addView("topic", {
   tab: "Topics",
   find: (id) => (id === "" ? root : topics.get(Number(id))),
@@ -83,21 +81,4 @@ function labelPanel(topic) {
   return topic.labels.length > 0 &&
     section("labels", { title: "Labels", hint: `Share of ${isList ? "its " : ""}items that have each` },
       foldedBars(topic.labels, 5));
-}
-
-function foldedBars(rows, shown = LISTED, scale = {}) {
-  if (rows.length <= shown + 2) return bars(rows, scale);
-  const rest = rows.slice(shown);
-  return [
-    bars(rows.slice(0, shown), scale),
-    h("details", null, h("summary", null, `${rest.length} more`), bars(rest, scale)),
-  ];
-}
-
-function renameHint(topic) {
-  const command = `topicgrove rename MODEL ${topic.id} "NEW NAME"`;
-  return h("details.rename", null,
-    h("summary", null, "Rename"),
-    h("p", null, "Run this with your model's file, then write the page again:"),
-    h("code", null, command));
 }
