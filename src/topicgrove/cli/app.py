@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from topicgrove import __version__
+from topicgrove.cli.align import align
 from topicgrove.cli.annotate import annotate
 from topicgrove.cli.answers import classify, search
 from topicgrove.cli.compare import compare
@@ -17,6 +18,7 @@ from topicgrove.cli.explore import items, rename, report
 from topicgrove.cli.fit import fit
 from topicgrove.cli.info import info, models
 from topicgrove.cli.inspect import inspect
+from topicgrove.cli.lexicon import lexicon
 from topicgrove.cli.output import complain, show_warning
 from topicgrove.cli.topics import topics
 from topicgrove.cli.transform import transform
@@ -34,6 +36,7 @@ app = typer.Typer(
 for command in (
     *(fit, topics, report, items, rename),
     *(transform, annotate, search, classify),
+    *(align, lexicon),
     *(compare, inspect, info, models),
 ):
     app.command()(command)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from topicgrove import progress
-from topicgrove.cli.fitted import Root, TableFile, check_table, open_model, show
+from topicgrove.cli.fitted import Root, TableFile, check_table, is_bilingual, open_model, show
 from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet
 from topicgrove.cli.output import print_row
 from topicgrove.data.shots import shot_cells
@@ -25,7 +25,10 @@ def report(
     """Write a page for browsing the topics: one file that opens offline."""
     check_page(output, model)
     with progress.shown(not quiet):
-        open_model(model, jobs, output).report(output, root=root)
+        estimator = open_model(model, jobs, output, reads=None)
+        if root is not None and is_bilingual(estimator):
+            raise InputError(f"{model} is a bilingual model, without pictures. Leave out --root.")
+        estimator.report(output, **({} if root is None else {"root": root}))
     print_row(resolved(output))
 
 
@@ -68,5 +71,5 @@ def rename(
 ) -> None:
     """Give a topic your own name. The model file keeps it."""
     check_writable(model)
-    open_model(model).rename(topic, name).save(model)
+    open_model(model, reads=None).rename(topic, name).save(model)
     print_row(f"#{topic} {name.strip()}")

@@ -6,8 +6,8 @@ import typer
 
 from topicgrove import progress
 from topicgrove.cli.explore import check_page
-from topicgrove.cli.fitted import check_not_source
-from topicgrove.cli.options import Jobs, Quiet, Source, named_files, reads_source
+from topicgrove.cli.fitted import check_not_source, is_bilingual
+from topicgrove.cli.options import Jobs, Quiet, Settings, Source, named_files, reads_source
 from topicgrove.cli.output import print_row
 from topicgrove.cli.settings import parse_settings
 from topicgrove.errors import InputError
@@ -38,10 +38,7 @@ def fit(
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="paper: the paper's sampler and settings.")
     ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Any setting of the model; repeats."),
-    ] = None,
+    settings: Settings = None,
     seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one result.")] = 0,
     report: Annotated[
         str | None, typer.Option(metavar="PAGE.html", help="Write the explorer too.")
@@ -72,6 +69,11 @@ def fit(
     from topicgrove.models.registry import create
     from topicgrove.readers.source import read
 
+    if is_bilingual(create(model)):
+        raise InputError(
+            f"{model} learns from bitext, which fit does not read. Run `topicgrove align BITEXT "
+            f"--model {model} -o MODEL`."
+        )
     _check_shape(model, create(model).get_params(), flags)
     estimator = create(model, **chosen)
     with progress.shown(not quiet), decoding_jobs(jobs):

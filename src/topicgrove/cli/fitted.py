@@ -14,6 +14,7 @@ from topicgrove.storage.atomic import resolved
 from topicgrove.storage.tables import Results, check_table_path
 
 if TYPE_CHECKING:
+    from topicgrove.data.bitext import Bitext
     from topicgrove.data.collection import Collection
 
 NewItems = Annotated[
@@ -30,30 +31,72 @@ Root = Annotated[
 ]
 
 
-def open_model(path: str, jobs: int | None = None, output: str | None = None) -> Any:
-    """`output` is the file that the command will write. It may not be the table of the fit."""
+def open_model(
+    path: str, jobs: int | None = None, output: str | None = None, reads: str | None = "items"
+) -> Any:
+    """`output` is the file that the command will write. It may not be the table of the fit.
+
+    `reads` is the kind of model that the command needs: "items", "bitext", or None for either.
+    """
     from topicgrove.models.registry import load
 
     estimator = load(path)
-    _spare_source(estimator.items_, output)
+    if not is_bilingual(estimator):
+        if reads == "bitext":
+            raise InputError(
+                f"{path} holds {estimator._name}, which knows no translations. Make a bilingual "
+                "model with `topicgrove align BITEXT -o MODEL`."
+            )
+        _spare_source(estimator.items_, output)
+    elif reads == "items":
+        raise InputError(
+            f"{path} is a bilingual model, which keeps no items, tags or labels. It works with "
+            "align --using, lexicon, topics, transform, report, rename and info."
+        )
     return estimator.set_params(n_jobs=-1 if jobs is None else jobs)
+
+
+def is_bilingual(estimator: Any) -> bool:
+    return hasattr(estimator, "align")
 
 
 def open_with_items(
     path: str, source: str | None, reading: dict[str, Any], jobs: int | None, output: str | None
 ) -> tuple[Any, "Collection | None"]:
     """The model, and the source read as the fit's was. None stands for the fitted items."""
-    is_new = source is not None or "counts" in reading
-    if reading and not is_new:
+    check_reading(source, reading, output)
+    estimator = open_model(path, jobs, output)
+    return estimator, read_items(estimator, source, reading)
+
+
+def check_reading(source: str | None, reading: dict[str, Any], output: str | None) -> None:
+    if reading and source is None and "counts" not in reading:
         raise InputError(f"There is no SOURCE for {_flags(reading)}. Give one, or leave that out.")
     if output is not None:
         check_not_source(output, *named_files(reading))
+
+
+def read_items(estimator: Any, source: str | None, reading: dict[str, Any]) -> "Collection | None":
     from topicgrove.readers.source import read
 
-    estimator = open_model(path, jobs, output)
     if fixed := {name: reading.pop(name) for name in FIXED_BY_A_FIT if name in reading}:
         warn(f"Ignoring {_flags(fixed)}: a model keeps the words and codebooks of its fit.")
-    return estimator, read(source, like=estimator, **reading) if is_new else None
+    is_new = source is not None or "counts" in reading
+    return read(source, like=estimator, **reading) if is_new else None
+
+
+def read_pairs(
+    source: str | None, documents: str | None, reading: dict[str, Any]
+) -> "Bitext | None":
+    """The same for a bilingual model."""
+    from topicgrove.readers.bitext import read_bitext
+
+    if others := {name: value for name, value in reading.items() if name != "encoding"}:
+        raise InputError(
+            f"A bilingual model reads bitext, so it takes no {_flags(others)}. Give BITEXT, with "
+            "--documents and --encoding if they are needed."
+        )
+    return None if source is None else read_bitext(source, documents=documents, **reading)
 
 
 def check_table(output: str | None, source: str | None = None) -> None:

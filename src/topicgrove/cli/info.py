@@ -29,7 +29,7 @@ def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None
 
 
 def models(as_json: Json = False) -> None:
-    """List the models that fit takes."""
+    """List the models that fit and align take."""
     from topicgrove.models.registry import MODELS
 
     width = max(map(len, MODELS))

@@ -17,11 +17,20 @@ Source = Annotated[
         help="Photos, videos, a table, a data set, text or counts. Optional with --counts.",
     ),
 ]
-ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A .grove file that fit wrote.")]
+ModelFile = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A .grove file that fit or align wrote.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="How many threads to use.", show_default="all cores")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Any setting of the model; repeats."),
+]
+Documents = Annotated[
+    str | None, typer.Option(metavar="IDS", help="For bitext: each pair's document, one id a line.")
 ]
 
 # The keywords of `read` that shape a fit, and that a fitted model cannot change.

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from topicgrove.cli.fitted import PlotFile, Root, check_table, open_model, show
+from topicgrove.cli.fitted import PlotFile, Root, check_table, is_bilingual, open_model, show
 from topicgrove.cli.options import Json, ModelFile
 from topicgrove.cli.output import print_json
 from topicgrove.errors import InputError
@@ -77,7 +77,12 @@ def topics(
         from topicgrove.explorer import plots
 
         plots.check_figure_path(plot)
-    estimator = open_model(model, output=output)
+    estimator = open_model(model, output=output, reads=None)
+    if is_bilingual(estimator) and (pictures or by is not None):
+        raise InputError(
+            f"{model} is a bilingual model, without pictures, times or labels. Leave out "
+            f"{'--pictures' if pictures else '--by'}. `transform` gives each document's topics."
+        )
     if pictures and not estimator.items_.pictures:
         raise InputError(f"{model} was fitted without pictures. Leave out --pictures.")
     is_tree = hasattr(estimator, "tree_")

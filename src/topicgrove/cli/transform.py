@@ -5,8 +5,19 @@ from typing import Annotated, Any
 import typer
 
 from topicgrove import progress
-from topicgrove.cli.fitted import NewItems, TableFile, check_table, open_with_items, show
-from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet, reads_source
+from topicgrove.cli.fitted import (
+    NewItems,
+    TableFile,
+    check_reading,
+    check_table,
+    is_bilingual,
+    open_model,
+    read_items,
+    read_pairs,
+    show,
+)
+from topicgrove.cli.options import Documents, Jobs, Json, ModelFile, Quiet, reads_source
+from topicgrove.errors import InputError
 
 
 @reads_source
@@ -17,6 +28,7 @@ def transform(
         int,
         typer.Option(metavar="N", min=1, help="A tree's paths in JSON; a list's topics in text."),
     ] = 3,
+    documents: Documents = None,
     output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = None,
@@ -34,8 +46,17 @@ def transform(
         return [item.id, *(f"{share:.2f} {names[id]}" for id, share in item.largest(top))]
 
     check_table(output, source)
+    check_table(output, documents)
+    check_reading(source, reading, output)
     with progress.shown(not quiet):
-        estimator, items = open_with_items(model, source, reading, jobs, output)
+        estimator = open_model(model, jobs, output, reads=None)
+        if documents is not None and not (source and is_bilingual(estimator)):
+            raise InputError("--documents is for a bilingual model and bitext. Leave it out.")
+        items = (
+            read_pairs(source, documents, reading)
+            if is_bilingual(estimator)
+            else read_items(estimator, source, reading)
+        )
         if hasattr(estimator, "tree_"):
             show(estimator.place(items, top=top), path_cells, as_json, output)
         else:

@@ -186,7 +186,7 @@ class TopicList:
         rows = self._cells()
         widths = [min(max(map(len, column)), 36) for column in zip(*rows, strict=True)]
         return "\n".join(
-            "  ".join(map(format, row, map("{}{}".format, "<>><<", widths))).rstrip()
+            "  ".join(map(format, row, map("{}{}".format, "<>><<<", widths))).rstrip()
             for row in rows
         )
 
@@ -214,10 +214,12 @@ class TopicList:
         return f"<TopicList of {len(self):,} topics over {sum(t.size for t in self):,} items>"
 
     def _cells(self) -> list[list[str]]:
-        rows = [["topic", "share", "items", "name", *["likeliest words"] * (self.mode is not None)]]
+        modes = {} if self.mode is None else {self.mode: "likeliest words"}
+        if all(topic.top.keys() == {"source", "target"} for topic in self):  # Two languages.
+            modes = {side: f"{side} words" for side in ("source", "target")}
+        rows = [["topic", "share", "items", "name", *modes.values()]]
         for topic in self.by_share():
             row = [f"#{topic.id}", f"{topic.share:.1%}", f"{topic.size:,}", topic.name]
-            if self.mode is not None:
-                row.append(", ".join(word for word, _ in topic.top[self.mode][:8]))
+            row += (", ".join(word for word, _ in topic.top[mode][:8]) for mode in modes)
             rows.append(list(map(printable, row)))
         return rows

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from topicgrove.evaluation.links import alignment_scores
     from topicgrove.evaluation.metrics import (
         held_out_log_likelihood,
         label_agreement,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from topicgrove.evaluation.topic_metrics import coherence, diversity, exclusivity, stability
 
 __all__ = [
+    "alignment_scores",
     "coherence",
     "diversity",
     "exclusivity",
@@ -35,6 +37,7 @@ __all__ = [
 
 # Imported on first use, so that `--help` stays quick.
 _HOMES = {
+    "alignment_scores": "links",
     "featurise": "splits",
     "fix_words": "splits",
     "hide_tokens": "splits",

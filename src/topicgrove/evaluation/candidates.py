@@ -52,6 +52,12 @@ def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
     entries = [_entry(model) for model in ([models] if lone else models)]
     if not entries:
         raise InputError("There is no model to compare. Give --model, once for each.")
+    for model, _ in entries:
+        if not isinstance(create(model), Estimator):
+            raise InputError(
+                f"{model} aligns bitext, and compare scores models of items. Score its links "
+                "with `topicgrove align BITEXT --gold FILE` (in Python, `alignment_scores`)."
+            )
     known = {model: create(model).get_params() for model, _ in entries}
     for target in settings:
         if not any(_setting(target) in names for names in known.values()):
@@ -84,6 +90,8 @@ def _entry(model: Any) -> tuple[str, dict[str, Any]]:
         changed = {k: v for k, v in model._settings_state().items() if v != usual[k]}
         return model._name, {key: [changed[key]] for key in changed if key not in _OF_THE_RUN}
     match model:
+        case _ if getattr(model, "_name", None) in MODELS:  # A bilingual one, to be refused.
+            return model._name, {}
         case str():
             return model, {}
         case (str(name), Mapping() as own):

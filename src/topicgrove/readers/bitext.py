@@ -16,18 +16,18 @@ from numpy.typing import NDArray
 from topicgrove.data.bitext import MAX_SENTENCE, Bitext, Sentences
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.lines import STANDARD_INPUT, counted_lines, input_name
-from topicgrove.readers.tables.frames import is_frame, read_frame
 from topicgrove.storage.atomic import StrPath
 
 # Tokens are bytes here, because `bytes.split` splits at ASCII white space alone.
 _Tokens = list[bytes]
 _Pair = tuple[_Tokens, _Tokens]
 
-_BARS = b"|||"
+_BARS, _BAR = b"|||", ord("|")
 _FORMS = (
     'Give what `read_bitext` returns, a list of "source ||| target" strings, a list of '
     "(source, target) or (source, target, document), or a data frame with those columns."
 )
+_BATCH = 2000  # Tokens.
 _MOST_LINES = 10  # In a warning.
 _warned: WeakSet[Bitext] = WeakSet()
 
@@ -83,7 +83,7 @@ def as_bitext(X: Any) -> Bitext:
         return X
     if _is_path(X):
         raise InputError(f"X is {X!r:.60}. Read a file with `read_bitext`, or put pairs in a list.")
-    if is_frame(X):
+    if _is_frame(X):
         X = _frame_rows(X)
     elif not _is_list(X):
         raise InputError(f"X is a {type(X).__name__}, which is no bitext. {_FORMS}")
@@ -106,7 +106,7 @@ def as_bitext(X: Any) -> Bitext:
 
 def as_sentences(sentences: Any) -> Sentences:
     """One side alone: strings, or lists of tokens."""
-    if not _is_list(sentences) or is_frame(sentences):
+    if not _is_list(sentences) or _is_frame(sentences):
         raise InputError(f"The sentences are {sentences!r:.60}. Give a list of them.")
     return _sentences(_tokens(each, f"Sentence {at}") for at, each in enumerate(sentences, 1))
 
@@ -137,15 +137,25 @@ class _Numbering:
 
     def __init__(self) -> None:
         self._words: dict[bytes, int] = defaultdict(count().__next__)
-        self._tokens, self._starts = array("i"), array("q", [0])
+        self._lengths = array("q", [0])
+        self._waiting: _Tokens = []
+        self._numbered: list[NDArray[np.int32]] = []
 
     def add(self, tokens: _Tokens) -> None:
-        self._tokens.fromlist([*map(self._words.__getitem__, tokens)])
-        self._starts.append(len(self._tokens))
+        self._lengths.append(len(tokens))
+        self._waiting += tokens
+        if len(self._waiting) > _BATCH:
+            self._number()
 
     def sentences(self) -> Sentences:
+        self._number()
         words = tuple(word.decode(errors="surrogatepass") for word in self._words)
-        return Sentences(np.array(self._tokens, np.int32), np.array(self._starts, np.int64), words)
+        return Sentences(np.concatenate(self._numbered), np.cumsum(self._lengths), words)
+
+    def _number(self) -> None:
+        numbers = map(self._words.__getitem__, self._waiting)
+        self._numbered.append(np.fromiter(numbers, np.int32, len(self._waiting)))
+        self._waiting = []
 
 
 def _sentences(sentences: Iterable[_Tokens]) -> Sentences:
@@ -182,7 +192,7 @@ def _split_lines(lines: Iterable[bytes], name: str) -> Iterator[_Pair]:
 
 def _split_at_bars(line: bytes, place: Callable[[], str]) -> _Pair:
     source, bars, target = line.partition(_BARS)
-    if bars and _BARS not in target and not target.startswith(b"|"):
+    if bars and (_BAR not in target or (_BARS not in target and target[0] != _BAR)):
         return source.split(), target.split()
     tokens = line.split()
     if tokens.count(_BARS) == 1:  # The other bars are parts of tokens.
@@ -229,8 +239,18 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
+def _is_frame(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return False
+    from topicgrove.readers.tables.frames import is_frame  # It loads SciPy.
+
+    return is_frame(value)
+
+
 def _frame_rows(frame: Any) -> Iterable[tuple[Any, ...]]:
     """By position, unless the columns are named as the sides are."""
+    from topicgrove.readers.tables.frames import read_frame
+
     table, width = read_frame(frame), len(frame.columns)
     if width not in (2, 3):
         raise InputError(

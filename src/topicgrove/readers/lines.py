@@ -24,6 +24,7 @@ MAX_WHOLE_BYTES = 1_000_000_000  # Of a file that is read in one piece, unpacked
 
 _PACKED = re.compile(rb"(\x1f\x8b)|(BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(\xfd7zXZ\0)")
 _CHUNK = 1 << 20
+_CURE = f"Give --encoding its true encoding, {RESAVE}"
 
 
 def unpacked_name(path: Path) -> str:
@@ -40,7 +41,7 @@ def open_bytes(path: Path, descriptor: int | None = None) -> Iterator[Any]:
     file = path if descriptor is None else descriptor
     try:
         with ExitStack() as stack:
-            raw: Any = stack.enter_context(open(file, "rb", closefd=file is path))  # noqa: PTH123
+            raw: Any = stack.enter_context(open(file, "rb", closefd=file is path))
             if packed := _PACKED.match(raw.peek(10)):
                 library: Any = (gzip, bz2, lzma)[(packed.lastindex or 1) - 1]
                 raw = stack.enter_context(library.open(raw))
@@ -75,28 +76,21 @@ def input_name(file: StrPath) -> str:
 
 
 def counted_lines(file: StrPath, encoding: str | None = None) -> Iterator[str]:
-    """Lines as `wc -l` counts them, for files that must match line by line. "-" is standard input.
+    """Lines as `wc -l` counts them, without the line feed. "-" is standard input.
 
     A lone carriage return ends a line only in a file without any line feed.
     """
-    lines = _piped(encoding) if file == STANDARD_INPUT else text_lines(expanded(file), encoding)
-    pieces: list[str] = []
-    has_feeds = False
-    for line in lines:
-        if line[-1] == "\n":
-            yield "".join([*pieces, line]) if pieces else line
-            pieces, has_feeds = [], True
-        else:
-            pieces.append(line)
-    yield from ["".join(pieces)] if pieces and has_feeds else pieces
-
-
-def _piped(encoding: str | None) -> Iterator[str]:
-    name = input_name(STANDARD_INPUT)
-    if sys.stdin is None:
+    if file != STANDARD_INPUT:
+        path = expanded(file)
+        opened, encoding = open_bytes(path), file_encoding(path, encoding)
+    elif sys.stdin is None:
         raise InputError("Standard input is closed. Give a file in place of -.")
-    with open_bytes(Path(name), sys.stdin.fileno()) as raw:
-        yield from _decoded(raw, name, encoding or "utf-8")
+    else:
+        opened = open_bytes(Path(input_name(file)), sys.stdin.fileno())
+        encoding = encoding or "utf-8"
+    with opened as raw:
+        for lines in _blocks(raw, input_name(file), encoding):
+            yield from lines
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
@@ -143,30 +137,65 @@ def _chunks(raw: Any) -> Iterator[bytes]:
 
 
 def _decoded(raw: Any, name: str, encoding: str) -> Iterator[str]:
-    cure = f"Give --encoding its true encoding, {RESAVE}"
     number = total = 0
-    try:
-        with io.TextIOWrapper(raw, named_encoding(encoding), "surrogateescape", "") as text:
-            while line := text.readline(MAX_LINE_CHARACTERS + 1):
-                number += 1
-                total += len(line)
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(
-                        f"{name}, line {number}: the line has over {MAX_LINE_CHARACTERS:,} "
-                        "characters. Split the item into several."
-                    )
-                if total > MAX_FILE_CHARACTERS:
-                    raise InputError(
-                        f"{name} has over {MAX_FILE_CHARACTERS:,} characters. Read a part of it."
-                    )
-                if "\0" in line:
-                    raise InputError(f"{name}, line {number}: a NUL is no part of text. {cure}")
-                if not line.isascii():
-                    if UNDECODED.search(line):
-                        raise InputError(f"{name}, line {number}: this is not {encoding}. {cure}")
-                    # Files that were joined have a mark in the middle.
-                    if not (line := line.lstrip("\ufeff")):
-                        continue
+    with _as_text(raw, name, encoding, "") as text:
+        while line := text.readline(MAX_LINE_CHARACTERS + 1):
+            number += 1
+            total += len(line)
+            if _is_doubtful(line, total):
+                _check_line(line, number, total, name, encoding)
+            # Files that were joined have a mark in the middle.
+            if line.isascii() or (line := line.lstrip("\ufeff")):
                 yield line
+
+
+def _blocks(raw: Any, name: str, encoding: str) -> Iterator[list[str]]:
+    """Many lines at a time, which is several times quicker."""
+    number = total = 0
+    with _as_text(raw, name, encoding, "\n") as text:
+        while block := text.read(_CHUNK) + text.readline(MAX_LINE_CHARACTERS + 1):
+            is_whole = not number and "\n" not in block and len(block) <= MAX_LINE_CHARACTERS
+            end = "\r" if is_whole else "\n"
+            lines = block.split(end)
+            total += len(block)
+            if _is_doubtful(block, total):
+                for at, line in enumerate(lines, number + 1):
+                    _check_line(line, at, total, name, encoding)
+            if "\ufeff" in block:
+                lines = [line.lstrip("\ufeff") for line in lines]
+            if not lines[-1]:
+                lines.pop()
+            number += len(lines)
+            yield lines
+
+
+@contextmanager
+def _as_text(raw: Any, name: str, encoding: str, newline: str) -> Iterator[io.TextIOWrapper]:
+    try:
+        with io.TextIOWrapper(raw, named_encoding(encoding), "surrogateescape", newline) as text:
+            yield text
     except UnicodeError as error:
-        raise InputError(f"{name} is not sound text ({error}). {cure}") from None
+        raise InputError(f"{name} is not sound text ({error}). {_CURE}") from None
+
+
+def _is_doubtful(text: str, total: int) -> bool:
+    return (
+        len(text) > MAX_LINE_CHARACTERS
+        or total > MAX_FILE_CHARACTERS
+        or "\0" in text
+        or not (text.isascii() or UNDECODED.search(text) is None)
+    )
+
+
+def _check_line(line: str, number: int, total: int, name: str, encoding: str) -> None:
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise InputError(
+            f"{name}, line {number}: the line has over {MAX_LINE_CHARACTERS:,} characters. "
+            "Split the item into several."
+        )
+    if total > MAX_FILE_CHARACTERS:
+        raise InputError(f"{name} has over {MAX_FILE_CHARACTERS:,} characters. Read a part of it.")
+    if "\0" in line:
+        raise InputError(f"{name}, line {number}: a NUL is no part of text. {_CURE}")
+    if UNDECODED.search(line):
+        raise InputError(f"{name}, line {number}: this is not {encoding}. {_CURE}")

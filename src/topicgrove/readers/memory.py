@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from topicgrove.data.bitext import Bitext
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.errors import InputError
@@ -35,6 +36,8 @@ def as_collection(X: Any, like: Any = None) -> Collection:
     """
     if isinstance(X, Collection):
         return _checked(X)
+    if isinstance(X, Bitext):
+        raise InputError("X is bitext, which this model cannot read. Give it to HMBiTAM or BiTAM.")
     if is_frame(X) and not _holds_numbers(X):
         return read(X, like=like)
     items = getattr(like, "items_", like)

@@ -12,6 +12,7 @@ from topicgrove.errors import InputError
 from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SPACES = str.maketrans("\t\n\r", "   ")  # A token from a list in Python may hold these.
 
 
 class HasRows(Protocol):
@@ -55,6 +56,27 @@ def write_table(path: StrPath, rows: Iterable[Row], columns: Sequence[str] = ())
     first = next(rest, None)
     with atomic_write(path) as file:
         write(file, list(first or columns), rest if first is None else chain([first], rest))
+
+
+def check_lexicon_path(path: StrPath) -> None:
+    if Path(path).suffix.lower() not in (".tsv", ".csv", ".parquet"):
+        raise InputError(
+            f"Cannot write a lexicon to {path}. End its name in .tsv, .csv or .parquet."
+        )
+    check_writable(path)
+
+
+def write_lexicon(path: StrPath, entries: Iterable[tuple[str, str, float]]) -> None:
+    """TSV is for translation systems, so it has no header, no quoting and no apostrophes."""
+    check_lexicon_path(path)
+    if Path(path).suffix.lower() != ".tsv":
+        columns = "word", "translation", "probability"
+        write_table(path, (dict(zip(columns, entry, strict=True)) for entry in entries), columns)
+        return
+    with atomic_write(path) as file:
+        for word, translation, chance in entries:
+            line = f"{word.translate(_SPACES)}\t{translation.translate(_SPACES)}\t{chance:.6g}\n"
+            file.write(line.encode(errors="backslashreplace"))
 
 
 def _write_csv(file: BinaryIO, names: list[str], rows: Iterator[Row]) -> None:
