@@ -83,6 +83,12 @@ def test_lines_and_their_numbers_run_on_across_blocks(write, monkeypatch):
         tg.read_bitext(write(TEXT.encode() * 3 + b"\xff ||| a\n"), encoding="utf-8")
 
 
+def test_a_spreadsheets_quoting_is_undone_and_a_quotation_is_kept(write):
+    bitext = tg.read_bitext(write('"dit "" non """\t" no "\r\n""\t"" a "\n'))
+    assert pairs(bitext)[0] == (["dit", '"', "non", '"'], ['"', "no", '"'])
+    assert pairs(bitext)[1] == (['""'], ['""', "a", '"'])
+
+
 def test_bars_inside_tokens_stay_there(write):
     bitext = tg.read_bitext(write("a|||b | ||| |||| c\na ||| | b\n"))
     assert pairs(bitext) == [(["a|||b", "|"], ["||||", "c"]), (["a"], ["|", "b"])]

@@ -1,6 +1,7 @@
 """Bitext from files or from memory: one pair for each line, in the user's own tokens."""
 
 import os
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,6 +24,7 @@ _Tokens = list[bytes]
 _Pair = tuple[_Tokens, _Tokens]
 
 _BARS, _BAR = b"|||", ord("|")
+_QUOTED = re.compile(rb'"((?:[^"]++|"")++)"')
 _FORMS = (
     'Give what `read_bitext` returns, a list of "source ||| target" strings, a list of '
     "(source, target) or (source, target, document), or a data frame with those columns."
@@ -219,7 +221,14 @@ def _split_at_tab(line: bytes, place: Callable[[], str]) -> _Pair:
             f"{place()}: there {'are over two columns' if tab else 'is no tab'}. Write each pair "
             "as a source, a tab and a target. Ids of documents go in a file for --documents."
         )
-    return source.split(), target.split()
+    return _unquoted(source).split(), _unquoted(target).split()
+
+
+def _unquoted(cell: bytes) -> bytes:
+    """Only doubled marks tell a spreadsheet's quoting from a quotation."""
+    if b'""' in cell and (match := _QUOTED.fullmatch(cell.strip())):
+        return match[1].replace(b'""', b'"')
+    return cell
 
 
 def _tokens(sentence: Any, place: str) -> _Tokens:
