@@ -27,9 +27,7 @@ def lexicon(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A file that align -o wrote.")],
     words: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[WORD]...", help="Without any, those that depend most on the topic."
-        ),
+        typer.Argument(metavar="WORD", help="Without any, those that depend most on the topic."),
     ] = None,
     side: Annotated[Side, typer.Option(help="The words' language.")] = Side.SOURCE,
     topic: Annotated[int | None, typer.Option(metavar="ID", help="This topic alone.")] = None,
