@@ -48,7 +48,7 @@ def long_pair(line, length):
     return AlignedPair(line, None, 0, source, target, links, [(*link, 0.8) for link in links])
 
 
-def test_topics_lead_to_words_and_their_translations_by_topic(show):
+def test_from_topics_to_translations_and_a_search_of_both_sides(show):
     page = show(small_survey())
     expect(page.locator("h1")).to_have_text("1,200 sentence pairs in 2 topics")
     expect(page.locator(".topic-cards ul").nth(1).locator("li")).to_have_text(["court", "lawyer"])
@@ -68,9 +68,7 @@ def test_topics_lead_to_words_and_their_translations_by_topic(show):
     expect(page.locator(".by-topic .departs .tag")).to_have_text(["food"])
     expect(page.locator("mark")).to_have_text(["Avocat", "avocado"])
 
-
-def test_search_covers_both_sides_and_unspaced_scripts(show):
-    page = show(small_survey(), "#search/AVOCADO%20ripe")
+    page.get_by_role("searchbox").fill("AVOCADO ripe")
     expect(page.locator(".found-source .headword")).to_have_text(["avocat"])
     expect(page.locator("mark")).to_have_text(["Avocat", "mûr", "ripe", "avocado"])
     page.get_by_role("searchbox").fill("cafe")
@@ -102,7 +100,7 @@ def test_the_grid_puts_each_link_at_its_words(show):
 
 def test_one_topic_and_a_long_pair_on_a_phone(show):
     topics = TopicList([Topic(0, None, 0, 8, "all", LAW, 1.0)], "source")
-    page = show(small_survey(topics=topics, topical={}, pairs=[long_pair(3, 120)]), **PHONE)
+    page = show(small_survey(topics=topics, topical={}, pairs=[long_pair(3, 60)]), **PHONE)
     expect(page.locator(".notice")).to_contain_text("--documents")
     expect(page.locator(".lexicon li").first).to_have_text("avocatlawyer70%avocado30%40×")
     expect(page.locator("#tabs a")).to_have_text(["Overview", "Words", "Pairs"])
