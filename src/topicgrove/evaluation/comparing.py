@@ -20,7 +20,7 @@ from topicgrove.evaluation.runs import Runs, data_key, digest
 from topicgrove.evaluation.scoring import HIDDEN_TAGS, SUGGESTED_TAGS, Trial
 from topicgrove.evaluation.topic_metrics import stability
 from topicgrove.models import checks
-from topicgrove.models.base import MAX_SEED
+from topicgrove.models.model import MAX_SEED
 from topicgrove.numerics.blas import one_thread
 from topicgrove.readers.memory import as_collection
 from topicgrove.readers.source import read

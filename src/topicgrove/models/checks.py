@@ -52,6 +52,12 @@ def one_or_each(
     return [number(name, entry, low, high) for entry in value]
 
 
+def topic_name(name: Any) -> str:
+    if not isinstance(name, str) or not 0 < len(name.strip()) <= 200:
+        raise InputError(f"The name is {name!r:.60}. Give a text of 1 to 200 characters.")
+    return name.strip()
+
+
 def per_mode(
     name: str, value: Any, modes: Collection[str] | None, low: float, high: float
 ) -> dict[str, float]:

@@ -55,10 +55,7 @@ class Exploring(TransformerMixin, Answering):
 
     def rename(self, topic: int, name: str) -> Self:
         """Give a topic your own name. It shows everywhere, and `save` keeps it."""
-        topic = self._topic_id(topic)
-        if not isinstance(name, str) or not 0 < len(name.strip()) <= 200:
-            raise InputError(f"The name is {name!r:.60}. Give a text of 1 to 200 characters.")
-        self._set_name(topic, name.strip())
+        self._set_name(self._topic_id(topic), checks.topic_name(name))
         return self
 
     def report(self, path: StrPath, *, root: StrPath | None = None) -> None:

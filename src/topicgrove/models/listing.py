@@ -1,7 +1,7 @@
 """What the models share whose topics are a list, and whose items each mix them."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -44,11 +44,6 @@ class Listing(Exploring):
     def _coordinates(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
         """What `transform` gives."""
         return self._proportions(items, n_jobs)
-
-    def _take(self, settings: Mapping[str, Any]) -> None:
-        """scikit-learn reads an estimator's settings from its own signature."""
-        for name in self._get_param_names():
-            setattr(self, name, settings[name])
 
     def _check_vectors(self, items: Collection) -> None:
         """For a model that reads tokens alone."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from topicgrove.errors import InputError, did_you_mean
 
@@ -16,6 +16,7 @@ class ModelEntry:
     class_name: str
     family: str
     summary: str
+    reads: Literal["items", "bitext"] = "items"
 
     def estimator(self) -> Any:
         module = import_module(f"topicgrove.models.{self.family}.estimators")
@@ -47,6 +48,8 @@ MODELS = {
             "harmonium",
             "A harmonium that learns the classes, and how they relate.",
         ),
+        ModelEntry("hm-bitam", "HMBiTAM", "alignment", "Word links, with topics.", "bitext"),
+        ModelEntry("bitam", "BiTAM", "alignment", "The same, blind to word order.", "bitext"),
     ]
 }
 

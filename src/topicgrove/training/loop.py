@@ -39,13 +39,14 @@ def train(
     tol: float,
     window: int = WINDOW,
     watch: Watch[State] | None = None,
+    title: str = "Sampling",
 ) -> tuple[State, list[Record]]:
     """Call `step(state, sweep)` for sweep = 1, 2, … and return the last state and the records.
 
     The records and `watch` alone decide when to stop; the `seconds` play no part in that.
     """
     history: list[Record] = []
-    with progress.task("Sampling", max_iter) as advance:
+    with progress.task(title, max_iter) as advance:
         while len(history) < max_iter and not has_converged(history, tol, window):
             began = perf_counter()
             state, record = step(state, len(history) + 1)

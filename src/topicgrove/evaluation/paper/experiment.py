@@ -16,7 +16,7 @@ from topicgrove.evaluation.paper.material import Material, prepare
 from topicgrove.evaluation.paper.protocol import MODELS, N_FOLDS, TREES, Protocol
 from topicgrove.evaluation.runs import Runs, data_key, digest
 from topicgrove.models import checks
-from topicgrove.models.base import MAX_SEED
+from topicgrove.models.model import MAX_SEED
 from topicgrove.storage.atomic import StrPath
 from topicgrove.training.executor import count_jobs, threads
 

@@ -1,0 +1,1 @@
+"""Word alignment with topics: BiTAM and HM-BiTAM."""

@@ -1,0 +1,103 @@
+"""The documents' side of EM: their topics, and what each sentence pair's words say of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import digamma, softmax
+
+from topicgrove.models.alignment.settings import Settings
+from topicgrove.models.alignment.state import Doubles, Floats, Ints, Longs
+
+_ETA = 0.1  # A word's count in a topic under the prior.
+_READING_STEPS = 10
+_START_DOCUMENTS = 20_000
+_START_WIDTH = 3  # Directions for each topic.
+
+
+def number_documents(ids: tuple[str, ...] | None, n_pairs: int) -> tuple[tuple[str, ...], Ints]:
+    """In order of first use, with each pair's. Without ids, a pair is one, named after its line."""
+    if ids is None:
+        return tuple(map(str, range(1, n_pairs + 1))), np.arange(n_pairs, dtype=np.int32)
+    numbers = {id: at for at, id in enumerate(dict.fromkeys(ids))}
+    return tuple(numbers), np.array([numbers[id] for id in ids], np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    bags: list[csr_array]  # For each side that is read: sentence pairs × words.
+    of_pair: Ints
+    members: csr_array  # Documents × pairs, with the weight that a pair has in θ.
+    settings: Settings
+
+    @classmethod
+    def of(
+        cls, sides: list[tuple[Ints, Longs]], n_words: int, of_pair: Ints, n_documents: int,
+        settings: Settings,
+    ) -> Self:  # fmt: skip
+        bags = [
+            csr_array((np.ones(len(tokens), np.float32), tokens, starts), (len(of_pair), n_words))
+            for tokens, starts in sides
+        ]
+        weights = np.diff(sides[0][1]) if settings.variant == 3 else np.ones(len(of_pair))
+        cells, shape = (of_pair, np.arange(len(of_pair))), (n_documents, len(of_pair))
+        return cls(bags, of_pair, csr_array((weights.astype(float), cells), shape), settings)
+
+    def tokens(self, topics: Floats) -> Floats:
+        """Words × topics: the expected counts."""
+        return np.sum([bag.T @ topics for bag in self.bags], axis=0)
+
+    def proportions(self, topics: Floats) -> Doubles:
+        counts = self.members @ topics + self.settings.alpha
+        return counts / counts.sum(axis=1, keepdims=True)
+
+    def priors(self, topics: Floats, evidence: Doubles) -> Floats:
+        """Pairs × topics: exp E[log θ], and in BiTAM-2 the words' own evidence too."""
+        logs = digamma(self.members @ topics + self.settings.alpha)[self.of_pair]
+        return softmax(logs + evidence * (self.settings.variant == 2), axis=1).astype(np.float32)
+
+    def evidence(self, tokens: Floats, n_source: int, own: Floats | None = None) -> Doubles:
+        """Pairs × topics: the sides' mean log probability under each topic's unigrams. `own` is the
+        share that each pair has in `tokens`, which is left out."""
+        total = np.zeros((len(self.of_pair), tokens.shape[1]))
+        for bag, words in zip(self.bags, np.split(tokens, [n_source]), strict=False):
+            lengths, known = np.diff(bag.indptr), tokens.any(axis=1)
+            sizes = words.sum(axis=0, dtype=np.float64) + _ETA * words.any(axis=1).sum()
+            if own is None:
+                total += bag @ (np.log((tokens + _ETA) / sizes) * known[:, None])
+                continue
+            for topic, (column, mine) in enumerate(zip(tokens.T, own.T, strict=True)):
+                logs = np.log(np.maximum(column[bag.indices] - np.repeat(mine, lengths), 0) + _ETA)
+                total[:, topic] += np.add.reduceat(logs, bag.indptr[:-1])
+            total -= lengths[:, None] * np.log(np.maximum(sizes - own * lengths[:, None], _ETA))
+        return total / len(self.bags)
+
+    def read(self, tokens: Floats, n_source: int) -> tuple[Floats, Floats]:
+        """New pairs' topics from their words alone, and the priors that follow from those."""
+        evidence = self.evidence(tokens, n_source)
+        topics = softmax(evidence, axis=1)
+        for _ in range(_READING_STEPS):
+            logs = digamma(self.members @ topics + self.settings.alpha)[self.of_pair]
+            topics = softmax(logs + evidence, axis=1)
+        topics = topics.astype(np.float32)
+        return topics, self.priors(topics, evidence)
+
+    def start(self, seed: int) -> Floats:
+        """Pairs × topics: k-means on the documents' leading directions. EM finds no topics from a
+        random start, since links tell them apart too weakly."""
+        from sklearn.cluster import KMeans
+        from sklearn.preprocessing import normalize
+        from sklearn.utils.extmath import randomized_svd
+
+        n_topics, random = self.settings.n_components, np.random.default_rng(seed)
+        counts = (self.members > 0).astype(np.float32) @ sum(self.bags[1:], self.bags[0])
+        holders = np.bincount(counts.indices, minlength=counts.shape[1])
+        weights = (holders > 1) * np.log((counts.shape[0] + 1) / (holders + 0.5))
+        rows = normalize(counts.log1p() * weights.astype(np.float32)).tocsr()
+        sample = random.permutation(rows.shape[0])[:_START_DOCUMENTS]
+        width = min(_START_WIDTH * n_topics, len(sample), rows.shape[1])
+        points = normalize(rows @ randomized_svd(rows[sample], width, random_state=seed)[2].T)
+        n_clusters = min(n_topics, len(np.unique(points[sample].round(4), axis=0)))
+        clusters = KMeans(n_clusters, n_init=10, random_state=seed).fit(points[sample])
+        return np.eye(n_topics, dtype=np.float32)[clusters.predict(points)[self.of_pair]]

@@ -1,0 +1,122 @@
+"""Variational EM: first Model 1, then the HMM if there is one, and last the topics."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from topicgrove.data.bitext import Bitext
+from topicgrove.models.alignment.documents import Documents
+from topicgrove.models.alignment.lexicon import MAX_PAIRS, Lexicon, chosen
+from topicgrove.models.alignment.passes import Passes
+from topicgrove.models.alignment.reading import Reading, documents_of
+from topicgrove.models.alignment.settings import MODEL_1_PASSES, Settings
+from topicgrove.models.alignment.state import JUMPS, REACH, UNIT, Floats, Longs, Method, Sums
+from topicgrove.models.alignment.words import Words
+from topicgrove.numerics.jit import compile_note
+from topicgrove.training.executor import Executor
+from topicgrove.training.loop import Record, train
+
+_LEAST_COUNT, _FREQUENT = 0.001, 0.1
+_TOPIC_CELLS = 2**26
+_JUMP_POWER = 0.85  # Agreement makes jumps look surer than they are.
+
+
+def fit_bitext(
+    bitext: Bitext, settings: Settings, seed: int, executor: Executor, n_jobs: int
+) -> tuple[Lexicon, list[Record], Reading]:
+    """Also reads the bitext as any other would be."""
+    with compile_note():
+        passes = Passes(bitext.take(bitext.usable), Words(), executor, n_jobs)
+        documents = documents_of(bitext, passes, settings) if settings.n_components > 1 else None
+        lexicon, history = _fit_lexicon(passes, documents, settings, seed)
+        return lexicon, history, Reading.of(bitext, passes, lexicon, settings)
+
+
+def _fit_lexicon(
+    passes: Passes, documents: Documents | None, settings: Settings, seed: int
+) -> tuple[Lexicon, list[Record]]:
+    """`documents` is None for one topic."""
+    beliefs, method = passes.beliefs(1), settings.method(learns=True)
+    topical = 0 if documents is None else max(1, settings.max_iter * 3 // 8)
+    shared = max(1, settings.max_iter - topical)
+    flat = min(MODEL_1_PASSES, shared // 2) if settings.is_chain else shared
+
+    def learn(lexicon: Lexicon, method: Method) -> tuple[Lexicon, Sums, Record]:
+        sums = passes.run(lexicon, method, beliefs)
+        kept = _largest(sums.pairs, _LEAST_COUNT, MAX_PAIRS)
+        jumps = sums.jumps / UNIT + _first_jumps() if method.is_chain else lexicon.jumps
+        lexicon = replace(
+            lexicon,
+            pairs=chosen(passes.pairs, kept),
+            counts=_counts(sums.pairs[kept]),
+            unlinked=_counts(sums.empty),
+            jumps=_normalised(jumps ** (_JUMP_POWER if method.is_chain else 1)),
+        )
+        return lexicon, sums, {"log_likelihood": float(beliefs.log_likelihoods.sum() / 2)}
+
+    def step(lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
+        return learn(lexicon, method._replace(is_chain=sweep > flat))[::2]
+
+    def topic_step(lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
+        assert documents is not None
+        if sweep > 1:
+            evidence = documents.evidence(lexicon.tokens, len(passes.words.source), beliefs.topics)
+            beliefs.priors[:] = documents.priors(beliefs.topics, evidence)
+        lexicon, sums, record = learn(lexicon, method)
+        tokens = documents.tokens(beliefs.topics)
+        return replace(lexicon, tokens=tokens, topic_counts=_counts(sums.topic_pairs)), record
+
+    tol = settings.tol
+    lexicon, history = train(
+        step, _empty(passes), max_iter=shared, tol=tol, window=1, title="Linking"
+    )
+    if documents is None:
+        return lexicon, history
+    start = documents.start(seed)
+    beliefs = beliefs._replace(priors=start.copy(), topics=start)
+    kept = _largest(lexicon.counts * UNIT, _FREQUENT, _TOPIC_CELLS // settings.n_components)
+    lexicon = replace(
+        lexicon,
+        tokens=documents.tokens(start),
+        topic_pairs=chosen(lexicon.pairs, kept),
+        topic_counts=np.zeros((len(kept), settings.n_components), np.float32),
+    )
+    lexicon, more = train(topic_step, lexicon, max_iter=topical, tol=tol, window=1, title="Topics")
+    return lexicon, history + more
+
+
+def _empty(passes: Passes) -> Lexicon:
+    tokens = np.bincount(np.concatenate([passes.corpus.source, passes.corpus.target]))
+    nothing = chosen(passes.pairs, np.empty(0, np.intp))
+    return Lexicon(
+        words=passes.words,
+        tokens=tokens.astype(np.float32)[:, None],
+        pairs=nothing,
+        counts=np.empty(0, np.float32),
+        topic_pairs=nothing,
+        topic_counts=np.empty((0, 1), np.float32),
+        unlinked=np.zeros(len(tokens), np.float32),
+        jumps=_normalised(_first_jumps()),
+    )
+
+
+def _first_jumps() -> Floats:
+    """They favour the next position a little, and are the prior's counts later."""
+    weights = np.exp(-np.abs(np.arange(JUMPS) - REACH - 1) / 3)
+    weights[-1] = 1
+    return np.tile(weights, (2, 1)).astype(np.float32)
+
+
+def _normalised(jumps: np.ndarray) -> Floats:
+    return (jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _counts(sums: Longs) -> Floats:
+    return (sums / UNIT).astype(np.float32)
+
+
+def _largest(sums: np.ndarray, least: float, most: int) -> np.ndarray:
+    kept = np.flatnonzero(sums > least * UNIT)
+    return (
+        kept if len(kept) <= most else np.sort(kept[np.argsort(-sums[kept], kind="stable")[:most]])
+    )

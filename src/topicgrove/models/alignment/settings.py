@@ -1,0 +1,52 @@
+"""A bilingual model's settings, checked, and the constants that serve all languages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from topicgrove.models import checks
+from topicgrove.models.alignment.state import Method
+
+MAX_TOPICS = 100
+EMPTY_SHARE = 0.25
+THRESHOLD = 0.45  # The mean of the directions' probabilities from which a link is given.
+_USUAL_TOPICS = 10
+_BACKOFF, _CLASS_BACKOFF = 30.0, 10.0
+MODEL_1_PASSES = 2  # Before an HMM.
+
+
+@dataclass(frozen=True)
+class Settings:
+    n_components: int
+    variant: int  # Of BiTAM. HM-BiTAM is 2 with a chain.
+    is_chain: bool
+    alpha: float
+    topic_smoothing: float
+    max_iter: int
+    tol: float
+
+    @classmethod
+    def check(cls, given: Mapping[str, Any], has_documents: bool = False) -> Self:
+        n_topics = given["n_components"]
+        if checks.is_auto(n_topics):
+            n_topics = _USUAL_TOPICS if has_documents else 1
+        n_topics = checks.whole("n_components (--topics)", n_topics, 1, MAX_TOPICS)
+        passes = (
+            (5 if n_topics == 1 else 8) if checks.is_auto(given["max_iter"]) else given["max_iter"]
+        )
+        return cls(
+            n_components=n_topics,
+            variant=checks.whole("variant", given.get("variant", 2), 1, 3),
+            is_chain="variant" not in given,
+            alpha=checks.number("alpha", given["alpha"], 1e-6, 1e6),
+            topic_smoothing=checks.number("topic_smoothing", given["topic_smoothing"], 1e-3, 1e9),
+            max_iter=checks.whole("max_iter", passes, 1, 1000),
+            tol=checks.number("tol", given["tol"], 0, 1),
+        )
+
+    def method(self, *, learns: bool = False, scores: bool = False) -> Method:
+        smoothing = _BACKOFF, _CLASS_BACKOFF, self.topic_smoothing
+        by_word = self.variant == 3
+        return Method(
+            self.is_chain, by_word, learns, scores, float(learns), *smoothing, EMPTY_SHARE
+        )

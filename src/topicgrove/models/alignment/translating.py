@@ -1,0 +1,120 @@
+"""What the lexicons say of one side's words: their translations, in all topics and in each."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicgrove.data.alignments import Side, Translations
+from topicgrove.models.alignment.lexicon import Lexicon, ends
+from topicgrove.models.alignment.state import Doubles, Floats, Ints, Longs, Rows
+
+_USED = 2.0  # Links of a word in a topic that is listed for it.
+_COMMON = 20  # Links of a word that can count as topical.
+_CANDIDATES = 6
+
+
+class Dictionary:
+    """Probabilities here are shares of a word's links, without the back-off to its classes."""
+
+    def __init__(self, lexicon: Lexicon, side: Side, smoothing: float) -> None:
+        self.lexicon, self.span, self._smoothing = lexicon, lexicon.words.span(side), smoothing
+        self._order = 1 if side == "source" else -1
+        given, drawn = ends(lexicon.pairs)[:: self._order]
+        shares = lexicon.counts / lexicon.totals[given]
+        self._shares = csr_array((shares, (given, drawn)), (len(lexicon.words),) * 2)
+        self._rows = self._numbered(lexicon.topic_pairs)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        words = self.lexicon.words.all[self.span]
+        return {word: at for at, word in enumerate(words, self.span.start)}
+
+    def chances(self, word: int) -> tuple[Ints, Doubles, Doubles]:
+        """Its translations, their probabilities, and translations × topics of the same."""
+        own, frequent = (slice(*m.indptr[word : word + 2]) for m in (self._shares, self._rows))
+        others = np.union1d(self._shares.indices[own], self._rows.indices[frequent])
+        overall, counts = np.zeros(len(others)), np.zeros((len(others), self.lexicon.n_topics))
+        overall[np.searchsorted(others, self._shares.indices[own])] = self._shares.data[own]
+        places = np.searchsorted(others, self._rows.indices[frequent])
+        counts[places] = self.lexicon.topic_counts[self._rows.data[frequent] - 1]
+        smoothed = counts + self._smoothing * overall[:, None]
+        return others, overall, smoothed / (counts.sum(axis=0) + self._smoothing)
+
+    def translations(self, word: int, top: int) -> Translations:
+        (others, overall, by_topic), lexicon = self.chances(word), self.lexicon
+
+        def best(chances: Doubles) -> list[tuple[str, float]]:
+            order = np.argsort(-chances, kind="stable")[:top].tolist()
+            return [(lexicon.words.all[others[at]], float(chances[at])) for at in order]
+
+        uses = lexicon.topic_totals[word]
+        topics = [z for z in np.argsort(-uses, kind="stable").tolist() if uses[z] >= _USED]
+        return Translations(
+            lexicon.words.all[word],
+            round(float(lexicon.tokens[word].sum())),
+            float(self._dependence[word]),
+            best(overall),
+            {topic: best(by_topic[:, topic]) for topic in topics},
+        )
+
+    def commonest(self, top: int) -> list[int]:
+        return self._best(self.lexicon.totals, top)
+
+    def most_topical(self, top: int) -> list[int]:
+        """Evidence counts beside size, or rare words with two spellings would lead."""
+        totals = self.lexicon.totals
+        return self._best(self._dependence * np.sqrt(totals) * (totals >= _COMMON), top)
+
+    def entries(self, topic: int | None, least: float) -> Iterator[tuple[str, str, float]]:
+        names = self.lexicon.words.all
+        for word in range(self.span.start, self.span.stop):
+            others, overall, by_topic = self.chances(word)
+            chances = overall if topic is None else by_topic[:, topic]
+            for at in np.argsort(-chances, kind="stable")[: (chances >= least).sum()].tolist():
+                yield names[word], names[others[at]], float(chances[at])
+
+    def gloss(self, tokens: Ints, starts: Longs, topics: Floats) -> Longs:
+        """Each token's likeliest translation under its sentence's topics. It is −1 for a word that
+        is unknown or has none, and −2 for one that mostly went without a link."""
+        found, lexicon = np.full(len(tokens), -1), self.lexicon
+        sentences = np.repeat(np.arange(len(topics)), np.diff(starts))
+        order = np.argsort(tokens, kind="stable")
+        words, firsts = np.unique(tokens[order], return_index=True)
+        for word, uses in zip(words.tolist(), np.split(order, firsts[1:]), strict=False):
+            if word >= self.span.stop:
+                break
+            others, _, by_topic = self.chances(word)
+            if 2 * lexicon.unlinked[word] > lexicon.tokens[word].sum():
+                found[uses] = -2
+            elif len(others):
+                some = np.argsort(-by_topic.max(axis=1), kind="stable")[:_CANDIDATES]
+                found[uses] = others[
+                    some[(topics[sentences[uses]] @ by_topic[some].T).argmax(axis=1)]
+                ]
+        return found
+
+    @cached_property
+    def _dependence(self) -> Doubles:
+        """How much likelier a link that is left out is in its topic than in all, in bits."""
+        lexicon, total = self.lexicon, np.zeros(len(self.lexicon.words))
+        given, links = (
+            ends(lexicon.topic_pairs)[:: self._order][0],
+            lexicon.topic_totals.sum(axis=1),
+        )
+        usual = (np.maximum(lexicon.topic_counts.sum(axis=1) - 1, 0) + 0.1) / (links[given] + 0.1)
+        for counts, totals in zip(lexicon.topic_counts.T, lexicon.topic_totals.T, strict=True):
+            own = (np.maximum(counts - 1, 0) + 5 * usual) / (np.maximum(totals[given] - 1, 0) + 5)
+            total += np.bincount(given, counts * np.log2(own / usual), len(total))
+        return np.maximum(total, 0) / np.maximum(links, 1)
+
+    def _best(self, scores: Doubles, top: int) -> list[int]:
+        """Among the words that have a letter."""
+        names, order = self.lexicon.words.all, np.argsort(-scores[self.span], kind="stable")
+        words = (order + self.span.start)[: (scores[self.span] > 0).sum()].tolist()
+        return [word for word in words if any(map(str.isalpha, names[word]))][:top]
+
+    def _numbered(self, pairs: Rows) -> csr_array:
+        numbers = np.arange(1, len(pairs.entries) + 1)
+        return csr_array((numbers, ends(pairs)[:: self._order]), (len(self.lexicon.words),) * 2)
