@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     )
     from topicgrove.explorer.relations import write_graphml
     from topicgrove.features.summary import inspect
+    from topicgrove.models.alignment.estimators import BiTAM, HMBiTAM
     from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
     from topicgrove.models.flat.pachinko.estimators import PAM
     from topicgrove.models.flat.regions.estimators import GMLDA
@@ -46,10 +47,12 @@ __all__ = [
     "LDA",
     "LSI",
     "PAM",
+    "BiTAM",
     "Collection",
     "CorrLDA",
     "DynamicCTM",
     "HCorrLDA",
+    "HMBiTAM",
     "HSymCorrLDA",
     "Harmonium",
     "HarmoniumFamily",
@@ -118,6 +121,8 @@ _HOMES = {
     "Harmonium": "models.harmonium.estimators",
     "HarmoniumFamily": "models.harmonium.estimators",
     "HierarchicalHarmonium": "models.harmonium.estimators",
+    "BiTAM": "models.alignment.estimators",
+    "HMBiTAM": "models.alignment.estimators",
     "HLDA": "models.tree.estimators",
     "HCorrLDA": "models.tree.estimators",
     "HSymCorrLDA": "models.tree.estimators",
