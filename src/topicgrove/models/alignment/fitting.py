@@ -10,7 +10,7 @@ from topicgrove.models.alignment.lexicon import MAX_PAIRS, Lexicon, chosen
 from topicgrove.models.alignment.passes import Passes
 from topicgrove.models.alignment.reading import Reading, documents_of
 from topicgrove.models.alignment.settings import MODEL_1_PASSES, Settings
-from topicgrove.models.alignment.state import JUMPS, REACH, UNIT, Floats, Longs, Method, Sums
+from topicgrove.models.alignment.state import JUMPS, REACH, UNIT, Floats, Longs
 from topicgrove.models.alignment.words import Words
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor
@@ -39,32 +39,34 @@ def _fit_lexicon(
     beliefs, method = passes.beliefs(1), settings.method(learns=True)
     topical = 0 if documents is None else max(1, settings.max_iter * 3 // 8)
     shared = max(1, settings.max_iter - topical)
-    flat = min(MODEL_1_PASSES, shared // 2) if settings.is_chain else shared
+    flat = min(MODEL_1_PASSES, shared // 2)
 
-    def learn(lexicon: Lexicon, method: Method) -> tuple[Lexicon, Sums, Record]:
-        sums = passes.run(lexicon, method, beliefs)
+    def record() -> Record:
+        return {"log_likelihood": float(beliefs.log_likelihoods.sum() / 2)}
+
+    def step(lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
+        is_chain = settings.is_chain and sweep > flat
+        sums = passes.run(lexicon, method._replace(is_chain=is_chain), beliefs)
         kept = _largest(sums.pairs, _LEAST_COUNT, MAX_PAIRS)
-        jumps = sums.jumps / UNIT + _first_jumps() if method.is_chain else lexicon.jumps
+        jumps = sums.jumps / UNIT + _first_jumps() if is_chain else lexicon.jumps
         lexicon = replace(
             lexicon,
             pairs=chosen(passes.pairs, kept),
             counts=_counts(sums.pairs[kept]),
             unlinked=_counts(sums.empty),
-            jumps=_normalised(jumps ** (_JUMP_POWER if method.is_chain else 1)),
+            jumps=_normalised(jumps ** (_JUMP_POWER if is_chain else 1)),
         )
-        return lexicon, sums, {"log_likelihood": float(beliefs.log_likelihoods.sum() / 2)}
-
-    def step(lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
-        return learn(lexicon, method._replace(is_chain=sweep > flat))[::2]
+        return lexicon, record()
 
     def topic_step(lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
+        """The lexicon of all topics stays, as more agreement only narrows it."""
         assert documents is not None
         if sweep > 1:
             evidence = documents.evidence(lexicon.tokens, len(passes.words.source), beliefs.topics)
             beliefs.priors[:] = documents.priors(beliefs.topics, evidence)
-        lexicon, sums, record = learn(lexicon, method)
+        sums = passes.run(lexicon, method, beliefs)
         tokens = documents.tokens(beliefs.topics)
-        return replace(lexicon, tokens=tokens, topic_counts=_counts(sums.topic_pairs)), record
+        return replace(lexicon, tokens=tokens, topic_counts=_counts(sums.topic_pairs)), record()
 
     tol = settings.tol
     lexicon, history = train(
