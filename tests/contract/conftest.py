@@ -2,13 +2,11 @@ import csv
 from functools import cache
 
 import pytest
-from contract.roster import quick, themed_texts
+from contract.roster import OF_ITEMS, quick, themed_texts
 from features.samples import stripes
 
-from topicgrove.models import registry
 
-
-@pytest.fixture(params=list(registry.MODELS))
+@pytest.fixture(params=OF_ITEMS)
 def name(request):
     return request.param
 

@@ -2,13 +2,12 @@
 
 import hashlib
 
-from contract.roster import quick
+from contract.roster import OF_ITEMS, quick
 
 import topicgrove as tg
-from topicgrove.models.registry import MODELS
 
 
 def digests(folder, n_jobs):
     photos = tg.read(folder, codebook_size=8)
-    shares = {name: quick(name, n_jobs=n_jobs).fit_transform(photos) for name in MODELS}
+    shares = {name: quick(name, n_jobs=n_jobs).fit_transform(photos) for name in OF_ITEMS}
     return {name: hashlib.sha256(rows.tobytes()).hexdigest() for name, rows in shares.items()}

@@ -1,4 +1,7 @@
-"""How the contract suite drives each family. A model joins it by being in the registry."""
+"""How the contract suite drives each family. A model joins it by being in the registry.
+
+Models that read bitext make the same promises in `test_bilingual.py`.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -63,6 +66,9 @@ FAMILIES = {
         most_topics=lambda items: 4,
     ),
 }
+
+
+OF_ITEMS = [name for name, entry in registry.MODELS.items() if entry.reads == "items"]
 
 
 def family(name):

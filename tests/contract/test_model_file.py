@@ -11,7 +11,6 @@ import pytest
 from contract.leads import LEADS
 
 import topicgrove as tg
-from topicgrove.models import base
 from topicgrove.storage import container
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
@@ -23,7 +22,9 @@ READ_BY_THE_BASE_CLASS = ("versions", "history", "items", "featurizer")
 def state(fitted, monkeypatch):
     """A private copy of what `save` hands to the container, as it would be read back."""
     states = []
-    monkeypatch.setattr(base, "write_grove", lambda path, state: states.append(state))
+    monkeypatch.setattr(
+        "topicgrove.models.model.write_grove", lambda path, state: states.append(state)
+    )
     fitted.save("unused")
     return editable(states[0])
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import topicgrove as tg
-from topicgrove.models import base, registry
+from topicgrove.models import registry
 from topicgrove.storage.container import write_grove
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
@@ -35,7 +35,9 @@ def test_a_loaded_model_answers_and_saves_as_the_fitted_one(name, planted, tmp_p
 def state(fitted, monkeypatch):
     """A private copy of what `save` hands to the container."""
     states = []
-    monkeypatch.setattr(base, "write_grove", lambda path, state: states.append(state))
+    monkeypatch.setattr(
+        "topicgrove.models.model.write_grove", lambda path, state: states.append(state)
+    )
     fitted.save("unused")
     return copy.deepcopy(states[0])
 

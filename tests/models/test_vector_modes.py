@@ -10,7 +10,6 @@ from models.test_stored import with_cell
 from models.workbench import make_problem, random_paths, reference_items, start, sweeps
 
 import topicgrove as tg
-from topicgrove.models import base
 from topicgrove.models.tree import chains
 from topicgrove.models.tree.simulate import simulate_vectors
 from topicgrove.models.tree.state import Sample
@@ -110,7 +109,9 @@ DAMAGE = {
 @pytest.mark.parametrize("key", DAMAGE)
 def test_a_damaged_vector_mode_is_refused(model, key, monkeypatch, tmp_path):
     states, path = [], tmp_path / "m.grove"
-    monkeypatch.setattr(base, "write_grove", lambda path, state: states.append(state))
+    monkeypatch.setattr(
+        "topicgrove.models.model.write_grove", lambda path, state: states.append(state)
+    )
     model.save("unused")
     for change in [*DAMAGE[key], lambda _: None, lambda _: "text"]:
         state = copy.deepcopy(states[0])

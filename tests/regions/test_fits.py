@@ -139,7 +139,7 @@ def test_a_damaged_file_is_refused(field, tmp_path, monkeypatch):
         DAMAGE[field](state["fitted"])
         write_grove(path, state)
 
-    monkeypatch.setattr("topicgrove.models.base.write_grove", write)
+    monkeypatch.setattr("topicgrove.models.model.write_grove", write)
     tg.CorrLDA(3, max_iter=1).fit(patchy()).save(tmp_path / "m.grove")
     with pytest.raises(tg.InputError, match=f"damaged: fitted.*{field}"):
         tg.load(tmp_path / "m.grove")

@@ -104,13 +104,12 @@ def align(
     if truth is not None:
         truth.check_against(bitext)
     with progress.shown(not quiet):
-        if using is None:
-            estimator.fit(bitext)
+        read = estimator.fit_align if using is None else estimator.align
+        alignments = read(bitext, links=links.value)
         if output is not None:
             estimator.save(output)
         if report is not None:
             estimator.report(report)
-        alignments = estimator.align(bitext, links=links.value)
     _print(alignments, as_json)
     if truth is not None:
         print(f"{len(truth.rows):,} gold pairs:", score_against(alignments, truth), file=sys.stderr)

@@ -13,7 +13,7 @@ from topicgrove.models.alignment.state import Doubles, Floats, Ints, Longs
 _ETA = 0.1  # A word's count in a topic under the prior.
 _READING_STEPS = 10
 _START_DOCUMENTS = 20_000
-_START_WIDTH = 3  # Directions for each topic.
+_START_WIDTH = 6  # Directions for each topic.
 
 
 def number_documents(ids: tuple[str, ...] | None, n_pairs: int) -> tuple[tuple[str, ...], Ints]:
@@ -62,7 +62,7 @@ class Documents:
         share that each pair has in `tokens`, which is left out."""
         total = np.zeros((len(self.of_pair), tokens.shape[1]))
         for bag, words in zip(self.bags, np.split(tokens, [n_source]), strict=False):
-            lengths, known = np.diff(bag.indptr), tokens.any(axis=1)
+            lengths, known = np.diff(bag.indptr), tokens.sum(axis=1) > 0
             sizes = words.sum(axis=0, dtype=np.float64) + _ETA * words.any(axis=1).sum()
             if own is None:
                 total += bag @ (np.log((tokens + _ETA) / sizes) * known[:, None])
@@ -93,7 +93,9 @@ class Documents:
         n_topics, random = self.settings.n_components, np.random.default_rng(seed)
         counts = (self.members > 0).astype(np.float32) @ sum(self.bags[1:], self.bags[0])
         holders = np.bincount(counts.indices, minlength=counts.shape[1])
-        weights = (holders > 1) * np.log((counts.shape[0] + 1) / (holders + 0.5))
+        weights = (holders > min(counts.shape[0] // 50, 4)) * np.log(
+            (counts.shape[0] + 1) / (holders + 0.5)
+        )
         rows = normalize(counts.log1p() * weights.astype(np.float32)).tocsr()
         sample = random.permutation(rows.shape[0])[:_START_DOCUMENTS]
         width = min(_START_WIDTH * n_topics, len(sample), rows.shape[1])

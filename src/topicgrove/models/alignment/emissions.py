@@ -41,9 +41,9 @@ def emit_shared(
             store(mine, i * down + at, splat(0))
     for i in range(u(n)):  # A loop of its own, so that the cache misses overlap.
         for j in range(u(m)):
-            cell, to = i * u(m) + j, i * u(down) + j + u(1)
-            pair = u(np.uint32(cells[cell])) * u(COLUMNS)
-            both[to], mine[to] = tables.pairs[pair], links[cell] * np.float32(method.leave_out)
+            link, to = i * u(m) + j, i * u(down) + j + u(1)
+            pair = u(np.uint32(cells[link])) * u(COLUMNS)
+            both[to], mine[to] = tables.pairs[pair], links[link] * np.float32(method.leave_out)
             firsts[to], seconds[to] = tables.pairs[pair + u(1)], tables.pairs[pair + u(2)]
     for i in range(n):
         sums = splat(0)

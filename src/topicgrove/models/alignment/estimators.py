@@ -120,7 +120,7 @@ class BilingualModel(Model):
         return dictionary.translations(dictionary.numbers[key], checks.whole("top", top, 1, _MOST))
 
     def topical_words(self, *, side: Side = "source", top: int = 20) -> Results[Translations]:
-        """The words whose translation depends most on the topic."""
+        """The words whose translation depends most on the topic, by `dependence` × √links."""
         dictionary = self._dictionary(side)
         if self.n_topics_ == 1:
             raise InputError("The model has one topic. Fit it with --documents or --topics.")
@@ -262,7 +262,7 @@ class HMBiTAM(BilingualModel):
     n_components : the number of topics. "auto" is 10 where the pairs have documents, and else 1.
     alpha : α, the prior on a document's topics.
     topic_smoothing : the pseudo-counts that draw a word's translations in a topic to those in all.
-    max_iter, tol : so many passes over the pairs; any topics get the last three in eight.
+    max_iter, tol : so many passes over the pairs; any topics get the last third.
         A stage ends early when a pass raises the log likelihood by less than the share `tol`.
     n_jobs, random_state, verbose : as in `LDA`. With one topic, nothing is random.
     """

@@ -37,7 +37,7 @@ def _fit_lexicon(
 ) -> tuple[Lexicon, list[Record]]:
     """`documents` is None for one topic."""
     beliefs, method = passes.beliefs(1), settings.method(learns=True)
-    topical = 0 if documents is None else max(1, settings.max_iter * 3 // 8)
+    topical = 0 if documents is None else max(1, settings.max_iter // 3)
     shared = max(1, settings.max_iter - topical)
     flat = min(MODEL_1_PASSES, shared // 2)
 

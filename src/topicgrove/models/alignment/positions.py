@@ -113,7 +113,7 @@ def chained(
 
 
 @inline
-def _ahead(lines: Floats, at: int, band: Floats, anywhere: float) -> Any:
+def _ahead(lines: Floats, at: int, band: Floats, anywhere: Any) -> Any:
     """For each position, the sum over those that it jumps to."""
     even, odd = splat(anywhere) + load(lines, at - REACH) * band[0], splat(0)
     for k in range(1, _TAIL, 2):
@@ -123,7 +123,7 @@ def _ahead(lines: Floats, at: int, band: Floats, anywhere: float) -> Any:
 
 
 @inline
-def _behind(lines: Floats, at: int, band: Floats, anywhere: float) -> Any:
+def _behind(lines: Floats, at: int, band: Floats, anywhere: Any) -> Any:
     """The same over those that jump to it."""
     even, odd = splat(anywhere) + load(lines, at + REACH) * band[0], splat(0)
     for k in range(1, _TAIL, 2):

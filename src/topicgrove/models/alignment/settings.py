@@ -32,7 +32,7 @@ class Settings:
             n_topics = _USUAL_TOPICS if has_documents else 1
         n_topics = checks.whole("n_components (--topics)", n_topics, 1, MAX_TOPICS)
         passes = (
-            (5 if n_topics == 1 else 8) if checks.is_auto(given["max_iter"]) else given["max_iter"]
+            (5 if n_topics == 1 else 7) if checks.is_auto(given["max_iter"]) else given["max_iter"]
         )
         return cls(
             n_components=n_topics,

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats, Doubles = NDArray[np.float32], NDArray[np.float64]
-Ints, Longs = NDArray[np.int32], NDArray[np.int64]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
 
 REACH = 7  # Longer jumps all have one probability.
 JUMPS = 2 * REACH + 2  # The widths from −REACH to REACH, and last all others together.

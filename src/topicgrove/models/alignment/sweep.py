@@ -1,5 +1,7 @@
 """The E-step's kernel: the links and topics of a run of sentence pairs."""
 
+from typing import Any
+
 import numpy as np
 
 from topicgrove.models.alignment.emissions import ZERO, emit_shared, emit_topics, u
@@ -142,7 +144,7 @@ def _likely(priors: Floats, scratch: Scratch, most: int, least: float) -> int:
 
 
 @inline
-def _blend(trellis: Trellis, size: int, share: float) -> None:
+def _blend(trellis: Trellis, size: int, share: np.float32) -> None:
     for at in range(u(size)):
         trellis.mixed[at] = (
             share * trellis.posterior[at] + np.float32(1 - share) * trellis.mixed[at]
@@ -179,7 +181,7 @@ def _count(
 
 
 @inline
-def _unlinked(posterior: Floats, base: int, width: int) -> float:
+def _unlinked(posterior: Floats, base: Any, width: Any) -> float:
     sums = splat(0)
     for at in range(base, base + width, LANES):
         sums = sums + load(posterior, at)

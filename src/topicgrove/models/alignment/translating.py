@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.alignments import Side, Translations
@@ -97,23 +98,30 @@ class Dictionary:
 
     @cached_property
     def _dependence(self) -> Doubles:
-        """How much likelier a link that is left out is in its topic than in all, in bits."""
-        lexicon, total = self.lexicon, np.zeros(len(self.lexicon.words))
-        given, links = (
-            ends(lexicon.topic_pairs)[:: self._order][0],
-            lexicon.topic_totals.sum(axis=1),
+        """How much likelier a link that is left out is in its topic than in all, in bits. Only
+        links to words with a letter count, or the ways to write a date would lead."""
+        size, (given, drawn) = (
+            len(self.lexicon.words),
+            ends(self.lexicon.topic_pairs)[:: self._order],
         )
-        usual = (np.maximum(lexicon.topic_counts.sum(axis=1) - 1, 0) + 0.1) / (links[given] + 0.1)
-        for counts, totals in zip(lexicon.topic_counts.T, lexicon.topic_totals.T, strict=True):
-            own = (np.maximum(counts - 1, 0) + 5 * usual) / (np.maximum(totals[given] - 1, 0) + 5)
-            total += np.bincount(given, counts * np.log2(own / usual), len(total))
+        by_topic = self.lexicon.topic_counts * self._has_letter[drawn, None]
+        links, total = np.bincount(given, by_topic.sum(axis=1), size), np.zeros(size)
+        usual = (np.maximum(by_topic.sum(axis=1) - 1, 0) + 0.1) / (links[given] + 0.1)
+        for counts in by_topic.T:
+            others = np.maximum(np.bincount(given, counts, size)[given] - 1, 0)
+            own = (np.maximum(counts - 1, 0) + 5 * usual) / (others + 5)
+            total += np.bincount(given, counts * np.log2(own / usual), size)
         return np.maximum(total, 0) / np.maximum(links, 1)
+
+    @cached_property
+    def _has_letter(self) -> NDArray[np.bool_]:
+        return np.array([any(map(str.isalpha, word)) for word in self.lexicon.words.all])
 
     def _best(self, scores: Doubles, top: int) -> list[int]:
         """Among the words that have a letter."""
-        names, order = self.lexicon.words.all, np.argsort(-scores[self.span], kind="stable")
-        words = (order + self.span.start)[: (scores[self.span] > 0).sum()].tolist()
-        return [word for word in words if any(map(str.isalpha, names[word]))][:top]
+        own = (scores * self._has_letter)[self.span]
+        order = np.argsort(-own, kind="stable")[: min(top, np.count_nonzero(own))]
+        return (order + self.span.start).tolist()
 
     def _numbered(self, pairs: Rows) -> csr_array:
         numbers = np.arange(1, len(pairs.entries) + 1)

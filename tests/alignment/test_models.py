@@ -1,0 +1,98 @@
+"""BiTAM and HM-BiTAM on planted bitext."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import topicgrove as tg
+from topicgrove.models.alignment.simulate import simulate
+
+pytestmark = pytest.mark.kernels
+
+PLANTED, NEW = simulate(60, 3), simulate(9, 3, seed=1)
+KINDS = {"hm": tg.HMBiTAM(3), **{f"bitam-{n}": tg.BiTAM(3, variant=n) for n in (1, 2, 3)}}
+
+
+@cache
+def fitted(kind):
+    return KINDS.get(kind, tg.HMBiTAM(1)).fit(PLANTED.bitext)
+
+
+def overlap(alignments, truth):
+    pairs = [(set(each.links), links) for each, links in zip(alignments, truth, strict=True)]
+    return 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_recovers_links_topics_and_senses(kind):
+    model = fitted(kind)
+    assert overlap(model.align(NEW.bitext), NEW.links) > (0.97 if kind == "hm" else 0.88)
+    topics = model.transform(NEW.bitext).argmax(axis=1)
+    assert adjusted_rand_score(NEW.topics, topics) == 1
+    [word] = model.topical_words(top=1)
+    assert (word.word, word.dependence > 1.2) == ("bank", True)
+    assert [word.by_topic[topic][0][0] for topic in topics[:3]] == ["sense0", "sense1", "sense2"]
+
+
+def test_topics_lower_the_perplexity_and_choose_the_gloss():
+    assert fitted("hm").score(NEW.bitext) > fitted("one").score(NEW.bitext) + 0.03
+    sentences = ["bank s1 Zebra", "s31 s32", "bank", "s71 s72", ""]
+    expected = ["sense0 t1 Zebra", "t31 t32", "sense2", "t71 t72", ""]
+    assert fitted("hm").gloss(sentences, list("aabbc")) == expected
+
+
+def test_the_score_takes_no_topic_from_the_target():
+    senses = [fitted("hm").score([("s31 s32 bank", f"t31 t32 sense{n}")]) for n in range(3)]
+    assert senses[0] > max(senses[1:]) + 0.3
+
+
+def test_without_documents_each_pair_is_one_if_topics_are_asked_for():
+    pairs = replace(PLANTED.bitext, documents=None)
+    assert tg.HMBiTAM().fit(pairs).n_topics_ == 1
+    topics = tg.HMBiTAM(3).fit_transform(pairs).argmax(axis=1)
+    assert adjusted_rand_score(np.repeat(PLANTED.topics, 8), topics) > 0.6
+
+
+def test_unknown_words_are_linked_by_spelling_and_case_is_ignored():
+    [found] = fitted("bitam-1").align(["Zürich S1 1984 ||| 1984 T1 zürich"])
+    assert found.links == [(0, 2), (1, 1), (2, 0)]
+
+
+def grown(forward, reverse):
+    links, offered = forward & reverse, sorted(forward | reverse)
+    for _ in offered:
+        for i, j in offered:
+            is_near = any(abs(i - a) < 2 and abs(j - b) < 2 for a, b in links)
+            if is_near and not (any(i == a for a, _ in links) and any(j == b for _, b in links)):
+                links.add((i, j))
+    for i, j in [*sorted(forward), *sorted(reverse)]:
+        if not any(i == a or j == b for a, b in links):
+            links.add((i, j))
+    return links
+
+
+def test_the_directions_combine_by_their_rules():
+    noisy = [
+        (NEW.bitext.source[n] + NEW.bitext.source[n + 1][:3], NEW.bitext.target[n] * 2)
+        for n in range(60)
+    ]
+    rules = ["forward", "reverse", "intersection", "union", "grow-diag-final-and"]
+    each = [[set(a.links) for a in fitted("one").align(noisy, links=rule)] for rule in rules]
+    for forward, reverse, *joined in zip(*each, strict=True):
+        assert len({j for _, j in forward}) == len(forward)
+        assert len({i for i, _ in reverse}) == len(reverse)
+        assert joined == [forward & reverse, forward | reverse, grown(forward, reverse)]
+    assert each[2] != each[4] != each[3]
+
+
+@pytest.mark.parametrize("topic", [None, 1])
+@pytest.mark.parametrize("side", ["source", "target"])
+def test_a_words_translations_sum_to_one(side, topic):
+    totals = {}
+    for word, _, chance in fitted("hm").lexicon(side=side, topic=topic, min_probability=0):
+        totals[word] = totals.get(word, 0) + chance
+    assert len(totals) > 90
+    np.testing.assert_allclose(list(totals.values()), 1, atol=1e-5)
