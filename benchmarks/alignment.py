@@ -140,6 +140,7 @@ def topics(data: Path, seed: int) -> dict[str, float]:
         **{f"BiTAM-{n}": tg.BiTAM(10, variant=n) for n in (1, 2, 3)},
         "HMM": tg.HMBiTAM(1),
         "HM-BiTAM": tg.HMBiTAM(10),
+        "the same with one lexicon": tg.HMBiTAM(10, topic_smoothing=1e9),
     }.items():
         links = list(model.set_params(random_state=seed).fit_align(train).lines())
         sources, targets, documents = zip(*test, strict=True)

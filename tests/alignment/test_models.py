@@ -96,3 +96,9 @@ def test_a_words_translations_sum_to_one(side, topic):
         totals[word] = totals.get(word, 0) + chance
     assert len(totals) > 90
     np.testing.assert_allclose(list(totals.values()), 1, atol=1e-5)
+
+
+def test_a_tolerance_cannot_end_the_fit_before_the_hmm():
+    model = tg.HMBiTAM(1, max_iter=20, tol=1).fit(PLANTED.bitext)
+    assert len(model.history_) == 4
+    assert overlap(model.align(NEW.bitext), NEW.links) > 0.97

@@ -1,6 +1,7 @@
 """Variational EM: first Model 1, then the HMM if there is one, and last the topics."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -39,13 +40,12 @@ def _fit_lexicon(
     beliefs, method = passes.beliefs(1), settings.method(learns=True)
     topical = 0 if documents is None else max(1, settings.max_iter // 3)
     shared = max(1, settings.max_iter - topical)
-    flat = min(MODEL_1_PASSES, shared // 2)
+    flat = min(MODEL_1_PASSES, shared // 2) * settings.is_chain
 
     def record() -> Record:
         return {"log_likelihood": float(beliefs.log_likelihoods.sum() / 2)}
 
-    def step(lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
-        is_chain = settings.is_chain and sweep > flat
+    def step(is_chain: bool, lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
         sums = passes.run(lexicon, method._replace(is_chain=is_chain), beliefs)
         kept = _largest(sums.pairs, _LEAST_COUNT, MAX_PAIRS)
         jumps = sums.jumps / UNIT + _first_jumps() if is_chain else lexicon.jumps
@@ -68,10 +68,10 @@ def _fit_lexicon(
         tokens = documents.tokens(beliefs.topics)
         return replace(lexicon, tokens=tokens, topic_counts=_counts(sums.topic_pairs)), record()
 
-    tol = settings.tol
-    lexicon, history = train(
-        step, _empty(passes), max_iter=shared, tol=tol, window=1, title="Linking"
-    )
+    run = partial(train, tol=settings.tol, window=1, title="Linking")
+    lexicon, history = run(partial(step, False), _empty(passes), max_iter=flat)
+    lexicon, more = run(partial(step, settings.is_chain), lexicon, max_iter=shared - flat)
+    history += more
     if documents is None:
         return lexicon, history
     start = documents.start(seed)
@@ -83,7 +83,7 @@ def _fit_lexicon(
         topic_pairs=chosen(lexicon.pairs, kept),
         topic_counts=np.zeros((len(kept), settings.n_components), np.float32),
     )
-    lexicon, more = train(topic_step, lexicon, max_iter=topical, tol=tol, window=1, title="Topics")
+    lexicon, more = run(topic_step, lexicon, max_iter=topical, title="Learning the topics")
     return lexicon, history + more
 
 

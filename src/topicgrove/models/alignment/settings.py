@@ -40,7 +40,7 @@ class Settings:
             is_chain="variant" not in given,
             alpha=checks.number("alpha", given["alpha"], 1e-6, 1e6),
             topic_smoothing=checks.number("topic_smoothing", given["topic_smoothing"], 1e-3, 1e9),
-            max_iter=checks.whole("max_iter", passes, 1, 1000),
+            max_iter=checks.whole("max_iter", passes, 2, 1000),
             tol=checks.number("tol", given["tol"], 0, 1),
         )
 
