@@ -1,6 +1,6 @@
 """`python -m topicgrove`."""
 
-from topicgrove.cli import main
+from topicgrove.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

@@ -3,6 +3,6 @@
 Commands import the library inside their bodies, so that `--help` loads no numerical package.
 """
 
-from topicgrove.cli.app import main
+from topicgrove.cli.app import main, program
 
-__all__ = ["main"]
+__all__ = ["main", "program"]

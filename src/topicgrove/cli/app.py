@@ -1,5 +1,6 @@
 """The list of commands, and what happens to errors, warnings and signals on their way out."""
 
+import gc
 import os
 import sys
 import warnings
@@ -55,6 +56,15 @@ def _root(
     ] = False,
 ) -> None:
     """Find the topics in a collection of photos or texts, as a browsable tree."""
+
+
+def program() -> int:
+    """`main`, for a process of its own. Looking for cycles among the libraries' objects, as they
+    are imported and again at the exit, would take a sixth of a short command."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
