@@ -49,5 +49,5 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-extras: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet torch==2.13.0
-	$(BIN)/python -m pip install --quiet --editable ".[neural,cjk,video]"
+	$(BIN)/python -m pip install --quiet --editable ".[neural,cluster,cjk,video]"
 	touch $@

@@ -1,7 +1,6 @@
 """The one place where tests build the sampler's tuples and translate them for the reference."""
 
 from collections import Counter
-from types import SimpleNamespace
 
 import numpy as np
 from reference import trees
@@ -16,8 +15,9 @@ from topicgrove.models.tree.serial import draw_levels_serially
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.sweep import make_scratch
 from topicgrove.numerics.random import stream_for
+from topicgrove.training.executor import Local
 
-INLINE = SimpleNamespace(map=map)
+INLINE = Local()
 _PLAIN = {"depth": 3, "mode_weights": 1, "mode_masses": 2, "alpha": 1, "gamma": 1}
 
 

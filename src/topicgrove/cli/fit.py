@@ -43,6 +43,15 @@ def fit(
     report: Annotated[
         str | None, typer.Option(metavar="PAGE.html", help="Write the explorer too.")
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the checkpoint of a fit that was stopped.")
+    ] = False,
+    checkpoint_every: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How often a sampler saves its state.")
+    ] = 60,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over Dask's workers.")
+    ] = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
     reading: dict[str, Any],
@@ -68,6 +77,7 @@ def fit(
 
     from topicgrove.models.registry import create
     from topicgrove.readers.source import read
+    from topicgrove.training.cluster import connected
 
     if is_bilingual(create(model)):
         raise InputError(
@@ -76,9 +86,13 @@ def fit(
         )
     _check_shape(model, create(model).get_params(), flags)
     estimator = create(model, **chosen)
-    with progress.shown(not quiet), decoding_jobs(jobs):
-        estimator.fit(read(source, **reading))
+    checkpoint = f"{output}.checkpoint" if resume or estimator._is_sampler else None
+    running = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every, "resume": resume}
+    with progress.shown(not quiet), decoding_jobs(jobs), connected(scheduler) as client:
+        estimator.fit(read(source, **reading), scheduler=client, **running)
     estimator.save(output)
+    if checkpoint is not None:
+        resolved(checkpoint).unlink(missing_ok=True)
     print_row(f"{output}: {estimator.n_topics_:,} topics over {len(estimator.items_):,} items")
     if report is not None:
         with progress.shown(not quiet):

@@ -3,45 +3,104 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from topicgrove import __version__, progress
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
+from topicgrove.errors import InputError
 from topicgrove.features.featurizer import Featurizer, fit_features
+from topicgrove.features.spreading import spread_over
+from topicgrove.models import checks
 from topicgrove.models.model import Model
 from topicgrove.readers.memory import as_collection
+from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.collection import collection_from, collection_state, fingerprint
 from topicgrove.storage.section import Section
+from topicgrove.training.checkpoints import Checkpoints
+from topicgrove.training.cluster import connected
 from topicgrove.training.loop import Record, Watch
+from topicgrove.training.run import Run
 
 
 class Estimator(Model):
     """A family adds its settings, how it learns from modes, and how it stores what it learned."""
 
+    _is_sampler: ClassVar[bool] = False  # It keeps checkpoints, and can sweep on a cluster.
+
     items_: Collection
     _featurizer: Featurizer
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        scheduler: Any = None,
+        checkpoint: StrPath | None = None,
+        checkpoint_every: float = 60,
+        resume: bool = False,
+    ) -> Self:
         """Learn from a Collection, a data frame, texts, a count matrix, or a dict of those by mode.
 
-        `y` is ignored. A fit that fails leaves the estimator as it was.
-        """
-        return self._fit(X, None)
+        A fit that fails leaves the estimator as it was.
 
-    def _fit(self, X: Any, watching: Callable[[Featurizer], Watch[Mixture]] | None) -> Self:
+        Parameters
+        ----------
+        y : for the two harmoniums that learn from labels, each item's label, list of labels, or
+            None. The other models ignore it.
+        scheduler : a Dask client or its scheduler's address. The workers describe the pictures,
+            and sweep for the samplers: the trees, `LDA`, `CorrLDA`, `SymCorrLDA` and `PAM`.
+        checkpoint : a file in which a sampler saves its state at Ctrl-C, and every so many seconds
+            as `checkpoint_every` says. Delete it once the model is saved.
+        resume : go on from that file. The result is that of a fit that never stopped.
+        """
+        self._check_settings()
+        every = checks.number("checkpoint_every (--checkpoint-every)", checkpoint_every, 0, 1e9)
+        checks.one_of("resume", resume, [True, False])
+        if resume and checkpoint is None:
+            raise InputError("There is nothing to resume from. Give `checkpoint`, a file's name.")
+        if checkpoint is not None and not self._is_sampler:
+            raise InputError(
+                f"{self._name} keeps no checkpoint, so it cannot resume. The trees, lda, corr-lda, "
+                "symcorr-lda and pam do."
+            )
+        checkpoints = None if checkpoint is None else Checkpoints(checkpoint, every, resume)
+        with progress.shown(self.verbose), connected(scheduler) as client:
+            return self._fit(self._labelled(X, y), None, client, checkpoints)
+
+    def _fit(
+        self,
+        X: Any,
+        watching: Callable[[Featurizer], Watch[Mixture]] | None,
+        client: Any = None,
+        checkpoints: Checkpoints | None = None,
+    ) -> Self:
         """`watching` gets the fit's modes, and says how to look at the model between sweeps."""
         self._check_settings()
         seed = self._seed()
+        if checkpoints:
+            if not isinstance(self.random_state, Integral) and checkpoints.seed is not None:
+                seed = checkpoints.seed
+            facts = {"model": self._name, "version": __version__, **self._settings_state()}
+            checkpoints.match("settings", facts | {"random_state": None, "seed": seed})
         with self._working() as n_jobs:
             given = self._adapt(as_collection(X))
-            featurizer, items = fit_features(given, seed=seed, n_jobs=n_jobs)
+            with spread_over(client):
+                featurizer, items = fit_features(given, seed=seed, n_jobs=n_jobs)
+            if checkpoints:
+                checkpoints.match("data", _data_facts(items))
             watch = None if watching is None else watching(featurizer)
-            history = self._learn(items, seed, n_jobs, watch)
+            history = self._learn(items, Run(seed, n_jobs, watch, client, checkpoints))
         self.items_, self._featurizer = items, featurizer
         return self._finish(history)
+
+    def _labelled(self, X: Any, y: Any) -> Any:
+        return X
 
     def _state(self) -> dict[str, Any]:
         return {
@@ -76,9 +135,7 @@ class Estimator(Model):
         return tags
 
     @abstractmethod
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         """Fit the featurised items, and return the history."""
 
     @abstractmethod
@@ -105,6 +162,18 @@ class Estimator(Model):
             return self.items_
         with self._working() as n_jobs:
             return self._featurizer.apply(as_collection(X, like=self.items_), n_jobs=n_jobs)
+
+
+def _data_facts(items: Collection) -> dict[str, Any]:
+    """Enough to say how two collections differ."""
+    facts = {"the number of items": len(items), "the list of modes": ", ".join(items.modes)}
+    facts["the hash of the ids"] = fingerprint(replace(items, modes={}))[:12]
+    for name, mode in items.modes.items():
+        facts[f"the width of {name!r}"] = mode.rows.shape[1]
+        facts[f"the hash of {name!r}"] = fingerprint(replace(items, ids=(), modes={name: mode}))[
+            :12
+        ]
+    return facts
 
 
 def _sizes(mode: Mode) -> dict[str, Any]:

@@ -41,7 +41,7 @@ _DAMAGE = (
 )
 
 
-def write_grove(path: StrPath, state: Mapping[str, Any]) -> None:
+def write_grove(path: StrPath, state: Mapping[str, Any], *, compress: bool = True) -> None:
     """Save nested dicts and lists of JSON values and numeric arrays, atomically."""
     arrays: dict[str, np.ndarray] = {}
     manifest = {
@@ -58,7 +58,7 @@ def write_grove(path: StrPath, state: Mapping[str, Any]) -> None:
         for name, array in arrays.items():
             buffer = io.BytesIO()
             npy.write_array(buffer, array, version=(1, 0), allow_pickle=False)
-            _add(archive, name, buffer.getvalue())
+            _add(archive, name, buffer.getvalue(), compress)
 
 
 def read_grove(path: StrPath) -> Section:
@@ -120,11 +120,11 @@ def _unpack(value: Any, archive: ZipFile, used: set[str]) -> Any:
     return _read_array(archive, name)
 
 
-def _add(archive: ZipFile, name: str, content: bytes) -> None:
+def _add(archive: ZipFile, name: str, content: bytes, compress: bool = True) -> None:
     member = ZipInfo(name)  # Dated 1980, so the clock leaves no trace in the file.
     member.create_system = 3
     member.external_attr = 0o644 << 16
-    archive.writestr(member, content, ZIP_DEFLATED, compresslevel=1)
+    archive.writestr(member, content, ZIP_DEFLATED if compress else ZIP_STORED, compresslevel=1)
 
 
 def _check_sizes(archive: ZipFile, file_size: int) -> None:

@@ -2,20 +2,71 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from topicgrove.numerics import blas
+from topicgrove.training.interrupts import interruptible
 
 T = TypeVar("T")
 
 _worker = threading.local()
 
 
+Work = Callable[[int, Any, Any], tuple[Any, Any]]  # (index, shard, state) → (state, result)
+
+
+class Call(NamedTuple):
+    """One chain's sweep of all shards. Its functions are pure, and can be pickled."""
+
+    states: Any  # One for each shard, or what the executor returned for them.
+    work: Work
+    combine: Callable[[list[Any]], Any]  # Makes one result of adjacent ones, before they travel.
+
+
 class Executor(Protocol):
-    def map(self, function: Callable[..., T], /, *arguments: Iterable[Any]) -> Iterable[T]: ...
+    """Threads or a cluster. Only an executor can look inside the states that it returns."""
+
+    width: int  # The shards that it can sweep at once.
+
+    @property
+    def map(self) -> Callable[..., Iterable[Any]]:
+        """For any other work. It runs on this machine's threads."""
+
+    def sweep(self, shards: Sequence[Any], calls: Sequence[Call]) -> list[tuple[Any, list[Any]]]:
+        """For each call the new states, and results that cover the shards in order. Ctrl-C may end
+        it, so a step calls it once, before it changes anything."""
+
+    def look(self, shards: Sequence[Any], states: Any, function: Callable[..., T]) -> list[T]:
+        """`function(shard, state)` for each shard."""
+
+    def fetch(self, shards: Sequence[Any], states: Any) -> Sequence[Any]: ...
+
+
+@dataclass
+class Local:
+    map: Callable[..., Iterable[Any]] = map
+    width: int = 1
+
+    def sweep(self, shards: Sequence[Any], calls: Sequence[Call]) -> list[tuple[Any, list[Any]]]:
+        jobs = [(call, at) for call in calls for at in range(len(shards))]
+
+        def run(call: Call, at: int) -> tuple[Any, Any]:
+            return call.work(at, shards[at], call.states[at])
+
+        with interruptible():
+            done = list(self.map(run, *zip(*jobs, strict=True)))
+        parts = (done[first : first + len(shards)] for first in range(0, len(done), len(shards)))
+        return [(tuple(s for s, _ in part), [result for _, result in part]) for part in parts]
+
+    def look(self, shards: Sequence[Any], states: Any, function: Callable[..., T]) -> list[T]:
+        return list(self.map(lambda at: function(shards[at], states[at]), range(len(shards))))
+
+    def fetch(self, shards: Sequence[Any], states: Any) -> Sequence[Any]:
+        return states
 
 
 def count_jobs(n_jobs: int | None) -> int:
@@ -45,7 +96,7 @@ def threads(n_jobs: int) -> Iterator[Executor]:
     with libraries.limit(limits=1):
         pool = ThreadPoolExecutor(n_jobs, "topicgrove", prepare)
         try:
-            yield pool
+            yield Local(pool.map, n_jobs)
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)

@@ -1,12 +1,15 @@
 """Repeat a model's step until it stops gaining, with progress and a history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from statistics import fmean
 from time import perf_counter
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from topicgrove import progress
+from topicgrove.training.checkpoints import Checkpoints
+from topicgrove.training.interrupts import Impatience, deferred
 
 State = TypeVar("State")
 Other = TypeVar("Other")
@@ -24,6 +27,14 @@ class Watch(Generic[Seen]):
     is_done: Callable[[int, Seen], bool]  # Of the sweep's number and the state.
 
 
+@dataclass(frozen=True)
+class Keep(Generic[Seen]):
+    """How a fit's state goes into its checkpoints."""
+
+    checkpoints: Checkpoints
+    to_state: Callable[[Seen], Mapping[str, Any]]
+
+
 def through(convert: Callable[[State], Other], watch: Watch[Other] | None) -> Watch[State] | None:
     """The same watch, for a state that first has to be turned into what it looks at."""
     if watch is None:
@@ -39,21 +50,37 @@ def train(
     tol: float,
     window: int = WINDOW,
     watch: Watch[State] | None = None,
+    keep: Keep[State] | None = None,
     title: str = "Sampling",
 ) -> tuple[State, list[Record]]:
     """Call `step(state, sweep)` for sweep = 1, 2, … and return the last state and the records.
 
-    The records and `watch` alone decide when to stop; the `seconds` play no part in that.
+    The records and `watch` alone decide when to stop; the `seconds` play no part in that. With
+    `keep`, the state is saved at intervals and at Ctrl-C, and the count goes on from a saved one.
     """
-    history: list[Record] = []
-    with progress.task(title, max_iter) as advance:
-        while len(history) < max_iter and not has_converged(history, tol, window):
-            began = perf_counter()
-            state, record = step(state, len(history) + 1)
-            history.append({"seconds": perf_counter() - began, **record})
-            advance(1)
-            if watch and len(history) % watch.every == 0 and watch.is_done(len(history), state):
-                break
+    history: list[Record] = keep.checkpoints.history() if keep else []
+
+    def save() -> bool:
+        return keep is not None and keep.checkpoints.write(history, keep.to_state(state))
+
+    try:
+        with progress.task(title, max_iter) as advance, deferred() if keep else nullcontext():
+            advance(len(history))
+            while len(history) < max_iter and not has_converged(history, tol, window):
+                began = perf_counter()
+                state, record = step(state, len(history) + 1)
+                history.append({"seconds": perf_counter() - began, **record})
+                advance(1)
+                if keep and keep.checkpoints.is_due():
+                    save()
+                if watch and len(history) % watch.every == 0 and watch.is_done(len(history), state):
+                    break
+    except KeyboardInterrupt as stop:
+        if keep and not isinstance(stop, Impatience) and save():
+            progress.note(f"{keep.checkpoints.path} holds {len(history):,} sweeps, for --resume.")
+        raise
+    if keep and keep.checkpoints.is_kept():  # What follows a long fit is long too.
+        save()
     return state, history
 
 

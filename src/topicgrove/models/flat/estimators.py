@@ -20,7 +20,8 @@ from topicgrove.models.flat.state import SYMMETRIC, Coupling
 from topicgrove.models.flat.table import TopicTable
 from topicgrove.models.listing import Listing
 from topicgrove.storage.section import Section
-from topicgrove.training.loop import Record, Watch, through
+from topicgrove.training.loop import Record, Watch
+from topicgrove.training.run import Run
 
 Auto = Literal["auto"]
 PerMode = float | Mapping[str, float] | Auto
@@ -30,6 +31,7 @@ _EM_STEPS = 30
 
 
 class FlatEstimator(Listing):
+    _is_sampler = True
     _merges_modes: ClassVar[bool] = False
     _fitted: Fitted
     _resolved: dict[str, Any]
@@ -62,9 +64,7 @@ class FlatEstimator(Listing):
     def _settings(self) -> Settings:
         return Settings.check(self.get_params())
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         from topicgrove.models.flat.fitting import sample_tables  # Loads Numba.
 
         self._check_vectors(items)
@@ -74,16 +74,14 @@ class FlatEstimator(Listing):
         def mixture(tables: list[TopicTable]) -> FlatMixture:
             return FlatMixture(items, self._merges_modes, tables, priors.coupling)
 
-        tables, history = sample_tables(
-            list(bags.values()), priors, settings, seed, n_jobs, through(mixture, watch)
-        )
+        tables, history = sample_tables(list(bags.values()), priors, settings, run, mixture)
         etas, pivot = dict(zip(bags, tables[0].eta.tolist(), strict=True)), priors.coupling.pivot
         resolved = asdict(settings) | {
             "alpha": dict(zip(bags, tables[0].alpha.round(10).tolist(), strict=True)),
             "eta": etas,
             "mode_masses": {name: eta * bags[name].shape[1] for name, eta in etas.items()},
             "pivot": None if pivot == SYMMETRIC else list(bags)[pivot],
-            "random_state": seed,
+            "random_state": run.seed,
         }
         self._keep(mixture(tables), resolved)
         return history
@@ -243,9 +241,7 @@ class CorrLDA(RegionEstimator):
     ) -> None:
         self._take(locals())
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         pivot, modes = str(self._settings().pivot), items.modes
         if pivot == "auto":
             if items.vector_modes and not any(mode.kind == "visual" for mode in modes.values()):
@@ -256,8 +252,8 @@ class CorrLDA(RegionEstimator):
                 f"Give one of the modes: {', '.join(modes)}."
             )
         if pivot in items.vector_modes:
-            return self._learn_regions(items, pivot, seed, n_jobs, watch)
-        return super()._learn(items, seed, n_jobs, watch)
+            return self._learn_regions(items, pivot, run.seed, run.n_jobs, run.watch)
+        return super()._learn(items, run)
 
 
 class SymCorrLDA(FlatEstimator):

@@ -27,6 +27,8 @@ from topicgrove.models.flat.state import (
 from topicgrove.models.flat.table import side_by_side
 from topicgrove.numerics.lanes import LANES
 from topicgrove.numerics.random import whole_numbers
+from topicgrove.numerics.sums import row_sums
+from topicgrove.training.shelf import shelved
 
 FEWEST_TOKENS = 20_000  # In a shard that is worth a thread.
 _MOST_TOKENS = 1_000_000  # In a shard, so that Ctrl-C need not wait long.
@@ -38,14 +40,15 @@ class Swept(NamedTuple):
     scores: Doubles  # [item]
 
 
-def cut_shards(bags: Sequence[csr_array], n_jobs: int) -> list[Shard]:
-    ends = np.append(0, np.cumsum(sum(bag.sum(axis=1, dtype=np.int64) for bag in bags)))
+def cut_shards(bags: Sequence[csr_array], n_jobs: int) -> Sequence[Shard]:
+    ends = np.append(0, np.cumsum(sum(map(row_sums, bags))))
     count = min(n_jobs * -(-ends[-1] // (n_jobs * _MOST_TOKENS)), -(-ends[-1] // FEWEST_TOKENS))
     cuts = np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:-1])
-    return [
+    shards = (
         _shard([bag[first:last] for bag in bags], int(ends[first]))
         for first, last in pairwise(np.unique([0, *cuts, len(ends) - 1]))
-    ]
+    )
+    return shelved(shards, ends[-1])
 
 
 def start(shard: Shard, n_modes: int, n_topics: int, pivot: int, origin: np.uint64) -> Assignments:

@@ -1,12 +1,11 @@
 """The harmonium, the family of harmoniums and the hierarchical one, as scikit-learn estimators."""
 
 from dataclasses import asdict, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
 from topicgrove.data.relations import CommonTopic, SubTopic
@@ -21,7 +20,8 @@ from topicgrove.models.strengths import Doubles
 from topicgrove.readers.labels import all_labels
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage.section import Section
-from topicgrove.training.loop import Record, Watch
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run
 
 Auto = Literal["auto"]
 Method = Literal["contrastive-divergence", "mean-field"]
@@ -32,14 +32,6 @@ class HarmoniumEstimator(Listing):
     _learns_labels: ClassVar[bool] = False
     _fitted: Single | Family
     _resolved: dict[str, Any]
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from a Collection, a data frame, texts, a count matrix, or a dict of those by mode.
-
-        In the two models that learn from labels, `y` takes the place of the items': for each item a
-        label, a list of them, or None. A fit that fails leaves the estimator as it was.
-        """
-        return super().fit(X if y is None or not self._learns_labels else _labelled(X, y))
 
     @property
     def components_(self) -> Doubles:
@@ -55,13 +47,14 @@ class HarmoniumEstimator(Listing):
         items = self._featurised(X)
         return float(self._fitted.scores(items).mean())
 
+    def _labelled(self, X: Any, y: Any) -> Any:
+        return X if y is None or not self._learns_labels else _with_labels(X, y)
+
     def _check_settings(self) -> None:
         super()._check_settings()
         Settings.check(self.get_params())
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         labels = Target.labels(items)
         if self._learns_labels and not labels.names:
             warn(
@@ -69,10 +62,10 @@ class HarmoniumEstimator(Listing):
                 "Name a column of classes with --label."
             )
         given = Settings.check(self.get_params())
-        fitted, settings, history = self._fit_networks(items, labels, given, seed, n_jobs)
+        fitted, settings, history = self._fit_networks(items, labels, given, run.seed, run.n_jobs)
         trials = dict(zip(items.modes, fitted.inputs.trials, strict=True))
         ceilings = {name: trials[name] for name in items.token_modes}
-        self._resolved = asdict(settings) | {"max_count": ceilings, "random_state": seed}
+        self._resolved = asdict(settings) | {"max_count": ceilings, "random_state": run.seed}
         self._fitted = fitted
         self._list_topics([None] * (settings.n_components * len(fitted.networks)))
         return history
@@ -283,7 +276,7 @@ class HarmoniumFamily(HarmoniumEstimator):
         return super()._facts() | {"trust": trust}
 
 
-def _labelled(X: Any, y: Any) -> Collection:
+def _with_labels(X: Any, y: Any) -> Collection:
     items = as_collection(X)
     given = list(y) if np.iterable(y) and not isinstance(y, str) else [y]
     if len(given) != len(items) or getattr(y, "ndim", 1) != 1:

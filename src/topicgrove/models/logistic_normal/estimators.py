@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import TopicList
 from topicgrove.models import checks
@@ -18,7 +17,8 @@ from topicgrove.models.logistic_normal.relating import related
 from topicgrove.models.logistic_normal.settings import Settings
 from topicgrove.models.logistic_normal.stored import mixture_from, mixture_state
 from topicgrove.storage.section import Section
-from topicgrove.training.loop import Record, Watch, through
+from topicgrove.training.loop import Record, through
+from topicgrove.training.run import Run
 
 Auto = Literal["auto"]
 Inference = Literal["quadratic", "tangent"]
@@ -72,9 +72,7 @@ class _Correlated(Listing):
         super()._check_settings()
         Settings.check(self.get_params())
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         from topicgrove.models.logistic_normal.fitting import fit_parameters  # Loads Numba.
 
         self._check_vectors(items)
@@ -91,15 +89,15 @@ class _Correlated(Listing):
             epochs.rows(items),
             epochs.times,
             settings,
-            seed,
-            n_jobs,
-            through(mixture, watch),
+            run.seed,
+            run.n_jobs,
+            through(mixture, run.watch),
         )
         resolved = asdict(settings) | {
             "eta": eta,
             "epoch": epochs.length,
             "start_iter": settings.start_sweeps(int(counts.sum(dtype=np.int64))),
-            "random_state": seed,
+            "random_state": run.seed,
         }
         self._resolved = {key: resolved[key] for key in resolved if key in self.get_params()}
         self._fitted = mixture(model)

@@ -24,6 +24,7 @@ from topicgrove.models.logistic_normal.words import count_topics
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Record, Watch, through, train
+from topicgrove.training.run import Run
 
 WINDOW = 3  # EM steps, for the stopping rule.
 _DAMPING = 0.5  # The old topics' share in the new. A mean over sweeps is smoother than EM's.
@@ -61,7 +62,7 @@ def fit_parameters(
     seen, held = _hold_out(counts, seed)
     first = lda.Settings.check(settings.of_start(int(counts.sum(dtype=np.int64))))
     priors = first.priors("X", {"words": seen})
-    [table], _ = sample_tables([seen], priors, first, seed, n_jobs, None)
+    [table], _ = sample_tables([seen], priors, first, Run(seed, n_jobs))
     eta = float(table.eta[0])
     with threads(n_jobs) as executor, compile_note():
         problem = Problem(seen, rows, times, eta, settings, executor)

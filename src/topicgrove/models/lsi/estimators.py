@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove import progress
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.errors import warn
 from topicgrove.models import checks
@@ -16,7 +15,8 @@ from topicgrove.models.lsi.space import LatentSpace, fit_scales, leading_axes, s
 from topicgrove.models.strengths import Doubles, positive_shares
 from topicgrove.numerics.blas import one_thread
 from topicgrove.storage.section import Section
-from topicgrove.training.loop import Record, Watch
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run
 
 _MAX_TOPICS, _MAX_CELLS = 2000, 2**28
 
@@ -70,20 +70,18 @@ class LSI(Listing):
         checks.whole("max_iter", self.max_iter, 0, 1000)
         checks.number("tol", self.tol, 0, 1)
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         began, matrix = perf_counter(), side_by_side(items, fit_scales(items))
         checks.check_cells(items.source, matrix.shape[1], self.n_components, _MAX_CELLS)
         with one_thread(), progress.task("Finding the leading directions"):
-            axes = leading_axes(matrix, int(self.n_components), int(self.max_iter), seed)
+            axes = leading_axes(matrix, int(self.n_components), int(self.max_iter), run.seed)
         if (rank := int(axes.any(axis=0).sum())) < axes.shape[1]:
             warn(
                 f"{items.source} varies in only {rank:,} directions, so later topics are empty. "
                 "Give fewer --topics."
             )
         self._fitted = LatentSpace(items, axes)
-        self._resolved = self._settings_state() | {"random_state": seed}
+        self._resolved = self._settings_state() | {"random_state": run.seed}
         self._list_topics([None] * axes.shape[1])
         return [{"seconds": perf_counter() - began}]
 

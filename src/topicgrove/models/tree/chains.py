@@ -1,6 +1,8 @@
 """Chains of the sampler: cut the items into shards, plant a first tree, and advance."""
 
+import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,9 @@ from topicgrove.models.tree.state import (
 )
 from topicgrove.models.tree.sweep import MAX_SHARDS, Key, sweep_shard
 from topicgrove.numerics.projection import Points
-from topicgrove.training.executor import Executor
+from topicgrove.numerics.sums import row_sums
+from topicgrove.training.executor import Call, Executor, stop_if_cancelled
+from topicgrove.training.shelf import shelved
 
 SHARD_TOKENS = 200_000  # A shard has at least this many, so that copying the tree is a small part.
 
@@ -29,14 +33,14 @@ SHARD_TOKENS = 200_000  # A shard has at least this many, so that copying the tr
 class Chain(NamedTuple):
     tree: Tree
     means: Floats  # [node, component]
-    states: tuple[Assignments, ...]  # [shard]
+    states: Sequence[Assignments]  # [shard]. After a sweep on a cluster, they have to be fetched.
     log_likelihood: float = 0.0
 
 
 class Problem(NamedTuple):
     """All that the chains share."""
 
-    shards: tuple[Shard, ...]
+    shards: Sequence[Shard]
     rows: tuple[Ids, ...]  # [shard][item]: where the items stand in the collection.
     priors: Priors
     max_nodes: int  # At each level.
@@ -45,30 +49,30 @@ class Problem(NamedTuple):
 
 def cut_shards(
     counts: Sequence[csr_array], points: Points, n_shards: int | None = None
-) -> tuple[tuple[Shard, ...], tuple[Ids, ...]]:
+) -> tuple[Sequence[Shard], tuple[Ids, ...]]:
     """Deal the items into shards like cards, which evens out a collection that comes sorted."""
     nothing = csr_array((len(points), 0), dtype=np.int32)
-    lengths = np.column_stack([m.sum(axis=1, dtype=np.int64) for m in [nothing, *counts]])
+    lengths = np.column_stack([row_sums(matrix) for matrix in [nothing, *counts]])
     if n_shards is None:
         work = lengths.sum() + points.size // 2
         most = max(1, min(MAX_SHARDS, work // SHARD_TOKENS, len(lengths) // 200))
         n_shards = 1 << (int(most).bit_length() - 1)
-    joined = hstack([nothing, *counts], format="csr")
-    joined.sort_indices()
-    rows = tuple(np.arange(shard, len(lengths), n_shards) for shard in range(n_shards))
-    shards = []
-    for chosen in rows:
-        part, bounds = joined[chosen], lengths[chosen].cumsum().reshape(len(chosen), -1)
+
+    def shard(chosen: Ids) -> Shard:
+        part = hstack([matrix[chosen] for matrix in [nothing, *counts]], format="csr")
+        part.sort_indices()
         words = np.repeat(part.indices.astype(np.uint32), part.data)
-        shards.append(Shard(words, bounds, points[chosen]))
-    return tuple(shards), rows
+        return Shard(words, lengths[chosen].cumsum().reshape(len(chosen), -1), points[chosen])
+
+    rows = tuple(np.arange(first, len(lengths), n_shards) for first in range(n_shards))
+    return shelved(map(shard, rows), lengths.sum() + points.size), rows
 
 
 def plant(problem: Problem, chain: int, paths: Ids | None) -> Chain:
     """A chain with these paths (items × levels, in ids that rise with the level) and random
     levels. Without paths the tree is empty, and a sweep seats the items one after another."""
     n_modes, depth = len(problem.priors.mass), len(problem.priors.alpha)
-    parts, states = [empty_tree(n_modes, len(problem.priors.base))], []
+    states = []
     for index, (shard, rows) in enumerate(zip(problem.shards, problem.rows, strict=True)):
         random = np.random.default_rng([problem.seed, chain, index])
         levels = random.integers(depth, size=len(shard.words), dtype=np.uint8)
@@ -78,13 +82,21 @@ def plant(problem: Problem, chain: int, paths: Ids | None) -> Chain:
         flags[:, range(n_modes), range(n_modes)] = tallies.reshape(len(rows), n_modes, depth)
         seats = np.full((len(rows), depth), -1) if paths is None else paths[rows]
         states.append(Assignments(seats, levels, flags))
-        if paths is not None:
-            parts.append(count_shard(shard, states[-1], len(problem.priors.base)))
     if paths is None:
-        return Chain(parts[0], np.zeros((1, problem.priors.spreads.shape[1])), tuple(states))
-    tree, pairs = add_trees(parts), zip(problem.shards, states, strict=True)
+        tree = empty_tree(n_modes, len(problem.priors.base))
+        return Chain(tree, np.zeros((1, problem.priors.spreads.shape[1])), tuple(states))
+    tree, pairs = count_tree(problem, states), zip(problem.shards, states, strict=True)
     moments = [sum_points(shard.points, state.paths[:, -1]) for shard, state in pairs]
     return Chain(tree, _draw_means(problem, tree, moments, chain, -1), tuple(states))
+
+
+def count_tree(problem: Problem, states: Sequence[Assignments]) -> Tree:
+    n_words = len(problem.priors.base)
+    tree = empty_tree(len(problem.priors.mass), n_words)
+    for shard, state in zip(problem.shards, states, strict=True):
+        stop_if_cancelled()
+        tree = add_trees([tree, count_shard(shard, state, n_words)])
+    return tree
 
 
 def count_shard(shard: Shard, state: Assignments, n_words: int) -> Tree:
@@ -112,40 +124,73 @@ def advance(
     problem: Problem, chains: Sequence[Chain], sweep: int, executor: Executor, move: bool = True
 ) -> list[Chain]:
     """Sweep every shard of every chain, and add each chain's changes in the shards' order."""
-    jobs = [
-        (
-            shard,
-            state,
+    calls = []
+    for number, chain in enumerate(chains):
+        model = (
             chain.tree,
             chain.means,
             problem.priors,
-            room,
-            Key(problem.seed, number, index, sweep),
+            _room(problem, chain.tree) if move else None,
         )
-        for number, chain in enumerate(chains)
-        for room in [_room(problem, chain.tree) if move else None]
-        for index, (shard, state) in enumerate(zip(problem.shards, chain.states, strict=True))
-    ]
-    outcomes = iter(executor.map(sweep_shard, *zip(*jobs, strict=True)))
+        work = partial(_sweep, model, Key(problem.seed, number, 0, sweep))
+        calls.append(Call(chain.states, work, _combine))
     advanced = []
-    for number, chain in enumerate(chains):
-        states, changes, moments, scores = zip(
-            *(next(outcomes) for _ in problem.shards), strict=True
+    for number, (states, results) in enumerate(executor.sweep(problem.shards, calls)):
+        tree = add_trees([chains[number].tree, *(result.change for result in results)])
+        moments = [part for result in results for part in result.moments]
+        score = sum(part for result in results for part in result.log_likelihoods)
+        advanced.append(
+            Chain(tree, _draw_means(problem, tree, moments, number, sweep), states, score)
         )
-        tree = add_trees([chain.tree, *changes])
-        means = _draw_means(problem, tree, moments, number, sweep)
-        advanced.append(Chain(tree, means, states, sum(scores)))
     return advanced
 
 
+class _Result(NamedTuple):
+    """Of adjacent shards. Real numbers stay apart, since their sum would depend on the grouping."""
+
+    change: Tree
+    moments: list[Moments]
+    log_likelihoods: list[float]
+
+
+def _sweep(
+    model: tuple[Tree, Floats, Priors, Ints | None],
+    key: Key,
+    index: int,
+    shard: Shard,
+    state: Assignments,
+) -> tuple[Assignments, _Result]:
+    state, change, moments, score = sweep_shard(shard, state, *model, key._replace(shard=index))
+    return state, _Result(change, [moments], [score])
+
+
+def _combine(results: list[_Result]) -> _Result:
+    changes, moments, scores = zip(*results, strict=True)
+    return _Result(
+        add_trees(changes, prune=False), [*itertools.chain(*moments)], [*itertools.chain(*scores)]
+    )
+
+
 def to_sample(problem: Problem, chain: Chain) -> Sample:
-    """A chain's paths and levels in the collection's order, with its nodes numbered from 0."""
-    order = np.concatenate(problem.rows)
-    paths = np.concatenate([state.paths for state in chain.states])[np.argsort(order)]
-    lengths = np.concatenate([s.bounds[:, -1] - s.bounds[:, 0] for s in problem.shards])
-    levels = np.concatenate([state.levels for state in chain.states])
-    by_item = np.argsort(np.repeat(order.astype(np.int32), lengths), kind="stable")
-    return Sample(np.searchsorted(chain.tree.ids, paths).astype(np.int32), levels[by_item])
+    """A chain's paths and levels in the collection's order, with its nodes numbered from 0. Its
+    states must have been fetched."""
+    n_items = sum(map(len, problem.rows))
+    seats, lengths = (
+        np.empty((n_items, len(problem.priors.alpha)), np.int32),
+        np.empty(n_items, int),
+    )
+    for rows, shard, state in zip(problem.rows, problem.shards, chain.states, strict=True):
+        seats[rows] = np.searchsorted(chain.tree.ids, state.paths)
+        lengths[rows] = shard.bounds[:, -1] - shard.bounds[:, 0]
+    starts, levels = lengths.cumsum() - lengths, np.empty(lengths.sum(), np.uint8)
+    for rows, state in zip(problem.rows, chain.states, strict=True):
+        shifts = np.repeat(starts[rows] - (lengths[rows].cumsum() - lengths[rows]), lengths[rows])
+        levels[shifts + np.arange(len(shifts))] = state.levels
+    return Sample(seats, levels)
+
+
+def fetched(problem: Problem, chain: Chain, executor: Executor) -> Chain:
+    return chain._replace(states=executor.fetch(problem.shards, chain.states))
 
 
 def _draw_means(

@@ -51,13 +51,14 @@ def close_table(table: Table, tree: Tree, columns: Ints, ids: Ids, n_tokens: int
     return _trimmed(change, _gather(table, tree, columns, positions, change))
 
 
-def add_trees(parts: Sequence[Tree]) -> Tree:
-    """The sum of a tree and changes to it, less the nodes that are left empty."""
+def add_trees(parts: Sequence[Tree], prune: bool = True) -> Tree:
+    """The sum of a tree and changes to it, less the nodes that are left empty. A sum of changes
+    alone must not be pruned."""
     every_id = np.concatenate([part.ids for part in parts])
     ids, first, inverse = np.unique(every_id, return_index=True, return_inverse=True)
     sizes = np.bincount(inverse, np.concatenate([part.sizes for part in parts])).astype(np.int32)
     totals = np.hstack([part.totals for part in parts])
-    kept = np.flatnonzero(sizes)
+    kept = np.flatnonzero(sizes) if prune else np.arange(len(ids))
     positions = np.full(len(ids), len(kept), np.int32)  # An empty node's changes cancel out.
     positions[kept] = np.arange(len(kept))
     offsets = np.cumsum([len(part.ids) for part in parts])

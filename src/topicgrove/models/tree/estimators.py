@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import Placement, TopicTree, WordTopic
 from topicgrove.models import checks
@@ -20,12 +19,14 @@ from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.stored import FittedTree, tree_from, tree_state
 from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results
-from topicgrove.training.loop import Record, Watch
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run
 
 Auto = Literal["auto"]
 
 
 class _TreeEstimator(TreeExploring):
+    _is_sampler = True
     _merges_modes: ClassVar[bool] = False
     _tree: TopicTree | None  # Made on first use.
 
@@ -150,15 +151,11 @@ class _TreeEstimator(TreeExploring):
         super()._check_settings()
         Settings.check(self.get_params())
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         from topicgrove.models.tree.fitting import grow_forest  # Only a fit needs Numba.
 
         settings = Settings.check(self.get_params())
-        forest, pivot, history = grow_forest(
-            items, self._bags(items), settings, seed, n_jobs, watch
-        )
+        forest, pivot, history = grow_forest(items, self._bags(items), settings, run)
         ranked, chances = forest.likeliest(items)
         (forest, paths), certainty = forest.numbered(ranked[:, 0]), chances[:, 0]
         warn_if_degenerate(items.source, paths)
@@ -168,7 +165,7 @@ class _TreeEstimator(TreeExploring):
             "mode_weights": weights | {name: c.weight for name, c in forest.clouds.items()},
             "mode_masses": {name: bag.mass for name, bag in forest.bags.items()},
             "pivot": pivot,
-            "random_state": seed,
+            "random_state": run.seed,
         }
         if pivot is None:
             del resolved["pivot"]

@@ -1,7 +1,8 @@
 """From modes and settings to a fitted forest: the start, the sweeps, and the tree to show."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,77 +10,135 @@ from scipy.sparse import csr_array
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.models.checks import check_bags
-from topicgrove.models.tree.chains import Chain, Problem, advance, cut_shards, plant, to_sample
+from topicgrove.models.tree.chains import (
+    Chain,
+    Problem,
+    advance,
+    cut_shards,
+    fetched,
+    plant,
+    to_sample,
+)
 from topicgrove.models.tree.embedding import embed
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import Cloud
 from topicgrove.models.tree.leaves import Bag
+from topicgrove.models.tree.resuming import chain_from, chain_state
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.start import level_sizes, start_paths
-from topicgrove.models.tree.state import Ids
+from topicgrove.models.tree.state import Ids, Priors, Sample
 from topicgrove.numerics.jit import compile_note
 from topicgrove.numerics.projection import Points
-from topicgrove.training.executor import Executor, threads
-from topicgrove.training.loop import Record, Watch, through, train
+from topicgrove.numerics.sums import row_sums
+from topicgrove.training.executor import Executor
+from topicgrove.training.loop import Record, through, train
+from topicgrove.training.run import Run
 
 _MAX_LEVEL_NODES = 4096
 _TABLE_CELLS = 2**27  # Words × nodes: half a gigabyte for each thread.
 _SETTLING_SWEEPS = 3
+_START_ITEMS = 30_000
 
 
 def grow_forest(
-    items: Collection,
-    bags: Mapping[str, csr_array],
-    settings: Settings,
-    seed: int,
-    n_jobs: int,
-    watch: Watch[Forest] | None,
+    items: Collection, bags: Mapping[str, csr_array], settings: Settings, run: Run
 ) -> tuple[Forest, str | None, list[Record]]:
     """Run every chain. Returns them, the pivot, and the history of the first chain, which also
     decides when all stop."""
     check_bags(items.source, bags)
     settings.check_modes(bags, list(items.vector_modes))
-    n_words = sum(counts.shape[1] for counts in bags.values())
-    max_nodes = min(_MAX_LEVEL_NODES, _TABLE_CELLS // ((n_words or 1) * (settings.depth - 1)))
-    sequential = settings.start == "sequential"
-
-    with threads(n_jobs) as executor, compile_note():
+    with run.executor() as executor, compile_note():
         with progress.task("Finding a first tree"):
-            starts: list[Ids | None] = [None] * settings.n_chains
-            clouds, leaves = {}, None
-            if items.vector_modes or settings.needs_clusters(list(bags)):
-                clusters = _cluster(items, settings, max_nodes, seed, executor)
-                clouds, leaves = settings.clouds(items, clusters[0], seed), clusters[0][:, -1]
-                starts = starts if sequential else list(clusters)
-            priors = settings.priors(bags, clouds, leaves)
-            n_shards = 1 if sequential or priors.serial else None
-            shards = cut_shards(list(bags.values()), _points(items, clouds), n_shards)
-            problem = Problem(*shards, priors, max_nodes, seed)
-            chains = list(executor.map(partial(plant, problem), range(len(starts)), starts))
-            # A sequential start seats the items. Given paths stay put until levels suit them.
-            for sweep in range(1 if sequential else _SETTLING_SWEEPS):
-                chains = advance(problem, chains, sweep, executor, move=sequential)
+            problem, clouds, starts = _pose(items, bags, settings, run, executor)
+        chosen = _fitted_bags(bags, problem.priors)
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
             chains = advance(problem, chains, _SETTLING_SWEEPS + sweep, executor)
             first = chains[0]
             return chains, {"log_likelihood": first.log_likelihood, "nodes": len(first.tree.ids)}
 
-        ends = np.cumsum([counts.shape[1] for counts in bags.values()], dtype=int)
-        fitted = map(
-            Bag, np.split(priors.base, ends), priors.mass.tolist(), priors.weights.tolist()
-        )
-        chosen = dict(zip(bags, fitted, strict=True))
-
         def forest(chains: list[Chain]) -> Forest:
-            samples = list(executor.map(partial(to_sample, problem), chains))
+            samples = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
             return Forest(items, chosen, clouds, samples, int(samples[0].seats.max()) + 1)
 
-        watching = through(forest, watch)
+        def to_state(chains: list[Chain]) -> dict[str, Any]:
+            return {"chains": [chain_state(fetched(problem, chain, executor)) for chain in chains]}
+
         chains, history = train(
-            step, chains, max_iter=settings.max_iter, tol=settings.tol, watch=watching
+            step,
+            _first_chains(problem, starts, settings, run, executor),
+            max_iter=settings.max_iter,
+            tol=settings.tol,
+            watch=through(forest, run.watch),
+            keep=run.keep(to_state),
         )
-        return forest(chains), list(bags)[priors.pivot] if priors.pivot >= 0 else None, history
+        pivot = problem.priors.pivot
+        return forest(chains), list(bags)[pivot] if pivot >= 0 else None, history
+
+
+def _pose(
+    items: Collection,
+    bags: Mapping[str, csr_array],
+    settings: Settings,
+    run: Run,
+    executor: Executor,
+) -> tuple[Problem, dict[str, Cloud], Callable[[int], Ids]]:
+    """Also returns what gives a chain its first paths. A large collection starts from a sample."""
+    n_words = sum(counts.shape[1] for counts in bags.values())
+    max_nodes = min(_MAX_LEVEL_NODES, _TABLE_CELLS // ((n_words or 1) * (settings.depth - 1)))
+    rows = np.sort(np.random.default_rng(run.seed).permutation(len(items))[:_START_ITEMS])
+    sample = items if len(rows) == len(items) else items.take(rows)
+    clusters, clouds, leaves = [], {}, None
+    if items.vector_modes or settings.needs_clusters(list(bags)):
+        clusters = _cluster(sample, settings, max_nodes, run.seed, executor)
+        clouds, leaves = settings.clouds(sample, clusters[0], run.seed), clusters[0][:, -1]
+    priors = settings.priors(bags, clouds, leaves, None if sample is items else rows)
+    n_shards = 1 if settings.start == "sequential" or priors.serial else None
+    shards = cut_shards(list(bags.values()), _points(items, clouds), n_shards)
+
+    def paths(chain: int) -> Ids:
+        if sample is items:
+            return clusters[chain]
+        n_tokens = sum(int(row_sums(counts)[rows].sum()) for counts in bags.values())
+        levels = np.random.default_rng([run.seed, chain]).integers(
+            settings.depth, size=n_tokens, dtype=np.uint8
+        )
+        seated = Sample(clusters[chain].astype(np.int32), levels)
+        forest = Forest(
+            sample, _fitted_bags(bags, priors), clouds, [seated], seated.seats.max() + 1
+        )
+        found = forest.likeliest(items)[0][:, 0].astype(np.int64)
+        found[rows] = clusters[chain]
+        return found
+
+    return Problem(*shards, priors, max_nodes, run.seed), clouds, paths
+
+
+def _first_chains(
+    problem: Problem, starts: Callable[[int], Ids], settings: Settings, run: Run, executor: Executor
+) -> list[Chain]:
+    if run.checkpoints and (saved := run.checkpoints.state):
+        parts = saved.sections("chains")
+        saved.require(len(parts) == settings.n_chains, "chains", "must be as many as n_chains")
+        return list(executor.map(partial(chain_from, problem), parts))
+    sequential = settings.start == "sequential"
+    with progress.task("Seating the items"):
+        chains = list(
+            executor.map(
+                lambda chain: plant(problem, chain, None if sequential else starts(chain)),
+                range(settings.n_chains),
+            )
+        )
+        # A sequential start seats the items. Given paths stay put until levels suit them.
+        for sweep in range(1 if sequential else _SETTLING_SWEEPS):
+            chains = advance(problem, chains, sweep, executor, move=sequential)
+    return chains
+
+
+def _fitted_bags(bags: Mapping[str, csr_array], priors: Priors) -> dict[str, Bag]:
+    ends = np.cumsum([counts.shape[1] for counts in bags.values()], dtype=int)
+    each = map(Bag, np.split(priors.base, ends), priors.mass.tolist(), priors.weights.tolist())
+    return dict(zip(bags, each, strict=True))
 
 
 def _points(items: Collection, clouds: Mapping[str, Cloud]) -> Points:

@@ -111,9 +111,14 @@ class Settings:
         }
 
     def priors(
-        self, bags: Mapping[str, csr_array], clouds: Mapping[str, Cloud], leaves: Ids | None
+        self,
+        bags: Mapping[str, csr_array],
+        clouds: Mapping[str, Cloud],
+        leaves: Ids | None,
+        rows: Ids | None = None,
     ) -> Priors:
-        """Fill in what is left to the data. `leaves` is the first clustering, if one was needed."""
+        """Fill in what is left to the data. `leaves` is the first clustering, if one was needed,
+        of all items or of these `rows`."""
         weights = self._weights(bags)
         masses = checks.per_mode("mode_masses", self.mode_masses, bags, *MASS_RANGE)
         bases = [word_base(counts, self.preset) for counts in bags.values()]
@@ -121,7 +126,7 @@ class Settings:
             if name not in weights:
                 weights[name] = choose_weight(counts)
             if name not in masses and leaves is not None:
-                masses[name] = choose_mass(counts, leaves)
+                masses[name] = choose_mass(counts if rows is None else counts[rows], leaves)
             masses[name] = max(masses[name], _LEAST_BETA / float(base.min()))
         pivot = checks.chosen_pivot(self.pivot, bags)
         return Priors(

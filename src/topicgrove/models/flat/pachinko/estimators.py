@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.relations import LayeredTopic
 from topicgrove.data.topics import TopicList
@@ -21,7 +20,8 @@ from topicgrove.models.flat.settings import PRIOR_RANGE, Settings
 from topicgrove.models.flat.state import Doubles, Floats
 from topicgrove.models.flat.table import TopicTable
 from topicgrove.storage.section import Section
-from topicgrove.training.loop import Record, Watch, through
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run
 
 MAX_SUPERS = 256
 _LEAST_LINK = 0.01  # Of a super-topic, for a sub-topic to be listed under it.
@@ -112,9 +112,7 @@ class PAM(FlatEstimator):
         super()._check_settings()
         self._sizes()
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
         from topicgrove.models.flat.pachinko.fitting import sample_layers  # Loads Numba.
 
         self._check_vectors(items)
@@ -125,9 +123,8 @@ class PAM(FlatEstimator):
             tables, layers = zip(*chains, strict=True)
             return LayeredMixture(items, True, tables, priors.coupling, layers)
 
-        watching = through(mixture, watch)
-        chains, history = sample_layers(counts, priors, settings, sizes, seed, n_jobs, watching)
-        resolved = vars(settings) | {"eta": float(chains[0][0].eta[0]), "random_state": seed}
+        chains, history = sample_layers(counts, priors, settings, sizes, run, mixture)
+        resolved = vars(settings) | {"eta": float(chains[0][0].eta[0]), "random_state": run.seed}
         resolved["n_supers"], resolved["start_iter"] = sizes
         self._keep(mixture(chains), resolved)
         return history

@@ -1,28 +1,30 @@
 """Run LDA, group its topics into super-topics, and go on with PAM's sweeps."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 from sklearn.decomposition import NMF
 
 from topicgrove import progress
-from topicgrove.models.flat import fitting as flat
+from topicgrove.models.flat import chains as flat
 from topicgrove.models.flat.counting import word_lists
 from topicgrove.models.flat.pachinko.kernels import make_room, sweep_layers
 from topicgrove.models.flat.pachinko.state import Layers
 from topicgrove.models.flat.priors import Histogram, learn_asymmetric
+from topicgrove.models.flat.resuming import chain_from, chain_state, saved_chains
 from topicgrove.models.flat.settings import PRIOR_RANGE, Priors, Settings
 from topicgrove.models.flat.shards import Swept, cut_shards, own_counts
 from topicgrove.models.flat.state import Assignments, Frozen, Shard
 from topicgrove.models.flat.table import TopicTable
 from topicgrove.numerics.jit import compile_note
-from topicgrove.numerics.random import stream_for
-from topicgrove.training.executor import threads
-from topicgrove.training.loop import Record, Watch, through, train
+from topicgrove.storage.section import Section
+from topicgrove.training.loop import Record, through, train
+from topicgrove.training.run import Run
 
 _LEARNING_GAP = 10
 _GROUPED_ITEMS = 20_000
@@ -42,24 +44,33 @@ def sample_layers(
     priors: Priors,
     settings: Settings,
     sizes: tuple[int, int],
-    seed: int,
-    n_jobs: int,
-    watch: Watch[Fitted] | None,
+    run: Run,
+    mixture: Callable[[Fitted], Any],
 ) -> tuple[Fitted, list[Record]]:
-    """`sizes` are the number of super-topics, and the sweeps of LDA."""
+    """`sizes` are the number of super-topics, and the sweeps of LDA. `mixture` makes what a watch
+    looks at."""
     (n_supers, start), modes = sizes, np.array([0, counts.shape[1]], np.uint32)
-    with threads(n_jobs) as executor, compile_note():
+    with run.executor() as executor, compile_note():
         narrowing = 0.75 * start * (start < flat.FIRST_LEARNING)
-        problem = flat.Problem(cut_shards([counts], n_jobs), modes, priors, seed, executor)
+        shards = cut_shards([counts], executor.width)
+        problem = flat.Problem(shards, modes, priors, run.seed, executor)
         with progress.task("Finding first topics"):
             first = replace(problem, narrowing=narrowing)
-            chains = [_begin(first, number, n_supers, start) for number in range(settings.n_chains)]
+            chains = [
+                _resumed(problem, number, part, n_supers)
+                if part
+                else _begin(first, number, n_supers, start)
+                for number, part in enumerate(saved_chains(run, settings.n_chains))
+            ]
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
-            chains = [_advance(problem, chain, start + sweep) for chain in chains]
+            chains = _advance(problem, chains, start + sweep)
             if sweep % _LEARNING_GAP == 0:
                 chains = [_learn(problem, chain) for chain in chains]
             return chains, {"log_likelihood": chains[0].flat.log_likelihood}
+
+        def to_state(chains: list[Chain]) -> dict[str, Any]:
+            return {"chains": [chain_state(problem, c.flat) | c.layers._asdict() for c in chains]}
 
         chains, history = train(
             step,
@@ -67,7 +78,8 @@ def sample_layers(
             max_iter=settings.max_iter,
             tol=settings.tol,
             window=flat.WINDOW,
-            watch=through(_fitted, watch),
+            watch=through(lambda seen: mixture(_fitted(seen)), run.watch),
+            keep=run.keep(to_state),
         )
     return _fitted(chains), history
 
@@ -87,7 +99,8 @@ def _begin(problem: flat.Problem, number: int, n_supers: int, sweeps: int) -> Ch
     items' topics."""
     chain = flat.begin(problem, number)
     for sweep in range(1, sweeps + 1):
-        chain = flat.advance(problem, chain, sweep)
+        [chain] = flat.advance(problem, [chain], sweep)
+    chain = replace(chain, states=problem.executor.fetch(problem.shards, chain.states))
     n_topics, pairs = chain.alpha.shape[1], zip(problem.shards, chain.states, strict=True)
     used = vstack([own_counts(*pair, 1, n_topics) for pair in pairs], format="csr")
     used = used[:: -(-used.shape[0] // _GROUPED_ITEMS)].astype(float).sqrt()
@@ -101,26 +114,35 @@ def _begin(problem: flat.Problem, number: int, n_supers: int, sweeps: int) -> Ch
     return Chain(replace(chain, states=states), layers)
 
 
-def _advance(problem: flat.Problem, chain: Chain, sweep: int) -> Chain:
-    origin = stream_for(problem.seed, chain.flat.number, sweep)[0]
-    model = flat.freeze(problem, chain.flat)
-    work = partial(sweep_shard, model=model, layers=chain.layers, origin=origin)
-    return chain._replace(flat=flat.swept(problem, chain.flat, sweep, work))
+def _resumed(problem: flat.Problem, number: int, part: Section, n_supers: int) -> Chain:
+    root = part.array("root", np.float64, (n_supers,), *PRIOR_RANGE)
+    supers = part.array(
+        "supers", np.float64, (n_supers, problem.priors.alpha.shape[1]), *PRIOR_RANGE
+    )
+    return Chain(chain_from(problem, number, part, n_supers), Layers(root, supers))
+
+
+def _advance(problem: flat.Problem, chains: list[Chain], sweep: int) -> list[Chain]:
+    kernels = [
+        partial(sweep_shard, model=flat.freeze(problem, c.flat), layers=c.layers) for c in chains
+    ]
+    moved = flat.swept(problem, [chain.flat for chain in chains], sweep, kernels)
+    return [chain._replace(flat=each) for chain, each in zip(chains, moved, strict=True)]
+
+
+def _histograms(n_supers: int, n_topics: int, shard: Shard, state: Assignments) -> list[Histogram]:
+    n_items, ones = len(shard.starts) - 1, np.ones(len(state.topics), np.int32)
+    items = np.repeat(np.arange(n_items), np.diff(shard.starts))
+    cells = (state.flags.astype(np.int64) * n_items + items, state.topics)
+    counts = csr_array((ones, cells), (n_supers * n_items, n_topics))
+    parts = [counts[at * n_items : (at + 1) * n_items] for at in range(n_supers)]
+    totals = csr_array(counts.sum(axis=1).reshape(n_supers, n_items).T)
+    return list(map(Histogram.of, [totals, *parts]))
 
 
 def _learn(problem: flat.Problem, chain: Chain) -> Chain:
-    n_supers, n_topics = chain.layers.supers.shape
-
-    def histograms(shard: Shard, state: Assignments) -> list[Histogram]:
-        n_items, ones = len(shard.starts) - 1, np.ones(len(state.topics), np.int32)
-        items = np.repeat(np.arange(n_items), np.diff(shard.starts))
-        cells = (state.flags.astype(np.int64) * n_items + items, state.topics)
-        counts = csr_array((ones, cells), (n_supers * n_items, n_topics))
-        parts = [counts[at * n_items : (at + 1) * n_items] for at in range(n_supers)]
-        totals = csr_array(counts.sum(axis=1).reshape(n_supers, n_items).T)
-        return list(map(Histogram.of, [totals, *parts]))
-
-    found = zip(*problem.executor.map(histograms, problem.shards, chain.flat.states), strict=True)
+    count = partial(_histograms, *chain.layers.supers.shape)
+    found = zip(*problem.executor.look(problem.shards, chain.flat.states, count), strict=True)
     root, *supers = (
         learn_asymmetric(reduce(Histogram.plus, parts), alpha, _USUAL).clip(*PRIOR_RANGE)
         for parts, alpha in zip(found, [chain.layers.root, *chain.layers.supers], strict=True)

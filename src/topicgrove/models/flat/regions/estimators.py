@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.models.flat.estimators import Auto, PerMode, RegionEstimator
 from topicgrove.models.flat.settings import Settings
-from topicgrove.training.loop import Record, Watch
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run
 
 
 class GMLDA(RegionEstimator):
@@ -48,7 +48,5 @@ class GMLDA(RegionEstimator):
             return replace(collection, options=replace(collection.options, features=("regions",)))
         return collection
 
-    def _learn(
-        self, items: Collection, seed: int, n_jobs: int, watch: Watch[Mixture] | None
-    ) -> list[Record]:
-        return self._learn_regions(items, None, seed, n_jobs, watch)
+    def _learn(self, items: Collection, run: Run) -> list[Record]:
+        return self._learn_regions(items, None, run.seed, run.n_jobs, run.watch)

@@ -1,0 +1,42 @@
+"""A flat model's chains in a checkpoint. Tokens are in one row, so the cuts may differ later."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from topicgrove.models.flat.chains import Chain, Problem, counted
+from topicgrove.models.flat.settings import PRIOR_RANGE
+from topicgrove.models.flat.state import Assignments
+from topicgrove.storage.section import Section
+from topicgrove.training.run import Run
+
+
+def saved_chains(run: Run, n_chains: int) -> Sequence[Section | None]:
+    if not (run.checkpoints and (saved := run.checkpoints.state)):
+        return [None] * n_chains
+    parts = saved.sections("chains")
+    saved.require(len(parts) == n_chains, "chains", "must be as many as n_chains")
+    return parts
+
+
+def chain_state(problem: Problem, chain: Chain) -> dict[str, Any]:
+    topics, flags = zip(*problem.executor.fetch(problem.shards, chain.states), strict=True)
+    learned = {key: getattr(chain, key) for key in ("alpha", "eta", "sums", "weight")}
+    return {"topics": np.concatenate(topics), "flags": np.concatenate(flags), **learned}
+
+
+def chain_from(problem: Problem, number: int, part: Section, n_flags: int) -> Chain:
+    """A flag has `n_flags` values. With 0, tokens have none."""
+    ends, shape = np.cumsum([len(s.words) for s in problem.shards]), problem.priors.alpha.shape
+    topics = part.array("topics", np.uint16, (ends[-1],), 0, shape[1] - 1)
+    flags = part.array("flags", np.uint8, (ends[-1] if n_flags else 0,), 0, n_flags - 1)
+    states = list(map(Assignments, np.split(topics, ends[:-1]), np.split(flags, ends[:-1])))
+    return replace(
+        counted(problem, number, states),
+        alpha=part.array("alpha", np.float64, shape, *PRIOR_RANGE),
+        eta=part.array("eta", np.float64, shape[:1], *PRIOR_RANGE),
+        sums=part.array("sums", np.float32, (problem.modes[-1], shape[1]), 0),
+        weight=part.number("weight", 1e-300),
+    )

@@ -1,0 +1,66 @@
+"""Hold Ctrl-C back while a step changes its state, so that a checkpoint finds that whole."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+class Impatience(KeyboardInterrupt):
+    """A second Ctrl-C, which may have left the state half changed."""
+
+
+@dataclass
+class _Gate:
+    is_open: bool = False
+    is_pending: bool = False
+
+
+_gate: _Gate | None = None  # Signals reach the main thread alone.
+
+
+@contextmanager
+def deferred() -> Iterator[None]:
+    """In this block, a first Ctrl-C waits for `interruptible` or for the end."""
+    global _gate
+    is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not (is_usual and _is_main()):
+        yield
+        return
+    _gate = gate = _Gate()
+
+    def handle(*_: object) -> None:
+        if gate.is_open:
+            raise KeyboardInterrupt
+        if gate.is_pending:
+            raise Impatience
+        gate.is_pending = True
+
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _gate = None
+    if gate.is_pending:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """For the long part of a step, before which the step must have changed nothing."""
+    if (gate := _gate) is None or not _is_main():
+        yield
+        return
+    gate.is_open = True
+    try:
+        if gate.is_pending:
+            raise KeyboardInterrupt
+        yield
+    finally:
+        gate.is_open = False
+
+
+def _is_main() -> bool:
+    return threading.current_thread() is threading.main_thread()

@@ -1,0 +1,94 @@
+"""Sweeps on a real scheduler and worker processes."""
+
+import socket
+
+import pytest
+from scale.planted import assert_as_on_threads, create, data
+
+import topicgrove as tg
+from topicgrove.training import cluster as spreading
+from topicgrove.training import shelf
+
+
+def watch_sweeps(fatal=None):
+    """Runs on a worker: note each shard that is swept, and die in the middle of one."""
+    import os
+    import signal
+
+    from topicgrove.models.tree import chains as tree
+
+    tree.seen = []
+
+    def wrap(function):
+        function = getattr(function, "inner", function)
+
+        def wrapper(*arguments):
+            tree.seen.append(1)
+            if len(tree.seen) == fatal:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return function(*arguments)
+
+        wrapper.inner = function
+        return wrapper
+
+    from topicgrove.models.flat import shards
+
+    tree.sweep_shard, shards.word_lists = wrap(tree.sweep_shard), wrap(shards.word_lists)
+
+
+def swept():
+    from topicgrove.models.tree import chains
+
+    return len(chains.seen)
+
+
+def on_workers(client, function, *arguments, **options):
+    """By value, since workers cannot import the tests."""
+    copy = type(function)(function.__code__, {"__name__": "__main__"}, None, function.__defaults__)
+    return client.run(copy, *arguments, **options)
+
+
+@pytest.mark.parametrize("name", ["h-symcorr-lda", "symcorr-lda", "pam"])
+def test_two_workers_give_the_model_of_threads(name, cluster, monkeypatch):
+    monkeypatch.setattr(shelf, "MOST_HELD", 0)
+    on_workers(cluster.client, watch_sweeps)
+    assert_as_on_threads(name, create(name).fit(data(name), scheduler=cluster.client))
+    counts = list(on_workers(cluster.client, swept).values())
+    assert len(counts) == 2
+    assert min(counts) > 20
+
+
+def test_shards_travel_once_and_states_seldom(cluster, monkeypatch):
+    sent, copies, send, copy = [], [], spreading.Cluster._send, spreading.Cluster._copy
+    monkeypatch.setattr(spreading.Cluster, "_send", lambda s, c, a: sent.append(c) or send(s, c, a))
+    monkeypatch.setattr(spreading.Cluster, "_copy", lambda s, h: copies.append(1) or copy(s, h))
+    create("lda", max_iter=22).fit(data("lda"), scheduler=cluster.address)
+    assert sum(hasattr(each, "words") for each in sent) == 2
+    assert (sum(isinstance(each, list) for each in sent), len(copies)) == (2, 1)
+
+
+@pytest.mark.parametrize(("name", "fatal"), [("h-symcorr-lda", 30), ("symcorr-lda", 45)])
+def test_a_worker_killed_in_a_sweep_changes_nothing(name, fatal, cluster, capsys):
+    cluster.client.wait_for_workers(2, timeout=120)
+    victim = min(cluster.client.nthreads())
+    on_workers(cluster.client, watch_sweeps, fatal, workers=[victim])
+    model = create(name, verbose=True).fit(data(name), scheduler=cluster.client)
+    assert victim not in cluster.client.nthreads()
+    assert "A worker was lost" in capsys.readouterr().err
+    assert_as_on_threads(name, model)
+    cluster.client.wait_for_workers(2, timeout=120)
+
+
+def test_workers_of_another_version_are_refused(cluster, monkeypatch):
+    monkeypatch.setattr(spreading, "__version__", "99")
+    with pytest.raises(tg.InputError, match="Install the same version"):
+        create("lda").fit(data("lda"), scheduler=cluster.client)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(cluster, monkeypatch):
+    monkeypatch.setattr(spreading, "_CONNECTING", 0.2)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        with pytest.raises(tg.InputError, match=f"Cannot reach the scheduler '{address}'"):
+            create("lda").fit(data("lda"), scheduler=address)
