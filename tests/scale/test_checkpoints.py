@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 from scale.planted import SETTINGS, assert_as_on_threads, create, data, essence
 from scipy.sparse import save_npz
+from sklearn.metrics import adjusted_mutual_info_score
 
 import topicgrove as tg
 from topicgrove.models.flat import chains as flat
 from topicgrove.models.tree import fitting
+from topicgrove.models.tree.simulate import ModeShape, simulate
 from topicgrove.storage import container
 from topicgrove.training import checkpoints, executor, shelf
 
@@ -162,12 +164,8 @@ def test_shards_in_a_file_give_the_same_model(name, monkeypatch):
 
 
 def test_a_start_from_a_sample_finds_the_planted_leaves(monkeypatch):
-    from sklearn.metrics import adjusted_mutual_info_score
-
-    from topicgrove.models.tree.simulate import ModeShape, simulate
-
     monkeypatch.setattr(fitting, "_START_ITEMS", 200)
-    planted = simulate(1000, (3, 2), {"a": ModeShape(200, 60), "b": ModeShape(50, 4)})
+    planted = simulate(1000, (3, 2), {"a": ModeShape(200, 200), "b": ModeShape(50, 4)})
     model = tg.HSymCorrLDA(depth=3, detail=0.43, n_chains=2, max_iter=0).fit(planted.counts)
     for sample in model._fitted.forest.samples:
         assert adjusted_mutual_info_score(planted.paths[:, -1], sample.seats[:, -1]) > 0.9

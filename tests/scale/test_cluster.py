@@ -15,6 +15,8 @@ def watch_sweeps(fatal=None):
     import os
     import signal
 
+    from topicgrove.models.flat import shards
+    from topicgrove.models.flat.pachinko import fitting as pam
     from topicgrove.models.tree import chains as tree
 
     tree.seen = []
@@ -31,9 +33,8 @@ def watch_sweeps(fatal=None):
         wrapper.inner = function
         return wrapper
 
-    from topicgrove.models.flat import shards
-
     tree.sweep_shard, shards.word_lists = wrap(tree.sweep_shard), wrap(shards.word_lists)
+    pam.word_lists = wrap(pam.word_lists)
 
 
 def swept():
