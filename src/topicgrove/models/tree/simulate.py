@@ -8,6 +8,8 @@ from scipy.sparse import csr_array
 
 from topicgrove.models.tree.state import Floats, Ids
 
+_BLOCK_TOKENS = 2**18
+
 
 class ModeShape(NamedTuple):
     words: int
@@ -40,12 +42,9 @@ def simulate(
     paths = leaves // (widths[-1] // widths) + np.cumsum(widths) - widths
     topics = [random.dirichlet([beta] * mode.words, widths.sum()) for mode in modes.values()]
     lengths = [mode.tokens for mode in modes.values()]
-    counts = [np.zeros((n_items, mode.words), np.int32) for mode in modes.values()]
-    for item, path in enumerate(paths):
-        for mode, levels in enumerate(_draw_levels(lengths, depth, alpha, omega, random)):
-            for node, tokens in zip(path, np.bincount(levels, minlength=depth), strict=True):
-                counts[mode][item] += random.multinomial(tokens, topics[mode][node])
-    return Planted(dict(zip(modes, map(csr_array, counts), strict=True)), paths)
+    levels = _draw_levels(n_items, lengths, depth, alpha, omega, random)
+    counts = [_draw_words(paths, *mode, random) for mode in zip(levels, topics, strict=True)]
+    return Planted(dict(zip(modes, counts, strict=True)), paths)
 
 
 def simulate_vectors(paths: Ids, width: int, spreads: Sequence[float], *, seed: int = 0) -> Floats:
@@ -59,16 +58,49 @@ def simulate_vectors(paths: Ids, width: int, spreads: Sequence[float], *, seed: 
 
 
 def _draw_levels(
-    lengths: Sequence[int], depth: int, alpha: float, omega: float, random: np.random.Generator
+    n_items: int,
+    lengths: Sequence[int],
+    depth: int,
+    alpha: float,
+    omega: float,
+    random: np.random.Generator,
 ) -> list[Ids]:
-    """One item's levels, by mode. A token whose pivot has nothing to lend follows its own θ."""
-    pi = random.dirichlet([omega] * len(lengths))
-    pivots = [random.choice(len(lengths), n, p=pi) for n in lengths]
-    levels = [random.choice(depth, n, p=random.dirichlet([alpha] * depth)) for n in lengths]
+    """Items × levels of tokens, by mode. One whose pivot has nothing to lend follows its own θ."""
+    pi = random.dirichlet([omega] * len(lengths), n_items)
+    pivots = [random.multinomial(n, pi) for n in lengths]
+    thetas = [random.dirichlet([alpha] * depth, n_items) for _ in lengths]
+    levels = [np.zeros((n_items, depth), np.int64) for _ in lengths]
     for lender in range(len(lengths)):
-        lent = levels[lender][pivots[lender] == lender]
-        for mode in range(len(lengths)):
-            if mode != lender and len(lent):
-                borrowers = pivots[mode] == lender
-                levels[mode][borrowers] = random.choice(lent, borrowers.sum())
+        n_lent = pivots[lender][:, [lender]]
+        lent = random.multinomial(n_lent[:, 0], thetas[lender])
+        levels[lender] += lent
+        for mode, theta in enumerate(thetas):
+            if mode != lender:
+                shares = np.where(n_lent > 0, lent / np.maximum(n_lent, 1), theta)
+                levels[mode] += random.multinomial(pivots[mode][:, lender], shares)
     return levels
+
+
+def _draw_words(paths: Ids, levels: Ids, topics: Floats, random: np.random.Generator) -> csr_array:
+    n_items, length, n_words = len(paths), int(levels[0].sum()), topics.shape[1]
+    # Node k's distribution function runs from k to k + 1, so that one search serves all nodes.
+    running = topics.cumsum(axis=1)
+    steps = (running / running[:, -1:] + np.arange(len(topics))[:, None]).ravel()
+    # Room that is never written takes no memory.
+    data, indices = (np.empty(n_items * min(length, n_words), np.int32) for _ in range(2))
+    indptr = np.zeros(n_items + 1, np.int32 if len(data) < 2**31 else np.int64)
+    block = max(1, _BLOCK_TOKENS // max(length, 1))
+    for first in range(0, n_items, block):
+        last = min(first + block, n_items)
+        nodes = np.repeat(paths[first:last].ravel(), levels[first:last].ravel())
+        words = steps.searchsorted(nodes + random.random(len(nodes)), "right") % n_words
+        words = np.sort(words.astype(np.int32).reshape(last - first, length)).ravel()
+        starts = np.arange(last - first + 1) * length
+        part = csr_array((np.ones_like(words), words, starts), (last - first, n_words))
+        part.sum_duplicates()
+        indptr[first : last + 1] = indptr[first] + part.indptr
+        entries = slice(indptr[first], indptr[last])
+        data[entries], indices[entries] = part.data, part.indices
+    for array in (data, indices):
+        array.resize(indptr[-1], refcheck=False)
+    return csr_array((data, indices, indptr), (n_items, n_words))
