@@ -37,6 +37,13 @@ class Chain(NamedTuple):
     log_likelihood: float = 0.0
 
 
+class Fixed(NamedTuple):
+    """Items that count in a chain's tree, but are in no shard and never move."""
+
+    tree: Tree
+    moments: Moments
+
+
 class Problem(NamedTuple):
     """All that the chains share."""
 
@@ -45,6 +52,7 @@ class Problem(NamedTuple):
     priors: Priors
     max_nodes: int  # At each level.
     seed: int
+    fixed: Sequence[Fixed] = ()  # [chain]
 
 
 def cut_shards(
@@ -86,6 +94,8 @@ def plant(problem: Problem, chain: int, paths: Ids | None) -> Chain:
         tree = empty_tree(n_modes, len(problem.priors.base))
         return Chain(tree, np.zeros((1, problem.priors.spreads.shape[1])), tuple(states))
     tree, pairs = count_tree(problem, states), zip(problem.shards, states, strict=True)
+    if problem.fixed:
+        tree = add_trees([problem.fixed[chain].tree, tree])
     moments = [sum_points(shard.points, state.paths[:, -1]) for shard, state in pairs]
     return Chain(tree, _draw_means(problem, tree, moments, chain, -1), tuple(states))
 
@@ -199,6 +209,8 @@ def _draw_means(
     spreads = problem.priors.spreads
     if not spreads.size:
         return np.zeros((len(tree.ids), 0))
+    if problem.fixed:
+        moments = [problem.fixed[chain].moments, *moments]
     random = np.random.default_rng([problem.seed, chain, MAX_SHARDS, sweep + 1])
     return node_means(tree.ids, tree.parents, tree.levels, moments, spreads, random)
 
