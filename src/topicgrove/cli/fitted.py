@@ -56,6 +56,15 @@ def open_model(
     return estimator.set_params(n_jobs=-1 if jobs is None else jobs)
 
 
+def open_to_grow(path: str, output: str) -> Any:
+    estimator = open_model(path, output=output, reads=None)
+    if not hasattr(estimator, "partial_fit"):
+        raise InputError(
+            f"{path} holds {estimator._name}, and only trees can grow. Fit all items anew."
+        )
+    return estimator
+
+
 def is_bilingual(estimator: Any) -> bool:
     return hasattr(estimator, "align")
 

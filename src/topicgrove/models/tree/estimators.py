@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import Placement, TopicTree, WordTopic
+from topicgrove.features.growing import grow_features
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
 from topicgrove.models.tree.exploring import TreeExploring
@@ -17,6 +18,7 @@ from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.stored import FittedTree, tree_from, tree_state
+from topicgrove.readers.memory import as_collection
 from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results
 from topicgrove.training.loop import Record
@@ -91,6 +93,30 @@ class _TreeEstimator(TreeExploring):
         """Their ids run from 0 to one less than this."""
         self._check_fitted()
         return len(self._fitted.names)
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add items to the fitted tree, or fit one if there is none.
+
+        Topics keep their ids and names, and fitted items their paths. New words join the
+        vocabularies, new subjects open new branches, and items that the model has are skipped.
+        A call that fails leaves the estimator as it was.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y)
+        from topicgrove.models.tree.growing import add_items  # Only a fit needs Numba.
+
+        self._check_settings()
+        settings = self._fitted_settings()
+        with self._working() as n_jobs:
+            later = as_collection(X, like=self.items_)
+            featurizer, items = grow_features(self._featurizer, self.items_, later, n_jobs=n_jobs)
+            if len(items) == len(self.items_):
+                return self
+            run = Run(self._seed(), n_jobs)
+            fitted, history = add_items(self._fitted, items, self._bags(items), settings, run)
+        self.items_, self._featurizer = items, featurizer
+        self._keep(fitted)
+        return self._finish([*self.history_, *history])
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Items × topics: the probability that an item's path passes through a topic.
@@ -171,6 +197,17 @@ class _TreeEstimator(TreeExploring):
             del resolved["pivot"]
         self._keep(FittedTree(forest, paths, name_topics(items, paths, certainty), resolved))
         return history
+
+    def _fitted_settings(self) -> Settings:
+        """Those of the fit, but for when to stop."""
+        given, bags = self.get_params(), self._fitted.forest.bags
+        fixed = {
+            "depth": self._fitted.paths.shape[1],
+            "mode_weights": {name: bag.weight for name, bag in bags.items()},
+            "mode_masses": {name: bag.mass for name, bag in bags.items()},
+        }
+        stop = {name: given[name] for name in ("max_iter", "tol")}
+        return Settings.check(given | self._fitted.settings | fixed | stop)
 
     def _mixture(self) -> Forest:
         return self._fitted.forest
