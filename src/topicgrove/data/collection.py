@@ -94,13 +94,14 @@ class Collection:
     def take(self, rows: ArrayLike) -> Self:
         """The items at these positions, or where this mask is true."""
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
+        positions = chosen.tolist()
 
         def pick(values: Sequence[T] | None) -> tuple[T, ...] | None:
-            return None if values is None else tuple(values[row] for row in chosen)
+            return None if values is None else tuple(values[row] for row in positions)
 
         return replace(
             self,
-            ids=tuple(self.ids[row] for row in chosen),
+            ids=pick(self.ids) or (),
             modes={name: mode.take(chosen) for name, mode in self.modes.items()},
             pictures=pick(self.pictures),
             shots=pick(self.shots),

@@ -12,6 +12,7 @@ from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.features.stop_words import fold, is_bare, stop_list
+from topicgrove.numerics.blocks import dense_blocks
 
 _SMALL = 50  # With fewer items than this, frequencies say too little to drop a word.
 LARGE = 2000
@@ -38,7 +39,10 @@ def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en
     if mode.kind == "visual" or (mode.kind == "counts" and not asked):
         return Choice(mode.vocabulary, {})
     n_items = int(mode.present.sum())
-    frequency = np.bincount(mode.counts.indices, minlength=len(mode.vocabulary))
+    frequency = sum(
+        np.bincount(words, minlength=len(mode.vocabulary))
+        for words in dense_blocks(mode.counts.indices)
+    )
     bare = np.array([is_bare(word) for word in mode.vocabulary], bool)
     for stop_words, drops_bare, least, most in _rules(mode, options, language, n_items):
         reasons = {
@@ -49,7 +53,7 @@ def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en
             f"common (in more than {most:,} items)": frequency > most,
         }
         kept = ~np.any(list(reasons.values()), axis=0)
-        if 2 * np.count_nonzero(mode.counts @ kept.astype(np.int64)) >= n_items:
+        if 2 * np.count_nonzero(mode.counts @ kept.astype(np.int32)) >= n_items:
             break
     return _choice(mode.vocabulary, reasons)
 

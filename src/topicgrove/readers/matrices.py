@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from topicgrove.data.modes import MAX_ITEM_TOKENS
 from topicgrove.errors import InputError
-from topicgrove.readers.counting import check_lengths
+from topicgrove.numerics.blocks import dense_blocks
+from topicgrove.numerics.sums import row_sums
+from topicgrove.readers.counting import MAX_MODE_TOKENS, check_lengths
 
 MAX_WORDS = 10_000_000  # Columns of one matrix.
 MAX_ITEMS = 100_000_000
@@ -15,8 +18,9 @@ _VECTORS = 'Embeddings go in a dict, as a dense array: {"embedding": vectors}.'
 
 
 def checked_counts(matrix: Any, name: str, *, fractions: bool = False) -> sparse.csr_array:
-    """A copy as `TokenMode.counts` wants it. `name` is what messages call the matrix.
+    """The matrix as `TokenMode.counts` wants it. `name` is what messages call the matrix.
 
+    Arrays that are in that form already are shared with `matrix`, so nothing may write to them.
     With `fractions`, a matrix that has any stays in floats, for the check before a fit to refuse.
     """
     if not sparse.issparse(matrix):
@@ -34,17 +38,43 @@ def checked_counts(matrix: Any, name: str, *, fractions: bool = False) -> sparse
     if matrix.dtype.kind not in "biuf":
         kind = "Complex data" if matrix.dtype.kind == "c" else f"The type {matrix.dtype}"
         raise InputError(f"{kind} not supported: {name} must hold counts of words.")
+    if (sound := _as_it_is(matrix)) is not None:
+        _check_totals(row_sums(sound), name)
+        return sound
     counts = _sparse(matrix, name)
     _check_values(counts, name, fractions)
-    lengths = counts.sum(axis=1)
+    _check_totals(counts.sum(axis=1), name)
+    counts.eliminate_zeros()
+    if fractions and any((part % 1).any() for part in dense_blocks(counts.data)):
+        return counts
+    arrays = (counts.data, counts.indices, counts.indptr)
+    plain = tuple(array.astype(np.int32, copy=False) for array in arrays)
+    return sparse.csr_array(plain, shape=counts.shape)
+
+
+def _as_it_is(matrix: Any) -> sparse.csr_array | None:
+    """A CSR matrix of integers that needs no mending, in int32. Its own flags are not trusted."""
+    if not sparse.issparse(matrix) or matrix.format != "csr":
+        return None
+    data, indices, indptr = arrays = (matrix.data, matrix.indices, matrix.indptr)
+    if not (
+        all(array.ndim == 1 and array.dtype.kind in "iu" for array in arrays)
+        and len(indptr) == matrix.shape[0] + 1
+        and 0 == indptr[0] < indptr[-1] == len(indices) == len(data) <= MAX_MODE_TOKENS
+        and (indptr[1:] >= indptr[:-1]).all()
+        and 0 <= int(indices.min()) <= int(indices.max()) < matrix.shape[1]
+        and 1 <= int(data.min()) <= int(data.max()) <= MAX_ITEM_TOKENS
+    ):
+        return None
+    plain = tuple(np.require(array, np.int32, ["C", "A", "E"]) for array in arrays)
+    counts = sparse.csr_array(plain, shape=matrix.shape)
+    return counts if counts.has_canonical_format else None
+
+
+def _check_totals(lengths: np.ndarray, name: str) -> None:
     if len(lengths):
         longest = int(lengths.argmax())
         check_lengths(lengths[longest], lengths.sum(), lambda row: f"{name}, row {row}", longest)
-    counts.eliminate_zeros()
-    if fractions and (counts.data % 1).any():
-        return counts
-    arrays = (counts.data, counts.indices, counts.indptr)
-    return sparse.csr_array(tuple(array.astype(np.int32) for array in arrays), shape=counts.shape)
 
 
 def _dense(matrix: Any, name: str) -> np.ndarray:
@@ -61,11 +91,15 @@ def _dense(matrix: Any, name: str) -> np.ndarray:
 def _sparse(matrix: Any, name: str) -> sparse.csr_array:
     """In float64, where the sums of repeated entries cannot wrap round."""
     try:
-        if sparse.issparse(matrix):
+        if getattr(matrix, "format", None) == "coo":
+            # Building it anew checks its indices, and the conversion below is the copy.
+            values = matrix.data.astype(np.float64, copy=False)
+            matrix = sparse.coo_array((values, (matrix.row, matrix.col)), shape=matrix.shape)
+        elif sparse.issparse(matrix):
             # SciPy's own check passes over this where the last pointer is 0, and then crashes.
             if hasattr(matrix, "indptr") and (matrix.indptr[1:] < matrix.indptr[:-1]).any():
                 raise ValueError("its index pointers fall")
-            matrix = matrix.copy()  # Which checks the indices of the COO format.
+            matrix = matrix.copy()
             if hasattr(matrix, "check_format"):
                 matrix.check_format(full_check=True)
             matrix = matrix.astype(np.float64, copy=False)

@@ -12,6 +12,7 @@ from topicgrove.data.bitext import Bitext
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.errors import InputError
+from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
 from topicgrove.readers.tables.frames import is_frame
@@ -25,7 +26,7 @@ _WANTED = (
 
 
 def as_collection(X: Any, like: Any = None) -> Collection:
-    """A collection whose counts are safe for a kernel. `X` itself is never changed.
+    """A collection whose counts are safe for a kernel. It may share arrays with `X`, unchanged.
 
     A lone count matrix is the mode "words", and its words are the columns' numbers. Texts and
     lists of words are the mode "text". In a dict, a dense array with fractions or negative numbers
@@ -114,7 +115,8 @@ def _is_real(value: Any) -> bool:
     array = _dense_numbers(value)
     if array is None or array.dtype.kind != "f":
         return False
-    return bool(((array < 0) | (array > np.floor(array))).any())
+    parts = dense_blocks(np.atleast_1d(array))
+    return any(((part < 0) | (part > np.floor(part))).any() for part in parts)
 
 
 def _lone_vector_mode(earlier: Collection) -> str | None:

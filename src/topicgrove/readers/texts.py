@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode
+from topicgrove.numerics.sums import row_sums
 from topicgrove.readers.counting import count_tokens
 from topicgrove.readers.segmenters import choose_segmenter
 from topicgrove.readers.table import Cell
@@ -32,7 +33,7 @@ class TextMode(TokenMode):
     @property
     def is_intact(self) -> bool:
         """False once counts were changed, as when words are held out: the texts then know more."""
-        return np.array_equal(self.counts.sum(axis=1), self.lengths)
+        return np.array_equal(row_sums(self.counts), self.lengths)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         texts = tuple(self.texts[row] for row in rows)
@@ -56,7 +57,7 @@ def read_texts(
     else:
         segmenter = dict(earlier.options.segmenters).get(name)
     mode = count_tokens((_words(text, segmenter) for text in texts), "text", place)
-    lengths = mode.counts.sum(axis=1)
+    lengths = row_sums(mode.counts)
     return TextMode(
         mode.counts,
         mode.vocabulary,

@@ -74,7 +74,13 @@ def vector_mode(matrix: np.ndarray, place: Callable[[int], str]) -> VectorMode:
 
 
 def checked_vectors(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[np.float32]:
-    """A copy as `VectorMode.vectors` wants it, with zeros for a row or region of NaN."""
+    """As `VectorMode.vectors` wants them, with zeros for a row or region of NaN.
+
+    An array that is in that form already is shared, so nothing may write to the result.
+    """
+    is_plain = matrix.dtype == np.float32 and matrix.flags.c_contiguous and matrix.flags.aligned
+    if is_plain and matrix.size and np.isfinite([matrix.min(), matrix.max()]).all():
+        return np.asarray(matrix).reshape(len(matrix), -1)
     with np.errstate(over="ignore"):
         vectors = np.array(matrix, np.float32, order="C")
     vectors[np.isnan(vectors).all(axis=-1)] = 0

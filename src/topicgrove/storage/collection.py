@@ -12,6 +12,8 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import MAX_ITEM_TOKENS, Mode, TokenKind, TokenMode, VectorMode
 from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.data.shots import MAX_SECONDS, Shot
+from topicgrove.numerics.blocks import dense_blocks
+from topicgrove.numerics.sums import row_sums
 from topicgrove.storage.section import Section, counts_state
 
 
@@ -148,8 +150,9 @@ def _spelling_from(part: Section) -> tuple[str, tuple[str, ...]]:
 def _mode_state(mode: Mode) -> dict[str, Any]:
     if isinstance(mode, VectorMode):
         with np.errstate(over="ignore"):
-            halves = mode.vectors.astype(np.float16)
-        vectors = halves if np.array_equal(halves, mode.vectors) else mode.vectors
+            parts = dense_blocks(mode.vectors)
+            are_halves = all(np.array_equal(part.astype(np.float16), part) for part in parts)
+        vectors = mode.vectors.astype(np.float16) if are_halves else mode.vectors
         return vars(mode) | {"kind": mode.kind, "vectors": vectors}
     return {
         "kind": mode.kind,
@@ -169,7 +172,7 @@ def _mode_from(part: Section, n_items: int) -> Mode:
     vocabulary = part.texts("vocabulary")
     part.require(len(set(vocabulary)) == len(vocabulary), "vocabulary", "repeats a word")
     counts = part.counts("counts", (n_items, len(vocabulary)))
-    longest = counts.sum(axis=1, dtype=np.float64).max(initial=0)
+    longest = row_sums(counts).max(initial=0)
     part.require(longest <= MAX_ITEM_TOKENS, "counts", "has an item with too many tokens")
     kind = cast(TokenKind, part.text("kind", get_args(TokenKind)))
     codebook = None

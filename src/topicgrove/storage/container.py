@@ -24,6 +24,7 @@ MAX_MANIFEST_BYTES = 1 << 30
 _MANIFEST = "manifest.json"
 _ARRAY = "$array"
 _NUMERIC = "biuf"
+_ZIP64_BYTES = 2 * 10**9  # Short of 2 GiB, since a header and deflate can add to a member.
 _MAX_DEFLATE_RATIO = 1032  # No deflate stream unpacks to more than this many times its size.
 # What zipfile, zlib, json and NumPy raise on bytes that they cannot follow.
 _DAMAGE = (
@@ -53,12 +54,15 @@ def write_grove(path: StrPath, state: Mapping[str, Any], *, compress: bool = Tru
     text = json.dumps(manifest, allow_nan=False, separators=(",", ":")).encode()
     if len(text) > MAX_MANIFEST_BYTES:
         raise InputError(f"Cannot write {path}: its ids and words exceed 1 GiB. Fit fewer items.")
-    with atomic_write(path) as file, ZipFile(file, "w") as archive:
-        _add(archive, _MANIFEST, text)
+    method = ZIP_DEFLATED if compress else ZIP_STORED
+    with atomic_write(path) as file, ZipFile(file, "w", method, compresslevel=1) as archive:
+        # Members are dated 1980, so the clock leaves no trace in the file.
+        archive.writestr(ZipInfo(_MANIFEST), text, ZIP_DEFLATED, compresslevel=1)
         for name, array in arrays.items():
-            buffer = io.BytesIO()
-            npy.write_array(buffer, array, version=(1, 0), allow_pickle=False)
-            _add(archive, name, buffer.getvalue(), compress)
+            with archive.open(name, "w", force_zip64=array.nbytes > _ZIP64_BYTES) as stream:
+                npy.write_array(stream, array, version=(1, 0), allow_pickle=False)
+        for member in archive.infolist():
+            member.create_system, member.external_attr = 3, 0o644 << 16
 
 
 def read_grove(path: StrPath) -> Section:
@@ -118,13 +122,6 @@ def _unpack(value: Any, archive: ZipFile, used: set[str]) -> Any:
         raise ValueError(f"{name} is used twice")
     used.add(name)
     return _read_array(archive, name)
-
-
-def _add(archive: ZipFile, name: str, content: bytes, compress: bool = True) -> None:
-    member = ZipInfo(name)  # Dated 1980, so the clock leaves no trace in the file.
-    member.create_system = 3
-    member.external_attr = 0o644 << 16
-    archive.writestr(member, content, ZIP_DEFLATED if compress else ZIP_STORED, compresslevel=1)
 
 
 def _check_sizes(archive: ZipFile, file_size: int) -> None:

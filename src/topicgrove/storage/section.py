@@ -147,9 +147,11 @@ class Section:
 
 def counts_state(counts: csr_array) -> dict[str, Any]:
     """A sparse matrix of counts in the form that `Section.counts` reads."""
-    counts = csr_array(counts, copy=True)
-    counts.sum_duplicates()
-    counts.eliminate_zeros()
+    counts = csr_array(counts)
+    if not (counts.has_canonical_format and counts.data.all()):
+        counts = counts.copy()
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
     if max(counts.nnz, counts.data.max(initial=0)) > _INT32_MAX:
         raise InputError("A .grove file holds counts below 2**31. Fit fewer or shorter items.")
     return {

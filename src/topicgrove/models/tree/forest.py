@@ -15,8 +15,10 @@ from topicgrove.models.bags import MERGED, mode_span, token_bags
 from topicgrove.models.tree.gaussian import Cloud
 from topicgrove.models.tree.leaves import Bag, Leaves, Observed, Positions, count_leaves
 from topicgrove.models.tree.state import Floats, Ints, Sample
+from topicgrove.training.executor import stop_if_cancelled
 
 _BATCH = 4096
+_BATCH_CELLS = 2**21  # Items × leaves.
 _PREDICTION_POWER = 0.7  # Of the evidence. Predictions gain from doubting the likeliest leaf.
 
 
@@ -38,13 +40,16 @@ class Forest:
         shown = tree.paths[:, -1] < self.n_topics
         for batch in self._batches(items):
             scores = tree.log_prior + tree.evidence(batch)
-            yield softmax(scores[:, shown], axis=1), tree.paths[shown]
+            yield softmax(scores.compress(shown, axis=1), axis=1), tree.paths[shown]
 
     def likeliest(self, items: Collection, top: int = 1) -> tuple[Ints, Floats]:
         """Items × ranks × levels of paths, and items × ranks of their probabilities."""
         found, chances = [], []
         for probabilities, paths in self.read(items):
-            best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
+            if top == 1:
+                best = probabilities.argmax(axis=1, keepdims=True)
+            else:
+                best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
             found.append(paths[best])
             chances.append(np.take_along_axis(probabilities, best, axis=1))
         return np.concatenate(found), np.concatenate(chances)
@@ -141,8 +146,10 @@ class Forest:
 
     def _batches(self, items: Collection) -> Iterator[Observed]:
         observed = self._observed if items is self.items else self._observe(items)
-        for first in range(0, len(items), _BATCH):
-            yield observed.take(slice(first, first + _BATCH))
+        size = min(_BATCH, 1 + _BATCH_CELLS // len(self._tree(0).paths))
+        for first in range(0, len(items), size):
+            stop_if_cancelled()
+            yield observed.take(slice(first, first + size))
 
     def _count(self, chain: int, rows: Positions) -> Leaves:
         return count_leaves(self.bags, self.clouds, self._observed, self.samples[chain], rows)

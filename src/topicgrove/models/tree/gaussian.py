@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.models.tree.state import Floats, Ids, Moments
+from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.numerics.projection import Points, Projection, fit_projection, is_present
 
 MAX_COMPONENTS = 128
@@ -27,6 +28,9 @@ class Cloud(NamedTuple):
     weight: float
 
     def points(self, vectors: Points) -> Points:
+        return np.concatenate([self._points(part) for part in dense_blocks(vectors)])
+
+    def _points(self, vectors: Points) -> Points:
         points = np.clip(self.projection(vectors), -1e6, 1e6)
         points[~is_present(vectors)] = np.nan
         return points

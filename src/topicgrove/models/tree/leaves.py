@@ -14,11 +14,14 @@ from scipy.sparse import csr_array
 
 from topicgrove.models.tree.gaussian import Cloud, node_means, sum_points
 from topicgrove.models.tree.state import Floats, Ints, Moments, Sample
+from topicgrove.numerics.blocks import row_blocks
 from topicgrove.numerics.projection import Points
+from topicgrove.numerics.sums import row_sums
 
 Positions = NDArray[np.intp]
 
 _LEVEL_PSEUDO_TOKENS = 10  # How firmly a leaf's level shares are held to the whole tree's.
+_KEPT_LOGS = 2**23  # Words × leaves.
 
 
 class Bag(NamedTuple):
@@ -55,6 +58,9 @@ class Words:
 
     def log_likelihoods(self, counts: csr_array) -> Floats:
         """Items × leaves: the log probability of each item's tokens, at weight 1."""
+        n_words = counts.shape[1]
+        if n_words <= counts.nnz and n_words * len(self.paths) <= _KEPT_LOGS:
+            return counts.astype(np.float32) @ self._logs
         words, columns = np.unique(counts.indices, return_inverse=True)
         shape = (counts.shape[0], len(words))
         compact = csr_array((counts.data.astype(np.float32), columns, counts.indptr), shape)
@@ -77,6 +83,10 @@ class Words:
         """Words × levels: the terms of one leaf's `probabilities`."""
         counts = self.counts[words][:, self.paths[leaf]].toarray()
         return (counts + self.bag.mass * self.bag.base[words, None]) * self._shares[leaf]
+
+    @cached_property
+    def _logs(self) -> NDArray[np.float32]:
+        return np.log(self.probabilities(np.arange(self.counts.shape[0])))
 
     @cached_property
     def _shares(self) -> NDArray[np.float32]:
@@ -175,16 +185,20 @@ def count_leaves(
     starts = lengths.cumsum().reshape(lengths.shape) - lengths
     words = {}
     for mode, (name, bag) in enumerate(bags.items()):
-        counts, length = items.counts[name][rows], lengths[rows, mode]
-        offsets = np.repeat(starts[rows, mode] - (length.cumsum() - length), length)
-        levels, owners = sample.levels[offsets + np.arange(len(offsets))], np.repeat(rows, length)
-        by_level = np.bincount(leaf_of[owners] * depth + levels, minlength=paths.size)
-        cells = np.repeat(counts.indices * np.int64(n_nodes), counts.data)
-        cells += seats.ravel()[owners * depth + levels]
-        table = _count_cells(cells, (counts.shape[1], n_nodes))
-        words[name] = Words(bag, paths, table, by_level.reshape(-1, depth).astype(float))
+        shape = (items.counts[name].shape[1], n_nodes)
+        table, by_level = csr_array(shape, dtype=np.int64), np.zeros(paths.size)
+        for block in row_blocks(lengths[rows, mode]):
+            part = rows[block]
+            counts, length = items.counts[name][part], lengths[part, mode]
+            offsets = np.repeat(starts[part, mode] - (length.cumsum() - length), length)
+            levels = sample.levels[offsets + np.arange(len(offsets))]
+            places = np.repeat(leaf_of[part] * depth, length) + levels
+            by_level += np.bincount(places, minlength=paths.size)
+            cells = np.repeat(counts.indices * np.int64(n_nodes), counts.data)
+            table += _count_cells(cells + paths.ravel()[places], shape)
+        words[name] = Words(bag, paths, table.astype(np.float32), by_level.reshape(-1, depth))
     means = {
-        name: Means(cloud, paths, (sum_points(items.points[name][rows], seats[rows, -1]),))
+        name: Means(cloud, paths, _sum_rows(items.points[name], seats[:, -1], rows))
         for name, cloud in clouds.items()
     }
     return Leaves(paths, np.bincount(leaf_of[rows], minlength=len(paths)), words, means)
@@ -192,8 +206,13 @@ def count_leaves(
 
 def token_lengths(items: Observed) -> NDArray[np.int64]:
     """Items × token modes."""
-    lengths = [counts.sum(axis=1, dtype=np.int64) for counts in items.counts.values()]
+    lengths = [row_sums(counts) for counts in items.counts.values()]
     return np.array(lengths, np.int64).reshape(len(lengths), items.n_items).T.copy()
+
+
+def _sum_rows(points: Points, leaves: Ints, rows: Positions) -> tuple[Moments, ...]:
+    parts = (rows[block] for block in row_blocks(np.full(len(rows), points.shape[1])))
+    return tuple(sum_points(points[part], leaves[part]) for part in parts)
 
 
 def _count_cells(cells: NDArray[np.int64], shape: tuple[int, int]) -> csr_array:
@@ -203,4 +222,4 @@ def _count_cells(cells: NDArray[np.int64], shape: tuple[int, int]) -> csr_array:
         counts = counts[found]
     else:
         found, counts = np.unique(cells, return_counts=True)
-    return csr_array((counts.astype(np.float32), np.divmod(found, shape[1])), shape=shape)
+    return csr_array((counts, np.divmod(found, shape[1])), shape=shape)

@@ -12,6 +12,7 @@ from topicgrove.data.modes import TokenMode
 from topicgrove.data.topics import Topic, TopicTree
 from topicgrove.errors import warn
 from topicgrove.models.tree.state import Floats, Ints
+from topicgrove.numerics.blocks import row_blocks
 
 _NAME_WORDS = 3
 _TOP_WORDS = 10
@@ -25,7 +26,7 @@ def name_topics(items: Collection, paths: Ints, certainty: Floats) -> list[str]:
     parents, members = _parents(paths), _members(paths)
     readable = [mode for mode in items.token_modes.values() if mode.readable]
     readable.sort(key=lambda mode: ["tags", "text", "counts"].index(mode.kind))
-    rankings = [_distinctive_words(mode, members, parents) for mode in readable]
+    rankings = [_distinctive_words(mode, paths, parents) for mode in readable]
     names, taken = ["all items"], defaultdict[int, set[frozenset[str]]](set)
     for topic in range(1, len(parents)):
         ranked = next((ranking[topic] for ranking in rankings if ranking[topic]), [])
@@ -64,9 +65,9 @@ def describe(items: Collection, paths: Ints, names: Sequence[str]) -> TopicTree:
 def distinctive_words(
     items: Collection, paths: Ints
 ) -> dict[int, dict[str, list[tuple[str, float]]]]:
-    parents, members = _parents(paths), _members(paths)
+    parents = _parents(paths)
     modes = {name: mode for name, mode in items.token_modes.items() if mode.readable}
-    ranked = {name: _distinctive_words(mode, members, parents) for name, mode in modes.items()}
+    ranked = {name: _distinctive_words(mode, paths, parents) for name, mode in modes.items()}
     return {topic: {name: ranked[name][topic] for name in modes} for topic in range(len(parents))}
 
 
@@ -95,10 +96,20 @@ def _parents(paths: Ints) -> Ints:
     return parents
 
 
-def _members(paths: Ints) -> csr_array:
-    """Topics × items."""
-    items = np.repeat(np.arange(len(paths)), paths.shape[1])
-    return csr_array((np.ones(paths.size), (paths.ravel(), items)))
+def _members(paths: Ints, n_topics: int | None = None) -> csr_array:
+    """Topics × items. All in int32, or a product would copy the counts into the wider type."""
+    items = np.repeat(np.arange(len(paths), dtype=np.int32), paths.shape[1])
+    cells = (paths.astype(np.int32).ravel(), items)
+    return csr_array((np.ones_like(items), cells), (n_topics or paths.max() + 1, len(paths)))
+
+
+def _having(counts: csr_array, paths: Ints, n_topics: int) -> csr_array:
+    """Topics × words: how many of the topic's items have the word."""
+    having = csr_array((n_topics, counts.shape[1]), dtype=np.int32)
+    for rows in row_blocks(np.diff(counts.indptr)):
+        having += _members(paths[rows], n_topics) @ counts[rows].sign()
+    having.sort_indices()
+    return having
 
 
 def _top_words(mode: TokenMode, members: csr_array) -> list[list[tuple[str, float]]]:
@@ -112,13 +123,12 @@ def _top_words(mode: TokenMode, members: csr_array) -> list[list[tuple[str, floa
 
 
 def _distinctive_words(
-    mode: TokenMode, members: csr_array, parents: Ints
+    mode: TokenMode, paths: Ints, parents: Ints
 ) -> list[list[tuple[str, float]]]:
     """Rank words by p log(1 + p / q): p is the share of a topic's items that have the word, and q
     that of its siblings' items, with a little of the whole collection's. Each comes with its p."""
-    having = members @ (mode.counts > 0).astype(np.float64)
-    having.sort_indices()
-    sizes = members @ mode.present.astype(np.float64)
+    having = _having(mode.counts, paths, len(parents))
+    sizes = np.bincount(paths[mode.present].ravel(), minlength=len(parents))
     topics = np.repeat(np.arange(len(parents)), np.diff(having.indptr))
     above, words = parents[topics], having.indices
     overall = having[[0]].toarray()[0, words] / sizes[0]

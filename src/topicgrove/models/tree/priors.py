@@ -7,11 +7,12 @@ from scipy.special import gammaln
 from scipy.stats import entropy
 
 from topicgrove.models.tree.state import Floats, Ids
+from topicgrove.numerics.sums import column_sums, row_sums
 
 
 def base_measure(counts: csr_array) -> Floats:
     """The words' smoothed frequencies, toward which every node is shrunk."""
-    frequencies = counts.sum(axis=0, dtype=np.float64) + 1
+    frequencies = column_sums(counts) + 1
     return frequencies / frequencies.sum()
 
 
@@ -22,7 +23,7 @@ def choose_weight(counts: csr_array) -> float:
     counts as at most √(V / 2) tokens, where V is the perplexity of the mode's words: about where
     words begin to repeat by chance. Up to eight tokens, as tags are, keep their full weight.
     """
-    lengths = counts.sum(axis=1, dtype=np.float64)
+    lengths = row_sums(counts)
     enough = max(8, (np.exp(entropy(base_measure(counts))) / 2) ** 0.5)
     return float(min(1.0, enough / lengths[lengths > 0].mean()))
 
@@ -32,8 +33,10 @@ def choose_mass(counts: csr_array, leaves: Ids) -> float:
 
     A node gets only its level's part of those words. With the whole mass, small leaves dissolve.
     """
-    group = np.unique(leaves, return_inverse=True)[1]
-    pooled = csr_array((np.ones(len(group), np.int64), (group, np.arange(len(group))))) @ counts
+    # All in int32, or SciPy would copy the counts into the wider type.
+    group = np.unique(leaves, return_inverse=True)[1].astype(np.int32)
+    cells = (group, np.arange(len(group), dtype=np.int32))
+    pooled = csr_array((np.ones_like(group), cells)) @ counts
     pooled.sort_indices()
     lengths, means = pooled.sum(axis=1), base_measure(counts)[pooled.indices]
 
