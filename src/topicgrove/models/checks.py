@@ -85,13 +85,9 @@ def pivot_name(settings: Mapping[str, Any]) -> str | None:
     return settings.get("pivot")
 
 
-def n_tokens(counts: csr_array) -> int:
-    return int(counts.data.sum(dtype=np.int64))  # The matrix's own sum would copy its entries.
-
-
 def chosen_pivot(pivot: str | None, bags: Mapping[str, csr_array]) -> str | None:
     if pivot == "auto":  # As in the paper, the mode with the most tokens leads.
-        return max(bags, key=lambda name: n_tokens(bags[name]))
+        return max(bags, key=lambda name: bags[name].sum())
     if pivot is not None and pivot not in bags:
         raise InputError(
             f"pivot is {pivot!r:.60}.{did_you_mean(pivot, bags)} "
@@ -105,7 +101,7 @@ def check_bags(source: str, bags: Mapping[str, csr_array]) -> None:
     for amount, limit, unit, cure in [
         (len(bags), MAX_MODES, "modes", "Leave some out."),
         (sum(c.shape[1] for c in bags.values()), MAX_WORDS, "words", "Drop some with --min-df."),
-        (sum(map(n_tokens, bags.values())), MAX_TOKENS, "tokens", "Fit a sample."),
+        (sum(c.sum(dtype=np.int64) for c in bags.values()), MAX_TOKENS, "tokens", "Fit a sample."),
     ]:
         if amount > limit:
             raise InputError(f"{source} has {amount:,} {unit}, and a fit takes {limit:,}. {cure}")
