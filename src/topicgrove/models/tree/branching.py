@@ -1,9 +1,11 @@
 """Which new items are of subjects that a tree lacks, and where their branches hang."""
 
 from collections.abc import Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
 
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import sum_points
@@ -16,7 +18,7 @@ _BATCH = 4096
 _FOLDS = 5
 _FEWEST_ITEMS = 3  # Of a new subject.
 _LEAST_GAIN = 0.05  # In the log probability of a weighted token or component.
-_NEARER = 0.9  # A mixed node's centre is close to its parent's, and a little nearer by chance.
+_LEAST_KINSHIP = 0.75  # As a share of the usual.
 
 
 def likeliest_paths(tree: Leaves, items: Observed) -> Ids:
@@ -45,6 +47,11 @@ def find_novel(forest: Forest, tree: Leaves, items: Observed, rival: Sample) -> 
     return novel
 
 
+def cluster_sizes(n_items: int, depth: int, detail: float, max_nodes: int) -> list[int]:
+    """As at the start, but with leaves that are large enough to be a subject."""
+    return level_sizes(n_items, depth, detail, min(max_nodes, n_items // _FEWEST_ITEMS // 2 or 1))
+
+
 def branch_sizes(seats: Ints, n_items: int, detail: float, max_nodes: int) -> list[int]:
     """How many nodes so many novel items get at each level: above the leaves, as many for an item
     as the old items have. Empty where the tree has no room."""
@@ -52,7 +59,7 @@ def branch_sizes(seats: Ints, n_items: int, detail: float, max_nodes: int) -> li
     room = max_nodes - max(in_use)
     if room < 1 or not n_items:
         return []
-    most = level_sizes(n_items, seats.shape[1], detail, min(room, n_items // _FEWEST_ITEMS))
+    most = cluster_sizes(n_items, seats.shape[1], detail, room)
     usual = [max(1, round(count * n_items / len(seats))) for count in in_use]
     return [*map(min, usual[:-1], most), most[-1]]
 
@@ -60,30 +67,59 @@ def branch_sizes(seats: Ints, n_items: int, detail: float, max_nodes: int) -> li
 def hang(clusters: Ids, points: Points, seats: Ints, seated: Points, first_id: int) -> Ids:
     """Paths for the items of a tree of `clusters`, in a tree where items at `seated` have `seats`.
 
-    Each leaf goes down the old tree while a child's centre is plainly nearer than the node's own,
-    and has its own cluster's ancestors from there on. New nodes have ids from `first_id`.
+    Each leaf goes down the old tree while it is nearly as akin to a child as that level's own
+    children are, and has its own cluster's ancestors from there on. New ids start at `first_id`.
     """
     leaves, first, leaf_of = np.unique(clusters[:, -1], return_index=True, return_inverse=True)
     centres, own = _centres(points, clusters[:, -1]), clusters[first]
     paths, is_inside = np.zeros_like(own), np.ones(len(leaves), bool)
-    gaps = np.square(centres - seated.mean(axis=0)).sum(axis=1)
+    old = _Nodes.of(seats, seated)
     for level in range(1, own.shape[1]):
-        if level == own.shape[1] - 1:
-            is_inside[:] = False
-        nodes, members = np.unique(seats[:, level], return_index=True)
-        children = _centres(seated, seats[:, level])
+        least = _LEAST_KINSHIP * old.usual_kinship(level)
         for leaf in np.flatnonzero(is_inside):
-            [near] = np.nonzero(seats[members, level - 1] == paths[leaf, level - 1])
-            distances = np.square(children[near] - centres[leaf]).sum(axis=1)
-            is_inside[leaf] = distances.min() < _NEARER * gaps[leaf] or (
-                len(near) == 1 and level > 1  # An only child has its parent's centre.
-            )
-            paths[leaf, level], gaps[leaf] = nodes[near[distances.argmin()]], distances.min()
+            node = paths[leaf, level - 1]
+            [children] = np.nonzero(old.parents == node)
+            kinship = _kinship(centres[[leaf]], old.centres[children], old.centres[node])
+            is_inside[leaf], paths[leaf, level] = kinship.max() > least, children[kinship.argmax()]
         places = paths[~is_inside, level - 1] * (own.max() + 1) + own[~is_inside, level]
         opened, numbers = np.unique(places, return_inverse=True)
         paths[~is_inside, level] = first_id + numbers
         first_id += len(opened)
     return paths[leaf_of]
+
+
+class _Nodes(NamedTuple):
+    """The old nodes, by their ids. One without a landmark is in no level and has no parent."""
+
+    levels: Ids
+    parents: Ids
+    sizes: Floats
+    centres: Floats
+
+    @classmethod
+    def of(cls, seats: Ints, points: Points) -> Self:
+        levels, parents = np.full((2, seats.max() + 1), -1)
+        levels[seats], parents[seats[:, 1:]] = np.arange(seats.shape[1]), seats[:, :-1]
+        centres = np.zeros((len(levels), points.shape[1]))
+        for nodes in seats.T:
+            centres[np.unique(nodes)] = _centres(points, nodes)
+        return cls(levels, parents, np.bincount(seats.ravel()).astype(np.float64), centres)
+
+    def usual_kinship(self, level: int) -> float:
+        """Of this level's children to the rest of their nodes. Nothing is akin to a leaf."""
+        has_siblings = self.sizes < self.sizes[self.parents]
+        [children] = np.nonzero((self.levels == level + 1) & has_siblings)
+        if not len(children):
+            return np.inf
+        nodes, sums = self.parents[children], self.centres * self.sizes[:, None]
+        rest = (sums[nodes] - sums[children]) / (self.sizes[nodes] - self.sizes[children])[:, None]
+        kinship = _kinship(self.centres[children], rest, self.centres[self.parents[nodes]])
+        return max(float(np.median(kinship)), 0.1)
+
+
+def _kinship(first: Floats, second: Floats, origin: Floats) -> Floats:
+    """Whether two centres differ from a node above them in the same way, as a cosine."""
+    return (normalize(first - origin) * normalize(second - origin)).sum(axis=1)
 
 
 def _centres(points: Points, groups: NDArray[np.integer]) -> Floats:

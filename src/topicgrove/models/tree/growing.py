@@ -11,7 +11,13 @@ from sklearn.preprocessing import normalize
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.models.checks import check_bags
-from topicgrove.models.tree.branching import branch_sizes, find_novel, hang, likeliest_paths
+from topicgrove.models.tree.branching import (
+    branch_sizes,
+    cluster_sizes,
+    find_novel,
+    hang,
+    likeliest_paths,
+)
 from topicgrove.models.tree.chains import (
     Chain,
     Fixed,
@@ -34,7 +40,7 @@ from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
 from topicgrove.models.tree.naming import name_topics
 from topicgrove.models.tree.settings import Settings
-from topicgrove.models.tree.start import level_sizes, start_paths
+from topicgrove.models.tree.start import start_paths
 from topicgrove.models.tree.state import Ids, Ints, Sample, Tree
 from topicgrove.models.tree.stored import FittedTree
 from topicgrove.numerics.jit import compile_note
@@ -110,7 +116,7 @@ def _first_paths(
     seated = normalize(np.hstack([view[: len(landmarks)] for view in views]))
     views = [view[len(landmarks) :] for view in views]
 
-    sizes = level_sizes(new.n_items, depth, detail, problem.max_nodes)
+    sizes = cluster_sizes(new.n_items, depth, detail, problem.max_nodes)
     [rival] = _settled(problem, [start_paths(views, sizes, seed, 0)], executor)
     novel = find_novel(forest, trees[0], new, to_sample(problem, fetched(problem, rival, executor)))
     views = [view[novel] for view in views]

@@ -1,0 +1,189 @@
+"""`partial_fit` and `fit --from`."""
+
+import copy
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import topicgrove as tg
+from topicgrove.data.joining import joined, unseen
+from topicgrove.data.shots import Shot
+from topicgrove.models.tree import growing
+from topicgrove.models.tree.simulate import ModeShape, simulate, simulate_vectors
+
+PLANTED = simulate(900, (4, 3), {"a": ModeShape(200, 40), "b": ModeShape(80, 6)})
+MODES = PLANTED.counts | {"v": simulate_vectors(PLANTED.paths, 12, [4, 2])}
+BRANCH, LEAF = PLANTED.paths[:, 1], PLANTED.paths[:, 2]
+IS_UNSEEN = (BRANCH == 4) | (LEAF == 5)  # A whole branch, and a leaf of another.
+FIRST = np.flatnonzero(~IS_UNSEEN & (np.arange(900) < 650))
+LATER = np.setdiff1d(np.arange(900), FIRST)
+SUBJECTS = ["cat dog pet fur", "car road wheel fuel", "sea boat sail wave"]
+
+
+def part(rows, modes="abv"):
+    return {name: MODES[name][rows] for name in modes}
+
+
+@cache
+def _fitted(kind, modes):
+    return kind(depth=3, n_chains=2, max_iter=12, n_jobs=1).fit(part(FIRST, modes))
+
+
+def fitted(kind=tg.HSymCorrLDA, modes="abv"):
+    return copy.deepcopy(_fitted(kind, modes))
+
+
+def write_table(path, subjects, ids=None):
+    rows = [SUBJECTS[subject] for subject in subjects]
+    lines = rows if ids is None else [f"{id},{row}" for id, row in zip(ids, rows, strict=True)]
+    path.write_text("\n".join(["tags" if ids is None else "id,tags", *lines]))
+    return path
+
+
+def small_tree(kind=tg.HSymCorrLDA):
+    return kind(depth=2, n_chains=1, max_iter=5, n_jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "modes"),
+    [(tg.HSymCorrLDA, "abv"), (tg.HSymCorrLDA, "v"), (tg.HLDA, "ab"), (tg.HCorrLDA, "ab")],
+)
+def test_known_subjects_join_their_leaves_and_unseen_ones_branch(kind, modes, tmp_path):
+    model = fitted(kind, modes).rename(1, "mine")
+    before, old_paths, sweeps = list(model.tree_), model.paths_, len(model.history_)
+    model.partial_fit(part(LATER, modes))
+    paths, n_old = model.paths_[len(FIRST) :], len(before)
+
+    np.testing.assert_array_equal(model.paths_[: len(FIRST)], old_paths)
+    for topic in before:
+        now = model.tree_[topic.id]
+        assert (now.name, now.parent) == (topic.name, topic.parent)
+    assert len(model.history_) > sweeps
+
+    known = ~IS_UNSEEN[LATER]
+    subject_of = {
+        leaf: np.bincount(LEAF[FIRST][old_paths[:, 2] == leaf]).argmax() for leaf in old_paths[:, 2]
+    }
+    found = [subject_of.get(leaf) for leaf in paths[known, 2]]
+    assert np.mean(found == LEAF[LATER][known]) > 0.95
+    assert np.mean(paths[~known, 2] >= n_old) > 0.95
+    assert np.mean(paths[BRANCH[LATER] == 4, 1] >= n_old) > 0.95
+    siblings = old_paths[BRANCH[FIRST] == 1, 1]
+    assert np.isin(paths[LEAF[LATER] == 5, 1], siblings).mean() > 0.9
+
+    model.save(tmp_path / "grown.grove")
+    placed = tg.load(tmp_path / "grown.grove").place(part(LATER, modes))
+    assert [list(each.path) for each in placed] == paths.tolist()
+
+
+def test_known_subjects_open_no_branch():
+    model = fitted()
+    n_topics = model.n_topics_
+    assert model.partial_fit(part(LATER[~IS_UNSEEN[LATER]])).n_topics_ == n_topics
+
+
+def test_a_loaded_model_grows_alike_on_any_threads(tmp_path):
+    fitted().save(tmp_path / "m.grove")
+    models = [fitted(), tg.load(tmp_path / "m.grove").set_params(n_jobs=3)]
+    for model in models:
+        for rows in (LATER[:1], LATER[1:200], LATER[200:202]):
+            model.partial_fit(part(rows))
+    np.testing.assert_equal(*(model._fitted_state() for model in models))
+    assert models[0].items_.ids == tuple(map(str, range(len(FIRST) + 202)))
+
+
+def test_a_failure_leaves_the_model_as_it_was(monkeypatch):
+    def fail(*_):
+        raise KeyboardInterrupt
+
+    model = fitted()
+    monkeypatch.setattr(growing, "name_topics", fail)
+    with pytest.raises(KeyboardInterrupt):
+        model.partial_fit(part(LATER[:20]))
+    np.testing.assert_equal(model._state(), fitted()._state())
+
+
+@pytest.mark.parametrize("kind", [tg.HSymCorrLDA, tg.HLDA])
+def test_new_words_join_by_the_rules_and_answers_follow(kind, tmp_path):
+    def texts(subjects):
+        return {mode: [SUBJECTS[subject] for subject in subjects] for mode in ("text", "title")}
+
+    model, later = small_tree(kind).partial_fit(texts([0, 1] * 30)), texts([2] * 20)
+    words = model.items_.modes["text"].vocabulary
+    model.search("cat")
+    later["text"][0] += " the narwhal"
+    with pytest.warns(UserWarning, match="ignoring 'notes'"):
+        model.partial_fit(later | {"notes": ["salt"] * 20})
+    grown = model.items_.modes["text"].vocabulary
+    assert grown[: len(words)] == words
+    assert set(grown[len(words) :]) == set(SUBJECTS[2].split())
+    assert int(model.search("boat")[0].id) >= 60
+    model.save(tmp_path / "m.grove")
+    loaded = tg.load(tmp_path / "m.grove")
+    assert loaded.place({"title": ["sail"]})[0].path == tuple(model.paths_[-1])
+    [tokens] = loaded.word_topics({"title": ["cat"]}, mode="title")
+    assert tokens[0].topic in model.paths_[0]
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_table_that_grew_adds_only_its_new_rows(has_ids, tmp_path, run):
+    def table(subjects):
+        ids = [f"n{row}" for row in range(len(subjects))] if has_ids else None
+        return write_table(tmp_path / "t.csv", subjects, ids)
+
+    path = tmp_path / "m.grove"
+    small_tree().fit(tg.read(table([0, 1] * 15))).save(path)
+    source = table([0, 1] * 15 + [2] * 15)
+    for before in (30, 45):
+        result = run("fit", source, "--from", path, "-o", path, "--set", "max_iter=3")
+        assert f"over 45 items, from {3 + (before > 30)} topics over {before}" in result.out
+    assert len(set(tg.load(path).items_.ids)) == 45
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--depth", "3"],
+        ["--model", "hlda"],
+        ["--min-df", "2"],
+        ["--set", "alpha=1"],
+        ["--resume"],
+        ["--scheduler", "unused"],
+    ],
+)
+def test_the_command_refuses_what_the_fit_has_fixed(options, tmp_path, run):
+    result = run("fit", "t.csv", "--from", "m.grove", "-o", tmp_path / "out.grove", *options)
+    assert result.status == 2
+    assert options[0] in result.err
+
+
+def test_only_trees_grow(tmp_path, run):
+    source, path = write_table(tmp_path / "t.csv", [0, 1] * 5), tmp_path / "m.grove"
+    tg.LSI(n_components=2).fit(tg.read(source)).save(path)
+    result = run("fit", source, "--from", path, "-o", path)
+    assert result.status == 2
+    assert "only trees can grow" in result.err
+
+
+def test_a_picture_is_known_by_its_file(tmp_path):
+    for name, side in [("2024/a.png", 8), ("2025/a.png", 64), ("2025/b.png", 8)]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("RGB", (side, side)).save(tmp_path / name)
+    old = tg.read(tmp_path / "2024")
+    assert unseen(old, tg.read(tmp_path)).ids == ("2025/a.png", "2025/b.png")
+    both = joined(old, unseen(old, tg.read(tmp_path / "2025")))
+    assert len(set(both.ids)) == 3
+    assert [both.root / path for path in both.pictures] == sorted(tmp_path.glob("*/*.png"))
+    assert not len(unseen(both, tg.read(tmp_path / "2025")))
+
+
+def test_what_one_side_lacks_is_none(tmp_path):
+    old = tg.Collection(("a",), {}, pictures=("a.png",), labels=("x",), root=tmp_path)
+    new = tg.Collection(("b",), {}, pictures=("v.mp4::1.000s",), root=tmp_path / "films")
+    both = joined(old, replace(new, shots=(Shot("v.mp4", 0, 2),), columns={"by": ("me",)}))
+    assert both.pictures == ("a.png", "films/v.mp4::1.000s")
+    assert both.shots == (None, Shot("films/v.mp4", 0, 2))
+    assert (both.labels, both.times, both.columns) == (("x", None), None, {"by": (None, "me")})
