@@ -44,6 +44,9 @@ class Codebook:
     def __len__(self) -> int:
         return len(self.centres)
 
+    def __getstate__(self) -> dict[str, NDArray[np.uint8]]:
+        return {"centres": self.centres}  # The tables are four times as large.
+
     def nearest(self, descriptors: NDArray[np.uint8]) -> NDArray[np.uint16]:
         """The nearest entry to each descriptor; of equally near ones, the first."""
         columns, half_norms = self._tables

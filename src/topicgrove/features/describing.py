@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -25,7 +25,7 @@ T = TypeVar("T")
 Descriptors = NDArray[Any]  # Of one picture: rows × the describer's width.
 
 _VERSION = 2  # Raise it whenever decoding or a describer gives other numbers than before.
-_BATCH = 8
+BATCH = 8
 
 
 class Describer(Protocol):
@@ -99,12 +99,12 @@ def describe_files(
 
     with (
         closing(files),
-        _quiet_and_single_threaded(),
+        _settings.held(),
         ThreadPoolExecutor(n_jobs, "describe") as pool,
     ):
         try:
-            for start in range(0, len(paths), _BATCH):
-                pending.append(pool.submit(work, files.order[start : start + _BATCH]))
+            for start in range(0, len(paths), BATCH):
+                pending.append(pool.submit(work, files.order[start : start + BATCH]))
                 collect(leave=4 * n_jobs)
             collect(leave=0)
         finally:
@@ -164,3 +164,27 @@ def _quiet_and_single_threaded() -> Iterator[None]:
             yield
     finally:
         cv2.setNumThreads(threads)
+
+
+class _Settings:
+    """They belong to the process, where a worker's passes overlap: the last one restores them."""
+
+    def __init__(self) -> None:
+        self._lock, self._stack, self._passes = threading.Lock(), ExitStack(), 0
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._passes:
+                self._stack.enter_context(_quiet_and_single_threaded())
+            self._passes += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._passes -= 1
+                if not self._passes:
+                    self._stack.close()
+
+
+_settings = _Settings()

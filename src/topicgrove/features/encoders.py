@@ -83,7 +83,7 @@ def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> Vec
         describer = _Describer(_locate(encoder.removesuffix(_POOLED)), side)
     try:
         with describing(collection, [describer], len(rows), n_jobs, "Encoding") as describe:
-            encoded = describe(rows, lambda descriptors: descriptors[0].ravel())
+            encoded = describe(rows, _vector)
     finally:
         if isinstance(describer, _Describer):
             describer.restore_threads()
@@ -106,6 +106,10 @@ def encode_texts(encoder: str, texts: Sequence[str]) -> NDArray[np.float32] | No
     return None if checkpoint is None else _network(checkpoint).encode_texts(texts)
 
 
+def _vector(descriptors: list[NDArray[Any]]) -> NDArray[Any]:
+    return descriptors[0].ravel()
+
+
 class _Describer:
     """Loads the network for the first picture that the cache lacks."""
 
@@ -116,6 +120,10 @@ class _Describer:
         self.key = repr((checkpoint, side, version("transformers"), version("torch")))
         self._checkpoint, self.side = checkpoint, side
         self._threads: int | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker's key names the worker's own libraries."""
+        return _Describer, (self._checkpoint, self.side)
 
     def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[Any]]:
         network = _network(self._checkpoint)

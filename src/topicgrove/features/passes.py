@@ -10,6 +10,7 @@ from topicgrove.data.text import printable
 from topicgrove.errors import InputError, warn
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.describing import Describer, Descriptors, describe_files
+from topicgrove.features.spreading import current_client, describe_on_workers
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ class _Describe:
         self.unreadable: dict[int, str] = {}
 
     def __call__(self, rows: Sequence[int], keep: Callable[[list[Descriptors]], T]) -> dict[int, T]:
-        """What `keep` makes of each readable picture, by row."""
+        """What `keep` makes of each readable picture, by row. It may have to be pickled."""
         collection = self._collection
         pictures = collection.pictures or ()
         paths = [collection.root / str(pictures[row]) for row in rows]
@@ -49,15 +50,11 @@ class _Describe:
                 )
             self.unreadable[row] = f"{path} ({printable(reason)})"
 
-        results = describe_files(
-            paths,
-            self._describers,
-            keep,
-            refuse,
-            cache=self.cache,
-            n_jobs=self._n_jobs,
-            advance=self._advance,
-        )
+        task, advance = (paths, self._describers, keep, refuse), self._advance
+        if (client := current_client()) is None:
+            results = describe_files(*task, cache=self.cache, n_jobs=self._n_jobs, advance=advance)
+        else:
+            results = describe_on_workers(client, *task, cached=bool(self.cache), advance=advance)
         return {rows[position]: result for position, result in results.items()}
 
 

@@ -1,6 +1,7 @@
 """Turn a collection's pictures into bags of visual words."""
 
 from collections.abc import Mapping
+from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -52,7 +53,7 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
     with describing(collection, list(chosen.values()), len(rows), n_jobs) as describe:
         sample: dict[int, list[Descriptors]] = {}
         while waiting and (lacking := wanted - len(sample)):
-            sample |= describe(waiting[:lacking], lambda descriptors: descriptors)
+            sample |= describe(waiting[:lacking], list)
             waiting = waiting[lacking:]
         if not sample:
             return {}
@@ -66,7 +67,7 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
         }
         with one_thread():
             bags = {row: _bags(codebooks, sample.pop(row)) for row in list(sample)}
-        bags |= describe(sorted(waiting), lambda descriptors: _bags(codebooks, descriptors))
+        bags |= describe(sorted(waiting), partial(_bags, codebooks))
     return _modes(codebooks, bags, len(collection))
 
 
@@ -79,7 +80,7 @@ def count_visual_words(
     if codebooks and (rows := rows_with_pictures(collection)):
         chosen = {name: known[name] for name in codebooks}
         with describing(collection, list(chosen.values()), len(rows), n_jobs) as describe:
-            bags = describe(rows, lambda descriptors: _bags(codebooks, descriptors))
+            bags = describe(rows, partial(_bags, codebooks))
     return _modes(codebooks, bags, len(collection))
 
 
