@@ -94,11 +94,11 @@ def sample_mixtures(
     without the small ones of other items."""
     count = min(_EXAMPLES, max(1, size // 2 // proportions.shape[1]))
     best = np.array([np.argsort(-column, kind="stable")[:count].copy() for column in proportions.T])
-    kept = proportions >= _LEAST_PROPORTION
-    kept[best, np.arange(len(best))[:, None]] = True
-    kept[np.arange(len(kept)), proportions.argmax(axis=1)] = True
     rows = _sample(best.ravel(), fit, size)
-    return rows, csr_array(proportions[rows] * kept[rows])
+    sample = proportions[rows]
+    kept = (sample >= _LEAST_PROPORTION) | np.transpose([np.isin(rows, each) for each in best])
+    kept[np.arange(len(kept)), sample.argmax(axis=1)] = True
+    return rows, csr_array(sample * kept)
 
 
 def _sample(best: NDArray[np.intp], fit: Scores, size: int) -> NDArray[np.intp]:

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from topicgrove.answers.space import Space
 from topicgrove.data.collection import Collection
+from topicgrove.numerics.graph import Graph, is_large
 from topicgrove.numerics.nearest import nearest_points, product_blocks
 from topicgrove.numerics.projection import Points
 
@@ -16,6 +17,7 @@ _LEAST_COSINE = 0.85
 _CLOSENESS = 0.25  # Of the usual distance (1 − cosine) to an item's tenth neighbour.
 _SAME_TEXT = 0.99
 _LEAST_WIDTH = 16  # Narrower vectors often point the same way by chance.
+_LINKED = 32  # In a large collection, an item is compared with so many of its nearest.
 
 
 class Duplicates:
@@ -43,7 +45,27 @@ class Duplicates:
 
     def groups(self, points: Points) -> NDArray[np.int32]:
         """A number for each point, shared along chains of near-duplicates."""
-        return connected_components(self.links(points, points), directed=False)[1]
+        if is_large(points):
+            return self._approximate_groups(points)
+        groups = np.arange(len(points), dtype=np.int32)
+        for rows, block in product_blocks(points, points):
+            # Only links between groups are listed: those among equal items are too many.
+            first, second = np.nonzero((block > self._threshold) & (groups[rows, None] != groups))
+            groups = _joined(groups, first + rows.start, second)
+        return groups
+
+    def _approximate_groups(self, points: Points) -> NDArray[np.int32]:
+        links = []
+        for rows, found, cosines in Graph(points).search(points, _LINKED):
+            first, rank = np.nonzero(cosines > self._threshold)
+            links.append(np.array([first + rows.start, found[first, rank]], np.int32))
+        groups = _joined(np.arange(len(points), dtype=np.int32), *np.hstack(links))
+        # A crowd's members see only one another, so one of each is compared with the other crowds.
+        _, heads, sizes = np.unique(groups, return_index=True, return_counts=True)
+        if len(heads := heads[sizes >= _LINKED]) < 2:
+            return groups
+        _, leaders, crowds = np.unique(self.groups(points[heads]), True, True)
+        return _joined(groups, heads, heads[leaders[crowds]])
 
     @cached_property
     def _threshold(self) -> float:
@@ -56,3 +78,12 @@ class Duplicates:
         sample, rank = points[:: 1 + len(points) // 500], min(10, len(points) // 3) + 1
         usual = 1 - np.median(nearest_points(sample, points, rank)[1].min(axis=1))
         return float(np.clip(1 - _CLOSENESS * usual, least, 1 - 1e-4))
+
+
+def _joined(groups: NDArray[np.int32], first: np.ndarray, second: np.ndarray) -> NDArray[np.int32]:
+    """The groups once these pairs of points are linked, numbered as they first occur."""
+    if not len(first):
+        return groups
+    cells, shape = (groups[first], groups[second]), (len(groups), len(groups))
+    links = csr_array((np.ones(len(first), bool), cells), shape)
+    return connected_components(links, directed=False)[1][groups]

@@ -13,11 +13,12 @@ from topicgrove import progress
 from topicgrove.answers.calibration import Calibration, Grid, Opinions, calibrate, sample_cases
 from topicgrove.answers.duplicates import Duplicates
 from topicgrove.answers.mixture import Mixture
-from topicgrove.answers.neighbours import Neighbours, find_neighbours
+from topicgrove.answers.neighbours import Neighbours, find_neighbours, graph_if_large
 from topicgrove.answers.opinion import Codes, Decoder, MixtureOpinion, Opinion
 from topicgrove.answers.space import Modes, Space, by_modes
 from topicgrove.answers.targets import Positions, Target
 from topicgrove.data.collection import Collection
+from topicgrove.numerics.graph import Graph
 from topicgrove.numerics.nearest import product_blocks
 from topicgrove.numerics.projection import Points
 
@@ -63,7 +64,7 @@ class Reading:
 
 
 class Predictor:
-    """Keeps what takes long and depends on the model alone: the space and the calibrations."""
+    """Keeps what takes long and depends on the model alone: the space, calibrations, graphs."""
 
     def __init__(self, fitted: Collection, model: Mixture | Opinion) -> None:
         self.fitted, self.model, self.space = fitted, model, Space(fitted)
@@ -71,6 +72,7 @@ class Predictor:
         self.duplicates = Duplicates(self.space)
         self._targets: dict[str | None, Target] = {}
         self._calibrations: dict[tuple[str | None, Modes, bool], Calibration] = {}
+        self._graphs: dict[tuple[str | None, Modes], Graph | None] = {}
 
     def target(self, mode: str | None) -> Target:
         """A mode's words or, with None, the labels."""
@@ -106,13 +108,18 @@ class Predictor:
     def _neighbours(self, items: Collection, modes: Modes, target: Target) -> Neighbours:
         """A fitted item is not its own neighbour: it would vouch against every tag it lacks."""
         queries, points = self.space.points(items, modes), self.space.points(self.fitted, modes)
-        twins = self._twins(items, queries, points)
+        if (target.mode, modes) not in self._graphs:
+            self._graphs[target.mode, modes] = graph_if_large(points, target.known)
+        graph = self._graphs[target.mode, modes]
+        twins = self._twins(items, queries, points, graph)
         same = np.flatnonzero(twins >= 0)
         shape = (len(items), len(points))
         barred = csr_array((np.ones(len(same), bool), (same, twins[same])), shape)
-        return find_neighbours(queries, points, target.known, barred)
+        return find_neighbours(queries, points, target.known, barred, graph)
 
-    def _twins(self, items: Collection, queries: Points, points: Points) -> Positions:
+    def _twins(
+        self, items: Collection, queries: Points, points: Points, graph: Graph | None
+    ) -> Positions:
         """The fitted item that each item is, or -1.
 
         A row's number changes with its batch, so where ids are numbers, equal content decides.
@@ -122,13 +129,14 @@ class Predictor:
         twins[(queries * points[twins]).sum(axis=1) <= (_EQUAL if numbered else _SAME_ITEM)] = -1
         if numbered:
             unmatched = np.flatnonzero(twins < 0)
-            for rows, block in product_blocks(queries[unmatched], points):
-                equal = block > _EQUAL
-                twins[unmatched[rows]] = np.where(equal.any(axis=1), equal.argmax(axis=1), -1)
+            twins[unmatched] = _first_equal(queries[unmatched], points, graph)
         return twins
 
     def _calibrate(self, target: Target, modes: Modes, blend: bool) -> Calibration:
-        """Predict fitted items from these modes alone, each without itself and its duplicates."""
+        """Predict fitted items from these modes alone, each without itself and its duplicates.
+
+        They are few, so exact neighbours take linear time.
+        """
         random, columns = np.random.default_rng(0), np.arange(len(target.names))
         if not (blend or self._opinion.needs_calibration(target)):
             return Calibration()
@@ -175,6 +183,19 @@ class Predictor:
         shape = (len(rows), len(points))
         own = csr_array((np.ones(len(rows), bool), rows, np.arange(len(rows) + 1)), shape)
         return rows, own + self.duplicates.links(points[rows], points)
+
+
+def _first_equal(queries: Points, points: Points, graph: Graph | None) -> Positions:
+    """The first point that equals each query, or -1."""
+    first = np.empty(len(queries), np.intp)
+    if graph is None:
+        for rows, block in product_blocks(queries, points):
+            equal = block > _EQUAL
+            first[rows] = np.where(equal.any(axis=1), equal.argmax(axis=1), -1)
+    else:
+        for rows, found, cosines in graph.search(queries, 1):
+            first[rows] = np.where(cosines > _EQUAL, found, -1)[:, 0]
+    return first
 
 
 def _opinions(

@@ -21,6 +21,7 @@ from topicgrove.numerics.projection import Points
 Scores = NDArray[np.float32]  # One for each item, from 0 to 1.
 
 _CERTAIN = 0.9  # An item that has a word scores above this, and any other below.
+_HEADS = 32  # Hits whose near-duplicates are looked for at once.
 
 
 class Index:
@@ -74,7 +75,9 @@ class Index:
                 ranked = rows[scores[rows] >= np.partition(scores[rows], -wanted)[-wanted]]
             ranked = ranked[np.argsort(-scores[ranked], kind="stable")][:wanted]
             groups = (
-                self._collapse(ranked) if collapse and len(ranked) else ranked[:, None].tolist()
+                self._collapse(ranked, top)
+                if collapse and len(ranked)
+                else ranked[:, None].tolist()
             )
             if len(groups) >= top or len(ranked) == len(rows):
                 break
@@ -98,15 +101,17 @@ class Index:
     def _looks(self) -> Points:
         return self._predictor.duplicates.points(self.items)
 
-    def _collapse(self, ranked: NDArray[np.intp]) -> list[list[int]]:
-        links = self._predictor.duplicates.links(self._looks[ranked], self._looks[ranked])
-        groups, free = [], np.ones(len(ranked), bool)
-        for rank, row in enumerate(ranked.tolist()):
-            if free[rank]:
-                free[rank] = False
-                near = links.indices[links.indptr[rank] : links.indptr[rank + 1]]
-                groups.append([row, *ranked[near[free[near]]].tolist()])
-                free[near] = False
+    def _collapse(self, ranked: NDArray[np.intp], top: int) -> list[list[int]]:
+        """The best `top` groups or a few more. Copies are not compared with one another."""
+        groups: list[list[int]] = []
+        looks, free = self._looks[ranked], np.ones(len(ranked), bool)
+        while len(groups) < top and len(heads := np.flatnonzero(free)[:_HEADS]):
+            links = self._predictor.duplicates.links(looks[heads], looks)
+            for rank, near in zip(heads, np.split(links.indices, links.indptr[1:-1]), strict=True):
+                if free[rank]:
+                    free[rank] = False
+                    groups.append([int(ranked[rank]), *ranked[near[free[near]]].tolist()])
+                    free[near] = False
         return groups
 
     def _understand(self, query: str) -> tuple[dict[str, list[str]], list[str]]:

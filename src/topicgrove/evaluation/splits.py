@@ -13,7 +13,7 @@ from topicgrove.answers.shares import kept_columns
 from topicgrove.answers.space import Space
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
-from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.featurizer import fit_features
 from topicgrove.models import checks
 from topicgrove.readers.memory import as_collection
@@ -22,7 +22,6 @@ from topicgrove.training.executor import count_jobs
 Rows = NDArray[np.intp]
 
 _LEAST_VIDEOS = 5  # Fewer could not be split, so their shots are.
-_MOST_TO_GROUP = 30_000  # Finding near-duplicates takes time in the square of the items.
 _TRAINING = ("train", "training")
 
 
@@ -71,9 +70,6 @@ def duplicate_groups(items: Collection) -> Rows:
 
 
 def _lookalikes(items: Collection) -> Rows:
-    if len(items) > _MOST_TO_GROUP:
-        warn(f"With over {_MOST_TO_GROUP:,} items, splits do not keep near-duplicates together.")
-        return np.arange(len(items))
     duplicates = Duplicates(Space(items))
     return duplicates.groups(duplicates.points(items)).astype(np.intp)
 

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from topicgrove.numerics.projection import Points
 
 _BLOCK_CELLS = 4_000_000
+_LEAST_ROWS = 16  # With fewer, the time goes into reading the points.
 
 
 def product_blocks(queries: Points, points: Points) -> Iterator[tuple[slice, Points]]:
     """Runs of the queries, each with its dot products with all points."""
-    step = max(1, _BLOCK_CELLS // max(len(points), 1))
+    step = max(_LEAST_ROWS, _BLOCK_CELLS // max(len(points), 1))
     for first in range(0, len(queries), step):
         rows = slice(first, first + step)
         yield rows, queries[rows] @ points.T
