@@ -80,7 +80,7 @@ def test_known_subjects_join_their_leaves_and_unseen_ones_branch(kind, modes, tm
 
 
 def test_known_subjects_open_no_branch():
-    model = fitted()
+    model = fitted().set_params(max_iter=0)  # Sweeps would close a needless one again.
     n_topics = model.n_topics_
     assert model.partial_fit(part(LATER[~IS_UNSEEN[LATER]])).n_topics_ == n_topics
 
