@@ -7,7 +7,7 @@ import pytest
 def cluster(tmp_path_factory):
     """A scheduler and two one-thread worker processes on loopback. A killed one is replaced."""
     distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     options["local_directory"] = str(tmp_path_factory.mktemp("dask"))
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as local,

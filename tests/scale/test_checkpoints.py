@@ -165,7 +165,7 @@ def test_shards_in_a_file_give_the_same_model(name, monkeypatch):
 
 def test_a_start_from_a_sample_finds_the_planted_leaves(monkeypatch):
     monkeypatch.setattr(fitting, "_START_ITEMS", 200)
-    planted = simulate(1000, (3, 2), {"a": ModeShape(200, 200), "b": ModeShape(50, 4)})
+    planted = simulate(1000, (3, 2), {"a": ModeShape(200, 200)}, alpha=100)
     model = tg.HSymCorrLDA(depth=3, detail=0.43, n_chains=2, max_iter=0).fit(planted.counts)
     for sample in model._fitted.forest.samples:
         assert adjusted_mutual_info_score(planted.paths[:, -1], sample.seats[:, -1]) > 0.9

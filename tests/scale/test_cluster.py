@@ -6,6 +6,7 @@ import pytest
 from scale.planted import assert_as_on_threads, create, data
 
 import topicgrove as tg
+from topicgrove.storage.container import read_grove
 from topicgrove.training import cluster as spreading
 from topicgrove.training import shelf
 
@@ -78,6 +79,25 @@ def test_a_worker_killed_in_a_sweep_changes_nothing(name, fatal, cluster, capsys
     assert "A worker was lost" in capsys.readouterr().err
     assert_as_on_threads(name, model)
     cluster.client.wait_for_workers(2, timeout=120)
+
+
+def test_a_lost_cluster_leaves_a_checkpoint_of_all_sweeps(cluster, monkeypatch, tmp_path):
+    from distributed import Client
+
+    sweep, calls, name = spreading.Cluster.sweep, [], "symcorr-lda"
+
+    def losing(self, *arguments):
+        calls.append(1)
+        if len(calls) == 6:
+            client.close()
+        return sweep(self, *arguments)
+
+    monkeypatch.setattr(spreading.Cluster, "sweep", losing)
+    client = Client(cluster.address, set_as_default=False)
+    with pytest.raises(ConnectionError, match="scheduler is gone"):
+        create(name).fit(data(name), scheduler=client, checkpoint=tmp_path / "c")
+    assert len(read_grove(tmp_path / "c").sections("history")) == 5
+    assert_as_on_threads(name, create(name).fit(data(name), checkpoint=tmp_path / "c", resume=True))
 
 
 def test_workers_of_another_version_are_refused(cluster, monkeypatch):

@@ -33,12 +33,14 @@ class Network:
             self._processor = transformers.AutoImageProcessor.from_pretrained(
                 name, backend="pil", **self._source
             )
-            # The attention is named here because a configuration could name one to download.
+            # Transformers could otherwise download code: an attention that the configuration
+            # names, or kernels for a GPU.
             model, report = transformers.AutoModel.from_pretrained(
                 name,
                 dtype=torch.float32,
                 weights_only=True,
                 attn_implementation="eager",
+                use_kernels=False,
                 output_loading_info=True,
                 **self._source,
             )

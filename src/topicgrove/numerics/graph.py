@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from topicgrove.numerics.projection import Points
 
-MOST_EXACT = 50_000  # Up to so many items, comparing a query with each is about as quick.
+MOST_EXACT = 200_000  # Items. With fewer, the graph takes longer to build than it mostly saves.
 MISSING = -2.0  # Below any cosine.
 
 _LINKS = 16

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-_BLOCK = 2**22
+_BLOCK = 2**20
 
 
 def row_sums(counts: csr_array) -> NDArray[np.int64]:

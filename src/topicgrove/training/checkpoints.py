@@ -28,7 +28,10 @@ class Checkpoints:
             if resume:
                 warn(f"There is no checkpoint {path}, so the fit starts from the beginning.")
             return
-        found = read_grove(path)
+        try:
+            found = read_grove(path)
+        except InputError:
+            raise InputError(f"{path} is no sound checkpoint. Delete it to start again.") from None
         if not found.has("checkpoint"):
             raise InputError(f"{path} is a model, not a checkpoint. Give another name.")
         history = [record.number("seconds") for record in found.sections("history")]

@@ -5,11 +5,13 @@ states from some sweeps ago, and the calls since. When a worker is lost, the sha
 and those calls are replayed, which gives the same states.
 """
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +20,7 @@ from topicgrove import __version__, progress
 from topicgrove.errors import InputError
 from topicgrove.numerics.blas import one_thread
 from topicgrove.training.executor import Call, Executor, Work
-from topicgrove.training.interrupts import interruptible
+from topicgrove.training.interrupts import deferred, raise_if_pending
 
 T = TypeVar("T")
 
@@ -53,8 +55,13 @@ def connected(scheduler: Any) -> Iterator[Any]:
         raise InputError(
             f"Cannot reach the scheduler {scheduler!r:.80} ({error}). {cure}"
         ) from None
-    with client:
-        yield _checked(client)
+    log = logging.getLogger("distributed.client")  # It prints tracebacks of a lost scheduler.
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with client:
+            yield _checked(client)
+    finally:
+        log.disabled = was_disabled
 
 
 def _checked(client: Any) -> Any:
@@ -74,18 +81,22 @@ def _checked(client: Any) -> Any:
     return client
 
 
-def _threads_of(client: Any) -> list[str]:
+class _NoClusterError(ConnectionError):
+    pass
+
+
+def _threads_of(client: Any, waits: bool = True) -> list[str]:
     """A worker's address for each of its threads."""
-    deadline = time.monotonic() + _PATIENCE
-    for attempt in range(10**9):
-        if workers := client.nthreads():
-            return [address for address in sorted(workers) for _ in range(workers[address])]
-        if time.monotonic() > deadline:
-            break
-        if not attempt:
-            progress.note("Waiting for a worker to join the scheduler.")
+    deadline = time.monotonic() + _PATIENCE * waits
+    if not (workers := client.nthreads()) and waits:
+        progress.note("Waiting for a worker to join the scheduler.")
+    while not workers:
+        if time.monotonic() >= deadline:
+            raise _NoClusterError(f"The scheduler has had no worker for {_PATIENCE} seconds.")
+        raise_if_pending()
         time.sleep(_POLL)
-    raise ConnectionError(f"The scheduler has had no worker for {_PATIENCE} seconds. Start one.")
+        workers = client.nthreads()
+    return [address for address in sorted(workers) for _ in range(workers[address])]
 
 
 class _Parcel:
@@ -122,38 +133,65 @@ class Cluster:
     """An `Executor` for one set of shards. `map` runs here, on the local threads."""
 
     def __init__(self, client: Any, local: Executor) -> None:
-        self._client, self.map = client, local.map
+        self._client, self._local, self.map = client, local, local.map
         self.width = len(_threads_of(client))
         self._hands: list[_Hand] = []
         self._deal = 0
+        self._is_sweeping = False  # Only then may Ctrl-C end a wait, or a wait for workers begin.
 
     def sweep(self, shards: Sequence[Any], calls: Sequence[Call]) -> list[tuple[Any, list[Any]]]:
         inputs = [self._held(call.states) for call in calls]
 
         def attempt() -> list[tuple[Any, list[Any]]]:
+            if len(inputs[0].calls) >= _MOST_CALLS:
+                for held in inputs:
+                    self._copy(held)
+                if len(self._hands) < min(len(_threads_of(self._client)), len(shards)):
+                    self._deal_out(shards)  # Workers have joined, and now nothing is replayed.
             started = []
             for held, call in zip(inputs, calls, strict=True):
-                if len(held.calls) >= _MOST_CALLS:
-                    self._copy(held)
                 futures = self._submit(_sweep, self._placed(held), call.work, call.combine)
                 after = _Held(held.copy, [*held.calls, call.work], self._deal, futures)
                 started.append((after, self._each(_results, futures)))
             return [(after, self._gather(results)) for after, results in started]
 
-        with interruptible():
+        self._is_sweeping = True
+        try:
+            raise_if_pending()
             return self._surviving(shards, attempt)
+        finally:
+            self._is_sweeping = False
 
     def look(self, shards: Sequence[Any], states: Any, function: Callable[..., T]) -> list[T]:
         held = self._held(states)
-        parts = self._surviving(
-            shards, lambda: self._gather(self._submit(_look, self._placed(held), function, None))
-        )
+        try:
+            parts = self._surviving(
+                shards, lambda: self._gather(self._submit(_look, self._placed(held), function))
+            )
+        except _NoClusterError:
+            return self._local.look(shards, self._replayed(shards, held), function)
         return [result for part in parts for result in part]
 
     def fetch(self, shards: Sequence[Any], states: Any) -> Sequence[Any]:
         held = self._held(states)
+        try:
+            if held.calls:
+                self._surviving(shards, lambda: self._copy(held))
+        except _NoClusterError:
+            return self._replayed(shards, held)
+        return held.copy
+
+    def _replayed(self, shards: Sequence[Any], held: _Held) -> Sequence[Any]:
+        def replay(work: Work, at: int) -> Any:
+            return work(at, shards[at], held.copy[at])[0]
+
         if held.calls:
-            self._surviving(shards, lambda: self._copy(held))
+            progress.note(
+                f"The cluster is gone, so {len(held.calls)} sweeps are repeated here to save them."
+            )
+        while held.calls:
+            copy = list(self.map(partial(replay, held.calls[0]), range(len(shards))))
+            held.copy, held.calls = copy, held.calls[1:]
         return held.copy
 
     def release(self) -> None:
@@ -167,20 +205,23 @@ class Cluster:
         from distributed import KilledWorker
 
         for _ in range(_MOST_LOSSES):
+            if self._client.status != "running":
+                raise _NoClusterError("The scheduler is gone.")
             try:
-                if not self._hands:
-                    self._deal_out(shards)
-                return attempt()
+                with deferred():  # Dask's finalisers would swallow Ctrl-C, or leave data behind.
+                    if not self._hands:
+                        self._deal_out(shards)
+                    return attempt()
+            except _NoClusterError:
+                raise
             except (_WorkerLostError, CancelledError, KilledWorker, OSError):
-                if self._client.status != "running":
-                    raise ConnectionError("The scheduler is gone.") from None
                 progress.note("A worker was lost. Its work is done again.")
                 self._hands = []
                 time.sleep(_POLL)
-        raise ConnectionError(f"Workers were lost {_MOST_LOSSES} times in a row. See their logs.")
+        raise _NoClusterError(f"Workers were lost {_MOST_LOSSES} times in a row. See their logs.")
 
     def _deal_out(self, shards: Sequence[Any]) -> None:
-        addresses = _threads_of(self._client)
+        addresses = _threads_of(self._client, waits=self._is_sweeping)
         count = min(len(addresses), len(shards))
         cuts = np.arange(count + 1) * len(shards) // count
         self._deal += 1
@@ -207,6 +248,7 @@ class Cluster:
         held.calls = []
 
     def _send(self, content: Any, address: str) -> Any:
+        self._heed_ctrl_c()
         try:
             return self._client.scatter(_Parcel(content), address, hash=False, timeout=2 * _POLL)
         except Exception:  # Dask has many ways to say that the worker has gone.
@@ -230,12 +272,17 @@ class Cluster:
         contents = []
         for future in futures:
             while True:
+                self._heed_ctrl_c()
                 try:
                     contents.append(future.result(_POLL if not future.done() else None).content)
                     break
                 except TimeoutError:
                     self._check_workers(hand.address for hand in self._hands)
         return contents
+
+    def _heed_ctrl_c(self) -> None:
+        if self._is_sweeping:
+            raise_if_pending()
 
     def _check_workers(self, addresses: Iterable[str]) -> None:
         if not self._client.nthreads().keys() >= set(addresses):

@@ -31,11 +31,11 @@ def deferred() -> Iterator[None]:
     _gate = gate = _Gate()
 
     def handle(*_: object) -> None:
+        was_pending, gate.is_pending = gate.is_pending, True  # A finaliser may swallow the error.
         if gate.is_open:
             raise KeyboardInterrupt
-        if gate.is_pending:
+        if was_pending:
             raise Impatience
-        gate.is_pending = True
 
     signal.signal(signal.SIGINT, handle)
     try:
@@ -60,6 +60,12 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         gate.is_open = False
+
+
+def raise_if_pending() -> None:
+    """For a long part of a step that waits in code which Ctrl-C must not break into."""
+    with interruptible():
+        pass
 
 
 def _is_main() -> bool:

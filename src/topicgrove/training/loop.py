@@ -75,7 +75,7 @@ def train(
                     save()
                 if watch and len(history) % watch.every == 0 and watch.is_done(len(history), state):
                     break
-    except KeyboardInterrupt as stop:
+    except (KeyboardInterrupt, ConnectionError) as stop:  # A cluster is lost in `sweep` alone.
         if keep and not isinstance(stop, Impatience) and save():
             progress.note(f"{keep.checkpoints.path} holds {len(history):,} sweeps, for --resume.")
         raise

@@ -11,6 +11,7 @@ from topicgrove.data.modes import MAX_ITEM_TOKENS
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.flat.state import SYMMETRIC, Coupling, Doubles
+from topicgrove.numerics.sums import row_sums
 
 MAX_TOPICS = 10_000
 MAX_CELLS = 2**28  # Words × topics × chains: a gigabyte.
@@ -77,7 +78,7 @@ class Settings:
 
     def priors(self, source: str, bags: Mapping[str, csr_array]) -> Priors:
         checks.check_bags(source, bags)
-        longest = max((b.sum(axis=1, dtype=np.int64).max() for b in bags.values()), default=0)
+        longest = max((row_sums(b).max() for b in bags.values()), default=0)
         if longest > MAX_ITEM_TOKENS:  # Only merged modes can get here. Items count in float32.
             raise InputError(
                 f"{source} has an item with {longest:,} tokens in all its modes, and LDA takes "

@@ -50,12 +50,7 @@ def grow_forest(
     with run.executor() as executor, compile_note():
         with progress.task("Finding a first tree"):
             problem, clouds, starts = _pose(items, bags, settings, run, executor)
-        chosen = _fitted_bags(bags, problem.priors)
-
-        def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
-            chains = advance(problem, chains, _SETTLING_SWEEPS + sweep, executor)
-            first = chains[0]
-            return chains, {"log_likelihood": first.log_likelihood, "nodes": len(first.tree.ids)}
+        chosen = fitted_bags(bags, problem.priors)
 
         def forest(chains: list[Chain]) -> Forest:
             samples = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
@@ -65,7 +60,7 @@ def grow_forest(
             return {"chains": [chain_state(fetched(problem, chain, executor)) for chain in chains]}
 
         chains, history = train(
-            step,
+            partial(step, problem, executor),
             _first_chains(problem, starts, settings, run, executor),
             max_iter=settings.max_iter,
             tol=settings.tol,
@@ -84,8 +79,7 @@ def _pose(
     executor: Executor,
 ) -> tuple[Problem, dict[str, Cloud], Callable[[int], Ids]]:
     """Also returns what gives a chain its first paths. A large collection starts from a sample."""
-    n_words = sum(counts.shape[1] for counts in bags.values())
-    max_nodes = min(_MAX_LEVEL_NODES, _TABLE_CELLS // ((n_words or 1) * (settings.depth - 1)))
+    max_nodes = most_nodes(bags, settings.depth)
     rows = np.sort(np.random.default_rng(run.seed).permutation(len(items))[:_START_ITEMS])
     sample = items if len(rows) == len(items) else items.take(rows)
     clusters, clouds, leaves = [], {}, None
@@ -104,9 +98,7 @@ def _pose(
             settings.depth, size=n_tokens, dtype=np.uint8
         )
         seated = Sample(clusters[chain].astype(np.int32), levels)
-        forest = Forest(
-            sample, _fitted_bags(bags, priors), clouds, [seated], seated.seats.max() + 1
-        )
+        forest = Forest(sample, fitted_bags(bags, priors), clouds, [seated], seated.seats.max() + 1)
         found = forest.likeliest(items)[0][:, 0].astype(np.int64)
         found[rows] = clusters[chain]
         return found
@@ -129,13 +121,32 @@ def _first_chains(
                 range(settings.n_chains),
             )
         )
-        # A sequential start seats the items. Given paths stay put until levels suit them.
-        for sweep in range(1 if sequential else _SETTLING_SWEEPS):
-            chains = advance(problem, chains, sweep, executor, move=sequential)
+        if sequential:  # This seats the items.
+            return advance(problem, chains, 0, executor)
+        return settled(problem, chains, executor)
+
+
+def settled(problem: Problem, chains: list[Chain], executor: Executor) -> list[Chain]:
+    """Given paths stay put until levels suit them."""
+    for sweep in range(_SETTLING_SWEEPS):
+        chains = advance(problem, chains, sweep, executor, move=False)
     return chains
 
 
-def _fitted_bags(bags: Mapping[str, csr_array], priors: Priors) -> dict[str, Bag]:
+def step(
+    problem: Problem, executor: Executor, chains: list[Chain], sweep: int
+) -> tuple[list[Chain], Record]:
+    chains = advance(problem, chains, _SETTLING_SWEEPS + sweep, executor)
+    return chains, {"log_likelihood": chains[0].log_likelihood, "nodes": len(chains[0].tree.ids)}
+
+
+def most_nodes(bags: Mapping[str, csr_array], depth: int) -> int:
+    """At each level."""
+    n_words = sum(counts.shape[1] for counts in bags.values())
+    return min(_MAX_LEVEL_NODES, _TABLE_CELLS // ((n_words or 1) * (depth - 1)))
+
+
+def fitted_bags(bags: Mapping[str, csr_array], priors: Priors) -> dict[str, Bag]:
     ends = np.cumsum([counts.shape[1] for counts in bags.values()], dtype=int)
     each = map(Bag, np.split(priors.base, ends), priors.mass.tolist(), priors.weights.tolist())
     return dict(zip(bags, each, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,19 +23,13 @@ from topicgrove.models.tree.chains import (
     Chain,
     Fixed,
     Problem,
-    advance,
     cut_shards,
     fetched,
     plant,
     to_sample,
 )
 from topicgrove.models.tree.embedding import embed
-from topicgrove.models.tree.fitting import (
-    _MAX_LEVEL_NODES,
-    _SETTLING_SWEEPS,
-    _TABLE_CELLS,
-    _fitted_bags,
-)
+from topicgrove.models.tree.fitting import fitted_bags, most_nodes, settled, step
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
@@ -63,16 +58,13 @@ def add_items(
     check_bags(items.source, bags)
     clouds, n_old = fitted.forest.clouds, len(fitted.paths)
     priors = settings.priors(bags, clouds, None)
-    forest = replace(fitted.forest, items=items, bags=_fitted_bags(bags, priors))
+    forest = replace(fitted.forest, items=items, bags=fitted_bags(bags, priors))
     points = {name: c.points(items.vector_modes[name].vectors) for name, c in clouds.items()}
     old, new = (Observed(bags, points).take(rows) for rows in (slice(n_old), slice(n_old, None)))
-    max_nodes = min(
-        _MAX_LEVEL_NODES, _TABLE_CELLS // ((len(priors.base) or 1) * (settings.depth - 1))
-    )
     shards = cut_shards(
         list(new.counts.values()), _weighted(forest, new), 1 if priors.serial else None
     )
-    problem = Problem(*shards, priors, max_nodes, run.seed)
+    problem = Problem(*shards, priors, most_nodes(bags, settings.depth), run.seed)
 
     with run.executor() as executor, compile_note():
         with progress.task("Seating the new items"):
@@ -89,12 +81,9 @@ def add_items(
             problem = problem._replace(fixed=fixed)
             chains = _settled(problem, starts, executor)
 
-        def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
-            chains = advance(problem, chains, _SETTLING_SWEEPS + sweep, executor)
-            first = chains[0]
-            return chains, {"log_likelihood": first.log_likelihood, "nodes": len(first.tree.ids)}
-
-        chains, history = train(step, chains, max_iter=settings.max_iter, tol=settings.tol)
+        chains, history = train(
+            partial(step, problem, executor), chains, max_iter=settings.max_iter, tol=settings.tol
+        )
         added = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
     return _grown(fitted, forest, added), history
 
@@ -129,9 +118,7 @@ def _first_paths(
 
 def _settled(problem: Problem, starts: Sequence[Ids], executor: Executor) -> list[Chain]:
     chains = [plant(problem, chain, paths) for chain, paths in enumerate(starts)]
-    for sweep in range(_SETTLING_SWEEPS):
-        chains = advance(problem, chains, sweep, executor, move=False)
-    return chains
+    return settled(problem, chains, executor)
 
 
 def _weighted(forest: Forest, items: Observed) -> Points:
