@@ -16,7 +16,7 @@ MODELS = {
 
 @pytest.fixture
 def topics(run, monkeypatch, tmp_path):
-    def open_model(path, output):
+    def open_model(path, output, reads):
         return SimpleNamespace(topics_=MODELS[path])
 
     monkeypatch.setattr("topicgrove.cli.topics.open_model", open_model)
