@@ -33,7 +33,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Without the extras, the tests of encoders, segmenters and videos are skipped.
+# Without the extras, the tests of encoders, segmenters, videos and the cluster are skipped.
 extras: $(VENV)/.installed-extras
 
 $(BIN)/python:
