@@ -16,6 +16,7 @@ from topicgrove.data.modes import TokenMode
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.featurizer import fit_features
 from topicgrove.models import checks
+from topicgrove.numerics.sums import row_sums
 from topicgrove.readers.memory import as_collection
 from topicgrove.training.executor import count_jobs
 
@@ -128,7 +129,7 @@ def hide_half(items: Collection, mode: str, *, seen: int | None = None, seed: in
 
     With `seen`, the same tokens are hidden, and only so many of the others stay, drawn at random.
     """
-    lengths = token_mode(items, mode).counts.sum(axis=1, dtype=np.int64)
+    lengths = row_sums(token_mode(items, mode).counts)
     rows = np.repeat(np.arange(len(items)), lengths)
     positions = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     hidden = positions % 2 == 1

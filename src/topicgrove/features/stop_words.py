@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from functools import cache, lru_cache
 
-import numpy as np
 import regex
 import stopwordsiso
 
 from topicgrove.data.modes import TokenMode
+from topicgrove.numerics.sums import column_sums
 
 _ENGLISH = {"en", "english"}
 _SEGMENTED = {"jieba": "zh", "sudachi": "ja"}
@@ -45,7 +45,7 @@ def choose_language(name: str, mode: TokenMode, segmenter: str | None) -> str:
     The words overrule a name that only looks like a language, as `it_ticket` does.
     """
     totals: Counter[str] = Counter()
-    counts = mode.counts.sum(axis=0, dtype=np.int64).tolist()
+    counts = column_sums(mode.counts).tolist()
     for word, count in zip(mode.vocabulary, counts, strict=True):
         if count and not is_bare(word):
             totals[fold(word)] += count

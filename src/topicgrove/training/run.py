@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from topicgrove.storage.section import Section
 from topicgrove.training.checkpoints import Checkpoints
 from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Keep, State, Watch
@@ -17,6 +18,14 @@ class Run:
     watch: Watch[Any] | None = None  # It looks at an `answers.mixture.Mixture`.
     client: Any = None  # Dask's.
     checkpoints: Checkpoints | None = None
+
+    def saved_chains(self, n_chains: int) -> list[Section]:
+        """Each chain's part of the checkpoint to resume. Empty in a fit that starts afresh."""
+        if not (self.checkpoints and (saved := self.checkpoints.state)):
+            return []
+        parts = saved.sections("chains")
+        saved.require(len(parts) == n_chains, "chains", "must be as many as n_chains")
+        return parts
 
     def keep(self, to_state: Callable[[State], Mapping[str, Any]]) -> Keep[State] | None:
         return None if self.checkpoints is None else Keep(self.checkpoints, to_state)

@@ -16,7 +16,7 @@ from topicgrove.models.flat.chains import (
     begin,
     learn_priors,
 )
-from topicgrove.models.flat.resuming import chain_from, chain_state, saved_chains
+from topicgrove.models.flat.resuming import chain_from, chain_state
 from topicgrove.models.flat.settings import Priors, Settings
 from topicgrove.models.flat.shards import cut_shards
 from topicgrove.models.flat.table import TopicTable
@@ -55,7 +55,9 @@ def sample_tables(
         n_flags = len(bags) * (len(bags) > 1)
         chains = [
             begin(problem, number) if part is None else chain_from(problem, number, part, n_flags)
-            for number, part in enumerate(saved_chains(run, settings.n_chains))
+            for number, part in enumerate(
+                run.saved_chains(settings.n_chains) or [None] * settings.n_chains
+            )
         ]
         chains, history = train(
             step,

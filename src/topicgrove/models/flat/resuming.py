@@ -1,6 +1,5 @@
 """A flat model's chains in a checkpoint. Tokens are in one row, so the cuts may differ later."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +9,6 @@ from topicgrove.models.flat.chains import Chain, Problem, counted
 from topicgrove.models.flat.settings import PRIOR_RANGE
 from topicgrove.models.flat.state import Assignments
 from topicgrove.storage.section import Section
-from topicgrove.training.run import Run
-
-
-def saved_chains(run: Run, n_chains: int) -> Sequence[Section | None]:
-    if not (run.checkpoints and (saved := run.checkpoints.state)):
-        return [None] * n_chains
-    parts = saved.sections("chains")
-    saved.require(len(parts) == n_chains, "chains", "must be as many as n_chains")
-    return parts
 
 
 def chain_state(problem: Problem, chain: Chain) -> dict[str, Any]:

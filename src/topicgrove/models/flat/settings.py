@@ -85,12 +85,8 @@ class Settings:
                 f"{MAX_ITEM_TOKENS:,}. Split it into several items."
             )
         widths = {name: bag.shape[1] for name, bag in bags.items()}
-        if (cells := sum(widths.values()) * self.n_components * self.n_chains) > MAX_CELLS:
-            raise InputError(
-                f"{source} has {sum(widths.values()):,} words, so its topics would take {cells:,} "
-                f"numbers, and the limit is {MAX_CELLS:,}. Give fewer --topics, or drop rare words "
-                "with --min-df."
-            )
+        n_columns = self.n_components * self.n_chains
+        checks.check_cells(source, sum(widths.values()), n_columns, MAX_CELLS)
         etas = checks.per_mode("eta", self.eta, bags, *PRIOR_RANGE)
         masses = checks.per_mode("mode_masses", self.mode_masses, bags, *PRIOR_RANGE)
         for name in etas.keys() & masses:

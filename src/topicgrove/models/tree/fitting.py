@@ -109,9 +109,7 @@ def _pose(
 def _first_chains(
     problem: Problem, starts: Callable[[int], Ids], settings: Settings, run: Run, executor: Executor
 ) -> list[Chain]:
-    if run.checkpoints and (saved := run.checkpoints.state):
-        parts = saved.sections("chains")
-        saved.require(len(parts) == settings.n_chains, "chains", "must be as many as n_chains")
+    if parts := run.saved_chains(settings.n_chains):
         return list(executor.map(partial(chain_from, problem), parts))
     sequential = settings.start == "sequential"
     with progress.task("Seating the items"):

@@ -16,7 +16,7 @@ from topicgrove.models.flat.counting import word_lists
 from topicgrove.models.flat.pachinko.kernels import make_room, sweep_layers
 from topicgrove.models.flat.pachinko.state import Layers
 from topicgrove.models.flat.priors import Histogram, learn_asymmetric
-from topicgrove.models.flat.resuming import chain_from, chain_state, saved_chains
+from topicgrove.models.flat.resuming import chain_from, chain_state
 from topicgrove.models.flat.settings import PRIOR_RANGE, Priors, Settings
 from topicgrove.models.flat.shards import Swept, cut_shards, own_counts
 from topicgrove.models.flat.state import Assignments, Frozen, Shard
@@ -60,7 +60,9 @@ def sample_layers(
                 _resumed(problem, number, part, n_supers)
                 if part
                 else _begin(first, number, n_supers, start)
-                for number, part in enumerate(saved_chains(run, settings.n_chains))
+                for number, part in enumerate(
+                    run.saved_chains(settings.n_chains) or [None] * settings.n_chains
+                )
             ]
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
