@@ -100,7 +100,8 @@ def _command() -> Any:
 
 def _run(arguments: Sequence[str] | None) -> int:
     try:
-        _command()(arguments, prog_name="topicgrove")
+        # On Windows, Typer would turn a pattern such as "part-*.csv" into several arguments.
+        _command()(arguments, prog_name="topicgrove", windows_expand_args=False)
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date, timedelta
 
 from topicgrove.errors import InputError, warn
 
@@ -52,7 +52,7 @@ def _length(parsed: _Parsed) -> str:
 def _readable(times: Sequence[str | None]) -> _Parsed:
     parsed = {}
     for text in set(times) - {None}:
-        with suppress(ValueError, OverflowError, OSError):
+        with suppress(ValueError, OverflowError):
             parsed[text] = _parse(str(text))
     return parsed
 
@@ -82,7 +82,8 @@ def _parse(text: str) -> tuple[date, int]:
     seconds = float(text)
     if abs(seconds) < 1e8:  # Before 1973, a bare number is more likely something else.
         raise ValueError(text)
-    return datetime.fromtimestamp(seconds / (1000 if abs(seconds) > 1e11 else 1), UTC).date(), _DAY
+    seconds /= 1000 if abs(seconds) > 1e11 else 1
+    return date(1970, 1, 1) + timedelta(seconds=seconds), _DAY  # Windows converts none before 1970.
 
 
 def _years(length: int) -> Callable[[date], tuple[int, str]]:
