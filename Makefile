@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 PYTEST := OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive \
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-plain test-kernels lint extras
+.PHONY: demo test test-plain test-kernels test-wheel lint extras
 
 demo: $(VENV)/.installed
 	$(BIN)/topicgrove fit examples/openmoji/data.csv -o openmoji.grove
@@ -26,6 +26,10 @@ test-plain: $(VENV)/.installed-dev
 test-kernels: $(VENV)/.installed-dev
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(CURDIR)/.kernels_cache" $(PYTEST) -m kernels \
 		-o cache_dir=.kernels_cache/pytest
+
+# Builds the wheel, and runs the main job from a new environment outside the checkout.
+test-wheel:
+	$(PYTHON) tests/install/check_install.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
