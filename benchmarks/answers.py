@@ -8,8 +8,8 @@ import numpy as np
 from common import best_ami, featurised, held_out_score, hide_tags, parser, report, scored_tags
 
 import topicgrove as tg
+from topicgrove.data.modes import map_words
 from topicgrove.evaluation import mean_average_precision, tag_scores
-from topicgrove.features.vocabulary import map_words
 
 
 def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 import topicgrove as tg
+from topicgrove.data.modes import map_words
 from topicgrove.evaluation import featurise, held_out_log_likelihood, hide_tokens, label_agreement
-from topicgrove.features.vocabulary import map_words
 
 PHOTO_SETS = ("corel5k", "ucmerced", "openmoji")
 

@@ -2,12 +2,20 @@
 
 import io
 import struct
+from contextlib import closing
 from xml.sax.saxutils import escape
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
+from topicgrove.readers.locations import Pictures
+
 FORMATS = {"jpg": "JPEG", "png": "PNG", "webp": "WEBP", "tif": "TIFF", "gif": "GIF", "bmp": "BMP"}
+
+
+def open_picture(path):
+    with closing(Pictures([path])) as pictures:
+        return pictures.open(0)
 
 
 def picture(suffix="jpg", image=None, **options):

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from topicgrove.models.lsi.estimators import LSI
     from topicgrove.models.registry import load
     from topicgrove.models.tree.estimators import HLDA, HCorrLDA, HSymCorrLDA
-    from topicgrove.readers.bitext import read_bitext
+    from topicgrove.readers.bitext.files import read_bitext
     from topicgrove.readers.source import read
     from topicgrove.sidecars.writing import undo_xmp, write_xmp
 
@@ -92,7 +92,7 @@ _HOMES = {
     "TopicList": "data.topics",
     "TopicTree": "data.topics",
     "read": "readers.source",
-    "read_bitext": "readers.bitext",
+    "read_bitext": "readers.bitext.files",
     "inspect": "features.summary",
     "write_xmp": "sidecars.writing",
     "undo_xmp": "sidecars.writing",

@@ -12,8 +12,8 @@ import pytest
 import topicgrove as tg
 from topicgrove.data.alignments import Alignments
 from topicgrove.evaluation import alignment_scores
-from topicgrove.readers import lines
-from topicgrove.readers.bitext import as_bitext, as_sentences, warn_of_unusable
+from topicgrove.readers.bitext.memory import as_bitext, as_sentences, warn_of_unusable
+from topicgrove.readers.files import lines
 
 PAIRS = [(["la", "mer"], ["the", "sea"]), (["Été"], ["summer", "."])]
 TEXT = "la mer ||| the sea\nÉté ||| summer .\n"

@@ -7,7 +7,7 @@ from answers.albums import album
 import topicgrove as tg
 from topicgrove.evaluation import splits
 from topicgrove.evaluation.runs import Runs, data_key
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 from topicgrove.readers.memory import as_collection
 
 

@@ -6,7 +6,7 @@ from features.samples import dense, photos, stripes
 
 from topicgrove import InputError
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 
 
 def fit(collection):

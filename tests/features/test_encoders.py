@@ -14,7 +14,7 @@ from topicgrove import progress
 from topicgrove.data.modes import VectorMode
 from topicgrove.features import encoders
 from topicgrove.features.encoders import encode_texts, has_text_side
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 
 
 def fit(collection):
@@ -44,8 +44,8 @@ def test_cached_pictures_and_the_configuration_need_no_torch(tmp_path, tiny_clip
     (tmp_path / "t.csv").write_text("image\n0.png\n1.png\n")
     script = """
 import sys, topicgrove as tg
-from topicgrove.features import encoders, featurizer
-_, fitted = featurizer.fit_features(tg.read("t.csv", features=sys.argv[1]), seed=0, n_jobs=1)
+from topicgrove.features import encoders, fitting
+_, fitted = fitting.fit_features(tg.read("t.csv", features=sys.argv[1]), seed=0, n_jobs=1)
 assert fitted.modes["tiny-clip"].present.all() and encoders.has_text_side(sys.argv[1])
 assert "torch" not in sys.modules
 """

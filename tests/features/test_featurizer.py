@@ -6,7 +6,8 @@ from features.samples import dense, items, matrix, photos, words
 
 from topicgrove import InputError, TopicgroveWarning
 from topicgrove.data.options import ReadOptions
-from topicgrove.features.featurizer import Featurizer, fit_features
+from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.fitting import fit_features
 from topicgrove.storage.container import read_grove, write_grove
 
 

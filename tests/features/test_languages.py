@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 import topicgrove as tg
-from topicgrove.features.featurizer import Featurizer, fit_features
+from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.fitting import fit_features
 from topicgrove.features.queries import query_words
-from topicgrove.readers import segmenters
 from topicgrove.readers.memory import as_collection
-from topicgrove.readers.tokenizer import tokenize
+from topicgrove.readers.words import segmenters
+from topicgrove.readers.words.tokenizer import tokenize
 from topicgrove.storage.container import read_grove, write_grove
 
 GERMAN = "der Mann und die Katze sind in dem Garten"

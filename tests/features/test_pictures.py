@@ -3,12 +3,12 @@ import os
 
 import numpy as np
 import pytest
-from photo_files import dng, exif, picture
+from photo_files import dng, exif, open_picture, picture
 from PIL import Image, JpegImagePlugin
 
 from topicgrove.features import pictures
 from topicgrove.features.pictures import decode
-from topicgrove.readers.locations import UnreadablePictureError, open_picture
+from topicgrove.readers.locations import UnreadablePictureError
 
 AREA = (100, 10_000)
 

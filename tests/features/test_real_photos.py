@@ -3,7 +3,7 @@ import pytest
 from sklearn.preprocessing import normalize
 
 import topicgrove as tg
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 
 
 @pytest.mark.parametrize("feature", ["sift", "color"])

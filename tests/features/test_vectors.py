@@ -6,7 +6,8 @@ from features.samples import items, words
 
 import topicgrove as tg
 from topicgrove.data.modes import VectorMode
-from topicgrove.features.featurizer import Featurizer, fit_features
+from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.fitting import fit_features
 from topicgrove.storage.collection import collection_from, collection_state, fingerprint
 from topicgrove.storage.container import read_grove, write_grove
 

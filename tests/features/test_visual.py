@@ -8,7 +8,7 @@ from PIL import Image
 
 from topicgrove import InputError, TopicgroveWarning
 from topicgrove.features import patches, visual
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 
 
 def fit(collection, seed=0, n_jobs=2):

@@ -2,8 +2,9 @@ import pytest
 from features.samples import matrix, words
 
 from topicgrove import InputError
+from topicgrove.data.modes import map_words
 from topicgrove.data.options import ReadOptions
-from topicgrove.features.vocabulary import choose_vocabulary, map_words
+from topicgrove.features.vocabulary import choose_vocabulary
 
 ARTICLES = [f"the report topic{n % 3} once{n}" for n in range(60)]
 

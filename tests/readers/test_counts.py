@@ -264,6 +264,14 @@ def test_repeated_words_are_joined(write):
     assert bags(items) == [{"a": 4, "b": 1, "c": 7}]
 
 
+def test_joining_repeated_words_leaves_the_given_matrix_alone():
+    given = sparse.csr_array(np.array([[1, 2, 3], [4, 0, 5]], np.int32))
+    with pytest.warns(TopicgroveWarning, match="repeats 'a'"):
+        items = tg.read(counts=given, vocabulary=["a", "b", "a"])
+    assert bags(items) == [{"a": 4, "b": 2}, {"a": 9}]
+    assert given.toarray().tolist() == [[1, 2, 3], [4, 0, 5]]
+
+
 @pytest.mark.parametrize("name", [*WRITERS, "vocab.txt"])
 def test_a_mutated_file_is_read_or_refused(write, name):
     rng, refused = random.Random(name), 0

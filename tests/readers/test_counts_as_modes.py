@@ -3,7 +3,7 @@ import pytest
 
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 
 ROWS = "2 0:1 2:2\n0\n2 1:4 2:1\n"
 

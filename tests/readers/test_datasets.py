@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pyarrow as pa
 import pytest
+from photo_files import open_picture
 from pyarrow import parquet
 from reference import downloads
 from reference.downloads import generate, picture, tokens, write
@@ -14,7 +15,7 @@ from reference.downloads import generate, picture, tokens, write
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
 from topicgrove.readers.datasets import coco
-from topicgrove.readers.locations import open_picture, picture_exists
+from topicgrove.readers.locations import picture_exists
 
 HOLDS = {
     "imagefolder": "picture tags text label",

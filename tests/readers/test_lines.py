@@ -7,7 +7,7 @@ import lzma
 import pytest
 
 from topicgrove.errors import InputError
-from topicgrove.readers.lines import decode_text, file_encoding, text_lines
+from topicgrove.readers.files.lines import decode_text, file_encoding, text_lines
 
 WESTERN = "id,tags\r\n1,café\n2,Straße größe\r3,“niño” à l’été… 5 €, ação, 20 °C, ¿qué?\n"
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]

@@ -8,19 +8,19 @@ from contextlib import closing, suppress
 
 import pyarrow as pa
 import pytest
+from photo_files import open_picture
 from pyarrow import parquet
 from reference.downloads import generate, picture, tar, tokens, webdataset, write
 
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
-from topicgrove.readers import packed
-from topicgrove.readers.datasets.embedded import picture_names, picture_references
+from topicgrove.readers.files import packed
 from topicgrove.readers.locations import (
     Pictures,
     UnreadablePictureError,
-    open_picture,
     picture_exists,
 )
+from topicgrove.readers.tables.embedded import picture_names, picture_references
 
 JPEG = picture(0)
 

@@ -8,8 +8,8 @@ from photo_files import packet, picture, tags, write
 
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
-from topicgrove.readers.photos.files import walk
-from topicgrove.readers.photos.folder_names import labels_and_splits
+from topicgrove.readers.files.folder_names import labels_and_splits
+from topicgrove.readers.files.folders import walk
 
 pytestmark = pytest.mark.filterwarnings("error::topicgrove.errors.TopicgroveWarning")
 

@@ -11,13 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from photo_files import open_picture
 from scipy.sparse import csr_array
 
 import topicgrove as tg
 from topicgrove.data.modes import TokenMode, VectorMode
-from topicgrove.readers import lines, table
+from topicgrove.readers import table
+from topicgrove.readers.files import lines
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.locations import open_picture
 from topicgrove.readers.tables import arrow, sheets
 from topicgrove.readers.tables.shards import read_shards
 

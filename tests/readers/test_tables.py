@@ -12,7 +12,8 @@ import polars as pl
 import pytest
 
 import topicgrove as tg
-from topicgrove.readers import counting, lines
+from topicgrove.readers import matrices
+from topicgrove.readers.files import lines
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -293,8 +294,8 @@ def test_a_cell_may_be_longer_than_the_csv_modules_limit(table):
     [
         (lines, "MAX_LINE_CHARACTERS", "line 3: the line has over"),
         (lines, "MAX_FILE_CHARACTERS", "has over 5 characters"),
-        (counting, "MAX_ITEM_TOKENS", "line 3: the item has 6 tokens"),
-        (counting, "MAX_MODE_TOKENS", "line 3: the items have over"),
+        (matrices, "MAX_ITEM_TOKENS", "line 3: the item has 6 tokens"),
+        (matrices, "MAX_MODE_TOKENS", "line 3: the items have over"),
     ],
 )
 def test_limits(table, monkeypatch, module, limit, message):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from topicgrove.readers.tokenizer import tokenize
+from topicgrove.readers.words.tokenizer import tokenize
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from features.samples import photos
 
 import topicgrove as tg
 from topicgrove.features import describing, spreading
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 from topicgrove.features.patches import Color
-from topicgrove.readers.locations import reference
+from topicgrove.readers.files.packed import reference
 
 
 def featurise(collection, client=None):

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 import topicgrove as tg
 from topicgrove.errors import InputError
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 from topicgrove.models.checks import check_bags, chosen_pivot
 from topicgrove.models.tree import forest, naming, priors, simulate
 from topicgrove.models.tree.gaussian import choose_cloud

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.readers.labels import SEPARATOR
+from topicgrove.data.labels import SEPARATOR
 
 Positions = NDArray[np.intp]
 

@@ -96,8 +96,8 @@ def align(
         estimator = open_model(using, jobs, reads="bitext")
 
     from topicgrove.evaluation.links import score_against
-    from topicgrove.readers.bitext import read_bitext
-    from topicgrove.readers.links import read_gold
+    from topicgrove.readers.bitext.files import read_bitext
+    from topicgrove.readers.bitext.links import read_gold
 
     bitext = read_bitext(source, target, documents=documents, encoding=encoding)
     truth = None if gold is None else read_gold(gold, len(bitext), gold_lines)

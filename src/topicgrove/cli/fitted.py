@@ -98,7 +98,7 @@ def read_pairs(
     source: str | None, documents: str | None, reading: dict[str, Any]
 ) -> "Bitext | None":
     """The same for a bilingual model."""
-    from topicgrove.readers.bitext import read_bitext
+    from topicgrove.readers.bitext.files import read_bitext
 
     if others := {name: value for name, value in reading.items() if name != "encoding"}:
         raise InputError(

@@ -86,3 +86,23 @@ class VectorMode:
 
 
 Mode = TokenMode | VectorMode
+
+
+def map_words(mode: TokenMode, vocabulary: tuple[str, ...]) -> csr_array:
+    """The mode's counts over another vocabulary, matched by word. Unknown words are dropped."""
+    if mode.vocabulary == vocabulary:
+        return mode.counts
+    positions = {word: position for position, word in enumerate(vocabulary)}
+    targets = np.array([positions.get(word, -1) for word in mode.vocabulary], np.int32)
+    known = np.flatnonzero(targets >= 0)
+    part = mode.counts[:, known]
+    counts = csr_array(
+        (part.data, targets[known][part.indices], part.indptr), shape=(len(mode), len(vocabulary))
+    )
+    counts.sum_duplicates()
+    return counts
+
+
+def numbered_words(width: int) -> tuple[str, ...]:
+    """The vocabulary of columns that have no words of their own."""
+    return tuple(map(str, range(width)))

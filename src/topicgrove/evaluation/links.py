@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from topicgrove.data.alignments import Alignments
-from topicgrove.readers.links import Gold, read_gold, read_links
+from topicgrove.readers.bitext.links import Gold, read_gold, read_links
 
 
 class AlignmentScores(NamedTuple):

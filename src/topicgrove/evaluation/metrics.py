@@ -12,9 +12,9 @@ from sklearn.preprocessing import normalize
 
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
+from topicgrove.data.modes import map_words
 from topicgrove.errors import InputError
 from topicgrove.evaluation.splits import HeldOut, hide_half, token_mode
-from topicgrove.features.vocabulary import map_words
 from topicgrove.models import checks
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.memory import as_collection

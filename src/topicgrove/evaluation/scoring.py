@@ -15,9 +15,9 @@ from topicgrove.answers.mixture import Mixture
 from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
 from topicgrove.data.comparison import AT_LEVEL
+from topicgrove.data.labels import SEPARATOR
 from topicgrove.evaluation import metrics, topic_metrics
 from topicgrove.evaluation.splits import HeldOut, Split, hide_half, hide_tokens
-from topicgrove.readers.labels import SEPARATOR
 
 HIDDEN_TAGS = 0.2
 SUGGESTED_TAGS = 5

@@ -14,7 +14,7 @@ from topicgrove.answers.space import Space
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.errors import InputError, did_you_mean
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 from topicgrove.models import checks
 from topicgrove.numerics.sums import row_sums
 from topicgrove.readers.memory import as_collection

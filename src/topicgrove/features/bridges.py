@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.text import listed
 from topicgrove.errors import warn
-from topicgrove.readers.table import listed
 
 
 def warn_of_separate_modes(collection: Collection) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.joining import joined, numbered_on, unseen, widened
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import TokenMode, map_words
 from topicgrove.errors import warn
-from topicgrove.features.featurizer import Featurizer, FittedMode
-from topicgrove.features.vocabulary import choose_vocabulary, map_words
+from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.tokens import FittedMode
+from topicgrove.features.vocabulary import choose_vocabulary
 from topicgrove.features.wording import cut_alike
-from topicgrove.readers.embeddings import DEFAULT_NAME
+from topicgrove.readers.items.embeddings import DEFAULT_NAME
 
 Vocabularies = Mapping[str, tuple[str, ...]]
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.data.text import printable
+from topicgrove.data.text import counted, printable
 from topicgrove.errors import InputError, warn
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.describing import Describer, Descriptors, describe_files
@@ -67,7 +67,7 @@ def describing(
     verb: str = "Describing",
 ) -> Iterator[_Describe]:
     """One progress bar, one trim of the cache and one warning, however many calls are made."""
-    with progress.task(f"{verb} {_pictures(total)}", total) as advance:
+    with progress.task(f"{verb} {counted(total, 'picture')}", total) as advance:
         describe = _Describe(collection, describers, n_jobs, advance)
         try:
             yield describe
@@ -77,15 +77,11 @@ def describing(
     if failures := [failure for _, failure in sorted(describe.unreadable.items())]:
         more = len(failures) - _NAMED_IN_WARNING
         warn(
-            f"{collection.source}: cannot read {len(failures):,} of {_pictures(total)}: "
+            f"{collection.source}: cannot read {len(failures):,} of {counted(total, 'picture')}: "
             + "; ".join(failures[:_NAMED_IN_WARNING])
             + (f"; and {more:,} more" if more > 0 else "")
             + ". Such items keep their other modes; --strict stops instead."
         )
-
-
-def _pictures(count: int) -> str:
-    return f"{count:,} picture{'' if count == 1 else 's'}"
 
 
 def rows_with_pictures(collection: Collection) -> list[int]:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.features.stop_words import fold, is_bare, named_language, stop_list
-from topicgrove.readers.tokenizer import normalise, tokenize
+from topicgrove.readers.words.tokenizer import normalise, tokenize
 
 _SEPARATOR = re.compile(r"""[,;"“”„«»「」，、；،]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _indexes: "WeakKeyDictionary[TokenMode, _Index]" = WeakKeyDictionary()

@@ -1,66 +1,23 @@
 """`inspect`: how a source was understood, and which words a fit would keep."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
-from topicgrove.data.options import ReadOptions
 from topicgrove.data.reading import Reading
-from topicgrove.data.text import printable
+from topicgrove.data.text import counted, printable
 from topicgrove.features.encoders import encoders
-from topicgrove.features.phrases import spelled
 from topicgrove.features.visual import describers
-from topicgrove.features.wording import choose_wording
+from topicgrove.features.word_summary import EXAMPLES, Words, summarise
+from topicgrove.readers.files.paths import is_path
 from topicgrove.readers.locations import picture_exists
 from topicgrove.readers.memory import as_collection
 from topicgrove.readers.source import read
-from topicgrove.readers.tags import LISTS, name_of
-
-_EXAMPLES = 8
-# The option that governs each reason to drop a word, by the reason's first word.
-_OPTIONS = {
-    "stop": "--stop-words",
-    "numbers": "--stop-words",
-    "rare": "--min-df",
-    "common": "--max-df",
-}
-
-
-@dataclass(frozen=True)
-class Words:
-    """How many different words there are, and the commonest of them."""
-
-    count: int
-    examples: list[str]
-
-    def __str__(self) -> str:
-        more = ", …" if self.count > len(self.examples) else ""
-        return ", ".join(self.examples) + more
-
-
-@dataclass(frozen=True)
-class Dropped(Words):
-    option: str | None  # That would keep them.
-    words: list[str]  # All of them, the commonest first.
-
-
-@dataclass(frozen=True)
-class ModeSummary:
-    kind: str
-    separator: str | None  # Of tags: "space", "comma", "list" and so on.
-    language: str | None  # Of text.
-    segmenter: str | None
-    items: int  # That have the mode.
-    tokens: int
-    kept: Words
-    phrases: Words
-    dropped: dict[str, Dropped]  # By reason.
 
 
 class Summary:
@@ -69,15 +26,15 @@ class Summary:
     def __init__(self, collection: Collection) -> None:
         describers(collection.options)  # Refuses the picture options that a fit would refuse.
         encoders(collection.options)
-        self.collection = collection
-        self.modes = {
-            name: _summarise(name, mode, collection.options)
+        self._collection = collection
+        self._modes = {
+            name: summarise(name, mode, collection.options)
             for name, mode in collection.token_modes.items()
         }
 
     def items(self) -> Iterator[dict[str, Any]]:
         """Each item as it was read, before any word is dropped. What it lacks is left out."""
-        collection = self.collection
+        collection = self._collection
         extras = {
             "image": collection.pictures,
             "label": collection.labels,
@@ -98,7 +55,7 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         """JSON values. Pictures are looked for, but not opened."""
-        collection, options = self.collection, self.collection.options
+        collection, options = self._collection, self._collection.options
         paths = [path for path in collection.pictures or () if path]
         missing = [path for path in paths if not picture_exists(collection.root, path)]
         filled = np.array([bool(path) for path in collection.pictures or [None] * len(collection)])
@@ -127,7 +84,7 @@ class Summary:
                 "missing": asdict(_commonest(missing)),
                 "features": list(options.picture_features) if paths else [],
             },
-            "modes": {name: asdict(mode) for name, mode in self.modes.items()} | vectors,
+            "modes": {name: asdict(mode) for name, mode in self._modes.items()} | vectors,
             "labels": asdict(_commonest(collection.labels)),
             "times": asdict(_commonest(collection.times)),
         }
@@ -141,12 +98,12 @@ class Summary:
         facts = self.to_dict()
         columns, pictures = facts["columns"], facts["pictures"]
         empty = f", {facts['empty_items']:,} of them empty" if facts["empty_items"] else ""
-        yield f"{facts['source']}: {_count(facts['items'], 'item')}{empty}"
+        yield f"{facts['source']}: {counted(facts['items'], 'item')}{empty}"
         yield f"layout: {facts['layout']}"
         for key, value in facts["details"].items():
             yield f"  {key}: {value}"
         for reason, names in facts["skipped"].items():
-            yield f"  {len(names):,} skipped as {reason}: {Words(len(names), names[:_EXAMPLES])}"
+            yield f"  {len(names):,} skipped as {reason}: {Words(len(names), names[:EXAMPLES])}"
         fallback = "the pictures' paths" if pictures["items"] else "row numbers, from 0"
         origin = f"column {columns['image']!r}"
         if "video" in columns:
@@ -155,25 +112,25 @@ class Summary:
         yield f"ids: {ids}, with each shot's start" if "video" in columns else f"ids: {ids}"
         if pictures["items"]:
             yield (
-                f"pictures: {origin}, in {_count(pictures['items'], 'item')}; "
+                f"pictures: {origin}, in {counted(pictures['items'], 'item')}; "
                 f"features: {', '.join(pictures['features']) or 'none'}"
             )
             if (missing := Words(**pictures["missing"])).count:
-                yield f"  {missing.count:,} not found from {self.collection.root}: {missing}"
-        for name, mode in self.modes.items():
+                yield f"  {missing.count:,} not found from {self._collection.root}: {missing}"
+        for name, mode in self._modes.items():
             traits = {key: getattr(mode, key) for key in ("separator", "language", "segmenter")}
             split = "".join(f"; {key}: {value}" for key, value in traits.items() if value)
-            sizes = f"{_count(mode.tokens, 'token')} in {_count(mode.items, 'item')}"
+            sizes = f"{counted(mode.tokens, 'token')} in {counted(mode.items, 'item')}"
             yield f"mode {name!r} ({mode.kind}): {sizes}{split}"
-            yield f"  {_count(mode.kept.count, 'word')} kept: {mode.kept}"
+            yield f"  {counted(mode.kept.count, 'word')} kept: {mode.kept}"
             if mode.phrases.count:
                 yield f"  {mode.phrases.count:,} of them phrases: {mode.phrases}"
             for reason, words in mode.dropped.items():
                 option = f" [{words.option}]" if words.option else ""
                 yield f"  {words.count:,} dropped as {reason}: {words}{option}"
-        for name in self.collection.vector_modes:
+        for name in self._collection.vector_modes:
             width, count = facts["modes"][name]["width"], facts["modes"][name]["items"]
-            yield f"mode {name!r} (vectors): width {width:,}, in {_count(count, 'item')}"
+            yield f"mode {name!r} (vectors): width {width:,}, in {counted(count, 'item')}"
         for role in ("label", "time"):
             if (values := Words(**facts[f"{role}s"])).count:
                 yield f"{role}s: column {columns[role]!r}, {values.count:,} different: {values}"
@@ -184,45 +141,14 @@ def inspect(source: Any, **options: Any) -> Summary:
 
     `source` is what `read` takes, with the same keywords, or anything that a model's `fit` takes.
     """
-    if options or isinstance(source, str | os.PathLike):
+    if options or is_path(source):
         return Summary(read(source, **options))
     return Summary(as_collection(source))
 
 
-def _summarise(name: str, mode: TokenMode, options: ReadOptions) -> ModeSummary:
-    wording = choose_wording(name, mode, options)
-    mode, choice = wording.mode, wording.choice
-    totals = mode.counts.sum(axis=0, dtype=np.int64)
-    count_of = dict(zip(mode.vocabulary, totals.tolist(), strict=True))
-
-    def words(group: Sequence[str]) -> Words:
-        return Words(len(group), sorted(group, key=lambda word: -count_of.get(word, 0))[:_EXAMPLES])
-
-    def dropped(reason: str) -> Dropped:
-        ranked = sorted(choice.dropped[reason], key=lambda word: -count_of[word])
-        return Dropped(len(ranked), ranked[:_EXAMPLES], _OPTIONS.get(reason.split()[0]), ranked)
-
-    separator = dict(options.separators).get(name)
-    return ModeSummary(
-        kind=mode.kind,
-        separator="list" if separator == LISTS else separator and name_of(separator),
-        language=wording.language,
-        segmenter=wording.segmenter,
-        items=int(mode.present.sum()),
-        tokens=int(totals.sum()),
-        kept=words(choice.kept),
-        phrases=words(list(map(spelled, wording.phrases))),
-        dropped={reason: dropped(reason) for reason in choice.dropped},
-    )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _commonest(values: Sequence[str | None] | None) -> Words:
     counts = Counter(value for value in values or () if value is not None)
-    return Words(len(counts), [value for value, _ in counts.most_common(_EXAMPLES)])
+    return Words(len(counts), [value for value, _ in counts.most_common(EXAMPLES)])
 
 
 def _bag(mode: TokenMode, row: int) -> dict[str, int]:

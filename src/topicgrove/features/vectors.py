@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.data.shots import HISTOGRAM
 from topicgrove.errors import InputError, warn
 from topicgrove.features.encoders import REGIONS, encode_pictures, encoders
-from topicgrove.readers.embeddings import DEFAULT_NAME, check_width
-from topicgrove.readers.vectors import MAX_REGIONS, MAX_VECTOR_WIDTH
+from topicgrove.readers.items.embeddings import DEFAULT_NAME
+from topicgrove.readers.vectors import MAX_REGIONS, MAX_VECTOR_WIDTH, check_width
 from topicgrove.storage.section import Section
 
 
@@ -31,6 +31,14 @@ class FittedVectors:
         return isinstance(mode, VectorMode) and (
             FittedVectors(mode.vectors.shape[1], mode.encoder, mode.regions) == self
         )
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "width": self.width,
+            "encoder": self.encoder,
+            "regions": self.regions,
+        }
 
     @classmethod
     def from_state(cls, part: Section) -> Self:

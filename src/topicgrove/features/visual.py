@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import TokenMode, numbered_words
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.features import patches
@@ -113,8 +113,7 @@ def _modes(
         lengths[1:][rows] = [len(distinct) for distinct in words]
         parts = np.concatenate([nothing, *counts]), np.concatenate([nothing, *words])
         matrix = csr_array((*parts, lengths.cumsum(dtype=np.int32)), (n_items, len(codebook)))
-        vocabulary = tuple(map(str, range(len(codebook))))
-        modes[name] = TokenMode(matrix, vocabulary, "visual", codebook.centres)
+        modes[name] = TokenMode(matrix, numbered_words(len(codebook)), "visual", codebook.centres)
     return modes
 
 

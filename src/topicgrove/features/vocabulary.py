@@ -1,4 +1,4 @@
-"""Choose which words of a mode a model keeps, and map other modes onto that choice."""
+"""Choose which words of a mode a model keeps."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
@@ -56,21 +55,6 @@ def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en
         if 2 * np.count_nonzero(mode.counts @ kept.astype(np.int32)) >= n_items:
             break
     return _choice(mode.vocabulary, reasons)
-
-
-def map_words(mode: TokenMode, vocabulary: tuple[str, ...]) -> csr_array:
-    """The mode's counts over another vocabulary, matched by word. Unknown words are dropped."""
-    if mode.vocabulary == vocabulary:
-        return mode.counts
-    positions = {word: position for position, word in enumerate(vocabulary)}
-    targets = np.array([positions.get(word, -1) for word in mode.vocabulary], np.int32)
-    known = np.flatnonzero(targets >= 0)
-    part = mode.counts[:, known]
-    counts = csr_array(
-        (part.data, targets[known][part.indices], part.indptr), shape=(len(mode), len(vocabulary))
-    )
-    counts.sum_duplicates()
-    return counts
 
 
 def _rules(

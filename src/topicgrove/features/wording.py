@@ -9,8 +9,8 @@ from topicgrove.data.options import ReadOptions
 from topicgrove.features.phrases import Clauses, Joiner, learn_phrases, spelled
 from topicgrove.features.stop_words import choose_language, fold, is_bare, stop_list
 from topicgrove.features.vocabulary import LARGE, Choice, choose_vocabulary
-from topicgrove.readers.counting import count_tokens
-from topicgrove.readers.texts import TextMode, clauses
+from topicgrove.readers.words.counting import count_tokens
+from topicgrove.readers.words.texts import TextMode, clauses
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.errors import InputError
-from topicgrove.features.featurizer import Featurizer, fit_features
+from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.fitting import fit_features
 from topicgrove.features.spreading import spread_over
 from topicgrove.models import checks
 from topicgrove.models.model import Model

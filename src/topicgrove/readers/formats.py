@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.readers.counts import layouts as counts
 from topicgrove.readers.counts.recognition import count_format
 from topicgrove.readers.datasets import layouts as datasets
-from topicgrove.readers.datasets.folders import names_in
+from topicgrove.readers.files.folders import names_in
+from topicgrove.readers.files.paths import expanded, is_path
+from topicgrove.readers.files.patterns import is_pattern, matching_files
 from topicgrove.readers.layout import Hints, Layout
-from topicgrove.readers.paths import expanded
-from topicgrove.readers.patterns import is_pattern, matching_files
 from topicgrove.readers.photos import layouts as photos
-from topicgrove.readers.table import Table, listed
+from topicgrove.readers.table import Table
 from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.frames import is_frame, read_frame
 from topicgrove.readers.tables.shards import read_shards
@@ -43,15 +44,10 @@ _CURES = {
 }
 
 
-def is_table(path: str | os.PathLike[str]) -> bool:
-    """Whether a file is named as a table is."""
-    return any(layout.recognises(Path(path)) for layout in tables.LAYOUTS)
-
-
 def open_table(source: Any, layout: str | None = None, hints: Hints | None = None) -> Table:
     if is_frame(source):
         return read_frame(source)
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         raise InputError(
             f"Cannot read a {type(source).__name__}. Give the path of a file or a folder, or a "
             "pandas or Polars data frame. Matrices and lists of texts go straight to a model's "

@@ -6,6 +6,20 @@ from pathlib import Path
 
 from topicgrove.readers.table import Table
 
+# The usual names of the columns, by role.
+DEFAULTS = {
+    "image": ("image", "file_name"),
+    "video": ("video",),
+    "tags": ("tags", "keywords"),
+    "text": ("text", "caption", "captions"),
+    "id": ("id",),
+    "label": ("label",),
+    "time": ("time", "date", "year"),
+    "language": (),
+}
+CONTENT = (*DEFAULTS["image"], *DEFAULTS["video"], *DEFAULTS["tags"], *DEFAULTS["text"])
+USUAL = {name for names in DEFAULTS.values() for name in names}
+
 
 @dataclass(frozen=True)
 class Hints:

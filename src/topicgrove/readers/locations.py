@@ -8,13 +8,12 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from topicgrove.readers.packed import Cursor, open_cursor
+from topicgrove.readers.files.packed import Cursor, open_cursor
 from topicgrove.readers.videos.decoding import BrokenVideoError, keyframe
 
 _REFERENCE = re.compile(r"(.+)::([^:]+)@([0-9]{1,18})", re.DOTALL)
@@ -36,26 +35,10 @@ class _Moment(NamedTuple):
     seconds: float
 
 
-def reference(file: str, name: str, place: int) -> str:
-    """The path of a picture within `file`."""
-    escaped = re.sub(r"[%/\\:]", lambda mark: f"%{ord(mark[0]):02X}", name)
-    return f"{file}::{escaped}@{place}"
-
-
-def keyframe_path(video: str, seconds: float) -> str:
-    return f"{video}::{seconds:.3f}s"
-
-
 def picture_exists(root: Path, name: str) -> bool:
     """Whether the picture's file, or the file that holds it, is there. Nothing is opened."""
     within = _packed(root / name) or _moment(root / name)
     return os.path.isfile(within.file if within else root / name)  # noqa: PTH113
-
-
-def open_picture(path: Path) -> BufferedReader | BytesIO:
-    """One picture. For many, `Pictures` spares reading an archive again for each."""
-    with closing(Pictures([path])) as pictures:
-        return pictures.open(0)
 
 
 class Pictures:

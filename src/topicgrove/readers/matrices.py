@@ -1,5 +1,6 @@
 """Check a user's count matrix. Kernels have no bounds checks, so nothing unchecked may pass."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from topicgrove.data.modes import MAX_ITEM_TOKENS
 from topicgrove.errors import InputError
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.numerics.sums import row_sums
-from topicgrove.readers.counting import MAX_MODE_TOKENS, check_lengths
 
+MAX_MODE_TOKENS = 2**31 - 1  # In one mode of all items together.
 MAX_WORDS = 10_000_000  # Columns of one matrix.
 MAX_ITEMS = 100_000_000
 
@@ -50,6 +51,19 @@ def checked_counts(matrix: Any, name: str, *, fractions: bool = False) -> sparse
     arrays = (counts.data, counts.indices, counts.indptr)
     plain = tuple(array.astype(np.int32, copy=False) for array in arrays)
     return sparse.csr_array(plain, shape=counts.shape)
+
+
+def check_lengths(in_item: float, in_all: float, place: Callable[[int], str], row: int) -> None:
+    if in_item > MAX_ITEM_TOKENS:
+        raise InputError(
+            f"{place(row)}: the item has {in_item:,.0f} tokens in one mode, and the limit is "
+            f"{MAX_ITEM_TOKENS:,}. Split it into several items."
+        )
+    if in_all > MAX_MODE_TOKENS:
+        raise InputError(
+            f"{place(row)}: the items have over {MAX_MODE_TOKENS:,} tokens in one mode, "
+            "which is the limit. Use fewer items."
+        )
 
 
 def _as_it_is(matrix: Any) -> sparse.csr_array | None:

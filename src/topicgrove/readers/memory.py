@@ -10,14 +10,14 @@ from scipy.sparse import issparse
 
 from topicgrove.data.bitext import Bitext
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.data.modes import Mode, TokenMode, VectorMode, numbered_words
 from topicgrove.errors import InputError
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
 from topicgrove.readers.tables.frames import is_frame
-from topicgrove.readers.texts import Text, read_texts, ready_words, snippets
 from topicgrove.readers.vectors import as_matrix, vector_mode
+from topicgrove.readers.words.texts import Text, read_texts, ready_words, snippets
 
 _WANTED = (
     "Give a collection from `topicgrove.read`, a data frame, a list of texts, a list of lists of "
@@ -134,7 +134,7 @@ def _count_mode(matrix: Any, name: str, words: tuple[str, ...] | None = None) ->
             )
     if words and len(set(words)) < len(words):
         raise InputError(f"{name} has two columns with one name. Rename one.")
-    return TokenMode(counts, words or tuple(map(str, range(counts.shape[1]))), "counts")
+    return TokenMode(counts, words or numbered_words(counts.shape[1]), "counts")
 
 
 def _text(item: Any, name: str, pretokenized: bool) -> Text:

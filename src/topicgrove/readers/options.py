@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.tags import SEPARATORS
+from topicgrove.readers.words.tags import SEPARATORS
 
 
 def checked_options(**given: Any) -> dict[str, Any]:

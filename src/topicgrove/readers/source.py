@@ -8,12 +8,13 @@ from typing import Any
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
-from topicgrove.readers.columns import Roles, choose_roles
-from topicgrove.readers.counts.column_files import names_a_file, with_column
-from topicgrove.readers.counts.joining import open_with_counts
 from topicgrove.readers.counts.modes import CountHints
-from topicgrove.readers.embeddings import read_embeddings
-from topicgrove.readers.items import first_rows, gather_items, select_rows
+from topicgrove.readers.items.column_files import names_a_file, with_column
+from topicgrove.readers.items.counts import open_with_counts
+from topicgrove.readers.items.embeddings import read_embeddings
+from topicgrove.readers.items.gathering import first_rows, gather_items
+from topicgrove.readers.items.roles import Roles, choose_roles
+from topicgrove.readers.items.selecting import select_rows
 from topicgrove.readers.options import checked_options
 from topicgrove.readers.table import Table
 from topicgrove.readers.videos.threads import decoding_jobs
@@ -139,9 +140,10 @@ def read(
         isinstance(where, Mapping) and all(isinstance(name, str) for name in where)
     ):
         raise InputError(f'`where` is {where!r:.60}. Give a dict such as {{"split": "train"}}.')
-    earlier = _options_of(like)
-    model = getattr(like, "items_", like)
-    known = model if isinstance(model, Collection) else None
+    known = getattr(like, "items_", like)
+    if not isinstance(known, Collection | None):
+        raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
+    earlier = None if known is None else known.options
     named = _columns(ReadOptions(**given), earlier)
     hints = CountHints(
         encoding, bool(strict), named, given.get("tag_separator"), for_model=known is not None
@@ -199,11 +201,3 @@ def _columns(*options: ReadOptions | None) -> tuple[str, ...]:
         )
         if name
     )
-
-
-def _options_of(like: Any) -> ReadOptions | None:
-    items = getattr(like, "items_", like)
-    options = items.options if isinstance(items, Collection) else items
-    if options is not None and not isinstance(options, ReadOptions):
-        raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
-    return options

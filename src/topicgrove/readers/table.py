@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from topicgrove.data.modes import Mode
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean
 
 Cell = str | list[str] | None
@@ -129,10 +130,9 @@ def as_text(value: Any) -> str | None:
     raise TypeError(value)
 
 
-def listed(names: Sequence[str], most: int = 20) -> str:
-    """Some of a user's names, for a message."""
-    shown = ", ".join(f"{name!r:.60}" for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def filled(columns: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    """The first column, and the others that hold anything."""
+    return {name: cells for at, (name, cells) in enumerate(columns.items()) if not at or any(cells)}
 
 
 def check_columns(count: int, source: object) -> None:

@@ -93,3 +93,12 @@ def checked_vectors(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[
             "Give finite numbers within ±3e38, or a whole row of NaN where an item has no vector."
         )
     return vectors
+
+
+def check_width(mode: VectorMode, width: int, encoder: str | None, label: str) -> None:
+    if mode.vectors.shape[1] != width:
+        raise InputError(
+            f"{label}: the vectors have width {mode.vectors.shape[1]:,}, but the model was fitted "
+            f"on width {width:,}. Give vectors from the same encoder as for the fit"
+            + (f", which was {encoder}." if encoder else ".")
+        )

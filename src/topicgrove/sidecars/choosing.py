@@ -9,11 +9,13 @@ from typing import Any
 
 from topicgrove.data.answers import Annotation
 from topicgrove.data.collection import Collection
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.readers.files.paths import is_path
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.photos.xmp import Levels, key_of, levels_of, tag_of
-from topicgrove.readers.table import listed
+from topicgrove.readers.photos.xmp import Levels, key_of, levels_of
+from topicgrove.readers.words.tags import tag_of
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GUARD = re.compile(r"^'(?=[-=+@\t\r])")  # What `Results.save` puts before a formula.
@@ -26,7 +28,7 @@ def choose(
     """By id, in the case and hierarchy of the items' library, or else of the fitted one."""
     if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
         raise InputError(f"`min_score` is {min_score!r:.60}. Give a number from 0 to 1.")
-    if isinstance(suggestions, str | os.PathLike):
+    if is_path(suggestions):
         pairs = _reviewed(suggestions, items)
     else:
         pairs = _suggested(suggestions, items, min_score)

@@ -17,10 +17,10 @@ from topicgrove.readers.photos.xmp import (
     levels_of,
     marks,
     merged,
-    tag_of,
     tags_of,
     understand,
 )
+from topicgrove.readers.words.tags import tag_of
 from topicgrove.sidecars.editing import Edit
 
 COPIED = f"{OURS}Copied"  # The owner's keywords, repeated in a list that we began.

@@ -7,9 +7,9 @@ from typing import Any
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.photos.xmp import Levels
-from topicgrove.readers.table import listed
 from topicgrove.sidecars import MIN_SCORE, contents
 from topicgrove.sidecars import exiftool as arguments
 from topicgrove.sidecars.choosing import choose

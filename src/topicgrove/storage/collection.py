@@ -153,7 +153,12 @@ def _mode_state(mode: Mode) -> dict[str, Any]:
             parts = dense_blocks(mode.vectors)
             are_halves = all(np.array_equal(part.astype(np.float16), part) for part in parts)
         vectors = mode.vectors.astype(np.float16) if are_halves else mode.vectors
-        return vars(mode) | {"kind": mode.kind, "vectors": vectors}
+        return {
+            "vectors": vectors,
+            "encoder": mode.encoder,
+            "regions": mode.regions,
+            "kind": mode.kind,
+        }
     return {
         "kind": mode.kind,
         "vocabulary": mode.vocabulary,

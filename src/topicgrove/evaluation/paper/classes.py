@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from topicgrove.readers.labels import SEPARATOR
+from topicgrove.data.labels import SEPARATOR
 
 # MIRFLICKR's hierarchy has two levels. These are the lower one, below the class on their right.
 _SUBCLASSES = frozenset(

@@ -12,7 +12,7 @@ from topicgrove.errors import InputError, warn
 from topicgrove.evaluation.paper.classes import single_classes
 from topicgrove.evaluation.paper.protocol import HIDDEN_SHARE, N_FOLDS, TEST_SHARE, VISUAL_WORDS
 from topicgrove.evaluation.splits import fold_splits, hide_tokens, random_split
-from topicgrove.features.featurizer import fit_features
+from topicgrove.features.fitting import fit_features
 from topicgrove.features.visual import describers
 
 _FEWEST_ITEMS = 50

@@ -20,7 +20,7 @@ from topicgrove.models.alignment.stored import Fitted, fingerprint
 from topicgrove.models.alignment.translating import Dictionary
 from topicgrove.models.alignment.words import extended, folded
 from topicgrove.models.model import Model
-from topicgrove.readers.bitext import as_bitext, as_sentences, warn_of_unusable
+from topicgrove.readers.bitext.memory import as_bitext, as_sentences, warn_of_unusable
 from topicgrove.storage.atomic import StrPath, check_writable
 from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results

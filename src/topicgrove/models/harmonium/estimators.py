@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
+from topicgrove.data.labels import all_labels
 from topicgrove.data.relations import CommonTopic, SubTopic
 from topicgrove.data.topics import TopicList
 from topicgrove.errors import InputError, warn
@@ -17,7 +18,6 @@ from topicgrove.models.harmonium.settings import Settings
 from topicgrove.models.harmonium.single import Single, fit_single
 from topicgrove.models.listing import Listing
 from topicgrove.models.strengths import Doubles
-from topicgrove.readers.labels import all_labels
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage.section import Section
 from topicgrove.training.loop import Record

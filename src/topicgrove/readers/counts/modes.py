@@ -1,22 +1,20 @@
 """Give parsed counts their words."""
 
-import os
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import TokenMode, map_words, numbered_words
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.counts.entries import Parsed
 from topicgrove.readers.counts.pairs import ONE_BASED, ZERO_BASED
 from topicgrove.readers.counts.vocabularies import find_vocabulary, given_words, read_vocabulary
+from topicgrove.readers.files.paths import expanded, is_path
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.paths import expanded
-from topicgrove.readers.table import listed
 
 SETTLE = f"Start the file with the line `{ZERO_BASED}` or `{ONE_BASED}`."
 
@@ -49,7 +47,7 @@ def count_mode(
     words, origin = _words(name, path, hints)
     counts, is_open = parsed.counts, parsed.may_start_at_0
     if words is None:
-        words = vocabulary = tuple(map(str, range(counts.shape[1])))
+        words = vocabulary = numbered_words(counts.shape[1])
     else:
         _check_fit(parsed, name, words, origin)
         is_open = is_open and counts.shape[1] < len(words)
@@ -72,7 +70,7 @@ def _words(name: str, path: Path | None, hints: CountHints) -> tuple[tuple[str, 
         given = find_vocabulary(path)
     if given is None or (isinstance(given, str) and given == "none"):
         return None, "none, so words are their ids, counted from 0"
-    if isinstance(given, str | os.PathLike):
+    if is_path(given):
         return read_vocabulary(expanded(given), hints.encoding), str(given)
     return given_words(given, f"The vocabulary of {name}"), "the given list"
 
@@ -102,12 +100,10 @@ def _joined(
     counts: csr_array, words: tuple[str, ...], origin: str
 ) -> tuple[csr_array, tuple[str, ...]]:
     """A column for each different word."""
-    columns = {word: at for at, word in enumerate(dict.fromkeys(words))}
-    if len(columns) < len(words):
-        repeated = [word for word, times in Counter(words).items() if times > 1]
-        warn(f"{origin} repeats {listed(repeated, 5)}. The counts of a repeated word are added up.")
-    targets = np.array([columns[word] for word in words], np.int32)
-    arrays = (counts.data, targets[counts.indices], counts.indptr)
-    joined = csr_array(arrays, shape=(counts.shape[0], len(columns)))
-    joined.sum_duplicates()
-    return joined, tuple(columns)
+    distinct = tuple(dict.fromkeys(words))
+    if len(distinct) == len(words):  # The last words may be unused.
+        arrays = (counts.data, counts.indices, counts.indptr)
+        return csr_array(arrays, shape=(counts.shape[0], len(words))), words
+    repeated = [word for word, times in Counter(words).items() if times > 1]
+    warn(f"{origin} repeats {listed(repeated, 5)}. The counts of a repeated word are added up.")
+    return map_words(TokenMode(counts, words[: counts.shape[1]], "counts"), distinct), distinct

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.errors import InputError
 from topicgrove.readers.counts.entries import Parsed, batches, check_counts, count_matrix, positions
-from topicgrove.readers.lines import text_lines
+from topicgrove.readers.files.lines import text_lines
 from topicgrove.readers.matrices import MAX_WORDS
 
 ZERO_BASED = "# Column indices are zero-based"  # As scikit-learn writes them.

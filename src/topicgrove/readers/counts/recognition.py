@@ -7,7 +7,7 @@ from pathlib import Path
 
 from topicgrove.errors import InputError
 from topicgrove.readers.counts.pairs import NUMBER, PAIRS
-from topicgrove.readers.lines import open_bytes, unpacked_name
+from topicgrove.readers.files.lines import open_bytes, unpacked_name
 
 _SUFFIXES = {
     **dict.fromkeys([".ldac", ".lda-c", ".blei"], "ldac"),

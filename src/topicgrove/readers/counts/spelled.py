@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.counting import count_tokens
 from topicgrove.readers.counts.entries import Parsed
-from topicgrove.readers.lines import open_bytes, text_lines
+from topicgrove.readers.files.lines import open_bytes, text_lines
+from topicgrove.readers.words.counting import count_tokens
 
 _SERIALISED = b"\xac\xed"  # How Java starts a stream of objects.
 _PUNCTUATION = ".,;:!?\"'()[]“”‘’«»…"

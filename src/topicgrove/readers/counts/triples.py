@@ -18,7 +18,7 @@ from topicgrove.readers.counts.entries import (
     count_matrix,
     positions,
 )
-from topicgrove.readers.lines import text_lines
+from topicgrove.readers.files.lines import text_lines
 
 _BANNER = re.compile(
     r"\s*%%MatrixMarket\s+matrix\s+(coordinate|array(?!\s+pattern))\s+"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.lines import text_lines, unpacked_name
+from topicgrove.readers.files.lines import text_lines, unpacked_name
 
 # Lines that carry their word's id: `7 word`, with gensim's frequency after it, and `word 7`.
 _WITH_ID = (

@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import filled, folder_of, head, names_in, nearby, prefix
+from topicgrove.readers.datasets.folders import folder_of, head, nearby, prefix
+from topicgrove.readers.files.folders import names_in
+from topicgrove.readers.files.lines import file_encoding, open_bytes, unpacked_name
+from topicgrove.readers.files.paths import absolute, common_folder, split_folder, split_in
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import file_encoding, open_bytes, unpacked_name
-from topicgrove.readers.paths import absolute, split_folder, split_in
-from topicgrove.readers.table import Table, listed
+from topicgrove.readers.table import Table, filled
 
 MAX_BYTES = 2_000_000_000
 
@@ -49,7 +51,7 @@ def read_coco(source: Path, hints: Hints) -> Table:
         folder or file.parent / _set_of(file)
         for folder, (file, _) in zip(found, parts, strict=True)
     ]
-    root = Path(os.path.commonpath([*folders, *(file.parent for file, _ in parts)]))
+    root = common_folder([*folders, *(file.parent for file, _ in parts)])
     items: dict[str, _Item] = {}
     for folder, (_, part) in zip(folders, parts, strict=True):
         within = prefix(folder, root)

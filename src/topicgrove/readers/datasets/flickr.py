@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import filled, folder_of, head, names_in, nearby, prefix
+from topicgrove.readers.datasets.folders import folder_of, head, nearby, prefix
+from topicgrove.readers.files.folders import names_in
+from topicgrove.readers.files.lines import file_encoding, text_lines, unpacked_name
+from topicgrove.readers.files.paths import SPLIT, absolute, common_folder
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import file_encoding, text_lines, unpacked_name
-from topicgrove.readers.paths import SPLIT, absolute
 from topicgrove.readers.photos.files import is_picture
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Table, filled
 from topicgrove.readers.tables.delimited import read_delimited
 
 _TOKEN = re.compile(r'"?([^\t]+?)#[0-9]+"?(?:[\s,;](.*))?', re.DOTALL)
@@ -44,7 +45,7 @@ def read_flickr(source: Path, hints: Hints) -> Table:
     likely = [each for each in around if re.search("flick|image", each.name, re.IGNORECASE)]
     folders = [*nearby(here, 2), *(below for each in likely for below in nearby(each, 1))]
     found = folder_of(names, [*folders, here.parent])
-    root = Path(os.path.commonpath([here, found or here]))
+    root = common_folder([here, found or here])
     within, splits = prefix(found or here, root), _splits(here)
     columns: dict[str, list] = {
         "id": names,

@@ -6,22 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.lines import open_bytes
-from topicgrove.readers.photos.files import is_clutter
+from topicgrove.readers.files.folders import names_in
+from topicgrove.readers.files.lines import open_bytes
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w+)?", re.IGNORECASE)
 _MOST_FOLDERS = 20  # A download has few. Looking into a photo library's many would be slow.
 _SAMPLE = 20
-
-
-def names_in(folder: Path, *, folders: bool = False) -> list[str]:
-    """A folder's files, or its folders, in order. One that cannot be listed has none."""
-    try:
-        with os.scandir(folder) as listing:
-            names = [e.name for e in listing if (e.is_dir() if folders else e.is_file())]
-    except OSError:
-        return []
-    return sorted(name for name in names if not is_clutter(name))
 
 
 def nearby(folder: Path, depth: int) -> list[Path]:
@@ -66,8 +58,3 @@ def folder_of(pictures: Sequence[str], folders: Iterable[Path]) -> Path | None:
 def prefix(folder: Path, root: Path) -> str:
     """What makes a name in `folder` a path from `root`."""
     return "".join(f"{part}/" for part in folder.relative_to(root).parts)
-
-
-def filled(columns: dict[str, list]) -> dict[str, list]:
-    """The first column, and the others that hold anything."""
-    return {name: cells for at, (name, cells) in enumerate(columns.items()) if not at or any(cells)}

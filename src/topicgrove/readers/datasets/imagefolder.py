@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import head, names_in, nearby, prefix
+from topicgrove.readers.datasets.folders import head, nearby, prefix
+from topicgrove.readers.files.folders import names_in, walk
+from topicgrove.readers.files.packed import open_parquet
+from topicgrove.readers.files.paths import split_folder
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.packed import open_parquet
-from topicgrove.readers.paths import split_folder
-from topicgrove.readers.photos.files import is_picture, walk
-from topicgrove.readers.table import Table, listed, plain_name
+from topicgrove.readers.photos.files import is_picture
+from topicgrove.readers.table import Table, plain_name
 from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.shards import read_shards
 

@@ -5,11 +5,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import filled, head, is_paperwork, names_in, nearby, prefix
+from topicgrove.readers.datasets.folders import head, is_paperwork, nearby, prefix
 from topicgrove.readers.datasets.small_texts import SmallTexts
+from topicgrove.readers.files.folders import names_in
+from topicgrove.readers.files.paths import absolute
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.paths import absolute
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Table, filled
 
 _PICTURE = re.compile(r"im([0-9]+)\.jpe?g", re.IGNORECASE)
 _TAGS = re.compile(r"tags([0-9]+)\.txt", re.IGNORECASE)

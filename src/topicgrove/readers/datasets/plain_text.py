@@ -3,22 +3,20 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.columns import DEFAULTS
-from topicgrove.readers.datasets.folders import filled, head, is_paperwork
+from topicgrove.readers.datasets.folders import TABLE_SUFFIXES, head, is_paperwork
 from topicgrove.readers.datasets.small_texts import SmallTexts
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import file_encoding, text_lines, unpacked_name
-from topicgrove.readers.paths import split_in
-from topicgrove.readers.photos.files import walk
-from topicgrove.readers.photos.folder_names import labels_and_splits
-from topicgrove.readers.table import Table, listed
+from topicgrove.readers.files.folder_names import labels_and_splits
+from topicgrove.readers.files.folders import walk
+from topicgrove.readers.files.lines import file_encoding, text_lines, unpacked_name
+from topicgrove.readers.files.paths import split_in
+from topicgrove.readers.layout import DEFAULTS, USUAL, Hints
+from topicgrove.readers.table import Table, filled
 from topicgrove.readers.tables.delimited import read_delimited
 
 _SUFFIXES = (".txt", ".text", ".md")
-_TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
-_USUAL = {name for names in DEFAULTS.values() for name in names}
-_TELLING = _USUAL - {"label", *DEFAULTS["time"]}  # "time, money" may well be a document.
+_TELLING = USUAL - {"label", *DEFAULTS["time"]}  # "time, money" may well be a document.
 _HEADER_LINES = 10
 
 
@@ -40,7 +38,7 @@ def read_text_folder(folder: Path, hints: Hints) -> Table:
     details, faults = small.finish()
     if others := sorted(set(files) - set(names)):
         skipped["files that are no documents"] = others
-        tables = [name for name in others if unpacked_name(Path(name)).endswith(_TABLES)]
+        tables = [name for name in others if unpacked_name(Path(name)).endswith(TABLE_SUFFIXES)]
         if tables or len(others) > len(names):
             warn(
                 f"{folder} is read as a folder of texts, without {listed(tables or others, 3)}. "
@@ -82,7 +80,7 @@ def is_line_file(path: Path) -> bool:
 def is_text_table(path: Path) -> bool:
     """Whether a .txt file is a table with a usual header, as Excel's "Unicode text" is."""
     return is_line_file(path) and (
-        _has_header(path, "\t", _USUAL) or _has_header(path, ",;|", _TELLING)
+        _has_header(path, "\t", USUAL) or _has_header(path, ",;|", _TELLING)
     )
 
 

@@ -5,12 +5,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from topicgrove.data.text import printable
+from topicgrove.data.text import listed, printable
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.encodings import UNDECODED, detect_encoding, named_encoding
+from topicgrove.readers.files.encodings import UNDECODED, detect_encoding, named_encoding
+from topicgrove.readers.files.lines import decode_text, open_bytes
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import decode_text, open_bytes
-from topicgrove.readers.table import listed
 
 MAX_TEXT_BYTES = 50_000_000
 MAX_TOTAL_BYTES = 4_000_000_000

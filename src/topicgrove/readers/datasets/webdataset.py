@@ -1,6 +1,5 @@
 """WebDataset: tar shards in which the members that share a key are one item."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,19 +8,19 @@ from tarfile import TarInfo
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import is_paperwork, names_in, nearby
+from topicgrove.readers.datasets.folders import TABLE_SUFFIXES, is_paperwork, nearby
 from topicgrove.readers.datasets.small_texts import SmallTexts
+from topicgrove.readers.files.folders import is_clutter, names_in, walk
+from topicgrove.readers.files.packed import TAR_ERRORS, Tar, reference
+from topicgrove.readers.files.paths import split_folder, split_in
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.locations import reference
-from topicgrove.readers.packed import TAR_ERRORS, Tar
-from topicgrove.readers.paths import split_folder, split_in
-from topicgrove.readers.photos.files import is_clutter, is_picture, walk
+from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Table
+from topicgrove.readers.tables.json_lines import DECODER
 
 MAX_COLUMNS = 1000
 
 _COLUMNS = {"txt": "text", "text": "text", "caption": "text", "cls": "label", "tags": "tags"}
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
 
 
 @dataclass
@@ -43,8 +42,7 @@ def is_webdataset(path: Path) -> bool:
     stems = {name.rpartition(".t")[0] for name in files if _is_tar(name)}
     return (
         not any(
-            is_picture(name)
-            or name.lower().endswith((".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"))
+            is_picture(name) or name.lower().endswith(TABLE_SUFFIXES)
             for name in files
             if name.rpartition(".")[0] not in stems
         )
@@ -150,7 +148,7 @@ def _add_text(sample: _Sample, suffix: str, text: str, name: str, small: SmallTe
         sample.cells[suffix if column in sample.cells else column] = text
     elif text.strip():
         try:
-            value = _DECODER.decode(text)
+            value = DECODER.decode(text)
         except (ValueError, RecursionError) as error:
             small.fault(name, f"{name!r:.200} is not sound JSON ({error}). Mend that member.")
         else:

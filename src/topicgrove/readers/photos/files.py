@@ -3,10 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
+
+from topicgrove.readers.files.folders import reason_to_skip
 
 _CAMERA_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif")
 PICTURE_SUFFIXES = (
@@ -21,13 +23,6 @@ RAW_SUFFIXES = (
 _LIVE_SUFFIXES = (".mov", ".mp4", ".aae")  # A Live Photo's film, and an iPhone's list of edits.
 _RANKS = {suffix: rank for rank, suffix in enumerate((*PICTURE_SUFFIXES, *RAW_SUFFIXES))}
 
-CLUTTER, LOOPS = "hidden and system files", "links that lead back"  # Skipped, but no loss.
-_CLUTTER = re.compile(
-    r"\..*|(eh)?thumbs(_vista)?\.db|desktop\.ini|picasa\.ini|icon\r|__macosx|__pycache__|@eadir"
-    r"|@__thumb|[@#]recycle|[@#]snapshot|@recently-snapshot|\$recycle\.bin|recycler|lost\+found"
-    r"|system volume information|.*\.(lrdata|lrcat-data|lrlibrary|photoslibrary)",
-    re.DOTALL,
-)
 _DUPLICATE = re.compile(r"_\d{2,}$")  # darktable keeps a second edit of x.cr2 in x_01.cr2.xmp.
 
 
@@ -48,51 +43,6 @@ def is_picture(name: str) -> bool:
 
 def is_raw(name: str) -> bool:
     return _split(name)[1] in RAW_SUFFIXES
-
-
-def is_clutter(name: str) -> bool:
-    """Whether a file or a folder is hidden, or a system's or a program's own."""
-    return _CLUTTER.fullmatch(name.lower()) is not None
-
-
-def walk(folder: Path) -> tuple[list[str], dict[str, list[str]]]:
-    """The files below a folder, and what was passed over by reason, as sorted relative paths.
-
-    A folder that several paths lead to is read once, by a path without links if there is one.
-    """
-    skipped: dict[str, list[str]] = defaultdict(list)
-    files = sorted(_files(folder, skipped))
-    return files, {reason: sorted(skipped[reason]) for reason in sorted(skipped)}
-
-
-def holds(folder: Path, is_wanted: Callable[[str], bool]) -> bool:
-    return any(map(is_wanted, _files(folder, defaultdict(list))))
-
-
-def _files(folder: Path, skipped: dict[str, list[str]]) -> Iterator[str]:
-    seen: set[str] = set()
-    plain, linked = [""], list[str]()
-    while plain or linked:
-        here = (plain or linked).pop()
-        real = os.path.realpath(folder / here)
-        if real in seen or (here and Path(os.path.realpath(folder)).is_relative_to(real)):
-            skipped[LOOPS].append(here)
-            continue
-        seen.add(real)
-        try:
-            with os.scandir(real) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
-        except OSError:
-            skipped["unreadable folders"].append(here or ".")
-            continue
-        for entry in entries:
-            path = here + entry.name
-            if reason := _reason_to_skip(entry):
-                skipped[reason].append(os.fsencode(path).decode(errors="backslashreplace"))
-            elif entry.is_dir():
-                (linked if entry.is_symlink() else plain).append(path + "/")
-            else:
-                yield path
 
 
 def group(paths: Iterable[str]) -> list[Photo]:
@@ -135,23 +85,11 @@ def photo_of(picture: Path) -> Photo:
     """The item that a picture is part of, with the names of its files in the picture's folder."""
     try:
         with os.scandir(picture.parent) as entries:
-            names = [each.name for each in entries if not _reason_to_skip(each) and each.is_file()]
+            names = [each.name for each in entries if not reason_to_skip(each) and each.is_file()]
     except OSError:
         names = []
     found = (photo for photo in group(names) if picture.name in photo.pictures)
     return next(found, Photo([picture.name], [], [], []))
-
-
-def _reason_to_skip(entry: os.DirEntry[str]) -> str | None:
-    if is_clutter(entry.name):
-        return CLUTTER
-    try:
-        entry.name.encode()
-        return None if entry.is_file() or entry.is_dir() else "broken links and special files"
-    except UnicodeError:
-        return "names that are not UTF-8"
-    except OSError:
-        return "broken links and special files"
 
 
 def _split(path: str) -> tuple[str, str]:

@@ -5,18 +5,26 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.encodings import named_encoding
+from topicgrove.readers.files.encodings import named_encoding
+from topicgrove.readers.files.folder_names import labels_and_splits
+from topicgrove.readers.files.folders import walk, warn_of_skipped
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.photos.files import CLUTTER, LOOPS, Photo, group, is_picture, photo_of, walk
-from topicgrove.readers.photos.folder_names import labels_and_splits
+from topicgrove.readers.photos.files import Photo, group, is_picture, photo_of
 from topicgrove.readers.photos.metadata import PLACES, Metadata, read_metadata
 from topicgrove.readers.photos.text_files import are_captions
-from topicgrove.readers.photos.xmp import Levels, merged, tag_of
-from topicgrove.readers.table import Cell, Table, listed
-from topicgrove.readers.tables import layouts as tables
-from topicgrove.readers.tags import choose_separator, name_of, parse_lists
+from topicgrove.readers.photos.xmp import Levels, merged
+from topicgrove.readers.table import Table, filled
+from topicgrove.readers.tables.layouts import is_table
 from topicgrove.readers.videos.files import is_surely_video
+from topicgrove.readers.words.tags import (
+    choose_separator,
+    name_of,
+    parse_lists,
+    tag_of,
+    written_tags,
+)
 
 _TXT = "txt"  # The column that holds the .txt files as they are, if an option names it.
 _MOST_NAMED = 5
@@ -80,7 +88,7 @@ def _read(
     return Table.of(
         source,
         root,
-        {name: cells for name, cells in columns.items() if any(cells)},
+        filled(columns),
         details=details,
         skipped=skipped,
         hierarchies=_hierarchies(keywords),
@@ -92,9 +100,7 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
     photos = group(paths)
     if not photos:
         raise InputError(f"{folder} holds no pictures. Check the path, or give another --format.")
-    for reason, names in skipped.items():
-        if reason not in (CLUTTER, LOOPS):
-            warn(f"{folder}: {reason} are skipped: {listed(names, _MOST_NAMED)}.")
+    warn_of_skipped(folder, skipped)
     used = {name for photo in photos for name in (*photo.sidecars, *photo.texts, *photo.companions)}
     others = [path for path in paths if path not in used and not is_picture(path)]
     for path in others:
@@ -107,7 +113,7 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
             f"{listed(videos, _MOST_NAMED)}. To read those instead, give --format videos."
         )
     top = [folder / path for path in others if "/" not in path]
-    if found := [path for path in top if any(each.recognises(path) for each in tables.LAYOUTS)]:
+    if found := list(filter(is_table, top)):
         warn(
             f"{folder} is read as a folder of pictures, without the table {found[0].name}. "
             f"To read the table, give {found[0]} as the source."
@@ -142,13 +148,7 @@ def _split_texts(
     separator = asked or choose_separator(
         cells, f"{source}: the column {_TXT!r} of .txt files", None
     )
-
-    def split(cell: Cell) -> list[str]:
-        if not isinstance(cell, str):
-            return cell or []
-        return cell.split(separator.strip(" ") or None) if separator else [cell]
-
-    tags = ([" ".join(part.split()) for part in split(cell)] for cell in cells)
+    tags = ([" ".join(part.split()) for part in written_tags(cell, separator)] for cell in cells)
     return [[(tag,) for tag in each if tag] for each in tags], separator
 
 

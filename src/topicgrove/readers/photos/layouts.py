@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from topicgrove.readers.files.folders import holds
 from topicgrove.readers.layout import Layout
-from topicgrove.readers.photos.files import holds, is_picture
+from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.photos.folder import read_chosen_photos, read_photos
 
 

@@ -7,13 +7,14 @@ from datetime import datetime
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.lines import decode_text
+from topicgrove.readers.files.lines import decode_text
 from topicgrove.readers.photos import exif
 from topicgrove.readers.photos.containers import Blocks, read_blocks
 from topicgrove.readers.photos.exif import DamagedError
 from topicgrove.readers.photos.files import Photo
 from topicgrove.readers.photos.iptc import read_iptc, undeclared
-from topicgrove.readers.photos.xmp import Levels, key_of, levels_of, merged, read_xmp, tag_of
+from topicgrove.readers.photos.xmp import Levels, key_of, levels_of, merged, read_xmp
+from topicgrove.readers.words.tags import tag_of
 
 SIDECARS, XMP, IPTC, WINDOWS = PLACES = ("sidecars", "XMP", "IPTC", "XPKeywords")
 

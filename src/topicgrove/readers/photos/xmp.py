@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from topicgrove.readers.photos.packet import FixedPacket, Packet, parse_packet
-from topicgrove.readers.tokenizer import normalise
+from topicgrove.readers.words.tags import tag_of
 
 Levels = tuple[str, ...]
 
@@ -70,11 +70,6 @@ def marks(packet: Packet) -> list[str]:
 def levels_of(text: str, separator: str | None) -> Levels:
     parts = text.split(separator) if separator else [text]
     return tuple(level for part in parts if (level := " ".join(part.split())))
-
-
-def tag_of(level: str) -> str:
-    """As `plain_tag` normalises a tag."""
-    return " ".join(normalise(level).split())
 
 
 def tags_of(keywords: Iterable[Levels]) -> set[str]:

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.columns import DEFAULTS
-from topicgrove.readers.datasets.embedded import picture_names, picture_references
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import unpacked_name, whole_bytes
+from topicgrove.readers.files.lines import unpacked_name, whole_bytes
+from topicgrove.readers.layout import DEFAULTS, Hints
 from topicgrove.readers.table import Table, check_columns, plain_name
+from topicgrove.readers.tables.embedded import picture_names, picture_references
 
 MAX_ROWS = 100_000_000
 MAX_COLUMN_BYTES = 4_000_000_000  # Unpacked, or at 4 bytes a value if that is more.

@@ -9,8 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.lines import (
+    MAX_LINE_CHARACTERS,
+    file_encoding,
+    text_lines,
+    unpacked_name,
+)
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import MAX_LINE_CHARACTERS, file_encoding, text_lines, unpacked_name
 from topicgrove.readers.table import Table
 from topicgrove.readers.tables.headers import (
     FIRST_ROWS,
@@ -21,7 +26,7 @@ from topicgrove.readers.tables.headers import (
     names_content,
     rectangle,
 )
-from topicgrove.readers.tags import name_of
+from topicgrove.readers.words.tags import name_of
 
 _DELIMITERS = ",\t;|"
 _NONE = "\x1f"  # The delimiter of a lone column, whose cells may hold any of the others.

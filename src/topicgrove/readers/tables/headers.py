@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.columns import CONTENT, DEFAULTS
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.table import Table, check_columns, listed, plain_name
+from topicgrove.readers.layout import CONTENT, USUAL, Hints
+from topicgrove.readers.table import Table, check_columns, plain_name
 
 FIRST_ROWS = 60  # The header is among them.
 QUOTING = 'Put "quotes" around a cell that holds the delimiter, a line break or a (doubled) quote.'
@@ -34,8 +34,7 @@ def find_header(rows: Sequence[list[str]], hints: Hints) -> int | None:
     """The first row that names a column to read and spans the table, if what is above it can be
     titles. Otherwise the first row that is more than a lone cell. None if all are blank."""
     extents = {at: width for at, row in enumerate(rows) if (width := extent(row))}
-    usual = {*(name for names in DEFAULTS.values() for name in names), "split"}
-    usual.update(map(plain_name, hints.columns))
+    usual = {*USUAL, "split", *map(plain_name, hints.columns)}
     named = [at for at in extents if names_content(rows[at], hints)]
     for at in named:
         below = [width for other, width in extents.items() if other > at]

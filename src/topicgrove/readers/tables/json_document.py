@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError
-from topicgrove.readers.columns import DEFAULTS
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import file_encoding, whole_text
-from topicgrove.readers.table import Table, check_columns, listed, plain_name
+from topicgrove.readers.files.lines import file_encoding, whole_text
+from topicgrove.readers.layout import DEFAULTS, Hints
+from topicgrove.readers.table import Table, check_columns, plain_name
 from topicgrove.readers.tables.headers import names_content
 from topicgrove.readers.tables.json_lines import parse_json, read_json_lines, table_of_records
 

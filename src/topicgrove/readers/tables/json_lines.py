@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
+from topicgrove.readers.files.lines import file_encoding, text_lines
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import file_encoding, text_lines
 from topicgrove.readers.table import Table, check_columns, plain_name
 
 _CURE = (
@@ -18,7 +18,7 @@ _CURE = (
 )
 
 # Numbers stay as typed. NaN is how Python writes a missing value.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -40,7 +40,7 @@ def read_json_lines(path: Path, hints: Hints) -> Table:
 def parse_json(text: str, path: Path, line: int, cure: str) -> Any:
     """`text` starts on this line of the file."""
     try:
-        value = _DECODER.decode(text)
+        value = DECODER.decode(text)
         if _SURROGATE.search(text):
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:

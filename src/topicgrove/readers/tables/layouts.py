@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.folders import walk
+from topicgrove.readers.files.lines import unpacked_name
 from topicgrove.readers.layout import Hints, Layout
-from topicgrove.readers.lines import unpacked_name
-from topicgrove.readers.photos.files import walk
-from topicgrove.readers.table import Table, listed
+from topicgrove.readers.table import Table
 from topicgrove.readers.tables.arrow import read_arrow, read_parquet
 from topicgrove.readers.tables.delimited import read_delimited
 from topicgrove.readers.tables.json_document import read_json
@@ -45,6 +46,11 @@ _FILES = (
     _file("xlsx", read_workbook, ".xlsx", ".xlsm", ".xls", ".ods"),
     _file("json", read_json, ".json"),
 )
+
+
+def is_table(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is named as a table is."""
+    return any(layout.recognises(Path(path)) for layout in LAYOUTS)
 
 
 def _files(folder: Path) -> list[Path]:

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.paths import common_folder, split_in
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.paths import absolute, split_in
-from topicgrove.readers.table import Table, check_columns, listed, plain_name
+from topicgrove.readers.table import Table, check_columns, plain_name
 from topicgrove.readers.tables.headers import names_content
 
 
@@ -25,7 +26,7 @@ def read_shards(
     if not paths:
         raise InputError(f"No file matches {name}. Check the path.")
     paths = sorted(paths, key=lambda path: (_natural(path), path))
-    folder = _common([path.parent for path in paths])
+    folder = common_folder([path.parent for path in paths])
     read = {Path(os.path.relpath(path, folder)).as_posix(): read_one(path) for path in paths}
     shards = {shard: table for shard, table in read.items() if len(table)}
     titles = _titles(shards, name, hints)
@@ -44,7 +45,7 @@ def read_shards(
             return list(table.values(at))
         return [splits[shard]] * len(table) if plain_name(title) == "split" else ()
 
-    root = _common([table.root for table in read.values()])
+    root = common_folder([table.root for table in read.values()])
     details: dict[str, dict[str, None]] = {}
     skipped: dict[str, list[str]] = {}
     for shard, table in read.items():
@@ -81,10 +82,6 @@ def read_shards(
 def _natural(path: Path) -> list[Any]:
     parts = re.split(r"([0-9]+)", path.as_posix().casefold())
     return [int(part) if at % 2 else part for at, part in enumerate(parts)]
-
-
-def _common(folders: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath(list(map(absolute, folders))))
 
 
 def _folders(table: Table, root: Path) -> Sequence[str]:
@@ -136,18 +133,14 @@ def _stacked(name: str, tables: Sequence[Table]) -> Mode:
         ]
         return VectorMode(np.concatenate(blocks), first.encoder, first.regions)
     words = (word for mode in modes if isinstance(mode, TokenMode) for word in mode.vocabulary)
-    numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
-    parts = []
-    for table, mode in zip(tables, modes, strict=True):
-        part = csr_array((len(table), len(numbers)), dtype=np.int32)
-        if isinstance(mode, TokenMode):
-            columns = np.array([numbers[word] for word in mode.vocabulary], np.int32)
-            own = mode.counts
-            part = csr_array((own.data, columns[own.indices], own.indptr), part.shape)
-        parts.append(part)
-    counts = csr_array(vstack(parts, format="csr"))
-    counts.sum_duplicates()
-    return TokenMode(counts, tuple(numbers), first.kind)
+    vocabulary = tuple(dict.fromkeys(words))
+    parts = [
+        map_words(mode, vocabulary)
+        if isinstance(mode, TokenMode)
+        else csr_array((len(table), len(vocabulary)), dtype=np.int32)
+        for table, mode in zip(tables, modes, strict=True)
+    ]
+    return TokenMode(csr_array(vstack(parts, format="csr")), vocabulary, first.kind)
 
 
 def _form(mode: Mode) -> str:

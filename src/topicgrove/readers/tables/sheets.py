@@ -8,10 +8,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.lines import whole_bytes
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.lines import whole_bytes
-from topicgrove.readers.table import Table, as_text, listed
+from topicgrove.readers.table import Table, as_text
 from topicgrove.readers.tables.headers import FIRST_ROWS, find_header, names_content, rectangle
 
 MAX_WORKBOOK_BYTES = 2_000_000_000  # Unpacked.

@@ -173,6 +173,10 @@ def open_video(path: Path) -> Iterator[Video]:
         raise BrokenVideoError(failure if error.errno == errno.EINVAL else error.strerror) from None
 
 
+def keyframe_path(video: str, seconds: float) -> str:
+    return f"{video}::{seconds:.3f}s"
+
+
 def keyframe(path: Path, seconds: float) -> BytesIO:
     """The frame at this time, as a picture file."""
     for lead in (0, 2, 16, seconds):  # In a file with no index, a seek may land too late.

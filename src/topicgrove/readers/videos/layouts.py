@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.folder_names import labels_and_splits
+from topicgrove.readers.files.folders import holds, walk, warn_of_skipped
 from topicgrove.readers.layout import Hints, Layout
-from topicgrove.readers.photos.files import CLUTTER, LOOPS, holds, walk
-from topicgrove.readers.photos.folder_names import labels_and_splits
-from topicgrove.readers.table import Table, listed
-from topicgrove.readers.tables import layouts as tables
+from topicgrove.readers.table import Table, filled
+from topicgrove.readers.tables.layouts import is_table
 from topicgrove.readers.videos.files import SUBTITLE_SUFFIXES, is_surely_video, is_video
 
 
@@ -20,13 +20,12 @@ def _read_videos(source: Path, hints: Hints) -> Table:
     if not source.is_dir():
         return Table.of(source, source.parent, {"video": [source.name]})
     paths, skipped = walk(source)
-    for reason in sorted(skipped.keys() - {CLUTTER, LOOPS}):
-        warn(f"{source}: {reason} are skipped: {listed(skipped[reason], 5)}.")
+    warn_of_skipped(source, skipped)
     others = [p for p in paths if not (is_video(p) or p.lower().endswith(SUBTITLE_SUFFIXES))]
     skipped["files that are no videos"] = others
     # Downloaders leave a .json beside each video.
     top = (source / path for path in others if "/" not in path and not path.endswith(".json"))
-    if table := next((p for p in top if any(each.recognises(p) for each in tables.LAYOUTS)), None):
+    if table := next(filter(is_table, top), None):
         warn(
             f"{source} is read as a folder of videos, without the table {table.name}. "
             f"To read the table, give {table} as the source."
@@ -43,8 +42,7 @@ def _table(source: Path, root: Path, paths: list[str], skipped: dict[str, list[s
         raise InputError(f"{source} holds no videos. Check the path, or give another --format.")
     labels, splits = labels_and_splits(videos)
     columns: dict[str, Sequence[str | None]] = {"video": videos, "label": labels, "split": splits}
-    filled = {name: cells for name, cells in columns.items() if any(cells)}
-    return Table.of(source, root, filled, skipped=skipped)
+    return Table.of(source, root, filled(columns), skipped=skipped)
 
 
 LAYOUTS: tuple[Layout, ...] = (Layout("videos", _is_videos, _read_videos, _read_chosen),)

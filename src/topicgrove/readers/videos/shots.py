@@ -13,13 +13,18 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.data.reading import Reading
 from topicgrove.data.shots import HISTOGRAM, Shot, clock
+from topicgrove.data.text import counted
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.locations import keyframe_path
-from topicgrove.readers.texts import Text, TextMode, read_texts, ready_words, snippets
-from topicgrove.readers.videos.decoding import BrokenVideoError, open_video, require_pyav
+from topicgrove.readers.videos.decoding import (
+    BrokenVideoError,
+    keyframe_path,
+    open_video,
+    require_pyav,
+)
 from topicgrove.readers.videos.files import SubtitleFiles
 from topicgrove.readers.videos.scanning import BINS, Stretch, scan
 from topicgrove.readers.videos.subtitles import Cue, read_cues, unrolled, words_within
+from topicgrove.readers.words.texts import Text, TextMode, read_texts, ready_words, snippets
 
 _MOST_NAMED = 5
 
@@ -88,9 +93,7 @@ class _Cutter:
     def parts(self) -> Iterator[_Part]:
         shots = self._items.shots or ()
         total = len(shots) - shots.count(None)
-        with progress.task(
-            f"Finding shots in {total:,} video{'s' * (total > 1)}", total
-        ) as advance:
+        with progress.task(f"Finding shots in {counted(total, 'video')}", total) as advance:
             for row, shot in enumerate(shots):
                 if shot is None:
                     yield _Part(row)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicgrove.errors import InputError
-from topicgrove.readers.lines import text_lines
+from topicgrove.readers.files.lines import text_lines
 
 MAX_SUBTITLE_CHARACTERS = 50_000_000
 

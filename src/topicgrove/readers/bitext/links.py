@@ -2,14 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from topicgrove.data.bitext import Bitext
 from topicgrove.errors import InputError
-from topicgrove.readers.lines import counted_lines, input_name
+from topicgrove.readers.bitext.pairs import (
+    is_ordered,
+)
+from topicgrove.readers.files.lines import counted_lines, input_name
+from topicgrove.readers.files.paths import is_path
 
 _LINK = re.compile(r"([0-9]{1,9})([-?pP])([0-9]{1,9})")
 _PLACES = "first, last, or a file with the number of each one's line, counted from 0"
@@ -107,8 +111,8 @@ def _rows(lines: Any, n_pairs: int, encoding: str | None) -> tuple[str, list[int
 
 
 def _entries(source: Any, role: str, encoding: str | None) -> tuple[str, Iterator[Any]]:
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         return input_name(source), counted_lines(source, encoding)
-    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping | set):
+    if not is_ordered(source):
         raise InputError(f"`{role}` is {source!r:.60}. Give a path, or a list of its lines.")
     return f"`{role}`", iter(source)

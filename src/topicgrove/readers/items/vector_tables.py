@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.columns import DEFAULTS
-from topicgrove.readers.table import Table, listed
-from topicgrove.readers.vector_columns import entries, is_list, stack_vectors
+from topicgrove.readers.items.vector_columns import entries, is_list, stack_vectors
+from topicgrove.readers.layout import DEFAULTS
+from topicgrove.readers.table import Table
 
 _LAYOUT = "Give a column of ids, and either one column of lists or a column for each number."
 

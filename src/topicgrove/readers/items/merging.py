@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.columns import Roles
+from topicgrove.readers.items.roles import Roles
 from topicgrove.readers.table import Table, as_text
-from topicgrove.readers.texts import Text
+from topicgrove.readers.words.texts import Text
 
 T = TypeVar("T")
 
@@ -58,6 +58,11 @@ def group_rows(
         else:
             several.setdefault(item, [firsts[item]]).append(at)
     return Groups(tuple(ids[at] for at in firsts), firsts, several)
+
+
+def pick(values: Sequence[T], rows: Sequence[int]) -> Sequence[T]:
+    """`rows` ascend, so as many as there are values are all of them."""
+    return values if len(rows) == len(values) else [values[row] for row in rows]
 
 
 def first_given(values: list[T]) -> T:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.lines import text_lines
-from topicgrove.readers.paths import expanded
+from topicgrove.readers.files.lines import text_lines
+from topicgrove.readers.files.paths import expanded
 from topicgrove.readers.table import Table
 
 

@@ -1,13 +1,11 @@
-"""A column of labels. An item with several holds them in one string, sorted."""
+"""A column of labels."""
 
 import unicodedata
-from collections.abc import Sequence
 
+from topicgrove.data.labels import all_labels
 from topicgrove.errors import warn
-from topicgrove.readers.table import Cell, Table
-from topicgrove.readers.tags import parse_lists
-
-SEPARATOR = "; "
+from topicgrove.readers.table import Table
+from topicgrove.readers.words.tags import parse_lists
 
 
 def read_labels(table: Table, name: str) -> list[str | None]:
@@ -25,8 +23,3 @@ def read_labels(table: Table, name: str) -> list[str | None]:
             )
             break
     return [text and composed[text] for text in texts]
-
-
-def all_labels(cells: Sequence[Cell]) -> str | None:
-    lists = (cell.split(SEPARATOR) if isinstance(cell, str) else cell or () for cell in cells)
-    return SEPARATOR.join(sorted({label for labels in lists for label in labels})) or None

@@ -4,22 +4,12 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from topicgrove.data.options import ReadOptions
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.table import Table, listed
-from topicgrove.readers.vector_columns import vector_columns
+from topicgrove.readers.items.vector_columns import vector_columns
+from topicgrove.readers.layout import DEFAULTS
+from topicgrove.readers.table import Table
 from topicgrove.readers.videos.files import is_video
-
-DEFAULTS = {
-    "image": ("image", "file_name"),
-    "video": ("video",),
-    "tags": ("tags", "keywords"),
-    "text": ("text", "caption", "captions"),
-    "id": ("id",),
-    "label": ("label",),
-    "time": ("time", "date", "year"),
-    "language": (),
-}
-CONTENT = (*DEFAULTS["image"], *DEFAULTS["video"], *DEFAULTS["tags"], *DEFAULTS["text"])
 
 
 @dataclass(frozen=True)

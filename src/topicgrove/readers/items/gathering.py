@@ -2,44 +2,40 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.data.labels import all_labels
+from topicgrove.data.modes import Mode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.reading import Reading
 from topicgrove.data.shots import Shot
-from topicgrove.errors import InputError, warn
-from topicgrove.readers.columns import Roles
-from topicgrove.readers.counting import count_tokens
-from topicgrove.readers.dates import iso_times
-from topicgrove.readers.embeddings import check_width
-from topicgrove.readers.labels import all_labels, read_labels
-from topicgrove.readers.languages import split_by_language
-from topicgrove.readers.merging import (
-    Groups,
+from topicgrove.data.text import listed
+from topicgrove.errors import InputError
+from topicgrove.readers.items.dates import iso_times
+from topicgrove.readers.items.labels import read_labels
+from topicgrove.readers.items.merging import (
     all_texts,
     check_repeats,
     first_given,
     group_rows,
+    pick,
 )
-from topicgrove.readers.table import Cell, Table, as_text, listed
-from topicgrove.readers.tags import (
+from topicgrove.readers.items.modes import count_tags, texts_by_mode, vector_modes
+from topicgrove.readers.items.roles import Roles
+from topicgrove.readers.table import Table, as_text
+from topicgrove.readers.words.tags import (
     choose_separator,
     commonest_spellings,
     parse_lists,
-    plain_tag,
-    united,
-    written_tags,
+    tag_of,
 )
-from topicgrove.readers.texts import Text, read_texts, ready_words, snippets
-from topicgrove.readers.vector_columns import entries, stack_vectors
+from topicgrove.readers.words.texts import read_texts, snippets
 
 T = TypeVar("T")
 
@@ -48,34 +44,9 @@ _NARROWEST_EMBEDDING = 8  # A place or a box must not stand in for the pictures.
 _ABSOLUTE = re.compile("/|[A-Za-z]+:/")
 
 
-def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
-    """The rows that hold, in each of these columns, the value or one of the values."""
-    rows: Sequence[int] = range(len(table))
-    for done, (name, value) in enumerate(where.items()):
-        table.require(name, "where")
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        try:
-            wanted = [as_text(entry) for entry in (value if several else [value])]
-        except TypeError:
-            raise InputError(
-                f"--where {name} is {value!r:.60}. Give a value or a list of values."
-            ) from None
-        texts, choices = table.texts(name), set(wanted)
-        kept = [row for row in rows if texts[row] in choices]
-        if not kept:
-            held = list(dict.fromkeys(texts[row] or "" for row in rows))
-            raise InputError(
-                f"No row of {table.source} has {name}={' or '.join(w or '' for w in wanted)}"
-                f"{' and meets the other conditions' if done else ''}. "
-                f"Give --where one of {listed(held, 10)}."
-            )
-        rows = kept
-    return rows
-
-
 def first_rows(table: Table, rows: Sequence[int], roles: Roles) -> Sequence[int]:
     """The row at which each of the items that `gather_items` makes begins."""
-    return _pick(rows, group_rows(table, rows, roles, _paths(table, roles)).firsts)
+    return pick(rows, group_rows(table, rows, roles, _paths(table, roles)).firsts)
 
 
 def gather_items(
@@ -90,10 +61,10 @@ def gather_items(
     paths = _paths(table, roles)
     groups = group_rows(table, rows, roles, paths)
     check_repeats(table, rows, groups, paths)
-    firsts = _pick(rows, groups.firsts)
+    firsts = pick(rows, groups.firsts)
 
     def column(values: Sequence[T], merge: Callable[[list[T]], T] = first_given) -> tuple[T, ...]:
-        return tuple(groups.join(_pick(values, rows), merge))
+        return tuple(groups.join(pick(values, rows), merge))
 
     def place(item: int) -> str:
         return table.place(firsts[item])
@@ -110,15 +81,15 @@ def gather_items(
             dict(options.separators).get(mode),
             is_long=bool(groups.several),
         )
-        modes[mode] = _count_tags(_pick(cells, rows), separators[mode], groups, written, place)
-    for mode, texts in _texts(table, rows, roles, options, earlier).items():
+        modes[mode] = count_tags(pick(cells, rows), separators[mode], groups, written, place)
+    for mode, texts in texts_by_mode(table, rows, roles, options, earlier).items():
         if mode in modes:
             raise InputError(
                 f"{table.source}: {mode!r} is both a language and a column of tags. "
                 "Rename the column."
             )
         modes[mode] = read_texts(groups.join(texts, all_texts), mode, table.source, earlier, place)
-    vectors = _vector_modes(table, rows, roles, groups, earlier)
+    vectors = vector_modes(table, rows, roles, groups, earlier)
     widest = max((mode.vectors.shape[1] for mode in vectors.values()), default=0)
     if widest >= _NARROWEST_EMBEDDING and earlier is None and options.features is None:
         options = replace(options, features=())
@@ -127,7 +98,7 @@ def gather_items(
     videos = column(_column_paths(table, roles.video)) if roles.video else ()
     spellings = commonest_spellings(written)
     if table.hierarchies:
-        tags = set(map(plain_tag, written))
+        tags = set(map(tag_of, written))
         spellings.update((tag, tree) for tag, tree in table.hierarchies.items() if tag in tags)
     details = dict(table.details)
     if roles.others:
@@ -162,11 +133,6 @@ def gather_items(
     )
 
 
-def _pick(values: Sequence[T], rows: Sequence[int]) -> Sequence[T]:
-    """`rows` ascend, so as many as there are values are all of them."""
-    return values if len(rows) == len(values) else [values[row] for row in rows]
-
-
 def _paths(table: Table, roles: Roles) -> Sequence[str | None] | None:
     """Of every row's video, or else its picture."""
     columns = [
@@ -188,67 +154,6 @@ def _column_paths(table: Table, name: str) -> Sequence[str | None]:
         folder + path if path and not _ABSOLUTE.match(path) else path
         for folder, path in zip(table.folders, paths, strict=True)
     ]
-
-
-def _count_tags(
-    cells: Sequence[Cell],
-    separator: str,
-    groups: Groups,
-    written: Counter[str],
-    place: Callable[[int], str],
-) -> TokenMode:
-    """Also counts each spelling into `written`."""
-    written.update(chain.from_iterable(written_tags(cell, separator) for cell in cells))
-    plain = {text: plain_tag(text) for text in written}.__getitem__
-    tags = (list(filter(None, map(plain, written_tags(cell, separator)))) for cell in cells)
-    return count_tokens(groups.join(list(tags), united) if groups.several else tags, "tags", place)
-
-
-def _texts(
-    table: Table,
-    rows: Sequence[int],
-    roles: Roles,
-    options: ReadOptions,
-    earlier: Collection | None,
-) -> dict[str, Sequence[Text]]:
-    """For each mode of text, an entry for each of these rows."""
-    texts: dict[str, Sequence[Text]] = {}
-    for mode, name in roles.text.items():
-        chosen = _pick(table.cells(name), rows)
-        texts[mode] = list(map(ready_words, chosen)) if options.pretokenized else chosen
-    if roles.language and texts and (earlier is None or earlier.options.language):
-        languages = _pick(table.texts(roles.language), rows)
-        place = f"{table.source}, column {roles.language!r}"
-        return split_by_language(texts, languages, place, earlier)
-    return texts
-
-
-def _vector_modes(
-    table: Table, rows: Sequence[int], roles: Roles, groups: Groups, earlier: Collection | None
-) -> dict[str, VectorMode]:
-    """An item of several rows has the first vector among them."""
-    known = {} if earlier is None else {name.casefold(): name for name in earlier.vector_modes}
-    modes = {}
-    for title, at in roles.vectors.items():
-        label = f"{table.source}, column {title!r}"
-        if earlier is not None and title.casefold() not in known:
-            warn(f"{label} is left out: the model has no mode of vectors of that name.")
-            continue
-        name = known.get(title.casefold(), title)
-        modes[name] = mode = _vector_mode(table, at, rows, groups)
-        if earlier is not None:
-            fitted = earlier.vector_modes[name]
-            check_width(mode, fitted.vectors.shape[1], fitted.encoder, label)
-    return modes
-
-
-def _vector_mode(table: Table, at: int, rows: Sequence[int], groups: Groups) -> VectorMode:
-    cells = table.values(at)
-    cure = f"Write each vector of the column {table.header[at]!r} in full, or delete the column."
-    vectors = stack_vectors(table, range(len(table)), lambda row: entries(cells[row]), cure)
-    present = VectorMode(vectors).present
-    chosen = groups.join(rows, lambda own: max(own, key=present.__getitem__))
-    return VectorMode(vectors[np.asarray(chosen, np.intp)])
 
 
 def _grouping_columns(

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.locations import reference
-from topicgrove.readers.packed import open_parquet, picture_batches
+from topicgrove.readers.files.packed import open_parquet, picture_batches, reference
 
 
 def picture_references(path: Path, column: str) -> list[str | None]:

@@ -2,6 +2,7 @@
 
 import gzip
 import posixpath
+import re
 import tarfile
 import zlib
 from bisect import bisect_right
@@ -31,6 +32,12 @@ class Cursor(Protocol):
     def read(self, name: str, place: int) -> bytes: ...
 
     def close(self) -> None: ...
+
+
+def reference(file: str, name: str, place: int) -> str:
+    """The path of a picture within `file`."""
+    escaped = re.sub(r"[%/\\:]", lambda mark: f"%{ord(mark[0]):02X}", name)
+    return f"{file}::{escaped}@{place}"
 
 
 def open_cursor(file: BufferedReader) -> Cursor:

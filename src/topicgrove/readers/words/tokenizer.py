@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from topicgrove.readers.segmenters import CHARACTERS, segment
+from topicgrove.readers.words.segmenters import CHARACTERS, segment
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 _FIRST = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"

@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.counts.entries import Parsed
 from topicgrove.readers.counts.layouts import DEFAULT_NAME, PARSERS, count_table
 from topicgrove.readers.counts.modes import CountHints
 from topicgrove.readers.counts.recognition import count_format
+from topicgrove.readers.files.paths import expanded, is_path
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.matrices import checked_counts
-from topicgrove.readers.paths import expanded
-from topicgrove.readers.table import Table, listed
+from topicgrove.readers.table import Table
 
 
 def open_with_counts(
@@ -61,7 +62,7 @@ def _by_name(given: Any, keyword: str) -> dict[str, Any]:
 
 
 def _is_count_file(source: Any, layout: Any) -> bool:
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         return False
     return (count_format(expanded(source)) if layout is None else str(layout).lower()) in PARSERS
 
@@ -107,7 +108,7 @@ def _vocabularies(words: dict[str, Any], names: dict[str, str]) -> dict[str, Any
 
 
 def _open(value: Any, name: str, layout: str | None, hints: CountHints) -> Table:
-    if not isinstance(value, str | os.PathLike):
+    if not is_path(value):
         label = f"counts[{name!r}]"
         if hints.vocabulary is None and hasattr(value, "columns"):
             hints = replace(hints, vocabulary=list(map(str, value.columns)))

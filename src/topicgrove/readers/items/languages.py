@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.table import listed
-from topicgrove.readers.texts import Text
-from topicgrove.readers.tokenizer import normalise
+from topicgrove.readers.words.texts import Text
+from topicgrove.readers.words.tokenizer import normalise
 
 MAX_LANGUAGES = 200
 UNDETERMINED = "und"  # ISO 639's code, for a row whose language is not given.

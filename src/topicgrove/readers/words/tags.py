@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from topicgrove.errors import warn
 from topicgrove.readers.table import Cell, as_text
-from topicgrove.readers.tokenizer import normalise
+from topicgrove.readers.words.tokenizer import normalise
 
 LISTS = ""  # The separator of a column whose cells are lists.
 SEPARATORS = {
@@ -76,13 +76,13 @@ def choose_separator(
 
 
 def written_tags(cell: Cell, separator: str) -> Sequence[str]:
-    """A cell's parts, which `plain_tag` makes tags of."""
+    """A cell's parts, which `tag_of` makes tags of."""
     if not isinstance(cell, str):
         return cell or ()
     return [cell] if separator == LISTS else cell.split(None if separator == " " else separator)
 
 
-def plain_tag(written: str) -> str:
+def tag_of(written: str) -> str:
     """As typed, apart from case, Unicode normalisation and runs of spaces. It may be empty."""
     return " ".join(normalise(written).split())
 
@@ -101,7 +101,7 @@ def commonest_spellings(written: Mapping[str, int]) -> dict[str, tuple[str, ...]
     for text, count in written.items():
         counts[" ".join(unicodedata.normalize("NFC", text).split())] += count
     ranked = sorted(counts, key=lambda text: (-counts[text], text))
-    best = {plain_tag(text): text for text in reversed(ranked)}
+    best = {tag_of(text): text for text in reversed(ranked)}
     return {tag: (text,) for tag, text in sorted(best.items()) if text != tag}
 
 

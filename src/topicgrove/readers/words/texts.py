@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode
 from topicgrove.numerics.sums import row_sums
-from topicgrove.readers.counting import count_tokens
-from topicgrove.readers.segmenters import choose_segmenter
 from topicgrove.readers.table import Cell
-from topicgrove.readers.tokenizer import normalise, tokenize
+from topicgrove.readers.words.counting import count_tokens
+from topicgrove.readers.words.segmenters import choose_segmenter
+from topicgrove.readers.words.tokenizer import normalise, tokenize
 
 Text = Cell | tuple[str, ...]  # A list is of sentences or captions, and a tuple of ready words.
 

@@ -2,16 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeGuard
 
 from topicgrove.errors import InputError
+from topicgrove.storage.atomic import StrPath
 
 SPLIT = "train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|unsupervised"
 
 _SPLIT_WORD = re.compile(rf"(?<![a-z])(?:{SPLIT})(?![a-z])")
 
 
-def expanded(path: str | os.PathLike[str]) -> Path:
+def is_path(value: object) -> TypeGuard[StrPath]:
+    return isinstance(value, str | os.PathLike)
+
+
+def expanded(path: StrPath) -> Path:
     if "://" in str(path):
         raise InputError(f"{path} is an address. Download the file, and give its path.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for an unknown user)
@@ -20,6 +27,10 @@ def expanded(path: str | os.PathLike[str]) -> Path:
 def absolute(path: Path) -> Path:
     """Without `..` and with its links kept, so that its parent is the one that the user sees."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def common_folder(folders: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath(list(map(absolute, folders))))
 
 
 def split_in(name: str) -> str | None:

@@ -1,19 +1,19 @@
 """`--embedding`: ready vectors for the rows of a source."""
 
-import os
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.formats import is_table, open_table
-from topicgrove.readers.paths import expanded
-from topicgrove.readers.table import listed
+from topicgrove.readers.files.paths import expanded, is_path
+from topicgrove.readers.formats import open_table
+from topicgrove.readers.items.vector_tables import has_ids, join_vectors
 from topicgrove.readers.tables.frames import is_frame
-from topicgrove.readers.vector_tables import has_ids, join_vectors
-from topicgrove.readers.vectors import as_matrix, open_npy, vector_mode
+from topicgrove.readers.tables.layouts import is_table
+from topicgrove.readers.vectors import as_matrix, check_width, open_npy, vector_mode
 
 DEFAULT_NAME = "embedding"
 
@@ -25,7 +25,7 @@ def read_embeddings(
     known = None if earlier is None else earlier.vector_modes
     modes = {}
     for name, value in _named(_entries(given), known).items():
-        label = str(value) if _is_path(value) else f"the embedding {name!r}"
+        label = str(value) if is_path(value) else f"the embedding {name!r}"
         if known is not None and name not in known:
             warn(
                 f"{label} is left out: the model has no mode of vectors called {name!r}. "
@@ -43,15 +43,6 @@ def read_embeddings(
     return modes
 
 
-def check_width(mode: VectorMode, width: int, encoder: str | None, label: str) -> None:
-    if mode.vectors.shape[1] != width:
-        raise InputError(
-            f"{label}: the vectors have width {mode.vectors.shape[1]:,}, but the model was fitted "
-            f"on width {width:,}. Give vectors from the same encoder as for the fit"
-            + (f", which was {encoder}." if encoder else ".")
-        )
-
-
 def _entries(given: Any) -> list[tuple[str | None, Any]]:
     """Each path, array or data frame, with its name if it has one."""
     if isinstance(given, Mapping):
@@ -63,13 +54,9 @@ def _entries(given: Any) -> list[tuple[str | None, Any]]:
     return [(None, given)]
 
 
-def _is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
 def _is_whole(value: Any) -> bool:
     """Whether an entry of a list is a mode, as opposed to one item's vector."""
-    return _is_path(value) or isinstance(value, Mapping) or len(getattr(value, "shape", ())) >= 2
+    return is_path(value) or isinstance(value, Mapping) or len(getattr(value, "shape", ())) >= 2
 
 
 def _named(
@@ -99,12 +86,12 @@ def _named(
 def _mode(
     value: Any, label: str, items: Collection, rows: Sequence[int], n_rows: int
 ) -> VectorMode:
-    if is_table(value) if _is_path(value) else is_frame(value):
+    if is_table(value) if is_path(value) else is_frame(value):
         table = open_table(value)
-        if _is_path(value) or has_ids(table, items):
+        if is_path(value) or has_ids(table, items):
             return VectorMode(join_vectors(table, items))
         value = value.to_numpy()
-    elif _is_path(value):
+    elif is_path(value):
         value = open_npy(expanded(value))
     matrix = as_matrix(value, label)
     if len(matrix) != n_rows:

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.encodings import RESAVE, UNDECODED, detect_encoding, named_encoding
-from topicgrove.readers.paths import expanded
+from topicgrove.readers.files.encodings import RESAVE, UNDECODED, detect_encoding, named_encoding
+from topicgrove.readers.files.paths import expanded
 from topicgrove.storage.atomic import StrPath
 
 STANDARD_INPUT = "-"

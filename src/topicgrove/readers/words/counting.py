@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.data.modes import MAX_ITEM_TOKENS, TokenKind, TokenMode
-from topicgrove.errors import InputError
-
-MAX_MODE_TOKENS = 2**31 - 1  # In one mode of all items together.
+from topicgrove.data.modes import TokenKind, TokenMode
+from topicgrove.readers.matrices import check_lengths
 
 
 def count_tokens(
@@ -32,16 +30,3 @@ def count_tokens(
     )
     counts.sum_duplicates()
     return TokenMode(counts, vocabulary, kind)
-
-
-def check_lengths(in_item: float, in_all: float, place: Callable[[int], str], row: int) -> None:
-    if in_item > MAX_ITEM_TOKENS:
-        raise InputError(
-            f"{place(row)}: the item has {in_item:,.0f} tokens in one mode, and the limit is "
-            f"{MAX_ITEM_TOKENS:,}. Split it into several items."
-        )
-    if in_all > MAX_MODE_TOKENS:
-        raise InputError(
-            f"{place(row)}: the items have over {MAX_MODE_TOKENS:,} tokens in one mode, "
-            "which is the limit. Use fewer items."
-        )

@@ -1,0 +1,122 @@
+"""Choose the modes of a fit: its vocabularies, codebooks and vectors."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from topicgrove import progress
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
+from topicgrove.data.options import ReadOptions
+from topicgrove.errors import InputError, warn
+from topicgrove.features import patches
+from topicgrove.features.bridges import warn_of_separate_modes
+from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.tokens import FittedMode, is_numbered
+from topicgrove.features.vectors import FittedVectors, encoded_modes
+from topicgrove.features.visual import describers, learn_visual_modes
+from topicgrove.features.vocabulary import Choice
+from topicgrove.features.wording import Wording, choose_wording
+from topicgrove.readers.counts.modes import CountMode
+
+_ENCODER_NOTE = (
+    "An image encoder tags and finds pictures far better than SIFT: --features "
+    'facebook/dinov2-small, after `pip install ".[neural]"` in a clone of topicgrove.'
+)
+
+
+def fit_features(
+    collection: Collection, *, seed: int, n_jobs: int
+) -> tuple[Featurizer, Collection]:
+    """Choose vocabularies, learn codebooks and run encoders. Returns the collection under them too.
+
+    A collection that already has visual modes keeps them, and its pictures are not read.
+    """
+    options = collection.options
+    wanted = describers(options)
+    modes: dict[str, Mode] = {}
+    emptied: dict[str, str] = {}
+    wordings: dict[str, Wording] = {}
+    for name, mode in collection.modes.items():
+        if isinstance(mode, VectorMode):
+            if mode.present.any():
+                modes[name] = mode
+            else:
+                emptied[name] = "no item has it"
+            continue
+        wording = choose_wording(name, mode, options)
+        counts = map_words(wording.mode, wording.choice.kept)
+        if counts.nnz:
+            modes[name] = TokenMode(counts, wording.choice.kept, mode.kind, mode.codebook)
+            wordings[name] = wording
+        else:
+            emptied[name] = _why_empty(mode, wording.choice)
+
+    for name, encoded in encoded_modes(collection, n_jobs=n_jobs).items():
+        if encoded is None:
+            emptied[name] = "no picture could be read"
+        else:
+            modes[name] = encoded
+
+    is_featurised = any(mode.kind == "visual" for mode in collection.modes.values())
+    if wanted and not is_featurised and any(collection.pictures or ()):
+        if clash := next((name for name in wanted if name in collection.modes), None):
+            raise InputError(
+                f"{collection.source} has a mode called {clash!r}, which is also the name of the "
+                f"pictures' visual words. Rename its column, or leave {clash} out of --features."
+            )
+        visual = learn_visual_modes(collection, seed=seed, n_jobs=n_jobs)
+        emptied |= {name: "no picture could be read" for name in wanted if name not in visual}
+        if "sift" in visual and not any(mode.kind == "vectors" for mode in modes.values()):
+            progress.note(_ENCODER_NOTE)
+        modes |= visual
+
+    reasons = "; ".join(f"{name!r}: {reason}" for name, reason in emptied.items())
+    if not modes:
+        raise InputError(
+            f"{collection.source} leaves nothing to fit"
+            + (f" ({reasons})" if reasons else "")
+            + ". Give items with pictures, tags or text; `topicgrove inspect` shows what was read."
+        )
+    if emptied:
+        warn(f"{collection.source}: modes with nothing in them are left out ({reasons}).")
+
+    fitted = {
+        name: _fitted(mode, collection.token_modes.get(name), wordings.get(name))
+        for name, mode in modes.items()
+    }
+    grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
+    items = replace(collection, modes=modes, options=_settled(options, wordings))
+    warn_of_separate_modes(items)
+    return Featurizer(fitted, int(grid), int(scale)), items
+
+
+def _settled(options: ReadOptions, wordings: Mapping[str, Wording]) -> ReadOptions:
+    """The options with what the fit chose for each mode of text, for queries and refits."""
+    pairs = wordings.items()
+    return replace(
+        options,
+        languages=tuple((name, each.language) for name, each in pairs if each.language),
+        segmenters=tuple((name, each.segmenter) for name, each in pairs if each.segmenter),
+        learned_phrases=tuple((name, phrase) for name, each in pairs for phrase in each.phrases),
+    )
+
+
+def _fitted(
+    mode: Mode, given: TokenMode | None, wording: Wording | None
+) -> FittedMode | FittedVectors:
+    """`given` is the mode before the fit chose its words."""
+    if isinstance(mode, VectorMode):
+        return FittedVectors(mode.vectors.shape[1], mode.encoder, mode.regions)
+    segmenter, phrases = (wording.segmenter, wording.phrases) if wording else (None, ())
+    width = len(given.vocabulary) if given is not None and is_numbered(given) else None
+    fitted = FittedMode(mode.kind, mode.vocabulary, mode.codebook, width, segmenter, phrases)
+    if not isinstance(given, CountMode):
+        return fitted
+    moved = width is None and given.words_by_id != mode.vocabulary
+    return replace(fitted, words_by_id=given.words_by_id if moved else (), first_id=given.first_id)
+
+
+def _why_empty(mode: TokenMode, choice: Choice) -> str:
+    if not mode.counts.nnz:
+        return "no item has it"
+    return f"every word was dropped as {' or '.join(choice.dropped)}"

@@ -1,0 +1,1 @@
+"""Sentences beside their translations, and the links between their words."""

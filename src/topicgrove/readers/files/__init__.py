@@ -1,0 +1,1 @@
+"""Paths, folders, archives and lines of text, whatever they hold."""

@@ -1,0 +1,1 @@
+"""Cut texts and tags into words, and count those."""
