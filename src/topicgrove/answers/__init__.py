@@ -1,1 +1,1 @@
-"""Suggest tags, search and classify, for any model that is a `Mixture`. See docs/answers.md."""
+"""Tags, search and labels, for any model that is a `Mixture`. See docs/models/answers.md."""

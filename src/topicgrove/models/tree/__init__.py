@@ -1,1 +1,1 @@
-"""h-SymCorrLDA, with h-CorrLDA and hLDA as settings of it. See docs/tree-model.md."""
+"""h-SymCorrLDA, with h-CorrLDA and hLDA as settings of it. See docs/models/tree.md."""
