@@ -28,7 +28,10 @@ class Alignment:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Alignments:
-    """An `Alignment` for each pair. Pair n has the links from `starts[n]` to `starts[n + 1]`."""
+    """An `Alignment` for each pair. Index it, iterate over it, or take its `lines()`.
+
+    Its arrays may change. Pair n has the links from `starts[n]` to `starts[n + 1]`.
+    """
 
     starts: NDArray[np.int64]
     links: NDArray[np.int16]  # [link, side], in rising order within a pair.
@@ -97,7 +100,10 @@ class AlignedPair:
 
 @dataclass(frozen=True, eq=False)
 class BilingualSurvey:
-    """All that the page shows of a bilingual model. A topic's `top` has "source" and "target"."""
+    """All that the page shows of a bilingual model. Hand it on; its fields may change.
+
+    A topic's `top` has "source" and "target".
+    """
 
     model: str
     name: str  # Of the bitext.

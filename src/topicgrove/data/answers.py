@@ -1,6 +1,7 @@
 """What `annotate`, `search` and `classify` return.
 
 `informed` is false when the item had nothing that the model knows, so the answer is the prior's.
+All fields are for users.
 """
 
 from collections.abc import Iterator, Sequence

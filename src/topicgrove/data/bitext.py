@@ -45,7 +45,10 @@ class Sentences:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bitext:
-    """A pair for each line of the input, empty and overlong ones included."""
+    """A pair for each line of the input, empty and overlong ones included.
+
+    `len()` and `take` are for users; all else may change.
+    """
 
     source: Sentences
     target: Sentences

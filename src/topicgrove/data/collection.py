@@ -24,9 +24,16 @@ _ABSOLUTE = re.compile("/|[A-Za-z]:/")
 class Collection:
     """Items with ids, modes and, optionally, pictures, labels and times.
 
-    Every sequence has one entry per item, with None where an item has no value. As `read` returns
-    it, a collection holds all words and no visual modes: a fit chooses the vocabularies and
-    codebooks.
+    As `read` returns it, a collection holds all words and no visual modes: a fit chooses the
+    vocabularies and codebooks. `len()`, `take` and these fields are for users; all else may change.
+
+    Attributes
+    ----------
+    ids : tuple of str
+    modes : dict
+        By name. Each has `counts` (items × words) and `vocabulary`, or `vectors` (items × width).
+    pictures, labels, times : tuple or None
+        A string for each item, or None where it has no value.
     """
 
     ids: tuple[str, ...]

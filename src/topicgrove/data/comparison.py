@@ -1,4 +1,7 @@
-"""The scores of models that were compared, as values that know nothing of the models."""
+"""The scores of models that were compared, as values that know nothing of the models.
+
+The fields of `ModelScores`, `TopicScores` and `Score` are for users.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What `list_items` and `topic_shares` return."""
+"""What `list_items` and `topic_shares` return. All fields are for users."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Topics that know how they go with the others, with the classes, and how they change."""
+"""Topics that know how they go with the others, with the classes, and how they change.
+
+All fields are for users.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -15,8 +15,11 @@ WordsByTopic = Mapping[int, Mapping[str, list[tuple[str, float]]]]
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """The topics describe all fitted items. `items` holds them all or, of a large collection, a
-    sample; each array and sequence has one entry for each of those."""
+    """Hand it to a plot; its fields may change.
+
+    The topics describe all fitted items. `items` holds them all or, of a large collection, a
+    sample; each array and sequence has one entry for each of those.
+    """
 
     model: str  # Its name in the registry.
     topics: TopicTree | TopicList

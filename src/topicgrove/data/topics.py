@@ -16,7 +16,8 @@ class Topic:
     their part of all. In a list, `size` counts those whose largest topic it is, and `share` is its
     mean proportion.
 
-    `top` gives, for each mode, its likeliest words with their probabilities.
+    `top` gives, for each mode, its likeliest words with their probabilities. `parent` is None at
+    the root and in a list. All fields are for users.
     """
 
     id: int
@@ -86,7 +87,10 @@ class WordTopic(NamedTuple):
 
 
 class TopicTree:
-    """A tree of topics. `tree[id]` is one topic; iteration is depth first, the largest first."""
+    """A tree of topics. `tree[id]` is one topic; iteration is depth first, the largest first.
+
+    All members are for users.
+    """
 
     def __init__(self, topics: Iterable[Topic]) -> None:
         self._topics: dict[int, Topic] = {}
@@ -159,7 +163,8 @@ class TopicTree:
 class TopicList:
     """A list of topics. `topics[id]` is one, and iteration goes by id, as `transform`'s columns do.
 
-    `mode` names the words that stand for a topic in print and plots, if any can be read.
+    All methods are for users, but `mode` may change. It names the words that stand for a topic in
+    print and plots, if any can be read.
     """
 
     def __init__(self, topics: Iterable[Topic], mode: str | None) -> None:

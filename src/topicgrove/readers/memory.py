@@ -25,14 +25,14 @@ _WANTED = (
 )
 
 
-def as_collection(X: Any, like: Any = None) -> Collection:
+def as_collection(X: Any, like: Collection | None = None) -> Collection:
     """A collection whose counts are safe for a kernel. It may share arrays with `X`, unchanged.
 
     A lone count matrix is the mode "words", and its words are the columns' numbers. Texts and
     lists of words are the mode "text". In a dict, a dense array with fractions or negative numbers
     is a mode of vectors.
 
-    `like` is a fitted model or its items, as in `read`: a data frame is read as those were, and
+    `like` is a model's fitted items, as in `read`: a data frame is read as those were, and
     lone texts, counts or vectors take the name of their only such mode.
     """
     if isinstance(X, Collection):
@@ -41,8 +41,7 @@ def as_collection(X: Any, like: Any = None) -> Collection:
         raise InputError("X is bitext, which this model cannot read. Give it to HMBiTAM or BiTAM.")
     if is_frame(X) and not _holds_numbers(X):
         return read(X, like=like)
-    items = getattr(like, "items_", like)
-    earlier = items if isinstance(items, Collection) else Collection((), {})
+    earlier = Collection((), {}) if like is None else like
     modes: dict[str, Mode] = {}
     if isinstance(X, Mapping) and not issparse(X):  # SciPy's DOK format is a dict too.
         if not X or not all(isinstance(name, str) for name in X):

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.paths import is_path
 from topicgrove.readers.photos.xmp import Levels
 from topicgrove.sidecars import MIN_SCORE, contents
 from topicgrove.sidecars import exiftool as arguments
@@ -90,7 +90,7 @@ def write_xmp(
         )
     if raw and not sidecars:
         warn(f"{raw:,} of the photos are RAW or hold no XMP. For them, give --write-xmp too.")
-    if not chosen and not isinstance(suggestions, str | Path):
+    if not chosen and not is_path(suggestions):
         warn(f"No suggestion has a score of {min_score} or more. Lower --min-score to get some.")
     return plan.changes
 

@@ -32,7 +32,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "spellings": _spellings_state(collection),
         "root": str(collection.root.absolute() if collection.pictures else collection.root),
         "source": collection.source,
-        "options": options_state(collection.options),
+        "options": asdict(collection.options),
     }
 
 
@@ -60,16 +60,11 @@ def collection_from(section: Section) -> Collection:
         spellings=dict(map(_spelling_from, section.sections("spellings"))),
         root=Path(section.text("root")),
         source=section.text("source"),
-        options=options_from(section.section("options")),
+        options=_options_from(section.section("options")),
     )
 
 
-def options_state(options: ReadOptions) -> dict[str, Any]:
-    """The options as JSON values."""
-    return json.loads(json.dumps(asdict(options)))
-
-
-def options_from(section: Section) -> ReadOptions:
+def _options_from(section: Section) -> ReadOptions:
     """An option that is absent or null takes its default."""
 
     def frequency(key: str) -> int | float:

@@ -1,5 +1,6 @@
 """`read_bitext`: one pair for each line, in the user's own tokens."""
 
+import os
 from collections.abc import Iterable, Iterator
 
 from topicgrove.data.bitext import Bitext
@@ -53,7 +54,7 @@ def read_bitext(
                 "Each line of one must translate the same line of the other."
             )
     bitext = Bitext(sides[0], sides[1], name=" and ".join(names))
-    if is_path(documents):
+    if isinstance(documents, str | os.PathLike):
         return with_documents(bitext, counted_lines(documents, encoding), input_name(documents))
     if documents is not None and not is_ordered(documents):
         raise InputError(f"`documents` is {documents!r:.60}. Give a path, or an id for each pair.")
