@@ -22,30 +22,31 @@ def _level_totals(model, shares):
     return [shares[:, np.unique(level)].sum(axis=1) for level in model.paths_.T]
 
 
+ANY_LIST = Family(
+    quick={"n_components": 4, "max_iter": 10},
+    extreme={"n_components": 50},
+    totals=lambda model, shares: [shares.sum(axis=1)],
+    most_topics=lambda items: 4,
+)
+
 FAMILIES = {
     "tree": Family(
         quick={"depth": 3, "n_chains": 2, "max_iter": 3},
-        extreme={"detail": 100, **dict.fromkeys(["alpha", "gamma", "omega", "mode_masses"], 1e-8)},
+        extreme={"detail": 100, **dict.fromkeys(["alpha", "gamma", "mode_masses"], 1e-8)},
         totals=_level_totals,
         most_topics=lambda items: items / 5,
     ),
-    "flat": Family(
+    "flat": ANY_LIST._replace(
         quick={"n_components": 4, "n_chains": 2, "max_iter": 10},
         extreme={"n_components": 50, "alpha": 1e-8, "eta": 1e-8},
-        totals=lambda model, shares: [shares.sum(axis=1)],
-        most_topics=lambda items: 4,
     ),
-    "flat.pachinko": Family(
+    "flat.pachinko": ANY_LIST._replace(
         quick={"n_components": 4, "n_supers": 2, "n_chains": 2, "max_iter": 10},
         extreme={"n_components": 50, "n_supers": 10, "eta": 1e-8},
-        totals=lambda model, shares: [shares.sum(axis=1)],
-        most_topics=lambda items: 4,
     ),
-    "flat.regions": Family(
+    "flat.regions": ANY_LIST._replace(
         quick={"n_components": 4, "max_iter": 5},
         extreme={"n_components": 50, "alpha": 1e-8, "eta": 1e-8},
-        totals=lambda model, shares: [shares.sum(axis=1)],
-        most_topics=lambda items: 4,
     ),
     "lsi": Family(
         quick={"n_components": 4},
@@ -59,11 +60,9 @@ FAMILIES = {
         totals=lambda model, strengths: [model._fitted_proportions().sum(axis=1)],
         most_topics=lambda items: 4,
     ),
-    "logistic_normal": Family(
+    "logistic_normal": ANY_LIST._replace(
         quick={"n_components": 4, "start_iter": 20, "max_iter": 2},
         extreme={"n_components": 50, "eta": 1e-8},
-        totals=lambda model, shares: [shares.sum(axis=1)],
-        most_topics=lambda items: 4,
     ),
 }
 
@@ -72,7 +71,7 @@ OF_ITEMS = [name for name, entry in registry.MODELS.items() if entry.reads == "i
 
 
 def family(name):
-    return FAMILIES[registry.MODELS[name].family]
+    return FAMILIES.get(registry.MODELS[name].family, ANY_LIST)
 
 
 def quick(name, **settings):

@@ -12,10 +12,10 @@ from scipy import stats
 from scipy.special import gammaln
 
 import topicgrove as tg
-from topicgrove.models.flat import shards
 from topicgrove.models.flat.pachinko.fitting import sweep_shard
 from topicgrove.models.flat.pachinko.state import Layers
-from topicgrove.models.flat.state import Assignments
+from topicgrove.models.flat_sampler import shards
+from topicgrove.models.flat_sampler.state import Assignments
 from topicgrove.numerics.random import stream_for
 
 LAYERS = Layers(np.array([0.4, 0.9]), np.array([[0.8, 0.2], [0.3, 1.5]]))

@@ -8,7 +8,7 @@ from scipy import optimize
 from scipy.sparse import csr_array
 from scipy.special import logsumexp, softmax
 
-from topicgrove.models.flat.table import padded
+from topicgrove.models.flat_sampler.table import padded
 from topicgrove.models.logistic_normal import reading, updates
 from topicgrove.models.logistic_normal.parameters import Parameters
 from topicgrove.models.logistic_normal.walks import smooth, smooth_series

@@ -7,10 +7,10 @@ from reference.flat import Model
 from scipy import stats
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat.counting import filled_out
-from topicgrove.models.flat.shards import cut_shards, sweep_shard
-from topicgrove.models.flat.state import SYMMETRIC, Assignments, Coupling, Frozen, WordLists
-from topicgrove.models.flat.table import padded
+from topicgrove.models.flat_sampler.counting import filled_out
+from topicgrove.models.flat_sampler.shards import cut_shards, sweep_shard
+from topicgrove.models.flat_sampler.state import SYMMETRIC, Assignments, Coupling, Frozen, WordLists
+from topicgrove.models.flat_sampler.table import padded
 from topicgrove.numerics.random import stream_for
 
 WORDS = 3  # In each mode.

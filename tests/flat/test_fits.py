@@ -7,10 +7,10 @@ from scipy.optimize import linear_sum_assignment, minimize
 from scipy.sparse import csc_array, csr_array
 from scipy.special import gammaln
 
-from topicgrove.models.flat import fitting, shards
 from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
-from topicgrove.models.flat.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.models.flat.simulate import simulate
+from topicgrove.models.flat_sampler import fitting, shards
+from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.training.loop import Watch, has_converged
 
 pytestmark = pytest.mark.kernels

@@ -9,7 +9,7 @@ from reference.flat import Token, next_topic, posterior, word_chances
 from reference.frequencies import LEVEL
 
 from topicgrove.models.flat.inference import read_items
-from topicgrove.models.flat.table import padded
+from topicgrove.models.flat_sampler.table import padded
 
 WORDS = {
     "lda": (1, None, [0, 0, 1, 2]),

@@ -110,8 +110,9 @@ def test_a_fit_changes_neither_its_settings_nor_its_input(model, planted):
     assert not hasattr(clone(model), "history_")
 
 
-def test_h_corr_lda_has_the_others_settings_and_a_pivot():
-    shared = tg.HSymCorrLDA().get_params()
+def test_only_the_symmetric_tree_has_omega_and_only_h_corr_lda_a_pivot():
+    shared = tg.HLDA().get_params()
+    assert tg.HSymCorrLDA().get_params() == shared | {"omega": 1}
     assert tg.HCorrLDA().get_params() == shared | {"pivot": "auto"}
     marked = {name: object() for name in [*shared, "pivot"]}
     assert tg.HCorrLDA(**marked).get_params() == marked
@@ -140,9 +141,10 @@ def test_h_corr_lda_has_the_others_settings_and_a_pivot():
     }.items(),
 )
 def test_a_bad_setting_is_refused_by_name(planted, name, values):
+    estimator = tg.HSymCorrLDA if name == "omega" else tg.HCorrLDA
     for value in values:
         with pytest.raises(tg.InputError, match=f"^{name}"):
-            tg.HCorrLDA(**{name: value}).fit(planted.counts)
+            estimator(**{name: value}).fit(planted.counts)
 
 
 def test_misspelt_names_get_a_suggestion():

@@ -14,7 +14,7 @@ from scipy.sparse import save_npz
 from sklearn.metrics import adjusted_mutual_info_score
 
 import topicgrove as tg
-from topicgrove.models.flat import chains as flat
+from topicgrove.models.flat_sampler import chains as flat
 from topicgrove.models.tree import fitting
 from topicgrove.models.tree.simulate import ModeShape, simulate
 from topicgrove.storage import container

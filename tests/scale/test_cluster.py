@@ -16,8 +16,8 @@ def watch_sweeps(fatal=None):
     import os
     import signal
 
-    from topicgrove.models.flat import shards
     from topicgrove.models.flat.pachinko import fitting as pam
+    from topicgrove.models.flat_sampler import shards
     from topicgrove.models.tree import chains as tree
 
     tree.seen = []
@@ -28,7 +28,7 @@ def watch_sweeps(fatal=None):
         def wrapper(*arguments):
             tree.seen.append(1)
             if len(tree.seen) == fatal:
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
             return function(*arguments)
 
         wrapper.inner = function

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from topicgrove import __version__, progress
+from topicgrove import progress
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
@@ -18,6 +18,7 @@ from topicgrove.features.fitting import fit_features
 from topicgrove.features.spreading import spread_over
 from topicgrove.models import checks
 from topicgrove.models.model import Model
+from topicgrove.models.registry import models_with
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.collection import collection_from, collection_state, fingerprint
@@ -31,7 +32,7 @@ from topicgrove.training.run import Run
 class Estimator(Model):
     """A family adds its settings, how it learns from modes, and how it stores what it learned."""
 
-    _is_sampler: ClassVar[bool] = False  # It keeps checkpoints, and can sweep on a cluster.
+    _is_sampler: ClassVar[bool] = False  # Its fit keeps checkpoints.
 
     items_: Collection
     _featurizer: Featurizer
@@ -56,8 +57,8 @@ class Estimator(Model):
             None. The other models ignore it.
         scheduler : a Dask client or its scheduler's address. The workers describe the pictures,
             and sweep for the samplers: the trees, `LDA`, `CorrLDA`, `SymCorrLDA` and `PAM`.
-        checkpoint : a file in which a sampler saves its state at Ctrl-C, and every so many seconds
-            as `checkpoint_every` says. Delete it once the model is saved.
+        checkpoint : a file in which a sampler, or `GMLDA`, saves its state at Ctrl-C, and every so
+            many seconds as `checkpoint_every` says. Delete it once the model is saved.
         resume : go on from that file. The result is that of a fit that never stopped.
         """
         self._check_settings()
@@ -67,8 +68,8 @@ class Estimator(Model):
             raise InputError("There is nothing to resume from. Give `checkpoint`, a file's name.")
         if checkpoint is not None and not self._is_sampler:
             raise InputError(
-                f"{self._name} keeps no checkpoint, so it cannot resume. The trees, lda, corr-lda, "
-                "symcorr-lda and pam do."
+                f"{self._name} keeps no checkpoint, so it cannot resume. These do: "
+                f"{', '.join(models_with('_is_sampler'))}."
             )
         checkpoints = None if checkpoint is None else Checkpoints(checkpoint, every, resume)
         with progress.shown(self.verbose), connected(scheduler) as client:
@@ -87,7 +88,7 @@ class Estimator(Model):
         if checkpoints:
             if not isinstance(self.random_state, Integral) and checkpoints.seed is not None:
                 seed = checkpoints.seed
-            facts = {"model": self._name, "version": __version__, **self._settings_state()}
+            facts = {"model": self._name, **self._settings_state()}
             checkpoints.match("settings", facts | {"random_state": None, "seed": seed})
         with self._working() as n_jobs:
             given = self._adapt(as_collection(X))
@@ -171,9 +172,8 @@ def _data_facts(items: Collection) -> dict[str, Any]:
     facts["the hash of the ids"] = fingerprint(replace(items, modes={}))[:12]
     for name, mode in items.modes.items():
         facts[f"the width of {name!r}"] = mode.rows.shape[1]
-        facts[f"the hash of {name!r}"] = fingerprint(replace(items, ids=(), modes={name: mode}))[
-            :12
-        ]
+        alone = replace(items, ids=(), modes={name: mode})
+        facts[f"the hash of {name!r}"] = fingerprint(alone)[:12]
     return facts
 
 

@@ -3,21 +3,30 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.errors import InputError, did_you_mean
 
+Auto = Literal["auto"]
+
 MAX_CHAINS = 64
 MAX_MODES = 32
 MAX_WORDS = 1_000_000
 MAX_TOKENS = 2**31 - 1
+PRIOR_RANGE = (1e-9, 1e9)
+USUAL_TOPICS = 20
 
 
 def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+def filled(given: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+    """The usual value stands in for each setting that is "auto", or that the model lacks."""
+    return {**given, **{key: usual[key] for key in usual if is_auto(given.get(key, "auto"))}}
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
@@ -37,6 +46,10 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     if not (isinstance(value, str | bool | None) and value in choices):
         raise InputError(f"{name} is {value!r:.60}. Give {' or '.join(map(repr, choices))}.")
     return value
+
+
+def topics(value: Any, high: int) -> int:
+    return whole("n_components (--topics)", value, 1, high)
 
 
 def one_or_each(
@@ -96,10 +109,10 @@ def chosen_pivot(pivot: str | None, bags: Mapping[str, csr_array]) -> str | None
     return pivot
 
 
-def check_bags(source: str, bags: Mapping[str, csr_array]) -> None:
-    """The limits of every sampler."""
+def check_bags(source: str, bags: Mapping[str, csr_array], n_vector_modes: int = 0) -> None:
+    """The limits of every fit."""
     for amount, limit, unit, cure in [
-        (len(bags), MAX_MODES, "modes", "Leave some out."),
+        (len(bags) + n_vector_modes, MAX_MODES, "modes", "Leave some out."),
         (sum(c.shape[1] for c in bags.values()), MAX_WORDS, "words", "Drop some with --min-df."),
         (sum(c.sum(dtype=np.int64) for c in bags.values()), MAX_TOKENS, "tokens", "Fit a sample."),
     ]:

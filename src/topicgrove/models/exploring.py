@@ -4,8 +4,7 @@ import os
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from dataclasses import fields
-from html import escape
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +16,6 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.curation import ItemReport, Share, ShotReport
 from topicgrove.data.shots import shot_fields
 from topicgrove.data.survey import Survey, WordsByTopic
-from topicgrove.data.topics import TopicList, TopicTree
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.answering import Answering
@@ -31,32 +29,12 @@ _SIMILAR, _SUGGESTIONS, _LEAST_SUGGESTED, _LABELS = 8, 12, 0.05, 12
 class Exploring(TransformerMixin, Answering):
     """Each fitted item has a path of topics. In a list that is one topic, its largest."""
 
-    @property
-    @abstractmethod
-    def topics_(self) -> TopicTree | TopicList:
-        """The topics, with their names, sizes and likeliest words."""
-
-    @property
-    @abstractmethod
-    def n_topics_(self) -> int:
-        """Their ids run from 0 to one less than this."""
-
     @abstractmethod
     def transform(self, X: Any) -> NDArray[np.float64]: ...
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
         """The same as `fit(X).transform(X)`, with each picture described once."""
         return self.fit(X, y).transform(self.items_)
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The names of `transform`'s columns."""
-        topics = self.topics_
-        return np.array([f"#{i} {topics[i].name}" for i in range(len(topics))], object)
-
-    def rename(self, topic: int, name: str) -> Self:
-        """Give a topic your own name. It shows everywhere, and `save` keeps it."""
-        self._set_name(self._topic_id(topic), checks.topic_name(name))
-        return self
 
     def report(self, path: StrPath, *, root: StrPath | None = None) -> None:
         """Write the explorer: one HTML file that opens offline. `root` is as in `survey`."""
@@ -155,18 +133,6 @@ class Exploring(TransformerMixin, Answering):
         topics = self.topics_
         return Results(shares.shares(groups, kinds, profiles, {i: topics[i].name for i in ids}))
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """In a notebook, a fitted model shows its topics."""
-        shown: dict[str, str] = super()._repr_mimebundle_(**options)
-        if self.__sklearn_is_fitted__():
-            shown["text/html"] = (
-                f"<p><code>{escape(repr(self))}</code></p>{self.topics_._repr_html_()}"
-            )
-        return shown
-
-    @abstractmethod
-    def _set_name(self, topic: int, name: str) -> None: ...
-
     @abstractmethod
     def _paths(self) -> NDArray[np.int32]:
         """Fitted items × levels of topic ids."""
@@ -191,9 +157,6 @@ class Exploring(TransformerMixin, Answering):
         self, level: int | None
     ) -> tuple[list[int], NDArray[np.integer], NDArray[np.floating]]:
         """The topics' ids, and the `kinds` and `profiles` that `shares.shares` takes."""
-
-    def _topic_id(self, given: int) -> int:
-        return checks.whole("The topic's id", given, 0, self.n_topics_ - 1)
 
     def _rooted(self, root: StrPath | None) -> Collection:
         if root is None:

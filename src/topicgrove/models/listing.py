@@ -1,9 +1,9 @@
 """What the models share whose topics are a list, and whose items each mix them."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,33 +17,65 @@ from topicgrove.data.topics import Proportions, TopicList
 from topicgrove.errors import InputError, warn
 from topicgrove.models.exploring import Exploring
 from topicgrove.models.list_naming import describe, likeliest_words
+from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results
 
 _SURVEY_WORDS = 20
 
 
+class Listed(Protocol):
+    """What a fit learned. It is also an `answers.mixture.Mixture` or `answers.opinion.Opinion`."""
+
+    def proportions(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
+        """Featurised items × topics, with rows that sum to 1."""
+
+    def topic_words(self, mode: str) -> NDArray[np.float32]:
+        """A token mode's words × topics, with columns that sum to 1."""
+
+
 class Listing(Exploring):
-    """A subclass supplies `_proportions`, `_topic_words` and `_mixture`, and stores `_names`."""
+    """A subclass's `_learn` ends with `_keep`, and it says how to store what it learned."""
 
     _reads_vectors: ClassVar[bool] = False
     _caches = (*Exploring._caches, "_mixed", "_described")
 
+    _fitted: Listed
+    _resolved: dict[str, Any]
     _names: list[str | None]  # [topic]: what `rename` gave.
     # Both are made on first use, since they read all fitted items.
     _mixed: NDArray[np.float32] | None = None
     _described: TopicList | None = None
 
     @abstractmethod
-    def _proportions(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
-        """Featurised items × topics."""
+    def _learned_state(self) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _topic_words(self, mode: str) -> NDArray[np.float32]:
-        """A token mode's words × topics, with columns that sum to 1."""
+    def _learned_from(self, fitted: Section, n_topics: int) -> Listed:
+        """The reverse of `_learned_state`, with every value checked."""
+
+    def _keep(self, fitted: Listed, n_topics: int, resolved: Mapping[str, Any]) -> None:
+        self._fitted, self._resolved = fitted, self._own(resolved)
+        self._names, self._mixed, self._described = [None] * n_topics, None, None
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return {"settings": self._resolved, "names": self._names, **self._learned_state()}
+
+    def _restore(self, fitted: Section) -> None:
+        names = fitted.optional_texts("names")
+        fitted.require(names, "names", "must be one for each topic")
+        fitted.section("settings")
+        self._keep(self._learned_from(fitted, len(names)), len(names), fitted.value("settings"))
+        self._names = list(names)
+
+    def _facts(self) -> dict[str, Any]:
+        return {"settings": dict(self._resolved), "topics": len(self._names)}
+
+    def _mixture(self) -> Any:
+        return self._fitted
 
     def _coordinates(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
         """What `transform` gives."""
-        return self._proportions(items, n_jobs)
+        return self._fitted.proportions(items, n_jobs)
 
     def _check_vectors(self, items: Collection) -> None:
         """For a model that reads tokens alone."""
@@ -58,10 +90,6 @@ class Listing(Exploring):
                 f"{self._name} finds its topics in tokens alone. The vectors {vectors} serve only "
                 "to find similar items, for annotate, search and classify."
             )
-
-    def _list_topics(self, names: Sequence[str | None]) -> None:
-        """A fit and a load end with this."""
-        self._names, self._mixed, self._described = list(names), None, None
 
     @property
     def topics_(self) -> TopicList:
@@ -95,13 +123,13 @@ class Listing(Exploring):
 
     def _describe(self) -> TopicList:
         """A model that knows more of its topics gives each as a subclass of `Topic`."""
-        items = self.items_
-        return describe(items, self._fitted_proportions(), self._informed(items), self._topic_words)
+        items, words = self.items_, self._fitted.topic_words
+        return describe(items, self._fitted_proportions(), self._informed(items), words)
 
     def _fitted_proportions(self) -> NDArray[np.float32]:
         if self._mixed is None:
             with self._working() as n_jobs:
-                self._mixed = self._proportions(self.items_, n_jobs).astype(np.float32)
+                self._mixed = self._fitted.proportions(self.items_, n_jobs).astype(np.float32)
         return self._mixed
 
     def _unread_modes(self) -> list[str]:
@@ -129,7 +157,7 @@ class Listing(Exploring):
 
     def _survey_words(self) -> WordsByTopic:
         words = {
-            name: likeliest_words(mode, self._topic_words(name), _SURVEY_WORDS)
+            name: likeliest_words(mode, self._fitted.topic_words(name), _SURVEY_WORDS)
             for name, mode in self.items_.token_modes.items()
             if mode.readable
         }

@@ -1,4 +1,4 @@
-"""What every model shares, whatever it reads: its settings, its seed, its file and its facts."""
+"""What every model shares, whatever it reads: its settings, topics, file and facts."""
 
 import json
 import secrets
@@ -6,14 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from html import escape
 from importlib.metadata import version
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from topicgrove import __version__, progress
+from topicgrove.data.topics import TopicList, TopicTree
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.storage.atomic import StrPath
@@ -33,6 +36,26 @@ class Model(BaseEstimator, ABC):
     verbose: Any
     history_: list[Record]
     _versions: dict[str, str]
+
+    @property
+    @abstractmethod
+    def topics_(self) -> TopicTree | TopicList:
+        """The topics, with their names, sizes and likeliest words."""
+
+    @property
+    @abstractmethod
+    def n_topics_(self) -> int:
+        """Their ids run from 0 to one less than this."""
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of `transform`'s columns."""
+        topics = self.topics_
+        return np.array([f"#{i} {topics[i].name}" for i in range(len(topics))], object)
+
+    def rename(self, topic: int, name: str) -> Self:
+        """Give a topic your own name. It shows everywhere, and `save` keeps it."""
+        self._set_name(self._topic_id(topic), checks.topic_name(name))
+        return self
 
     def save(self, path: StrPath) -> None:
         """Write a .grove file, which `topicgrove.load` opens. It appears whole or not at all."""
@@ -57,6 +80,18 @@ class Model(BaseEstimator, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "history_")
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted model shows its topics."""
+        shown: dict[str, str] = super()._repr_mimebundle_(**options)
+        if self.__sklearn_is_fitted__():
+            shown["text/html"] = (
+                f"<p><code>{escape(repr(self))}</code></p>{self.topics_._repr_html_()}"
+            )
+        return shown
+
+    @abstractmethod
+    def _set_name(self, topic: int, name: str) -> None: ...
 
     @abstractmethod
     def _state(self) -> dict[str, Any]: ...
@@ -94,6 +129,13 @@ class Model(BaseEstimator, ABC):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _topic_id(self, given: int) -> int:
+        return checks.whole("The topic's id", given, 0, self.n_topics_ - 1)
+
+    def _own(self, resolved: Mapping[str, Any]) -> dict[str, Any]:
+        """Of a family's settings, those that this model takes."""
+        return {key: resolved[key] for key in resolved if key in self._get_param_names()}
 
     def _seed(self) -> int:
         if isinstance(self.random_state, np.random.RandomState):

@@ -18,9 +18,12 @@ class ModelEntry:
     summary: str
     reads: Literal["items", "bitext"] = "items"
 
+    @property
+    def module(self) -> str:
+        return f"models.{self.family}.estimators"
+
     def estimator(self) -> Any:
-        module = import_module(f"topicgrove.models.{self.family}.estimators")
-        return getattr(module, self.class_name)
+        return getattr(import_module(f"topicgrove.{self.module}"), self.class_name)
 
 
 MODELS = {
@@ -52,6 +55,11 @@ MODELS = {
         ModelEntry("bitam", "BiTAM", "alignment", "The same, blind to word order.", "bitext"),
     ]
 }
+
+
+def models_with(attribute: str) -> list[str]:
+    """The names of the models whose class has this ability. It imports them all."""
+    return [name for name in MODELS if getattr(MODELS[name].estimator(), attribute, False)]
 
 
 def create(name: str, /, **settings: Any) -> Any:

@@ -19,6 +19,7 @@ from topicgrove.models.alignment.settings import Settings
 from topicgrove.models.alignment.stored import Fitted, fingerprint
 from topicgrove.models.alignment.translating import Dictionary
 from topicgrove.models.alignment.words import extended, folded
+from topicgrove.models.checks import Auto
 from topicgrove.models.model import Model
 from topicgrove.readers.bitext.memory import as_bitext, as_sentences, warn_of_unusable
 from topicgrove.storage.atomic import StrPath, check_writable
@@ -29,7 +30,6 @@ from topicgrove.training.executor import threads
 if TYPE_CHECKING:
     from topicgrove.models.alignment.reading import Reading
 
-Auto = Literal["auto"]
 _SIDES: tuple[Side, ...] = get_args(Side)
 _MOST = 10**9
 _SURVEY_WORDS, _SURVEY_TOPICAL = 3000, 100
@@ -97,16 +97,6 @@ class BilingualModel(Model):
     def n_topics_(self) -> int:
         self._check_fitted()
         return len(self._names)
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The names of `transform`'s columns."""
-        return np.array([f"#{topic.id} {topic.name}" for topic in self.topics_], object)
-
-    def rename(self, topic: int, name: str) -> Self:
-        """Give a topic your own name. It shows everywhere, and `save` keeps it."""
-        topic, name = self._topic_id(topic), checks.topic_name(name)
-        self._names = [name if at == topic else old for at, old in enumerate(self._names)]
-        return self
 
     def translations(self, word: str, *, side: Side = "source", top: int = 5) -> Translations:
         """A word's likeliest translations, in all topics and in each that uses it."""
@@ -196,7 +186,7 @@ class BilingualModel(Model):
         warn_of_unusable(bitext)
         settings = Settings.check(self.get_params(), bitext.documents is not None)
         with self._working() as n_jobs, threads(n_jobs) as executor:
-            lexicon, history, reading = fit_bitext(bitext, settings, seed, executor, n_jobs)
+            lexicon, history, reading = fit_bitext(bitext, settings, seed, executor)
         self._fitted = Fitted(
             settings,
             seed,
@@ -219,7 +209,7 @@ class BilingualModel(Model):
         warn_of_unusable(bitext := as_bitext(X))
         lexicon, settings = self._fitted.lexicon, self._fitted.settings
         with self._working() as n_jobs, threads(n_jobs) as executor, progress.task("Aligning"):
-            return read_pairs(bitext, lexicon, settings, scores, executor, n_jobs)
+            return read_pairs(bitext, lexicon, settings, scores, executor)
 
     def _dictionary(self, side: Side) -> Dictionary:
         self._check_fitted()
@@ -228,8 +218,8 @@ class BilingualModel(Model):
             self._dictionaries[side] = Dictionary(self._fitted.lexicon, side, smoothing)
         return self._dictionaries[side]
 
-    def _topic_id(self, given: int) -> int:
-        return checks.whole("The topic's id", given, 0, self.n_topics_ - 1)
+    def _set_name(self, topic: int, name: str) -> None:
+        self._names = [name if at == topic else old for at, old in enumerate(self._names)]
 
     def _state(self) -> dict[str, Any]:
         return {"fitted": self._fitted.to_state() | {"names": self._names}}
@@ -249,7 +239,7 @@ class BilingualModel(Model):
             "documents": len(fitted.proportions),
             "data_sha256": fitted.sha256,
             "words": {"source": len(words.source), "target": len(words.target)},
-            "settings": {key: resolved[key] for key in resolved if key in self.get_params()},
+            "settings": self._own(resolved),
             "topics": len(self._names),
         }
 
@@ -260,7 +250,7 @@ class HMBiTAM(BilingualModel):
     Parameters
     ----------
     n_components : the number of topics. "auto" is 10 where the pairs have documents, and else 1.
-    alpha : α, the prior on a document's topics.
+    alpha : α, the prior on a document's topics; "auto" is 0.1.
     topic_smoothing : the pseudo-counts that draw a word's translations in a topic to those in all.
     max_iter, tol : so many passes over the pairs; any topics get the last third.
         A stage ends early when a pass raises the log likelihood by less than the share `tol`.
@@ -273,10 +263,10 @@ class HMBiTAM(BilingualModel):
         self,
         n_components: int | Auto = "auto",
         *,
-        alpha: float = 0.1,
+        alpha: float | Auto = "auto",
         topic_smoothing: float = 30.0,
         max_iter: int | Auto = "auto",
-        tol: float = 0.0,
+        tol: float | Auto = "auto",
         n_jobs: int | None = -1,
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool | Auto = "auto",
@@ -298,10 +288,10 @@ class BiTAM(BilingualModel):
         n_components: int | Auto = "auto",
         *,
         variant: Literal[1, 2, 3] = 1,
-        alpha: float = 0.1,
+        alpha: float | Auto = "auto",
         topic_smoothing: float = 30.0,
         max_iter: int | Auto = "auto",
-        tol: float = 0.0,
+        tol: float | Auto = "auto",
         n_jobs: int | None = -1,
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool | Auto = "auto",

@@ -23,11 +23,11 @@ _JUMP_POWER = 0.85  # Agreement makes jumps look surer than they are.
 
 
 def fit_bitext(
-    bitext: Bitext, settings: Settings, seed: int, executor: Executor, n_jobs: int
+    bitext: Bitext, settings: Settings, seed: int, executor: Executor
 ) -> tuple[Lexicon, list[Record], Reading]:
     """Also reads the bitext as any other would be."""
     with compile_note():
-        passes = Passes(bitext.take(bitext.usable), Words(), executor, n_jobs)
+        passes = Passes(bitext.take(bitext.usable), Words(), executor)
         documents = documents_of(bitext, passes, settings) if settings.n_components > 1 else None
         lexicon, history = _fit_lexicon(passes, documents, settings, seed)
         return lexicon, history, Reading.of(bitext, passes, lexicon, settings)

@@ -44,7 +44,7 @@ _TALLIED_PAIRS = 5000  # Jumps have so few parameters that a sample serves.
 class Passes:
     """A bitext of usable pairs, in the numbers of `words`, which go on from the `known` ones."""
 
-    def __init__(self, bitext: Bitext, known: Words, executor: Executor, n_jobs: int) -> None:
+    def __init__(self, bitext: Bitext, known: Words, executor: Executor) -> None:
         self.words, source, target = known.numbered(bitext)
         starts = np.concatenate([[0], np.cumsum(bitext.source.lengths * bitext.target.lengths)])
         if starts[-1] > MAX_CELLS:
@@ -64,7 +64,10 @@ class Passes:
         self._table = np.zeros(len(self.pairs.entries) * COLUMNS, np.float32)
         self._longest = int(np.maximum(bitext.source.lengths, bitext.target.lengths).max(initial=1))
         self._runs = list(runs(starts))
-        self._executor, self._n_jobs = executor, min(n_jobs, len(self._runs) or 1, _MOST_JOBS)
+        self._executor, self._n_jobs = (
+            executor,
+            min(executor.width, len(self._runs) or 1, _MOST_JOBS),
+        )
 
     def beliefs(self, n_topics: int) -> Beliefs:
         corpus, shape = self.corpus, (len(self.corpus.cell_starts) - 1, n_topics)

@@ -104,8 +104,7 @@ def read_pairs(
     settings: Settings,
     scores: bool,
     executor: Executor,
-    n_jobs: int,
 ) -> Reading:
     with compile_note():
-        passes = Passes(bitext.take(bitext.usable), lexicon.words, executor, n_jobs)
+        passes = Passes(bitext.take(bitext.usable), lexicon.words, executor)
         return Reading.of(bitext, passes, lexicon, settings, scores)

@@ -27,12 +27,10 @@ class Settings:
 
     @classmethod
     def check(cls, given: Mapping[str, Any], has_documents: bool = False) -> Self:
-        n_topics = given["n_components"]
-        if checks.is_auto(n_topics):
-            n_topics = _USUAL_TOPICS if has_documents else 1
-        n_topics = checks.whole("n_components (--topics)", n_topics, 1, MAX_TOPICS)
-        passes = (
-            (5 if n_topics == 1 else 7) if checks.is_auto(given["max_iter"]) else given["max_iter"]
+        given = checks.filled(given, {"n_components": _USUAL_TOPICS if has_documents else 1})
+        n_topics = checks.topics(given["n_components"], MAX_TOPICS)
+        given = checks.filled(
+            given, {"max_iter": 5 if n_topics == 1 else 7, "alpha": 0.1, "tol": 0}
         )
         return cls(
             n_components=n_topics,
@@ -40,7 +38,7 @@ class Settings:
             is_chain="variant" not in given,
             alpha=checks.number("alpha", given["alpha"], 1e-6, 1e6),
             topic_smoothing=checks.number("topic_smoothing", given["topic_smoothing"], 1e-3, 1e9),
-            max_iter=checks.whole("max_iter", passes, 2, 1000),
+            max_iter=checks.whole("max_iter", given["max_iter"], 2, 1000),
             tol=checks.number("tol", given["tol"], 0, 1),
         )
 

@@ -1,1 +1,1 @@
-"""LDA, Corr-LDA and SymCorrLDA: one sampler, with a list of topics in place of a tree."""
+"""LDA, Corr-LDA and SymCorrLDA, with PAM and GM-LDA: lists of topics under Dirichlet priors."""

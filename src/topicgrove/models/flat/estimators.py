@@ -1,29 +1,29 @@
 """LDA, Corr-LDA and SymCorrLDA, as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from numbers import Real
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
+from topicgrove.models.checks import PRIOR_RANGE, Auto
 from topicgrove.models.flat.mixture import FlatMixture
 from topicgrove.models.flat.regions.mixture import RegionMixture, vector_order
 from topicgrove.models.flat.regions.stored import mixture_from, mixture_state
-from topicgrove.models.flat.settings import MAX_TOPICS, PRIOR_RANGE, Settings
-from topicgrove.models.flat.state import SYMMETRIC, Coupling
-from topicgrove.models.flat.table import TopicTable
+from topicgrove.models.flat_sampler.settings import MAX_TOPICS, Settings
+from topicgrove.models.flat_sampler.state import SYMMETRIC, Coupling
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.models.listing import Listing
 from topicgrove.storage.section import Section
-from topicgrove.training.loop import Record, Watch
+from topicgrove.training.loop import Record
 from topicgrove.training.run import Run
 
-Auto = Literal["auto"]
 PerMode = float | Mapping[str, float] | Auto
 Fitted = FlatMixture | RegionMixture
 
@@ -34,7 +34,6 @@ class FlatEstimator(Listing):
     _is_sampler = True
     _merges_modes: ClassVar[bool] = False
     _fitted: Fitted
-    _resolved: dict[str, Any]
 
     @property
     def components_(self) -> NDArray[np.float64]:
@@ -48,15 +47,6 @@ class FlatEstimator(Listing):
         with self._working() as n_jobs:
             return float(self._fitted.log_probabilities(items, n_jobs).mean())
 
-    def _proportions(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
-        return self._fitted.proportions(items, n_jobs)
-
-    def _topic_words(self, mode: str) -> NDArray[np.float32]:
-        return self._fitted.topic_words(mode)
-
-    def _mixture(self) -> Fitted:
-        return self._fitted
-
     def _check_settings(self) -> None:
         super()._check_settings()
         self._settings()
@@ -65,7 +55,7 @@ class FlatEstimator(Listing):
         return Settings.check(self.get_params())
 
     def _learn(self, items: Collection, run: Run) -> list[Record]:
-        from topicgrove.models.flat.fitting import sample_tables  # Loads Numba.
+        from topicgrove.models.flat_sampler.fitting import sample_tables  # Loads Numba.
 
         self._check_vectors(items)
         settings, bags = self._settings(), token_bags(items, self._merges_modes)
@@ -83,29 +73,16 @@ class FlatEstimator(Listing):
             "pivot": None if pivot == SYMMETRIC else list(bags)[pivot],
             "random_state": run.seed,
         }
-        self._keep(mixture(tables), resolved)
+        self._keep(mixture(tables), settings.n_components, resolved)
         return history
 
-    def _keep(self, fitted: Fitted, resolved: dict[str, Any]) -> None:
-        self._resolved = {key: resolved[key] for key in resolved if key in self.get_params()}
-        self._fitted = fitted
-        self._list_topics([None] * resolved["n_components"])
+    def _learned_state(self) -> dict[str, Any]:
+        if isinstance(fitted := self._fitted, RegionMixture):
+            return mixture_state(fitted)
+        return fitted.coupling._asdict() | {"chains": [t._asdict() for t in fitted.tables]}
 
-    def _fitted_state(self) -> dict[str, Any]:
-        state, fitted = {"settings": self._resolved, "names": self._names}, self._fitted
-        if isinstance(fitted, RegionMixture):
-            return state | mixture_state(fitted)
-        return state | fitted.coupling._asdict() | {"chains": [t._asdict() for t in fitted.tables]}
-
-    def _restore(self, fitted: Section) -> None:
-        names = fitted.optional_texts("names")
-        fitted.require(1 <= len(names) <= MAX_TOPICS, "names", "must be one for each topic")
-        fitted.section("settings")
-        self._resolved = fitted.value("settings")
-        self._fitted = self._mixture_from(fitted, len(names))
-        self._list_topics(names)
-
-    def _mixture_from(self, fitted: Section, n_topics: int) -> Fitted:
+    def _learned_from(self, fitted: Section, n_topics: int) -> Fitted:
+        fitted.require(n_topics <= MAX_TOPICS, "names", "are too many")
         bags = token_bags(self.items_, self._merges_modes)
         fitted.require(bags, "chains", "must have a mode of tokens")
         n_words, chains = sum(bag.shape[1] for bag in bags.values()), fitted.sections("chains")
@@ -125,29 +102,21 @@ class FlatEstimator(Listing):
         )
         return FlatMixture(self.items_, self._merges_modes, tables, coupling)
 
-    def _facts(self) -> dict[str, Any]:
-        return {"settings": dict(self._resolved), "topics": len(self._names)}
-
 
 class RegionEstimator(FlatEstimator):
     """A flat model whose topics may also have a Gaussian in each mode of vectors."""
 
-    def _learn_regions(
-        self,
-        items: Collection,
-        pivot: str | None,
-        seed: int,
-        n_jobs: int,
-        watch: Watch[Mixture] | None,
-    ) -> list[Record]:
+    def _learn_regions(self, items: Collection, pivot: str | None, run: Run) -> list[Record]:
         from topicgrove.models.flat.regions.fitting import fit_regions  # Loads k-means.
 
-        settings, given = self._settings(), self.get_params()
-        if checks.is_auto(given["max_iter"]):
-            settings = replace(settings, max_iter=_EM_STEPS)
-        if checks.is_auto(given.get("feedback")) and settings.preset is None:
-            settings = replace(settings, feedback=True)
-        fitted, history = fit_regions(items, settings, pivot, seed, n_jobs, watch)
+        given = self.get_params()
+        usual: dict[str, Any] = {"max_iter": _EM_STEPS}
+        if isinstance(given["alpha"], str | Real):  # Else it has one number for each topic.
+            usual["n_components"] = min(max(len(items) // 20, checks.USUAL_TOPICS), 200)
+        if pivot is not None and given["preset"] is None:
+            usual["feedback"] = True
+        settings = Settings.check(checks.filled(given, usual))
+        fitted, history = fit_regions(items, settings, pivot, run)
         table, modes = fitted.chains[0].table, items.token_modes
         etas = dict(zip(modes, table.eta.tolist(), strict=True))
         resolved = asdict(settings) | {
@@ -155,15 +124,15 @@ class RegionEstimator(FlatEstimator):
             "eta": etas,
             "mode_masses": {name: eta * len(modes[name].vocabulary) for name, eta in etas.items()},
             "pivot": pivot,
-            "random_state": seed,
+            "random_state": run.seed,
         }
-        self._keep(fitted, resolved)
+        self._keep(fitted, settings.n_components, resolved)
         return history
 
-    def _mixture_from(self, fitted: Section, n_topics: int) -> Fitted:
+    def _learned_from(self, fitted: Section, n_topics: int) -> Fitted:
         if fitted.has("scalings"):
             return mixture_from(fitted, self.items_, n_topics)
-        return super()._mixture_from(fitted, n_topics)
+        return super()._learned_from(fitted, n_topics)
 
     def _unread_modes(self) -> list[str]:
         return [] if isinstance(self._fitted, RegionMixture) else super()._unread_modes()
@@ -176,7 +145,7 @@ class LDA(FlatEstimator):
 
     Parameters
     ----------
-    n_components : the number of topics.
+    n_components : the number of topics; "auto" is 20.
     alpha : α, the prior on an item's topics: one number, or one per topic. "auto" learns one per
         topic and mode.
     eta : η, the prior's count of each word in a topic: one number, or a dict by mode. "auto" learns
@@ -196,7 +165,7 @@ class LDA(FlatEstimator):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         alpha: float | Sequence[float] | Auto = "auto",
         eta: PerMode = "auto",
@@ -224,7 +193,7 @@ class CorrLDA(RegionEstimator):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         pivot: str = "auto",
         feedback: bool | Auto = "auto",
@@ -252,7 +221,7 @@ class CorrLDA(RegionEstimator):
                 f"Give one of the modes: {', '.join(modes)}."
             )
         if pivot in items.vector_modes:
-            return self._learn_regions(items, pivot, run.seed, run.n_jobs, run.watch)
+            return self._learn_regions(items, pivot, run)
         return super()._learn(items, run)
 
 
@@ -267,7 +236,7 @@ class SymCorrLDA(FlatEstimator):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         omega: float = 1.0,
         feedback: bool | Auto = "auto",

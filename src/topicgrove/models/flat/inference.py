@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat.draws import total
-from topicgrove.models.flat.state import SYMMETRIC, Coupling, Doubles, Floats, Ints
-from topicgrove.models.flat.table import padded, side_by_side
+from topicgrove.models.flat_sampler.draws import total
+from topicgrove.models.flat_sampler.state import SYMMETRIC, Coupling, Doubles, Floats, Ints
+from topicgrove.models.flat_sampler.table import padded, side_by_side
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.scans import at_least_zero, running_sums

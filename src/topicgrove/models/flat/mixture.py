@@ -12,8 +12,8 @@ from scipy.sparse import csr_array, vstack
 
 from topicgrove.data.collection import Collection
 from topicgrove.models.bags import mode_span, token_bags
-from topicgrove.models.flat.state import Coupling, Doubles, Floats
-from topicgrove.models.flat.table import TopicTable, padded, without_debts
+from topicgrove.models.flat_sampler.state import Coupling, Doubles, Floats
+from topicgrove.models.flat_sampler.table import TopicTable, padded, without_debts
 from topicgrove.training.executor import threads
 
 _BATCH_CELLS = 2**21  # Words × topics that one call reads, which takes about a tenth of a second.

@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
@@ -12,6 +11,8 @@ from topicgrove.data.labels import all_labels
 from topicgrove.data.relations import CommonTopic, SubTopic
 from topicgrove.data.topics import TopicList
 from topicgrove.errors import InputError, warn
+from topicgrove.models import checks
+from topicgrove.models.checks import Auto
 from topicgrove.models.harmonium import stored
 from topicgrove.models.harmonium.family import MAX_TRUST, Family, fit_family
 from topicgrove.models.harmonium.settings import Settings
@@ -23,15 +24,31 @@ from topicgrove.storage.section import Section
 from topicgrove.training.loop import Record
 from topicgrove.training.run import Run
 
-Auto = Literal["auto"]
 Method = Literal["contrastive-divergence", "mean-field"]
 
 
 class HarmoniumEstimator(Listing):
     _reads_vectors = True
     _learns_labels: ClassVar[bool] = False
+    _usual: ClassVar[dict[str, float]]  # What "auto" stands for, where the data do not decide.
     _fitted: Single | Family
-    _resolved: dict[str, Any]
+
+    def __init__(
+        self,
+        n_components: int | Auto = "auto",
+        *,
+        method: Method = "contrastive-divergence",
+        learning_rate: float | Auto = "auto",
+        weight_decay: float | Auto = "auto",
+        vector_scale: float | Auto = "auto",
+        max_count: int | Auto = "auto",
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
 
     @property
     def components_(self) -> Doubles:
@@ -52,7 +69,10 @@ class HarmoniumEstimator(Listing):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        Settings.check(self.get_params())
+        self._settings()
+
+    def _settings(self) -> Settings:
+        return Settings.check(checks.filled(self.get_params(), {"tol": 0, **self._usual}))
 
     def _learn(self, items: Collection, run: Run) -> list[Record]:
         labels = Target.labels(items)
@@ -61,13 +81,12 @@ class HarmoniumEstimator(Listing):
                 f"{items.source} has no labels, so {self._name} is a plain harmonium. "
                 "Name a column of classes with --label."
             )
-        given = Settings.check(self.get_params())
+        given = self._settings()
         fitted, settings, history = self._fit_networks(items, labels, given, run.seed, run.n_jobs)
         trials = dict(zip(items.modes, fitted.inputs.trials, strict=True))
         ceilings = {name: trials[name] for name in items.token_modes}
-        self._resolved = asdict(settings) | {"max_count": ceilings, "random_state": run.seed}
-        self._fitted = fitted
-        self._list_topics([None] * (settings.n_components * len(fitted.networks)))
+        resolved = asdict(settings) | {"max_count": ceilings, "random_state": run.seed}
+        self._keep(fitted, settings.n_components * len(fitted.networks), resolved)
         return history
 
     def _fit_networks(
@@ -80,34 +99,19 @@ class HarmoniumEstimator(Listing):
     def _label_wing(self, labels: Target) -> Target | None:
         return labels if self._learns_labels and labels.names else None
 
-    def _mixture(self) -> Single | Family:
-        return self._fitted
-
     def _coordinates(self, items: Collection, n_jobs: int) -> Doubles:
         return self._fitted.coordinates(items)
 
-    def _proportions(self, items: Collection, n_jobs: int) -> Doubles:
-        return self._fitted.proportions(items)
-
-    def _topic_words(self, mode: str) -> NDArray[np.float32]:
-        return self._fitted.topic_words(mode)
-
-    def _fitted_state(self) -> dict[str, Any]:
+    def _learned_state(self) -> dict[str, Any]:
         return {
-            "settings": self._resolved,
-            "names": self._names,
             "inputs": stored.inputs_state(self._fitted.inputs),
             "networks": list(map(stored.network_state, self._fitted.networks)),
         }
 
-    def _restore(self, fitted: Section) -> None:
-        names, parts = fitted.optional_texts("names"), fitted.sections("networks")
-        sound = names and parts and len(names) % len(parts) == 0
-        fitted.require(sound, "names", "must be one for each topic")
-        self._fitted = self._restore_networks(fitted, parts, len(names) // len(parts))
-        fitted.section("settings")
-        self._resolved = fitted.value("settings")
-        self._list_topics(names)
+    def _learned_from(self, fitted: Section, n_topics: int) -> Single | Family:
+        parts = fitted.sections("networks")
+        fitted.require(parts and n_topics % len(parts) == 0, "names", "must be one for each topic")
+        return self._restore_networks(fitted, parts, n_topics // len(parts))
 
     def _restore_networks(
         self, fitted: Section, parts: list[Section], n_hidden: int
@@ -117,14 +121,11 @@ class HarmoniumEstimator(Listing):
         inputs = stored.inputs_from(fitted, items)
         return Single(items, inputs, stored.network_from(parts[0], items, inputs, n_hidden, labels))
 
-    def _facts(self) -> dict[str, Any]:
-        return {"settings": dict(self._resolved), "topics": len(self._names)}
-
 
 class Harmonium(HarmoniumEstimator):
     """A harmonium with a wing for each mode: binomial for counts, and Gaussian for vectors.
 
-    "auto" leaves a setting to the data; `info()` shows what was chosen.
+    "auto" leaves a setting to the model or the data; `info()` shows what was chosen.
 
     Parameters
     ----------
@@ -135,28 +136,12 @@ class Harmonium(HarmoniumEstimator):
     vector_scale : the root mean variance that a vector's components are given.
     max_count : N, above which a word's count is cut. "auto" cuts one count in a hundred.
     max_iter, tol : stop after so many passes over the items, or when five raise the log probability
-        of the reconstructions by less than this share. "auto" gives about a thousand steps.
+        of the reconstructions by less than this share. "auto" runs about a thousand steps.
     n_jobs, random_state, verbose : as in `LDA`.
     """
 
     _name = "harmonium"
-
-    def __init__(
-        self,
-        n_components: int | Auto = "auto",
-        *,
-        method: Method = "contrastive-divergence",
-        learning_rate: float = 0.003,
-        weight_decay: float = 0.0003,
-        vector_scale: float = 1.3,
-        max_count: int | Auto = "auto",
-        max_iter: int | Auto = "auto",
-        tol: float = 0.0,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool | Auto = "auto",
-    ) -> None:
-        self._take(locals())
+    _usual: ClassVar = {"learning_rate": 0.003, "weight_decay": 0.0003, "vector_scale": 1.3}
 
 
 class HierarchicalHarmonium(HarmoniumEstimator):
@@ -167,24 +152,8 @@ class HierarchicalHarmonium(HarmoniumEstimator):
     """
 
     _name = "hierarchical-harmonium"
+    _usual: ClassVar = {"learning_rate": 0.01, "weight_decay": 0.0003, "vector_scale": 1.0}
     _learns_labels = True
-
-    def __init__(
-        self,
-        n_components: int | Auto = "auto",
-        *,
-        method: Method = "contrastive-divergence",
-        learning_rate: float = 0.01,
-        weight_decay: float = 0.0003,
-        vector_scale: float = 1.0,
-        max_count: int | Auto = "auto",
-        max_iter: int | Auto = "auto",
-        tol: float = 0.0,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool | Auto = "auto",
-    ) -> None:
-        self._take(locals())
 
     @property
     def class_relations_(self) -> dict[str, dict[str, float]]:
@@ -219,25 +188,9 @@ class HarmoniumFamily(HarmoniumEstimator):
     """
 
     _name = "harmonium-family"
+    _usual: ClassVar = {"learning_rate": 0.01, "weight_decay": 0.03, "vector_scale": 1.0}
     _learns_labels = True
     _fitted: Family
-
-    def __init__(
-        self,
-        n_components: int | Auto = "auto",
-        *,
-        method: Method = "contrastive-divergence",
-        learning_rate: float = 0.01,
-        weight_decay: float = 0.03,
-        vector_scale: float = 1.0,
-        max_count: int | Auto = "auto",
-        max_iter: int | Auto = "auto",
-        tol: float = 0.0,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool | Auto = "auto",
-    ) -> None:
-        self._take(locals())
 
     def _fit_networks(
         self, items: Collection, labels: Target, given: Settings, seed: int, n_jobs: int
@@ -253,9 +206,9 @@ class HarmoniumFamily(HarmoniumEstimator):
         own = (SubTopic(**vars(t), label=names[t.id // size]) for t in topics)
         return TopicList((replace(t, name=f"{t.label}: {t.name}") for t in own), topics.mode)
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def _learned_state(self) -> dict[str, Any]:
         own = {key: getattr(self._fitted, key) for key in ("priors", "trust", "lone_trust")}
-        return super()._fitted_state() | own
+        return super()._learned_state() | own
 
     def _restore_networks(self, fitted: Section, parts: list[Section], n_hidden: int) -> Family:
         items, n_classes = self.items_, len(Target.labels(self.items_).names) or 1

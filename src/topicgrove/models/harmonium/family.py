@@ -45,7 +45,7 @@ class Family:
     def coordinates(self, items: Collection) -> Doubles:
         return self.proportions(items)
 
-    def proportions(self, items: Collection) -> Doubles:
+    def proportions(self, items: Collection, n_jobs: int = 1) -> Doubles:
         """A class's probability, shared among its sub-topics."""
         chances, hidden = self._split(self._read(items))
         return (chances[..., None] * softmax(_STRONG * hidden, axis=2)).reshape(len(items), -1)
@@ -155,7 +155,9 @@ def _learn(
         fits = pool.map(lambda learner, stream: learner.epoch(stream, left), learners, streams)
         return None, {"log_likelihood": sum(fits)}
 
-    _, history = train(step, None, max_iter=settings.max_iter, tol=settings.tol, window=WINDOW)
+    _, history = train(
+        step, None, max_iter=settings.max_iter, tol=settings.tol, window=WINDOW, title="Learning"
+    )
     return list(map(learning.pointed, networks, classes)), history
 
 

@@ -54,9 +54,7 @@ class Settings:
 
     def resolved(self, items: Collection, n_classes: int, is_family: bool = False) -> Self:
         bags = {name: mode.counts for name, mode in items.token_modes.items()}
-        checks.check_bags(items.source, bags)
-        if len(items.modes) > checks.MAX_MODES:
-            raise InputError(f"{items.source} has over {checks.MAX_MODES} modes. Leave some out.")
+        checks.check_bags(items.source, bags, len(items.vector_modes))
         if n_classes > MAX_CLASSES:
             raise InputError(
                 f"{items.source} has {n_classes:,} different labels, and the limit is "

@@ -46,7 +46,7 @@ class Single:
                     hidden[rows] = hidden[rows] @ matrix
         return hidden
 
-    def proportions(self, items: Collection) -> Doubles:
+    def proportions(self, items: Collection, n_jobs: int = 1) -> Doubles:
         return positive_shares(self.coordinates(items))
 
     def scores(self, items: Collection) -> Doubles:
@@ -140,6 +140,11 @@ def fit_single(
 
         learner = learning.Learner(network, taught, settings.recipe)
         _, history = train(
-            step, learner, max_iter=settings.max_iter, tol=settings.tol, window=WINDOW
+            step,
+            learner,
+            max_iter=settings.max_iter,
+            tol=settings.tol,
+            window=WINDOW,
+            title="Learning",
         )
         return Single(items, inputs, learning.pointed(network, shown)), history

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import TopicList
 from topicgrove.models import checks
+from topicgrove.models.checks import Auto
 from topicgrove.models.listing import Listing
 from topicgrove.models.logistic_normal.epochs import Epochs
 from topicgrove.models.logistic_normal.mixture import CorrelatedMixture, merged_counts
@@ -20,13 +21,11 @@ from topicgrove.storage.section import Section
 from topicgrove.training.loop import Record, through
 from topicgrove.training.run import Run
 
-Auto = Literal["auto"]
 Inference = Literal["quadratic", "tangent"]
 
 
 class _Correlated(Listing):
     _fitted: CorrelatedMixture
-    _resolved: dict[str, Any]
 
     @property
     def components_(self) -> NDArray[np.float64]:
@@ -56,15 +55,6 @@ class _Correlated(Listing):
         proportions, threshold = self._fitted_proportions(), self._resolved["threshold"]
         return related(super()._describe(), self._fitted, proportions, threshold)
 
-    def _proportions(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
-        return self._fitted.read(items, n_jobs)[0].proportions()
-
-    def _topic_words(self, mode: str) -> NDArray[np.float32]:
-        return self._fitted.topic_words(mode)
-
-    def _mixture(self) -> CorrelatedMixture:
-        return self._fitted
-
     def _epochs(self, items: Collection, length: str) -> Epochs:
         return Epochs()
 
@@ -84,38 +74,28 @@ class _Correlated(Listing):
         def mixture(model: Parameters) -> CorrelatedMixture:
             return CorrelatedMixture(items, model, epochs, settings.tangent)
 
-        model, eta, history = fit_parameters(
-            counts,
-            epochs.rows(items),
-            epochs.times,
-            settings,
-            run.seed,
-            run.n_jobs,
-            through(mixture, run.watch),
-        )
+        own = Run(run.seed, run.n_jobs, through(mixture, run.watch))
+        rows = epochs.rows(items)
+        model, eta, history = fit_parameters(counts, rows, epochs.times, settings, own)
         resolved = asdict(settings) | {
             "eta": eta,
             "epoch": epochs.length,
             "start_iter": settings.start_sweeps(int(counts.sum(dtype=np.int64))),
             "random_state": run.seed,
         }
-        self._resolved = {key: resolved[key] for key in resolved if key in self.get_params()}
-        self._fitted = mixture(model)
-        self._list_topics([None] * settings.n_components)
+        self._keep(mixture(model), settings.n_components, resolved)
         return history
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return {"settings": self._resolved, "names": self._names, **mixture_state(self._fitted)}
+    def _learned_state(self) -> dict[str, Any]:
+        return mixture_state(self._fitted)
 
-    def _restore(self, fitted: Section) -> None:
-        self._fitted = mixture_from(fitted, self.items_)
+    def _learned_from(self, fitted: Section, n_topics: int) -> CorrelatedMixture:
         fitted.section("settings").number("threshold", 0, 1)
-        self._resolved = fitted.value("settings")
-        self._list_topics(fitted.optional_texts("names", self._fitted.n_topics))
+        return mixture_from(fitted, self.items_, n_topics)
 
     def _facts(self) -> dict[str, Any]:
-        epochs = {"epochs": list(names)} if (names := self._fitted.epochs.names) else {}
-        return {"settings": dict(self._resolved), "topics": len(self._names), **epochs}
+        names = self._fitted.epochs.names
+        return super()._facts() | ({"epochs": list(names)} if names else {})
 
 
 class CTM(_Correlated):
@@ -123,13 +103,13 @@ class CTM(_Correlated):
 
     Parameters
     ----------
-    n_components : the number of topics.
+    n_components : the number of topics; "auto" is 20.
     inference : "quadratic" (Ahmed and Xing) or "tangent" (Blei and Lafferty).
     threshold : the weakest partial correlation that is an edge of the topics' graph.
     eta : η, the prior's count of each word in a topic; "auto" learns it.
     start_iter : the sweeps of the LDA that gives the first topics; "auto" goes by the tokens.
     max_iter, tol : stop after so many steps of EM, or when three steps raise the log likelihood of
-        held-out tokens by less than this share. With `tol=0` every step runs.
+        held-out tokens by less than this share; "auto" is 30 and 1e-5. With `tol=0` all run.
     n_jobs : threads. The result does not depend on them.
     random_state : the seed.
     verbose : whether to show progress; "auto" does on a terminal.
@@ -139,14 +119,14 @@ class CTM(_Correlated):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         inference: Inference = "quadratic",
         threshold: float = 0.1,
         eta: float | Auto = "auto",
         start_iter: int | Auto = "auto",
-        max_iter: int = 30,
-        tol: float = 1e-5,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
         n_jobs: int | None = -1,
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool | Auto = "auto",
@@ -165,15 +145,15 @@ class SparseCTM(_Correlated):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         penalty: float = 0.04,
         inference: Inference = "quadratic",
         threshold: float = 0.1,
         eta: float | Auto = "auto",
         start_iter: int | Auto = "auto",
-        max_iter: int = 30,
-        tol: float = 1e-5,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
         n_jobs: int | None = -1,
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool | Auto = "auto",
@@ -194,7 +174,7 @@ class DynamicCTM(_Correlated):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         epoch: str = "auto",
         drift: float = 1.0,
@@ -203,8 +183,8 @@ class DynamicCTM(_Correlated):
         threshold: float = 0.1,
         eta: float | Auto = "auto",
         start_iter: int | Auto = "auto",
-        max_iter: int = 30,
-        tol: float = 1e-5,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
         n_jobs: int | None = -1,
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool | Auto = "auto",

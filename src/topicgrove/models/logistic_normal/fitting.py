@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat import settings as lda
-from topicgrove.models.flat.fitting import sample_tables
-from topicgrove.models.flat.table import padded
+from topicgrove.models.flat_sampler import settings as lda
+from topicgrove.models.flat_sampler.fitting import sample_tables
+from topicgrove.models.flat_sampler.table import padded
 from topicgrove.models.logistic_normal import updates
 from topicgrove.models.logistic_normal.parameters import Parameters
 from topicgrove.models.logistic_normal.reading import (
@@ -23,7 +23,7 @@ from topicgrove.models.logistic_normal.state import Doubles, Floats, Ints
 from topicgrove.models.logistic_normal.words import count_topics
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor, threads
-from topicgrove.training.loop import Record, Watch, through, train
+from topicgrove.training.loop import Record, through, train
 from topicgrove.training.run import Run
 
 WINDOW = 3  # EM steps, for the stopping rule.
@@ -50,21 +50,15 @@ class State(NamedTuple):
 
 
 def fit_parameters(
-    counts: csr_array,
-    rows: Ints,
-    times: Doubles,
-    settings: Settings,
-    seed: int,
-    n_jobs: int,
-    watch: Watch[Parameters] | None,
+    counts: csr_array, rows: Ints, times: Doubles, settings: Settings, run: Run
 ) -> tuple[Parameters, float, list[Record]]:
     """Returns η too. After the stop, one more step takes the held-out tokens in."""
-    seen, held = _hold_out(counts, seed)
+    seen, held = _hold_out(counts, run.seed)
     first = lda.Settings.check(settings.of_start(int(counts.sum(dtype=np.int64))))
     priors = first.priors("X", {"words": seen})
-    [table], _ = sample_tables([seen], priors, first, Run(seed, n_jobs))
+    [table], _ = sample_tables([seen], priors, first, Run(run.seed, run.n_jobs))
     eta = float(table.eta[0])
-    with threads(n_jobs) as executor, compile_note():
+    with threads(run.n_jobs) as executor, compile_note():
         problem = Problem(seen, rows, times, eta, settings, executor)
         sizes = table.counts.sum(axis=0, dtype=np.float64) + eta * counts.shape[1]
         state = _begin(problem, updates.pooled_topics(table.counts, eta), sizes)
@@ -81,7 +75,8 @@ def fit_parameters(
             max_iter=settings.max_iter,
             tol=settings.tol,
             window=WINDOW,
-            watch=through(lambda state: state.model, watch),
+            watch=through(lambda state: state.model, run.watch),
+            title="Learning",
         )
         if held.nnz and history:
             state, _ = em_step(replace(problem, counts=counts), state)

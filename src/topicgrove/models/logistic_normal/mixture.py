@@ -47,6 +47,9 @@ class CorrelatedMixture:
             counts = merged_counts(items)
             return read_documents(counts, rows, self.model, self.tangent, executor), rows
 
+    def proportions(self, items: Collection, n_jobs: int) -> Doubles:
+        return self.read(items, n_jobs)[0].proportions()
+
     def log_probabilities(self, items: Collection, n_jobs: int) -> Doubles:
         from topicgrove.models.logistic_normal.reading import score_documents
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from topicgrove.models.flat.table import padded
+from topicgrove.models.flat_sampler.table import padded
 from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
 from topicgrove.models.logistic_normal.posterior import VECTORS, settle
 from topicgrove.models.logistic_normal.state import (

@@ -7,10 +7,12 @@ from typing import Any, Self
 from topicgrove.data.periods import LENGTHS
 from topicgrove.errors import InputError
 from topicgrove.models import checks
-from topicgrove.models.flat.settings import MAX_CELLS, PRIOR_RANGE
+from topicgrove.models.checks import PRIOR_RANGE
+from topicgrove.models.flat_sampler.settings import MAX_CELLS
 
 MAX_TOPICS = 500  # A document costs their cube.
 MAX_EPOCHS = 1000
+_USUAL = {"n_components": checks.USUAL_TOPICS, "max_iter": 30, "tol": 1e-5}
 _START_TOKENS = 10**8  # That the first LDA draws, within the two limits on its sweeps.
 
 
@@ -29,9 +31,10 @@ class Settings:
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Self:
+        given = checks.filled(given, _USUAL)
         eta, start = given["eta"], given["start_iter"]
         return cls(
-            checks.whole("n_components (--topics)", given["n_components"], 1, MAX_TOPICS),
+            checks.topics(given["n_components"], MAX_TOPICS),
             checks.one_of("inference", given["inference"], ["quadratic", "tangent"]),
             None if checks.is_auto(eta) else checks.number("eta", eta, *PRIOR_RANGE),
             checks.number("threshold", given["threshold"], 0, 1),
@@ -54,11 +57,9 @@ class Settings:
     def of_start(self, tokens: int) -> dict[str, Any]:
         """The settings of the LDA that gives the first topics."""
         return {
-            **dict.fromkeys(["alpha", "mode_masses", "n_chains"], "auto"),
             "n_components": self.n_components,
             "eta": self.eta or "auto",
             "max_iter": self.start_sweeps(tokens),
-            "preset": None,
             "tol": 0,
         }
 

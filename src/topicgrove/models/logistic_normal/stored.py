@@ -1,4 +1,4 @@
-"""A fitted model as a part of a .grove file. See docs/correlated-models.md."""
+"""A fitted model as a part of a .grove file."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.periods import LENGTHS
-from topicgrove.models.flat.table import padded
+from topicgrove.models.flat_sampler.table import padded
 from topicgrove.models.logistic_normal.epochs import Epochs
 from topicgrove.models.logistic_normal.mixture import CorrelatedMixture
 from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
@@ -25,14 +25,13 @@ def mixture_state(fitted: CorrelatedMixture) -> dict[str, Any]:
     }
 
 
-def mixture_from(section: Section, items: Collection) -> CorrelatedMixture:
+def mixture_from(section: Section, items: Collection, n: int) -> CorrelatedMixture:
     numbers = section.array("epoch_numbers", np.int32, (None,), 0, 10**7)
     section.require((np.diff(numbers) > 0).all(), "epoch_numbers", "must rise")
     names, rows = section.texts("epoch_names", len(numbers)), len(numbers) + 1
     epochs = Epochs(section.text("epoch_length", LENGTHS), tuple(numbers.tolist()), names)
-    means = section.array("means", np.float64, (rows, None), -1e3, 1e3)
-    n = means.shape[1]
-    section.require(1 <= n <= MAX_TOPICS, "means", "must have one entry for each topic")
+    means = section.array("means", np.float64, (rows, n), -1e3, 1e3)
+    section.require(n <= MAX_TOPICS, "names", "are too many")
     n_words = sum(len(mode.vocabulary) for mode in items.token_modes.values())
     section.require(n_words, "topics", "must have words")
     topics = section.array("topics", np.float32, (rows, n_words, n), LEAST_PROBABILITY / 2, 1.001)

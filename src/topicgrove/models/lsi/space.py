@@ -14,7 +14,7 @@ from topicgrove.answers.opinion import Codes, Decoder, regress_labels
 from topicgrove.answers.targets import Positions, Target
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
-from topicgrove.models.strengths import Doubles
+from topicgrove.models.strengths import Doubles, positive_shares
 from topicgrove.numerics.projection import Points
 
 Scales = Mapping[str, Points]  # By mode: the words' idf, or the vectors' mean.
@@ -69,6 +69,12 @@ class LatentSpace:
 
     def coordinates(self, items: Collection) -> Doubles:
         return side_by_side(items, self.scales) @ self.axes
+
+    def proportions(self, items: Collection, n_jobs: int) -> Doubles:
+        return positive_shares(self.coordinates(items))
+
+    def topic_words(self, mode: str) -> Points:
+        return positive_shares(self.loadings(mode).T).T.astype(np.float32)
 
     def lost(self, items: Collection) -> Doubles:
         """Each item's squared distance from its projection."""

@@ -13,6 +13,7 @@ from topicgrove.data.topics import Placement, TopicTree, WordTopic
 from topicgrove.features.growing import grow_features
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
+from topicgrove.models.checks import Auto
 from topicgrove.models.tree.exploring import TreeExploring
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
@@ -24,50 +25,11 @@ from topicgrove.storage.tables import Results
 from topicgrove.training.loop import Record
 from topicgrove.training.run import Run
 
-Auto = Literal["auto"]
-
 
 class _TreeEstimator(TreeExploring):
     _is_sampler = True
     _merges_modes: ClassVar[bool] = False
     _tree: TopicTree | None  # Made on first use.
-
-    def __init__(
-        self,
-        *,
-        depth: int = 4,
-        detail: float = 1.0,
-        preset: Literal["paper"] | None = None,
-        max_iter: int | Auto = "auto",
-        tol: float | Auto = "auto",
-        n_chains: int | Auto = "auto",
-        mode_weights: float | Mapping[str, float] | Auto = "auto",
-        mode_masses: float | Mapping[str, float] | Auto = "auto",
-        alpha: float | Sequence[float] | Auto = "auto",
-        gamma: float | Sequence[float] | Auto = "auto",
-        omega: float = 1.0,
-        sampler: Literal["blocked", "serial"] | Auto = "auto",
-        start: Literal["ward", "sequential"] | Auto = "auto",
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool | Auto = "auto",
-    ) -> None:
-        self.depth = depth
-        self.detail = detail
-        self.preset = preset
-        self.max_iter = max_iter
-        self.tol = tol
-        self.n_chains = n_chains
-        self.mode_weights = mode_weights
-        self.mode_masses = mode_masses
-        self.alpha = alpha
-        self.gamma = gamma
-        self.omega = omega
-        self.sampler = sampler
-        self.start = start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
 
     @property
     def paths_(self) -> NDArray[np.int32]:
@@ -193,9 +155,8 @@ class _TreeEstimator(TreeExploring):
             "pivot": pivot,
             "random_state": run.seed,
         }
-        if pivot is None:
-            del resolved["pivot"]
-        self._keep(FittedTree(forest, paths, name_topics(items, paths, certainty), resolved))
+        names = name_topics(items, paths, certainty)
+        self._keep(FittedTree(forest, paths, names, self._own(resolved)))
         return history
 
     def _fitted_settings(self) -> Settings:
@@ -254,22 +215,65 @@ class HSymCorrLDA(_TreeEstimator):
 
     _name = "h-symcorr-lda"
 
+    def __init__(
+        self,
+        *,
+        depth: int = 4,
+        detail: float = 1.0,
+        preset: Literal["paper"] | None = None,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_chains: int | Auto = "auto",
+        mode_weights: float | Mapping[str, float] | Auto = "auto",
+        mode_masses: float | Mapping[str, float] | Auto = "auto",
+        alpha: float | Sequence[float] | Auto = "auto",
+        gamma: float | Sequence[float] | Auto = "auto",
+        omega: float = 1.0,
+        sampler: Literal["blocked", "serial"] | Auto = "auto",
+        start: Literal["ward", "sequential"] | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
+
 
 class HLDA(_TreeEstimator):
     """A tree of topics over one bag of words. Several modes are merged into one, called "all".
 
-    The parameters are those of `HSymCorrLDA`; `omega` has no effect.
+    The parameters are those of `HSymCorrLDA`, but for `omega`.
     """
 
     _name = "hlda"
     _merges_modes = True
+
+    def __init__(
+        self,
+        *,
+        depth: int = 4,
+        detail: float = 1.0,
+        preset: Literal["paper"] | None = None,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_chains: int | Auto = "auto",
+        mode_weights: float | Mapping[str, float] | Auto = "auto",
+        mode_masses: float | Mapping[str, float] | Auto = "auto",
+        alpha: float | Sequence[float] | Auto = "auto",
+        gamma: float | Sequence[float] | Auto = "auto",
+        sampler: Literal["blocked", "serial"] | Auto = "auto",
+        start: Literal["ward", "sequential"] | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
 
 
 class HCorrLDA(_TreeEstimator):
     """A tree of topics in which the other modes take their levels from the tokens of one.
 
     `pivot` names that mode; "auto" takes the one with the most tokens. The other parameters are
-    those of `HSymCorrLDA`; `omega` has no effect.
+    those of `HSymCorrLDA`, but for `omega`.
     """
 
     _name = "h-corr-lda"
@@ -288,17 +292,10 @@ class HCorrLDA(_TreeEstimator):
         mode_masses: float | Mapping[str, float] | Auto = "auto",
         alpha: float | Sequence[float] | Auto = "auto",
         gamma: float | Sequence[float] | Auto = "auto",
-        omega: float = 1.0,
         sampler: Literal["blocked", "serial"] | Auto = "auto",
         start: Literal["ward", "sequential"] | Auto = "auto",
         n_jobs: int | None = -1,
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool | Auto = "auto",
     ) -> None:
-        # scikit-learn reads an estimator's settings from this signature, so it repeats them.
-        shared = {name: value for name, value in locals().items() if name not in _NOT_SHARED}
-        super().__init__(**shared)
-        self.pivot = pivot
-
-
-_NOT_SHARED = ("self", "pivot", "__class__")
+        self._take(locals())

@@ -88,7 +88,7 @@ def _pose(
         clouds, leaves = settings.clouds(sample, clusters[0], run.seed), clusters[0][:, -1]
     priors = settings.priors(bags, clouds, leaves, None if sample is items else rows)
     n_shards = 1 if settings.start == "sequential" or priors.serial else None
-    shards = cut_shards(list(bags.values()), _points(items, clouds), n_shards)
+    shards = cut_shards(list(bags.values()), weighted_points(items, clouds), n_shards)
 
     def paths(chain: int) -> Ids:
         if sample is items:
@@ -150,7 +150,7 @@ def fitted_bags(bags: Mapping[str, csr_array], priors: Priors) -> dict[str, Bag]
     return dict(zip(bags, each, strict=True))
 
 
-def _points(items: Collection, clouds: Mapping[str, Cloud]) -> Points:
+def weighted_points(items: Collection, clouds: Mapping[str, Cloud]) -> Points:
     """A Gaussian to the power w is one of precision w, so the weight goes into the scale."""
     parts = [
         c.points(items.vector_modes[name].vectors) * c.weight**0.5 for name, c in clouds.items()

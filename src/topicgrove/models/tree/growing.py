@@ -29,7 +29,7 @@ from topicgrove.models.tree.chains import (
     to_sample,
 )
 from topicgrove.models.tree.embedding import embed
-from topicgrove.models.tree.fitting import fitted_bags, most_nodes, settled, step
+from topicgrove.models.tree.fitting import fitted_bags, most_nodes, settled, step, weighted_points
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
@@ -39,7 +39,6 @@ from topicgrove.models.tree.start import start_paths
 from topicgrove.models.tree.state import Ids, Ints, Sample, Tree
 from topicgrove.models.tree.stored import FittedTree
 from topicgrove.numerics.jit import compile_note
-from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import Executor
 from topicgrove.training.loop import Record, train
 from topicgrove.training.run import Run
@@ -61,9 +60,8 @@ def add_items(
     forest = replace(fitted.forest, items=items, bags=fitted_bags(bags, priors))
     points = {name: c.points(items.vector_modes[name].vectors) for name, c in clouds.items()}
     old, new = (Observed(bags, points).take(rows) for rows in (slice(n_old), slice(n_old, None)))
-    shards = cut_shards(
-        list(new.counts.values()), _weighted(forest, new), 1 if priors.serial else None
-    )
+    weighted, added_points = np.split(weighted_points(items, clouds), [n_old])
+    shards = cut_shards(list(new.counts.values()), added_points, 1 if priors.serial else None)
     problem = Problem(*shards, priors, most_nodes(bags, settings.depth), run.seed)
 
     with run.executor() as executor, compile_note():
@@ -73,7 +71,6 @@ def add_items(
                 for sample in forest.samples
             ]
             starts = _first_paths(problem, forest, trees, new, settings.detail, executor)
-            weighted = _weighted(forest, old)
             fixed = [
                 Fixed(_counts(tree, sample.seats), sum_points(weighted, sample.seats[:, -1]))
                 for tree, sample in zip(trees, forest.samples, strict=True)
@@ -119,11 +116,6 @@ def _first_paths(
 def _settled(problem: Problem, starts: Sequence[Ids], executor: Executor) -> list[Chain]:
     chains = [plant(problem, chain, paths) for chain, paths in enumerate(starts)]
     return settled(problem, chains, executor)
-
-
-def _weighted(forest: Forest, items: Observed) -> Points:
-    parts = [items.points[name] * cloud.weight**0.5 for name, cloud in forest.clouds.items()]
-    return np.hstack([np.empty((items.n_items, 0), np.float32), *parts])
 
 
 def _counts(tree: Leaves, seats: Ints) -> Tree:

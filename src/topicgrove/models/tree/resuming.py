@@ -29,9 +29,8 @@ def _places(paths: np.ndarray) -> np.ndarray:
     """Each node's id, its parent's, and its level."""
     paths = np.unique(paths, axis=0)
     parents = np.pad(paths[:, :-1], ((0, 0), (1, 0)), constant_values=-1)
-    return np.stack(np.broadcast_arrays(paths, parents, np.arange(paths.shape[1])), -1).reshape(
-        -1, 3
-    )
+    columns = np.broadcast_arrays(paths, parents, np.arange(paths.shape[1]))
+    return np.stack(columns, -1).reshape(-1, 3)
 
 
 def _state_from(problem: Problem, shard: Shard, part: Section) -> Assignments:

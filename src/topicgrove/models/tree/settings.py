@@ -11,13 +11,13 @@ from scipy.sparse import csr_array
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.models import checks
+from topicgrove.models.checks import PRIOR_RANGE
 from topicgrove.models.tree.gaussian import Cloud, choose_cloud
 from topicgrove.models.tree.priors import base_measure, choose_mass, choose_weight
 from topicgrove.models.tree.state import Ids, Priors
 
 MAX_DEPTH = 8
 WEIGHT_RANGE = (0.0, 1e3)
-MASS_RANGE = (1e-9, 1e9)
 _LEAST_BETA = 1e-9  # The path kernel multiplies four of these in a float32.
 
 _PRESETS: dict[str | None, dict[str, Any]] = {
@@ -57,10 +57,7 @@ class Settings:
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Self:
         preset = checks.one_of("preset", given["preset"], _PRESETS)
-        chosen = {
-            **given,
-            **{k: v for k, v in _PRESETS[preset].items() if checks.is_auto(given[k])},
-        }
+        chosen = {"omega": 1, **checks.filled(given, _PRESETS[preset])}
         depth = checks.whole("depth", chosen["depth"], 2, MAX_DEPTH)
         detail = checks.number("detail", chosen["detail"], 0.01, 100)
         start = checks.one_of("start", chosen["start"], ["ward", "sequential"])
@@ -71,7 +68,7 @@ class Settings:
         elif checks.is_auto(chosen["gamma"]):  # Each new node on a path costs the same.
             chosen["gamma"] = [10.0 ** (-6 * opened) for opened in range(depth - 1, 0, -1)]
         checks.per_mode("mode_weights", chosen["mode_weights"], None, *WEIGHT_RANGE)
-        checks.per_mode("mode_masses", chosen["mode_masses"], None, *MASS_RANGE)
+        checks.per_mode("mode_masses", chosen["mode_masses"], None, *PRIOR_RANGE)
         return cls(
             depth=depth,
             detail=detail,
@@ -81,11 +78,11 @@ class Settings:
             n_chains=checks.whole("n_chains", chosen["n_chains"], 1, checks.MAX_CHAINS),
             max_iter=checks.whole("max_iter", chosen["max_iter"], 0, 1_000_000),
             tol=checks.number("tol", chosen["tol"], 0, 1),
-            alpha=checks.one_or_each("alpha", chosen["alpha"], depth, "level", 1e-9, 1e9),
+            alpha=checks.one_or_each("alpha", chosen["alpha"], depth, "level", *PRIOR_RANGE),
             gamma=checks.one_or_each(
                 "gamma", chosen["gamma"], depth - 1, "level below the root", 1e-300, 1e9
             ),
-            omega=checks.number("omega", chosen["omega"], 1e-9, 1e9),
+            omega=checks.number("omega", chosen["omega"], *PRIOR_RANGE),
             mode_weights=chosen["mode_weights"],
             mode_masses=chosen["mode_masses"],
             pivot=checks.pivot_name(chosen),
@@ -94,13 +91,13 @@ class Settings:
     def check_modes(self, bags: Mapping[str, csr_array], vector_names: list[str]) -> None:
         names = list(bags)
         checks.per_mode("mode_weights", self.mode_weights, names + vector_names, *WEIGHT_RANGE)
-        checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
+        checks.per_mode("mode_masses", self.mode_masses, names, *PRIOR_RANGE)
         if self.pivot is not None and not names:
             raise InputError("h-corr-lda needs a mode of tokens as its pivot. Use h-symcorr-lda.")
         checks.chosen_pivot(self.pivot, bags)
 
     def needs_clusters(self, names: list[str]) -> bool:
-        masses = checks.per_mode("mode_masses", self.mode_masses, names, *MASS_RANGE)
+        masses = checks.per_mode("mode_masses", self.mode_masses, names, *PRIOR_RANGE)
         return self.start == "ward" or len(masses) < len(names)
 
     def clouds(self, items: Collection, paths: Ids, seed: int) -> dict[str, Cloud]:
@@ -120,7 +117,7 @@ class Settings:
         """Fill in what is left to the data. `leaves` is the first clustering, if one was needed,
         of all items or of these `rows`."""
         weights = self._weights(bags)
-        masses = checks.per_mode("mode_masses", self.mode_masses, bags, *MASS_RANGE)
+        masses = checks.per_mode("mode_masses", self.mode_masses, bags, *PRIOR_RANGE)
         bases = [word_base(counts, self.preset) for counts in bags.values()]
         for (name, counts), base in zip(bags.items(), bases, strict=True):
             if name not in weights:

@@ -1,4 +1,4 @@
-"""A fitted tree as a part of a .grove file. See docs/tree-model.md."""
+"""A fitted tree as a part of a .grove file."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.models.checks import MAX_CHAINS
+from topicgrove.models.checks import MAX_CHAINS, PRIOR_RANGE
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import Cloud
 from topicgrove.models.tree.leaves import Bag
-from topicgrove.models.tree.settings import MASS_RANGE, MAX_DEPTH, WEIGHT_RANGE
+from topicgrove.models.tree.settings import MAX_DEPTH, WEIGHT_RANGE
 from topicgrove.models.tree.state import Ints, Sample
 from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section
@@ -50,7 +50,7 @@ def tree_from(section: Section, items: Collection, counts: Mapping[str, csr_arra
     bags = {
         name: Bag(
             part.array("base", np.float32, (matrix.shape[1],), 1e-12, 1),
-            part.number("mass", *MASS_RANGE),
+            part.number("mass", *PRIOR_RANGE),
             part.number("weight", *WEIGHT_RANGE),
         )
         for part, (name, matrix) in zip(parts, counts.items(), strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,12 @@ from topicgrove.data.relations import LayeredTopic
 from topicgrove.data.topics import TopicList
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
-from topicgrove.models.flat.estimators import Auto, FlatEstimator
+from topicgrove.models.checks import PRIOR_RANGE, Auto
+from topicgrove.models.flat.estimators import FlatEstimator
 from topicgrove.models.flat.mixture import FlatMixture
 from topicgrove.models.flat.pachinko.state import Layers
-from topicgrove.models.flat.settings import PRIOR_RANGE, Settings
-from topicgrove.models.flat.state import Doubles, Floats
-from topicgrove.models.flat.table import TopicTable
+from topicgrove.models.flat_sampler.state import Doubles, Floats
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.storage.section import Section
 from topicgrove.training.loop import Record
 from topicgrove.training.run import Run
@@ -48,6 +48,7 @@ class PAM(FlatEstimator):
 
     `n_supers` is the number of super-topics, and `start_iter` the sweeps of the LDA that gives the
     first topics: "auto" is twice `max_iter`, up to 90. The other parameters are those of `LDA`.
+    `preset` sets η and the stop as there, but the layers' priors are always learned.
     """
 
     _name = "pam"
@@ -56,11 +57,12 @@ class PAM(FlatEstimator):
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         n_supers: int = 5,
         eta: float | Auto = "auto",
         start_iter: int | Auto = "auto",
+        preset: Literal["paper"] | None = None,
         max_iter: int | Auto = "auto",
         tol: float | Auto = "auto",
         n_chains: int | Auto = "auto",
@@ -82,11 +84,8 @@ class PAM(FlatEstimator):
         return super().score(X)
 
     def _describe(self) -> TopicList:
-        topics, shares, root = (
-            super()._describe(),
-            self.super_components_,
-            self._fitted.layers[0][0],
-        )
+        topics, shares = super()._describe(), self.super_components_
+        root = self._fitted.layers[0].root
 
         def supers(topic: int) -> list[tuple[int, float, float]]:
             own = shares[:, topic]
@@ -98,15 +97,11 @@ class PAM(FlatEstimator):
             (LayeredTopic(**vars(t), supers=supers(t.id)) for t in topics), topics.mode
         )
 
-    def _settings(self) -> Settings:
-        fixed = {"alpha": "auto", "mode_masses": "auto", "preset": None}
-        return Settings.check(self.get_params() | fixed)
-
     def _sizes(self) -> tuple[int, int]:
-        given, usual = self.get_params(), min(2 * self._settings().max_iter, 90)
-        start = usual if checks.is_auto(given["start_iter"]) else given["start_iter"]
+        usual = {"start_iter": min(2 * self._settings().max_iter, 90)}
+        given = checks.filled(self.get_params(), usual)
         n_supers = checks.whole("n_supers", given["n_supers"], 1, MAX_SUPERS)
-        return n_supers, checks.whole("start_iter", start, 0, 10**6)
+        return n_supers, checks.whole("start_iter", given["start_iter"], 0, 10**6)
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -126,20 +121,20 @@ class PAM(FlatEstimator):
         chains, history = sample_layers(counts, priors, settings, sizes, run, mixture)
         resolved = vars(settings) | {"eta": float(chains[0][0].eta[0]), "random_state": run.seed}
         resolved["n_supers"], resolved["start_iter"] = sizes
-        self._keep(mixture(chains), resolved)
+        self._keep(mixture(chains), settings.n_components, resolved)
         return history
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def _learned_state(self) -> dict[str, Any]:
         layers = [each._asdict() for each in self._fitted.layers]
-        return {**super()._fitted_state(), "layers": layers}
+        return {**super()._learned_state(), "layers": layers}
 
-    def _restore(self, fitted: Section) -> None:
-        super()._restore(fitted)
-        flat, parts, layers = self._fitted, fitted.sections("layers"), []
+    def _learned_from(self, fitted: Section, n_topics: int) -> LayeredMixture:
+        flat, parts, layers = super()._learned_from(fitted, n_topics), fitted.sections("layers"), []
+        assert isinstance(flat, FlatMixture)
         fitted.require(len(parts) == len(flat.tables), "layers", "must be one for each chain")
         for part in parts:
             root = part.array("root", np.float64, (None,), *PRIOR_RANGE)
             part.require(1 <= len(root) <= MAX_SUPERS, "root", "has too few or too many entries")
-            shape = (len(root), len(self._names))
+            shape = (len(root), n_topics)
             layers.append(Layers(root, part.array("supers", np.float64, shape, *PRIOR_RANGE)))
-        self._fitted = LayeredMixture(flat.items, True, flat.tables, flat.coupling, layers)
+        return LayeredMixture(flat.items, True, flat.tables, flat.coupling, layers)

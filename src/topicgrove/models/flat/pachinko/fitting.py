@@ -11,16 +11,17 @@ from scipy.sparse import csr_array, vstack
 from sklearn.decomposition import NMF
 
 from topicgrove import progress
-from topicgrove.models.flat import chains as flat
-from topicgrove.models.flat.counting import word_lists
+from topicgrove.models.checks import PRIOR_RANGE
 from topicgrove.models.flat.pachinko.kernels import make_room, sweep_layers
 from topicgrove.models.flat.pachinko.state import Layers
-from topicgrove.models.flat.priors import Histogram, learn_asymmetric
-from topicgrove.models.flat.resuming import chain_from, chain_state
-from topicgrove.models.flat.settings import PRIOR_RANGE, Priors, Settings
-from topicgrove.models.flat.shards import Swept, cut_shards, own_counts
-from topicgrove.models.flat.state import Assignments, Frozen, Shard
-from topicgrove.models.flat.table import TopicTable
+from topicgrove.models.flat_sampler import chains as flat
+from topicgrove.models.flat_sampler.counting import word_lists
+from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric
+from topicgrove.models.flat_sampler.resuming import chain_from, chain_state
+from topicgrove.models.flat_sampler.settings import Priors, Settings
+from topicgrove.models.flat_sampler.shards import Swept, cut_shards, own_counts
+from topicgrove.models.flat_sampler.state import Assignments, Frozen, Shard
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.jit import compile_note
 from topicgrove.storage.section import Section
 from topicgrove.training.loop import Record, through, train
@@ -51,19 +52,13 @@ def sample_layers(
     looks at."""
     (n_supers, start), modes = sizes, np.array([0, counts.shape[1]], np.uint32)
     with run.executor() as executor, compile_note():
-        narrowing = 0.75 * start * (start < flat.FIRST_LEARNING)
         shards = cut_shards([counts], executor.width)
         problem = flat.Problem(shards, modes, priors, run.seed, executor)
-        with progress.task("Finding first topics"):
-            first = replace(problem, narrowing=narrowing)
-            chains = [
-                _resumed(problem, number, part, n_supers)
-                if part
-                else _begin(first, number, n_supers, start)
-                for number, part in enumerate(
-                    run.saved_chains(settings.n_chains) or [None] * settings.n_chains
-                )
-            ]
+        if saved := run.saved_chains(settings.n_chains):
+            chains = [_resumed(problem, *numbered, n_supers) for numbered in enumerate(saved)]
+        else:
+            first = replace(problem, narrowing=flat.narrowing(start))
+            chains = [_begin(first, number, n_supers, start) for number in range(settings.n_chains)]
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
             chains = _advance(problem, chains, start + sweep)
@@ -100,8 +95,10 @@ def _begin(problem: flat.Problem, number: int, n_supers: int, sweeps: int) -> Ch
     """Symmetric super-topics would take long to part, so they start as the factors of an NMF of the
     items' topics."""
     chain = flat.begin(problem, number)
-    for sweep in range(1, sweeps + 1):
-        [chain] = flat.advance(problem, [chain], sweep)
+    with progress.task("Finding first topics", sweeps) as advance:
+        for sweep in range(1, sweeps + 1):
+            [chain] = flat.advance(problem, [chain], sweep)
+            advance(1)
     chain = replace(chain, states=problem.executor.fetch(problem.shards, chain.states))
     n_topics, pairs = chain.alpha.shape[1], zip(problem.shards, chain.states, strict=True)
     used = vstack([own_counts(*pair, 1, n_topics) for pair in pairs], format="csr")

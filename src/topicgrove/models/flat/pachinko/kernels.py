@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.flat.draws import draw, total
 from topicgrove.models.flat.pachinko.state import Layers, Room
-from topicgrove.models.flat.state import Assignments, Doubles, Floats, Frozen, Ints, Shard
-from topicgrove.models.flat.table import padded
+from topicgrove.models.flat_sampler.draws import draw, total
+from topicgrove.models.flat_sampler.state import Assignments, Doubles, Floats, Frozen, Ints, Shard
+from topicgrove.models.flat_sampler.table import padded
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.random import bits_at, two_uniforms

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from topicgrove.models.flat.state import Doubles, Floats
+from topicgrove.models.flat_sampler.state import Doubles, Floats
 
 
 class Layers(NamedTuple):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.models.flat.regions.observations import Batch
-from topicgrove.models.flat.state import Doubles, Floats
-from topicgrove.models.flat.table import TopicTable, without_debts
+from topicgrove.models.flat_sampler.state import Doubles, Floats
+from topicgrove.models.flat_sampler.table import TopicTable, without_debts
 
 # The priors, as so many regions: at the centre of all, and with the usual variance.
 MEAN_PRIOR = 0.1

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from topicgrove.data.collection import Collection
-from topicgrove.models.flat.estimators import Auto, PerMode, RegionEstimator
-from topicgrove.models.flat.settings import Settings
+from topicgrove.models.checks import Auto
+from topicgrove.models.flat.estimators import PerMode, RegionEstimator
 from topicgrove.training.loop import Record
 from topicgrove.training.run import Run
 
@@ -16,15 +16,16 @@ class GMLDA(RegionEstimator):
     """Gaussian-multinomial LDA: an item's regions and words all draw from one mix of topics.
 
     A plain vector is one region, and pictures are cut into regions unless `features` says
-    otherwise. `alpha="auto"` is 1 / `n_components`, and neither prior is learned. `max_iter` counts
-    steps of EM, and `tol` compares three with the three before. The rest is as in `LDA`.
+    otherwise. `n_components="auto"` is one for 20 items, from 20 to 200. `alpha="auto"` is 1 over
+    that, and neither prior is learned. `max_iter` counts steps of EM, and `tol` compares three with
+    the three before. The rest is as in `LDA`.
     """
 
     _name = "gm-lda"
 
     def __init__(
         self,
-        n_components: int = 20,
+        n_components: int | Auto = "auto",
         *,
         alpha: float | Sequence[float] | Auto = "auto",
         eta: PerMode = "auto",
@@ -38,9 +39,6 @@ class GMLDA(RegionEstimator):
     ) -> None:
         self._take(locals())
 
-    def _settings(self) -> Settings:
-        return Settings.check(self.get_params() | {"preset": None})
-
     def _adapt(self, collection: Collection) -> Collection:
         """Items that have visual words already, as another model's do, keep to those."""
         described = any(mode.kind == "visual" for mode in collection.modes.values())
@@ -49,4 +47,4 @@ class GMLDA(RegionEstimator):
         return collection
 
     def _learn(self, items: Collection, run: Run) -> list[Record]:
-        return self._learn_regions(items, None, run.seed, run.n_jobs, run.watch)
+        return self._learn_regions(items, None, run)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
 
+from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.models import checks
@@ -16,12 +18,15 @@ from topicgrove.models.flat.regions.chain import Chain, Gaussians, Sums
 from topicgrove.models.flat.regions.inference import expect
 from topicgrove.models.flat.regions.mixture import RegionMixture, vector_order
 from topicgrove.models.flat.regions.observations import Batch, batches, fit_scaling
-from topicgrove.models.flat.settings import MAX_CELLS, Settings
-from topicgrove.models.flat.state import Doubles, Floats
-from topicgrove.models.flat.table import TopicTable
+from topicgrove.models.flat.regions.stored import chain_from, chain_state
+from topicgrove.models.flat_sampler.settings import MAX_CELLS, Settings
+from topicgrove.models.flat_sampler.state import Doubles, Floats
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.projection import fit_projection
 from topicgrove.training.executor import Executor, threads
-from topicgrove.training.loop import Record, Watch, train
+from topicgrove.training.interrupts import interruptible
+from topicgrove.training.loop import Record, train
+from topicgrove.training.run import Run
 
 _LEAST_VARIANCE = 1e-3
 _FREE_COORDINATES = 10  # A region weighs as much as so many independent numbers, at most.
@@ -34,42 +39,59 @@ _AT_ONCE = 64  # Batches whose sums are held.
 
 
 def fit_regions(
-    items: Collection,
-    settings: Settings,
-    pivot: str | None,
-    seed: int,
-    n_jobs: int,
-    watch: Watch[RegionMixture] | None,
+    items: Collection, settings: Settings, pivot: str | None, run: Run
 ) -> tuple[RegionMixture, list[Record]]:
     """`pivot` is a mode of vectors for Corr-LDA, and None for GM-LDA."""
     _check_size(items, settings)
-    with threads(n_jobs) as executor:
+    with threads(run.n_jobs) as executor:
         scalings = {n: fit_scaling(items.vector_modes[n]) for n in vector_order(items, pivot)}
         empty = _empty_chain(items, settings, [len(each.centre) for each in scalings.values()])
         parts = batches(items, scalings, pivot is not None, settings.n_components)
-        seeds = np.random.SeedSequence(seed).spawn(settings.n_chains)
-        chains = list(executor.map(partial(_start, items, parts, empty), seeds))
-        words_tell = _words_tell(chains[0])
+        chains, words_tell = _first_chains(items, parts, empty, settings.n_chains, run, executor)
 
         def step(mixture: RegionMixture, _: int) -> tuple[RegionMixture, Record]:
-            stepped = [
-                _step(c, parts, settings.feedback, words_tell, executor) for c in mixture.chains
-            ]
+            with interruptible():
+                stepped = [
+                    _step(c, parts, settings.feedback, words_tell, executor) for c in mixture.chains
+                ]
             record = {"log_likelihood": fmean(score for _, score in stepped)}
             return replace(mixture, chains=[chain for chain, _ in stepped]), record
 
-        first = RegionMixture(items, pivot, settings.feedback, scalings, chains)
+        def to_state(mixture: RegionMixture) -> dict[str, Any]:
+            return {"chains": [chain_state(c) | {"words_tell": words_tell} for c in mixture.chains]}
+
         return train(
-            step, first, max_iter=settings.max_iter, tol=settings.tol, window=_WINDOW, watch=watch
+            step,
+            RegionMixture(items, pivot, settings.feedback, scalings, chains),
+            max_iter=settings.max_iter,
+            tol=settings.tol,
+            window=_WINDOW,
+            watch=run.watch,
+            keep=run.keep(to_state),
+            title="Learning",
         )
+
+
+def _first_chains(
+    items: Collection,
+    parts: Sequence[Batch],
+    empty: Chain,
+    n_chains: int,
+    run: Run,
+    executor: Executor,
+) -> tuple[list[Chain], bool]:
+    """With what `_words_tell` said of the start."""
+    if saved := run.saved_chains(n_chains):
+        sizes = empty.widths, [len(g.usual) for g in empty.gaussians], empty.table.counts.shape[1]
+        return [chain_from(part, *sizes) for part in saved], saved[0].flag("words_tell")
+    with progress.task("Finding first topics"):
+        seeds = np.random.SeedSequence(run.seed).spawn(n_chains)
+        chains = list(executor.map(partial(_start, items, parts, empty), seeds))
+    return chains, _words_tell(chains[0])
 
 
 def _check_size(items: Collection, settings: Settings) -> None:
-    if len(items.modes) > checks.MAX_MODES:
-        raise InputError(
-            f"{items.source} has {len(items.modes):,} modes, and a fit takes "
-            f"{checks.MAX_MODES}. Leave some out."
-        )
+    checks.check_bags(items.source, token_bags(items, merged=False), len(items.vector_modes))
     if (cells := len(items) * settings.n_components * settings.n_chains) > MAX_CELLS:
         raise InputError(
             f"{items.source} has {len(items):,} items, so their proportions would take {cells:,} "

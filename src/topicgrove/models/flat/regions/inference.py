@@ -7,7 +7,7 @@ from scipy.special import xlogy
 
 from topicgrove.models.flat.regions.chain import Chain
 from topicgrove.models.flat.regions.observations import Batch
-from topicgrove.models.flat.state import Doubles, Floats
+from topicgrove.models.flat_sampler.state import Doubles, Floats
 
 _FITTING_PASSES, _READING_PASSES = 8, 24  # Fixed, so that no answer depends on the batch.
 _LEAST_LOG = -40  # Below the likeliest. Subnormal numbers would slow every product down.

@@ -13,7 +13,7 @@ from topicgrove.models.bags import mode_span
 from topicgrove.models.flat.regions.chain import Chain, Sums
 from topicgrove.models.flat.regions.inference import expect, read
 from topicgrove.models.flat.regions.observations import Batch, batches
-from topicgrove.models.flat.state import Doubles, Floats
+from topicgrove.models.flat_sampler.state import Doubles, Floats
 from topicgrove.numerics.projection import Projection
 from topicgrove.training.executor import threads
 

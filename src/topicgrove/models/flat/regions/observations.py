@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, hstack
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
-from topicgrove.models.flat.state import Floats
+from topicgrove.models.flat_sampler.state import Floats
 from topicgrove.numerics.projection import Projection, fit_projection
 
 MAX_COORDINATE = 1e4  # In standard deviations. It keeps the squares of a far outlier finite.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat.state import Doubles
+from topicgrove.models.flat_sampler.state import Doubles
 
 
 class Planted(NamedTuple):

@@ -1,5 +1,6 @@
 """The part of a model file that holds topics with Gaussian regions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
 from topicgrove.models import checks
+from topicgrove.models.checks import PRIOR_RANGE
 from topicgrove.models.flat.regions.chain import Chain, Gaussians
 from topicgrove.models.flat.regions.mixture import RegionMixture, vector_order
-from topicgrove.models.flat.settings import PRIOR_RANGE
-from topicgrove.models.flat.table import TopicTable
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section
 
@@ -22,11 +23,12 @@ def mixture_state(mixture: RegionMixture) -> dict[str, Any]:
         "pivot": mixture.pivot,
         "feedback": mixture.feedback,
         "scalings": [{"axes": s.axes, "centre": s.centre} for s in mixture.scalings.values()],
-        "chains": [
-            {**chain.table._asdict(), "gaussians": [each._asdict() for each in chain.gaussians]}
-            for chain in mixture.chains
-        ],
+        "chains": list(map(chain_state, mixture.chains)),
     }
+
+
+def chain_state(chain: Chain) -> dict[str, Any]:
+    return {**chain.table._asdict(), "gaussians": [each._asdict() for each in chain.gaussians]}
 
 
 def mixture_from(fitted: Section, items: Collection, n_topics: int) -> RegionMixture:
@@ -39,7 +41,7 @@ def mixture_from(fitted: Section, items: Collection, n_topics: int) -> RegionMix
     fitted.require(1 <= len(parts) <= checks.MAX_CHAINS, "chains", "are too few or too many")
     widths = [len(mode.vocabulary) for mode in items.token_modes.values()]
     coordinates = [len(scaling.centre) for scaling in scalings.values()]
-    chains = [_chain(part, widths, coordinates, n_topics) for part in parts]
+    chains = [chain_from(part, widths, coordinates, n_topics) for part in parts]
     return RegionMixture(items, pivot, fitted.flag("feedback"), scalings, chains)
 
 
@@ -49,7 +51,9 @@ def _scaling(part: Section, mode: VectorMode) -> Projection:
     return Projection(axes, part.array("centre", np.float32, axes.shape[1:]), None)
 
 
-def _chain(part: Section, widths: list[int], coordinates: list[int], n_topics: int) -> Chain:
+def chain_from(
+    part: Section, widths: Sequence[int], coordinates: list[int], n_topics: int
+) -> Chain:
     table = TopicTable(
         part.array("counts", np.float32, (sum(widths), n_topics), 0, 2**32),
         part.array("alpha", np.float64, (1, n_topics), *PRIOR_RANGE),

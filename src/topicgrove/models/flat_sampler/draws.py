@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.flat.state import Floats, WordLists
+from topicgrove.models.flat_sampler.state import Floats, WordLists
 from topicgrove.numerics.jit import inline
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.scans import first_reaching, gather, lane, matches, running_sums

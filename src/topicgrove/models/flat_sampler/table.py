@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from topicgrove.models.flat.state import Doubles, Floats
+from topicgrove.models.flat_sampler.state import Doubles, Floats
 
 _LANES = 16  # As in `numerics.lanes`, which would load Numba.
 

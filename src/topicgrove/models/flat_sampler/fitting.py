@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat.chains import (
+from topicgrove.models.flat_sampler.chains import (
     FIRST_LEARNING,
     LEARNING_GAP,
     WINDOW,
@@ -15,11 +15,12 @@ from topicgrove.models.flat.chains import (
     advance,
     begin,
     learn_priors,
+    narrowing,
 )
-from topicgrove.models.flat.resuming import chain_from, chain_state
-from topicgrove.models.flat.settings import Priors, Settings
-from topicgrove.models.flat.shards import cut_shards
-from topicgrove.models.flat.table import TopicTable
+from topicgrove.models.flat_sampler.resuming import chain_from, chain_state
+from topicgrove.models.flat_sampler.settings import Priors, Settings
+from topicgrove.models.flat_sampler.shards import cut_shards
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.loop import Record, through, train
 from topicgrove.training.run import Run
@@ -38,10 +39,8 @@ def sample_tables(
     with run.executor() as executor, compile_note():
         # A watch may end the fit at any look, so the priors are learned before each.
         first, gap = (run.watch.every,) * 2 if run.watch else (FIRST_LEARNING, LEARNING_GAP)
-        is_short = settings.max_iter < first
-        narrowing = 0.75 * settings.max_iter * is_short
-        shards = cut_shards(bags, executor.width)
-        problem = Problem(shards, modes, priors, run.seed, executor, narrowing)
+        shards, broad = cut_shards(bags, executor.width), narrowing(settings.max_iter, first)
+        problem = Problem(shards, modes, priors, run.seed, executor, broad)
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
             chains = advance(problem, chains, sweep)
@@ -53,12 +52,10 @@ def sample_tables(
             return {"chains": [chain_state(problem, chain) for chain in chains]}
 
         n_flags = len(bags) * (len(bags) > 1)
-        chains = [
-            begin(problem, number) if part is None else chain_from(problem, number, part, n_flags)
-            for number, part in enumerate(
-                run.saved_chains(settings.n_chains) or [None] * settings.n_chains
-            )
-        ]
+        if saved := run.saved_chains(settings.n_chains):
+            chains = [chain_from(problem, *numbered, n_flags) for numbered in enumerate(saved)]
+        else:
+            chains = [begin(problem, number) for number in range(settings.n_chains)]
         chains, history = train(
             step,
             chains,
@@ -68,6 +65,6 @@ def sample_tables(
             watch=through(lambda seen: mixture([chain.table() for chain in seen]), run.watch),
             keep=run.keep(to_state),
         )
-        if is_short and history:
+        if broad and history:
             chains = [learn_priors(problem, chain) for chain in chains]
     return [chain.table() for chain in chains], history

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array, csc_array, csr_array
 from scipy.special import digamma
 
 from topicgrove.data.modes import MAX_ITEM_TOKENS
-from topicgrove.models.flat.state import Doubles
+from topicgrove.models.flat_sampler.state import Doubles
 
 _STEPS = 10
 

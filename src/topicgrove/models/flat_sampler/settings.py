@@ -10,13 +10,14 @@ from scipy.sparse import csr_array
 from topicgrove.data.modes import MAX_ITEM_TOKENS
 from topicgrove.errors import InputError
 from topicgrove.models import checks
-from topicgrove.models.flat.state import SYMMETRIC, Coupling, Doubles
+from topicgrove.models.checks import PRIOR_RANGE
+from topicgrove.models.flat_sampler.state import SYMMETRIC, Coupling, Doubles
 from topicgrove.numerics.sums import row_sums
 
 MAX_TOPICS = 10_000
 MAX_CELLS = 2**28  # Words × topics × chains: a gigabyte.
-PRIOR_RANGE = (1e-9, 1e9)
 
+_USUAL = {"n_components": checks.USUAL_TOPICS, "n_chains": 1, "omega": 1, "feedback": False}
 _PRESETS: dict[str | None, dict[str, Any]] = {
     None: {"max_iter": 1000, "tol": 1e-4},
     "paper": {"max_iter": 500, "tol": 1e-3, "alpha": 0.1, "feedback": False},
@@ -52,11 +53,10 @@ class Settings:
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Self:
-        preset = checks.one_of("preset", given["preset"], _PRESETS)
-        chosen = {"omega": 1, "feedback": "auto", **given}
-        for name, value in {"n_chains": 1, "feedback": False, **_PRESETS[preset]}.items():
-            chosen[name] = value if checks.is_auto(chosen[name]) else chosen[name]
-        n_topics = checks.whole("n_components (--topics)", chosen["n_components"], 1, MAX_TOPICS)
+        preset = checks.one_of("preset", given.get("preset"), _PRESETS)
+        priors = dict.fromkeys(["alpha", "eta", "mode_masses"], "auto")
+        chosen = checks.filled(given, priors | _USUAL | _PRESETS[preset])
+        n_topics = checks.topics(chosen["n_components"], MAX_TOPICS)
         alpha = None
         if not checks.is_auto(chosen["alpha"]):
             alpha = checks.one_or_each("alpha", chosen["alpha"], n_topics, "topic", *PRIOR_RANGE)

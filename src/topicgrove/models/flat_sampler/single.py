@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from topicgrove.models.flat.draws import draw, exact_sum
-from topicgrove.models.flat.state import Doubles, Frozen, Scratch, Shard, Topics
+from topicgrove.models.flat_sampler.draws import draw, exact_sum
+from topicgrove.models.flat_sampler.state import Doubles, Frozen, Scratch, Shard, Topics
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import bits_at, two_uniforms
 

@@ -7,11 +7,12 @@ from functools import partial, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.models.flat.counting import added, filled_out, tally, word_lists
-from topicgrove.models.flat.priors import Histogram, learn_asymmetric, learn_symmetric
-from topicgrove.models.flat.settings import PRIOR_RANGE, Priors
-from topicgrove.models.flat.shards import Swept, own_counts, start, sweep_shard
-from topicgrove.models.flat.state import (
+from topicgrove.models.checks import PRIOR_RANGE
+from topicgrove.models.flat_sampler.counting import added, filled_out, tally, word_lists
+from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
+from topicgrove.models.flat_sampler.settings import Priors
+from topicgrove.models.flat_sampler.shards import Swept, own_counts, start, sweep_shard
+from topicgrove.models.flat_sampler.state import (
     Assignments,
     Doubles,
     Floats,
@@ -20,7 +21,7 @@ from topicgrove.models.flat.state import (
     Shard,
     WordLists,
 )
-from topicgrove.models.flat.table import TopicTable, padded
+from topicgrove.models.flat_sampler.table import TopicTable, padded
 from topicgrove.numerics.random import stream_for
 from topicgrove.training.executor import Call, Executor
 
@@ -63,6 +64,11 @@ class Chain:
         counts = self.sums.take(order, axis=1) / np.float32(self.weight)
         counts[counts < 1e-3 * self.eta.min()] = 0  # Traces of early sweeps only fill the file.
         return TopicTable(counts, self.alpha[:, order], self.eta)
+
+
+def narrowing(sweeps: int, first_learning: int = FIRST_LEARNING) -> float:
+    """For `Problem`. It is 0 in a fit that is long enough to learn its priors on the way."""
+    return 0.75 * sweeps * (sweeps < first_learning)
 
 
 def begin(problem: Problem, number: int) -> Chain:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.flat.chains import Chain, Problem, counted
-from topicgrove.models.flat.settings import PRIOR_RANGE
-from topicgrove.models.flat.state import Assignments
+from topicgrove.models.checks import PRIOR_RANGE
+from topicgrove.models.flat_sampler.chains import Chain, Problem, counted
+from topicgrove.models.flat_sampler.state import Assignments
 from topicgrove.storage.section import Section
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat.counting import word_lists
-from topicgrove.models.flat.coupled import TALLIES, sweep_coupled
-from topicgrove.models.flat.single import sweep_single
-from topicgrove.models.flat.state import (
+from topicgrove.models.flat_sampler.counting import word_lists
+from topicgrove.models.flat_sampler.coupled import TALLIES, sweep_coupled
+from topicgrove.models.flat_sampler.single import sweep_single
+from topicgrove.models.flat_sampler.state import (
     SYMMETRIC,
     Assignments,
     Coupling,
@@ -24,7 +24,7 @@ from topicgrove.models.flat.state import (
     Shard,
     WordLists,
 )
-from topicgrove.models.flat.table import side_by_side
+from topicgrove.models.flat_sampler.table import side_by_side
 from topicgrove.numerics.lanes import LANES
 from topicgrove.numerics.random import whole_numbers
 from topicgrove.numerics.sums import row_sums

@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.flat.draws import ONE, exact_sum, pick, total, weigh_list
-from topicgrove.models.flat.state import (
+from topicgrove.models.flat_sampler.draws import ONE, exact_sum, pick, total, weigh_list
+from topicgrove.models.flat_sampler.state import (
     SYMMETRIC,
     Assignments,
     Coupling,

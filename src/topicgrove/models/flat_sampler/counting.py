@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.models.flat.state import Doubles, Floats, Ints, Offsets, Shard, Topics, WordLists
+from topicgrove.models.flat_sampler.state import (
+    Doubles,
+    Floats,
+    Ints,
+    Offsets,
+    Shard,
+    Topics,
+    WordLists,
+)
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES
 from topicgrove.numerics.scans import lowest_bit

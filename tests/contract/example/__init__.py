@@ -1,0 +1,1 @@
+"""An example of a family, which docs/architecture.md explains."""
