@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 
 import topicgrove as tg
 from topicgrove.data.modes import map_words
-from topicgrove.evaluation import featurise, held_out_log_likelihood, hide_tokens, label_agreement
+from topicgrove.evaluation import held_out_log_likelihood, hide_tokens, label_agreement
+from topicgrove.evaluation.splits import featurise
 
 PHOTO_SETS = ("corel5k", "ucmerced", "openmoji")
 
@@ -51,7 +52,8 @@ def hide_tags(items: tg.Collection, vocabulary: tuple[str, ...], seed: int):
     items = with_tags(items, map_words(items.modes["tags"], vocabulary), vocabulary)
     # As a matrix of counts, the mode keeps the tags that hiding has made rare.
     whole = replace(items.modes["tags"], kind="counts")
-    held_out = hide_tokens(replace(items, modes={**items.modes, "tags": whole}), "tags", seed=seed)
+    items = replace(items, modes={**items.modes, "tags": whole})
+    held_out = hide_tokens(items, "tags", random_state=seed)
     return held_out.seen, held_out
 
 

@@ -7,11 +7,7 @@ from itertools import product
 from pathlib import Path
 from time import process_time
 
-import topicgrove as tg
-from topicgrove import progress
-from topicgrove.evaluation.paper import Protocol, run_paper
-from topicgrove.explorer.paper_plots import plot_clusterings, plot_validation
-from topicgrove.explorer.plots import save_figure
+from topicgrove.evaluation.paper import Protocol, plot_clusterings, plot_validation, run_paper
 
 FOLDS = {"ucmerced": 4, "corel5k": 1}
 MAX_SWEEPS = {"ucmerced": 100, "corel5k": 40}
@@ -41,25 +37,25 @@ def main() -> None:
     given.out.mkdir(parents=True, exist_ok=True)
     for name, settings in product(given.set, given.settings):
         began, stem = process_time(), given.out / f"{name}-{settings}"
-        with progress.shown():
-            result = run_paper(
-                tg.read(given.data / "images" / name / "data.csv"),
-                folds=FOLDS[name],
-                seed=given.seed,
-                n_jobs=given.jobs,
-                runs=given.runs,
-                settings=settings,
-                protocol=replace(
-                    protocol,
-                    max_sweeps=given.max_sweeps or MAX_SWEEPS[name],
-                    topic_folds=given.topic_folds or (4 if settings == "paper" else 1),
-                ),
-            )
+        result = run_paper(
+            given.data / "images" / name / "data.csv",
+            preset=settings,
+            protocol=replace(
+                protocol,
+                max_sweeps=given.max_sweeps or MAX_SWEEPS[name],
+                topic_folds=given.topic_folds or (4 if settings == "paper" else 1),
+            ),
+            folds=FOLDS[name],
+            runs=given.runs or False,
+            n_jobs=given.jobs,
+            random_state=given.seed,
+            verbose=True,
+        )
         lines = "".join(json.dumps(record) + "\n" for record in result.records())
         stem.with_suffix(".jsonl").write_text(lines, encoding="utf-8")
         stem.with_suffix(".md").write_text(f"{result}\n", encoding="utf-8")
-        save_figure(plot_validation(result), f"{stem}-validation.png")
-        save_figure(plot_clusterings(result), f"{stem}-nmi.png")
+        plot_validation(result).savefig(f"{stem}-validation.png", dpi=150)
+        plot_clusterings(result).savefig(f"{stem}-nmi.png", dpi=150)
         print(f"# {name}, {process_time() - began:.0f} s of CPU\n\n{result}\n", flush=True)
 
 

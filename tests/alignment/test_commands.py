@@ -1,5 +1,4 @@
 import csv
-import json
 import random
 
 import pytest
@@ -122,37 +121,25 @@ def test_transform_places_documents(run):
         assert len({(each["id"][:5], each["topics"][0] > 0.5) for each in records}) == 2
 
 
-def test_info_models_and_the_page(run, files):
-    assert json.loads(run("info", "model.grove", "--json").out)["model"] == "hm-bitam"
-    assert {"bitam", "hm-bitam"} <= {each["name"] for each in run("models", "--json").records}
-    assert run("report", "model.grove", "-o", "a.html").status == 0
+def test_a_variant_and_its_page(run, files):
     options = ["--model", "bitam", "--set", "variant=2", "--jobs", 1, "--report", "b.html"]
     assert len(run("align", "bitext", *options).out.splitlines()) == N_PAIRS
-    assert all("<html" in (files / name).read_text("utf-8") for name in ("a.html", "b.html"))
+    assert "<html" in (files / "b.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("items model.grove", "It works with align --using, lexicon"),
-        ("annotate model.grove", "is a bilingual model"),
-        ("search model.grove bank", "is a bilingual model"),
-        ("classify model.grove", "is a bilingual model"),
-        ("topics model.grove --by time", "Leave out --by"),
-        ("topics model.grove -o a.graphml", "no graph"),
-        ("report model.grove -o c.html --root .", "Leave out --root"),
-        ("transform model.grove bitext --text a", "takes no --text"),
-        ("transform model.grove --documents ids", "--documents is for"),
-        ("fit bitext --model hm-bitam -o a.grove", "topicgrove align BITEXT --model hm-bitam"),
+        ("transform model.grove bitext --text a", "Leave out --text"),
+        ("fit bitext --model hm-bitam -o a.grove", "topicgrove align BITEXT"),
         ("fit bitext --format lines -o a.grove", "Give it to `topicgrove align`"),
         ("compare bitext --model lda --model bitam", "topicgrove align BITEXT --gold"),
-        ("align bitext --model lda", "Give --model hm-bitam or bitam"),
-        ("align bitext --using model.grove --topics 3", "--topics is for a fit"),
+        ("align bitext --using model.grove --topics 3", "fits nothing. Leave out --topics"),
         ("align bitext --documents ids -o ids", "it is the source"),
         ("align bitext --report bitext", "would replace bitext"),
         ("align bitext --gold-lines last", "Give --gold FILE"),
         ("align - --gold -", "only once"),
-        ("lexicon model.grove --topic 2", "Give an id from 0 to 1"),
+        ("lexicon model.grove --topic 2", "from 0 to 1"),
         ("lexicon model.grove bank -o a.tsv", "the whole lexicon"),
         ("lexicon model.grove -o a.txt", ".tsv, .csv or .parquet"),
         ("lexicon model.grove unheard", "unheard"),
@@ -164,10 +151,7 @@ def test_what_cannot_work_says_why_in_one_line(run, command, message):
     assert message in done.err
 
 
-def test_other_models_and_bitext_do_not_mix(run):
-    tg.LSI(1).fit([["sea", "sky"], ["sea", "sand"], ["sky", "sand"]] * 4).save("lsi.grove")
-    for command in ("align bitext --using lsi.grove", "lexicon lsi.grove"):
-        assert "holds lsi, which knows no translations" in run(*command.split()).err
+def test_other_models_and_bitext_do_not_mix():
     with pytest.raises(tg.InputError, match="Give it to HMBiTAM"):
         tg.LSI(1).fit(tg.read_bitext("bitext"))
     with pytest.raises(tg.InputError, match="hm-bitam aligns bitext"):

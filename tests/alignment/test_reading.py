@@ -198,11 +198,11 @@ def test_scores_by_hand(write):
     found, gold = ["0-0 1-1 2-2", "0-1 1-0"], ["0-0 1?1 2-1 3p3", "0-1 1-1 1-1"]
     expected = pytest.approx((3 / 5, 2 / 4, 6 / 11, 1 - (2 + 3) / (5 + 4)))
     assert alignment_scores(found, write("\n".join(gold))) == expected
-    assert alignment_scores([*found, "5-5"], gold, lines="first") == expected
-    assert alignment_scores(["5-5", *found], gold, lines="last") == expected
+    assert alignment_scores([*found, "5-5"], gold, gold_lines="first") == expected
+    assert alignment_scores(["5-5", *found], gold, gold_lines="last") == expected
     links = np.array([[0, 1], [1, 0], [5, 5], [0, 0], [1, 1], [2, 2]], np.int16)
     alignments = Alignments(np.array([0, 2, 3, 6]), links, np.ones(6, np.float32))
-    assert alignment_scores(alignments, gold, lines=[2, 0]) == expected
+    assert alignment_scores(alignments, gold, gold_lines=[2, 0]) == expected
     assert alignment_scores(["", ""], gold) == (0, 0, 0, 1)
 
 
@@ -222,4 +222,4 @@ def test_scores_by_hand(write):
 )
 def test_gold_that_does_not_fit(gold, where, message):
     with pytest.raises(tg.InputError, match=message):
-        alignment_scores(["0-0", "0-0"], gold, lines=where)
+        alignment_scores(["0-0", "0-0"], gold, gold_lines=where)

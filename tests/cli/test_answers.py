@@ -96,7 +96,6 @@ def test_mistakes_get_a_message(run, folder):
     for arguments, message in [
         (["search", "uprite"], "'upright'"),
         (["search", "--like", folder / "0.png"], "--like"),
-        (["search", "red", "--where", "split=test"], "no SOURCE for --where"),
         (["annotate", "--mode", "tgs"], "'tags'"),
     ]:
         done = run(arguments[0], folder / "vectors.grove", *arguments[1:])

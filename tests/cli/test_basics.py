@@ -7,8 +7,9 @@ import sys
 import pytest
 
 import topicgrove as tg
-from topicgrove.cli import options
+from topicgrove.cli import app, source_options
 from topicgrove.cli.settings import parse_settings
+from topicgrove.models.registry import MODELS
 
 
 @pytest.fixture
@@ -36,9 +37,35 @@ def test_version(run):
     assert run("--version").out == f"topicgrove {tg.__version__}\n"
 
 
+def test_models(run):
+    assert [entry["name"] for entry in run("models", "--json").records] == list(MODELS)
+    assert [line.split()[0] for line in run("models").out.splitlines()] == list(MODELS)
+
+
+def test_an_option_has_the_default_of_its_keyword():
+    keywords = {"seed": "random_state", "jobs": "n_jobs"}
+    calls = {
+        "search": tg.LDA.search,
+        "compare": tg.compare,
+        "align": tg.HMBiTAM.align,
+        "lexicon": tg.HMBiTAM.translations,
+        "fit": tg.HSymCorrLDA,
+    }
+    for name, call in calls.items():
+        own = inspect.signature(getattr(app, name)).parameters.values()
+        defaults = {keywords.get(each.name, each.name): each.default for each in own}
+        pairs = [
+            (defaults[key], each.default)
+            for key, each in inspect.signature(call).parameters.items()
+            if defaults.get(key) is not None
+        ]
+        assert pairs, name
+        assert all(option == keyword for option, keyword in pairs), (name, pairs)
+
+
 def test_the_source_options_are_the_keywords_of_read():
     keywords = set(inspect.signature(tg.read).parameters) - {"source", "like", "cache"}
-    assert set(options._SOURCE_OPTIONS) == keywords | {"no_cache"}
+    assert set(source_options._SOURCE_OPTIONS) == keywords | {"no_cache"}
 
 
 def test_source_options_reach_read(run, table, monkeypatch):
@@ -100,7 +127,19 @@ def test_a_warning_is_one_line_on_standard_error(run, table):
         ("fit t.csv -o t.csv", "it is the source"),
         ("fit absent.csv -o no/m.grove", "Cannot write no/m.grove"),
         ("fit t.csv -o m.grove --set depth", "such as max_iter=200"),
-        ("transform m.grove --where split=test", "no SOURCE for --where"),
+        ("transform m.grove --where split=test", "no SOURCE to read. Leave out --where"),
+        ("transform m.grove --documents ids", "Leave out --documents"),
+        ("fit t.csv -o m.grove --from m.grove --checkpoint-every 5", "out --checkpoint-every"),
+        ("search m.grove --like 8 --no-blend", "Leave out --no-blend"),
+        ("annotate m.grove --exiftool a --naming x.xmp", "Give --write-xmp too"),
+        ("info m.grove --plot a.gif", ".png, .pdf or .svg"),
+        ("topics m.grove -o g.graphml --by time", "Leave out --by"),
+        ("topics m.grove --plot p.png --by time --pictures", "Leave out --pictures"),
+        ("topics m.grove --plot p.png --root .", "Give both"),
+        ("topics m.grove --show graph", "Give --plot"),
+        ("topics m.grove --plot p.png --show words", "Give --topic"),
+        ("topics m.grove --topic 1", "--show words or trends"),
+        ("topics m.grove --epoch 1990", "--show graph"),
     ],
 )
 def test_bad_input_is_one_line_and_status_2(run, table, monkeypatch, command, message):
@@ -124,13 +163,13 @@ def test_settings():
         parse_settings(["w=1", "w.tags=3"])
 
 
-def test_ctrl_c_is_quiet(run, table, monkeypatch):
+def test_ctrl_c_ends_with_one_word(run, table, monkeypatch):
     def interrupt(*arguments, **keywords):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("topicgrove.features.summary.read", interrupt)
     done = run("inspect", table)
-    assert (done.status, done.out, done.err.strip()) == (130, "", "")
+    assert (done.status, done.out, done.err.strip()) == (130, "", "Interrupted.")
 
 
 @pytest.mark.parametrize("rows", [1, 20_000])
@@ -141,12 +180,3 @@ def test_a_closed_pipe_is_quiet(table, rows):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 1
-
-
-def test_the_source_of_a_fit_is_spared_from_any_folder(run, tmp_path, monkeypatch):
-    (tmp_path / "t.csv").write_text("text\nred car\nblue sea\n")
-    monkeypatch.chdir(tmp_path)
-    assert run("fit", "t.csv", "-o", "m.grove").status == 0
-    monkeypatch.chdir(tmp_path.parent)
-    done = run("transform", tmp_path / "m.grove", "-o", tmp_path / "t.csv")
-    assert (done.status, "the model's source" in done.err) == (2, True)

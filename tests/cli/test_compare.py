@@ -55,7 +55,7 @@ def test_a_model_has_its_own_settings_and_a_plot(run, table, tmp_path):
     [
         ("", "Give --model"),
         ("--model lda --model ldda", "Did you mean 'lda'"),
-        ("--model hlda --topics 5", "(--topics)"),
+        ("--model hlda --topics 5", "(--topics). It works with symcorr-lda, "),
         ("--model lda --topics 5,0", "lda n_components=0: "),
         ("--model lda:depth=3", "lda has no setting called 'depth'"),
         ("--model lda --model corr-lda:pivot=txt", "'text'"),

@@ -43,7 +43,8 @@ def test_formulas_stay_text_in_csv_and_unchanged_in_parquet(run, folder, tmp_pat
     table = parquet.read_table(tmp_path / "items.parquet").to_pylist()
     assert (rows[0]["id"], rows[0]["tags"]) == ("'=0", "'=1+1; rose")
     assert (table[0]["id"], table[0]["tags"]) == ("=0", "=1+1; rose")
-    printed = run("items", folder / "m.grove", "--json").records
+    printed = run("items", folder / "m.grove", "--json", "-o", tmp_path / "too.csv").records
+    assert (tmp_path / "too.csv").read_bytes() == (tmp_path / "items.csv").read_bytes()
     assert [item["fit"] for item in printed] == [item["fit"] for item in table]
     assert len(rows) == 48
 
@@ -51,7 +52,6 @@ def test_formulas_stay_text_in_csv_and_unchanged_in_parquet(run, folder, tmp_pat
 @pytest.mark.parametrize(
     ("command", "column"),
     [
-        (["topics"], "size"),
         (["topics", "--by", "year"], "share"),
         (["transform"], "probability"),
         (["annotate"], "word"),
@@ -72,23 +72,25 @@ def test_a_table_never_replaces_its_source(run, folder):
     assert ".csv or .parquet" in run("items", folder / "m.grove", "-o", "items.txt").err
 
 
-@pytest.mark.parametrize(
-    "command", ["items", "topics", "report", "transform", "annotate", "search", "classify"]
-)
-def test_nothing_replaces_the_table_of_the_fit(run, tmp_path, command):
-    source = tmp_path / "data.csv"
-    source.write_text("tags\nsea\nsea\n")
-    run("fit", source, "-o", tmp_path / "m.grove", "--set", "max_iter=0", "--set", "n_chains=1")
-    assert "the model's source" in run(command, tmp_path / "m.grove", "-o", source).err
-    assert source.read_text() == "tags\nsea\nsea\n"
+def test_nothing_replaces_the_table_of_the_fit_from_any_folder(run, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(folder)
+    model = tmp_path / "m.grove"
+    tg.LSI(2).fit(tg.read("data.csv", features="none")).save(model)
+    monkeypatch.chdir(tmp_path)
+    before = (folder / "data.csv").read_bytes()
+    for command in ["items", "topics", "report", "transform", "annotate", "search", "classify"]:
+        assert "the model's source" in run(command, model, "-o", folder / "data.csv").err
+    assert (folder / "data.csv").read_bytes() == before
 
 
-def test_options_for_pictures_are_not_ignored(run, folder, tmp_path):
-    plot, words = ("--plot", tmp_path / "plot.png"), tmp_path / "m.grove"
-    assert "Give both" in run("topics", folder / "m.grove", *plot, "--root", folder).err
-    model = tg.HSymCorrLDA(depth=2, n_chains=1, max_iter=0)
-    model.fit(replace(tg.read(folder / "data.csv"), pictures=None)).save(words)
-    assert "without pictures" in run("topics", words, *plot, "--pictures").err
+def test_options_for_pictures_need_a_fit_of_pictures(run, folder, tmp_path):
+    model = tmp_path / "m.grove"
+    tg.LSI(2).fit(replace(tg.read(folder / "data.csv"), pictures=None)).save(model)
+    for done in (
+        run("topics", model, "--plot", tmp_path / "plot.png", "--pictures"),
+        run("report", model, "-o", tmp_path / "page.html", "--root", folder),
+    ):
+        assert (done.status, "fitted without pictures" in done.err) == (2, True)
 
 
 def test_shares_by_a_column(run, folder):
@@ -108,7 +110,6 @@ def test_rename_is_kept_in_the_file(run, folder, tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        ["topics"],
         ["topics", "--pictures"],
         ["topics", "--by", "time"],
         ["topics", "--by", "Owner"],

@@ -52,7 +52,6 @@ def test_topics(run, folder):
     assert any(word in tags for _, tags in THEMES.values())
     assert 0 < probability < 1
     assert run("topics", folder / "m.grove").out == f"{tg.load(folder / 'm.grove').tree_}\n"
-    assert run("topics", folder / "m.grove", "--depth", 1).out.count("\n") == 1
 
 
 def test_new_items_join_their_theme_by_picture_or_by_tags(run, folder):
@@ -74,9 +73,9 @@ def test_new_items_join_their_theme_by_picture_or_by_tags(run, folder):
 
 
 def test_a_model_keeps_its_columns_but_not_where(run, folder):
-    done = run("transform", folder / "m.grove", folder / "photos.jsonl", "--json", "--grid", 4)
+    done = run("transform", folder / "m.grove", folder / "photos.jsonl", "--json", "--min-df", 4)
     assert len(done.records) == 60
-    assert "warning: Ignoring --grid" in done.err
+    assert "warning: Ignoring --min-df" in done.err
 
 
 def test_the_command_and_python_agree_on_any_number_of_threads(run, folder):
@@ -105,13 +104,6 @@ def test_settings_reach_the_model(run, folder):
 def test_info(run, folder):
     expected = json.loads(json.dumps(tg.load(folder / "m.grove").info()))
     assert run("info", folder / "m.grove", "--json").records == [expected]
-    assert "h-symcorr-lda" in run("info", folder / "m.grove").out
-
-
-def test_models(run):
-    names = [entry["name"] for entry in run("models", "--json").records]
-    assert {"h-symcorr-lda", "h-corr-lda", "hlda"} <= set(names)
-    assert [line.split()[0] for line in run("models").out.splitlines()] == names
 
 
 @pytest.mark.parametrize(

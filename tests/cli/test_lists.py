@@ -37,19 +37,12 @@ def test_transform_in_every_form(run, model, tmp_path):
     loaded = tg.load(model)
     first = loaded.transform(loaded.items_)[0]
     assert run("transform", model, "--json").records[0]["topics"] == first.tolist()
-    cells = run("transform", model, "--top", 2).out.splitlines()[0].split("\t")
-    assert len(cells) == 3
+    cells = run("transform", model).out.splitlines()[0].split("\t")
+    assert len(cells) == 4
     assert cells[1].startswith(f"{first.max():.2f} #{first.argmax()} ")
     run("transform", model, "-o", tmp_path / "out.csv")
     row = next(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [float(row[f"topic_{i}"]) for i in range(12)] == first.tolist()
-
-
-def test_a_trees_options_are_refused(run, model, tmp_path):
-    for option in ("--depth", "--detail"):
-        done = run("fit", "texts.csv", "-o", tmp_path / "new.grove", "--model", "lda", option, 3)
-        assert (done.status, f"no {option}. Give --topics" in done.err) == (2, True)
-    assert "Leave out --depth" in run("topics", model, "--depth", 2).err
 
 
 def test_info_sums_up_long_lists(run, model):

@@ -46,12 +46,11 @@ def test_models_and_neighbours_beat_frequencies_on_planted_themes(photos):
     assert np.mean(each) == pytest.approx(lda["stability"].values[0])
 
 
-@pytest.mark.parametrize("blend", [False, True])
-def test_nothing_predicts_tags_that_are_noise(photos, blend):
+def test_nothing_predicts_tags_that_are_noise(photos):
     """Any leak of a test item's tags would show here."""
     noise = csr_array((np.random.default_rng(2).random((160, 18)) < 0.2).astype(np.int32))
     modes = {**photos.modes, "tags": replace(photos.modes["tags"], counts=noise)}
-    rows = compared(replace(photos, modes=modes, labels=None), "lda", seeds=1, blend=blend)
+    rows = compared(replace(photos, modes=modes, labels=None), "lda", seeds=1)
     for row in rows.values():
         assert row.scores["mean_average_precision"].mean < 0.4
         assert row.scores["log_likelihood"].mean < -np.log(18) + 0.1

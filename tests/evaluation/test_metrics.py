@@ -72,9 +72,9 @@ def test_agreement_is_per_level_and_skips_items_without_a_label():
 def test_tags_are_averaged_over_tags():
     truth = [[1, 0, 0], [1, 1, 0], [0, 1, 1]]
     scores = [[0.9, 0.8, 0.1], [0.5, 0.7, 0.2], [0.6, 0.1, 0.3]]
-    assert ev.top_tags(scores, 1).tolist() == np.eye(3)[[0, 1, 0]].tolist()
     precision, recall = (1 / 2 + 1 + 0) / 3, (1 / 2 + 1 / 2 + 0) / 3
-    assert ev.tag_scores(truth, ev.top_tags(scores, 1)) == pytest.approx((precision, recall, 0.4))
+    assert ev.tag_scores(truth, scores, top=1) == pytest.approx((precision, recall, 0.4))
+    assert ev.tag_scores(truth, np.eye(3)[[0, 1, 0]]) == ev.tag_scores(truth, scores, top=1)
     each = [(1 + 2 / 3) / 2, (1 / 2 + 2 / 3) / 2, 1]
     assert ev.mean_average_precision(csr_array(truth), scores) == pytest.approx(np.mean(each))
 
@@ -113,7 +113,7 @@ def test_stability_matches_topics_one_to_one():
         lambda: ev.diversity(tg.LDA()),
         lambda: ev.coherence([[1, 1]], album(5)[0]),
         lambda: ev.topic_perplexity([[1, 1]], album(5)[0]),
-        lambda: ev.top_tags([1, 2]),
+        lambda: ev.tag_scores([1, 0], [1, 2], top=1),
         lambda: ev.mean_average_precision([[1, 0]], [[np.nan, 1]]),
         lambda: ev.held_out_log_likelihood(tg.LDA(), album(5)[0]),
     ],

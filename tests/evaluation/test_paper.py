@@ -11,13 +11,18 @@ from scipy.sparse import csr_array
 import topicgrove as tg
 from topicgrove.data.modes import TokenMode
 from topicgrove.errors import InputError
-from topicgrove.evaluation.paper import Protocol, experiment, run_paper
+from topicgrove.evaluation.paper import (
+    Protocol,
+    experiment,
+    plot_clusterings,
+    plot_validation,
+    run_paper,
+)
 from topicgrove.evaluation.paper.classes import single_classes
 from topicgrove.evaluation.paper.fits import Fit, has_settled, run_fit
 from topicgrove.evaluation.paper.material import prepare
 from topicgrove.evaluation.paper.protocol import MODELS
 from topicgrove.evaluation.paper.results import curves, paired_difference
-from topicgrove.explorer.paper_plots import plot_clusterings, plot_validation
 from topicgrove.models.tree.simulate import ModeShape, simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.errors.TopicgroveWarning")
@@ -57,7 +62,7 @@ def kept(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(items, kept):
-    return run_paper(items, folds=1, n_jobs=2, runs=kept, settings="ours", protocol=QUICK)
+    return run_paper(items, folds=1, n_jobs=2, runs=kept, preset="ours", protocol=QUICK)
 
 
 def prepared(items, min_count=5, is_paper=True):
@@ -106,7 +111,7 @@ def test_the_test_set_moves_only_test_scores(items, material, result):
     counts[rows] = counts[rows, ::-1]
     modes = {**items.modes, "visual": replace(visual, counts=csr_array(counts))}
     other = run_paper(
-        replace(items, modes=modes), folds=1, n_jobs=1, settings="ours", protocol=QUICK
+        replace(items, modes=modes), folds=1, n_jobs=1, runs=False, preset="ours", protocol=QUICK
     )
     assert other.curves == result.curves
     for one, two in zip(other.scores, result.scores, strict=True):
@@ -161,7 +166,7 @@ def test_a_second_run_fits_only_what_is_new(items, kept, result, monkeypatch):
     monkeypatch.setattr(
         experiment, "run_fit", lambda f, *a, **k: fitted.append(f) or run_fit(f, *a, **k)
     )
-    options = {"folds": 1, "n_jobs": 1, "runs": kept, "settings": "ours"}
+    options = {"folds": 1, "n_jobs": 1, "runs": kept, "preset": "ours"}
     assert run_paper(items, **options, protocol=QUICK) == result
     assert not fitted
     run_paper(items, **options, protocol=replace(QUICK, masses=(10, 50)))
@@ -185,7 +190,7 @@ def test_the_papers_settings_on_small_pictures_give_tables_json_and_plots(items,
         )
     few, names = items.take(range(50)), tuple(f"{at}.png" for at in range(50))
     photos = replace(few, modes={"tags": few.modes["tags"]}, pictures=names, root=tmp_path)
-    result = run_paper(photos, folds=1, n_jobs=1, protocol=replace(QUICK, topics=(2,)))
+    result = run_paper(photos, folds=1, n_jobs=1, runs=False, protocol=replace(QUICK, topics=(2,)))
     assert (result.facts["words"]["sift"], len(result.facts["words"])) == (1000, 2)
     assert json.dumps(list(result.records()), allow_nan=False)
     assert "| h-CorrLDA2 " in str(result)

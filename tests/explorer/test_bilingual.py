@@ -133,7 +133,7 @@ def test_a_page_is_cut_to_its_budget_or_refused(tmp_path, monkeypatch):
 
 
 def test_the_plot_has_both_languages():
-    figure = plot_topics(small_survey().topics, topics=[1])
+    figure = plot_topics(small_survey().topics, ids=[1])
     words = [[label.get_text() for label in axes.get_yticklabels()] for axes in figure.axes]
     assert words == [["avocat", "cour"], ["court", "lawyer"]]
 

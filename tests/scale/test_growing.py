@@ -165,7 +165,7 @@ def test_only_trees_grow(tmp_path, run):
     tg.LSI(n_components=2).fit(tg.read(source)).save(path)
     result = run("fit", source, "--from", path, "-o", path)
     assert result.status == 2
-    assert "only trees can grow" in result.err
+    assert "cannot grow" in result.err
 
 
 def test_a_picture_is_known_by_its_file(tmp_path):

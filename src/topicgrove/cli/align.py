@@ -1,111 +1,101 @@
 """`topicgrove align`."""
 
 import sys
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from topicgrove import progress
-from topicgrove.cli.explore import check_page
-from topicgrove.cli.fitted import check_not_source, open_model
-from topicgrove.cli.options import Documents, Jobs, Json, Quiet, Settings
-from topicgrove.cli.output import print_json
+import topicgrove as tg
+from topicgrove.cli.abilities import require
+from topicgrove.cli.files import check_model_file, check_page
+from topicgrove.cli.fitted import open_model
+from topicgrove.cli.options import (
+    ALL_CORES,
+    Documents,
+    Encoding,
+    Jobs,
+    Json,
+    Page,
+    Quiet,
+    Seed,
+    Settings,
+    argument,
+    given,
+    option,
+    output_option,
+    refuse,
+)
+from topicgrove.cli.output import print_json, working
 from topicgrove.cli.settings import parse_settings
 from topicgrove.errors import InputError
 from topicgrove.models.registry import MODELS, create
-from topicgrove.storage.atomic import check_writable
 
 if TYPE_CHECKING:
     from topicgrove.data.alignments import Alignments
 
-
-class Links(StrEnum):
-    BOTH = "both"
-    FORWARD = "forward"
-    REVERSE = "reverse"
-    INTERSECTION = "intersection"
-    UNION = "union"
-    GROWN = "grow-diag-final-and"
+_USUAL_MODEL = "hm-bitam"
+_ALIGNERS = " or ".join(name for name, entry in MODELS.items() if entry.reads == "bitext")
+_LINKS = "both, forward, reverse, intersection, union or grow-diag-final-and"
 
 
 def align(
     source: Annotated[
-        str,
-        typer.Argument(
-            metavar="BITEXT", help="`source ||| target` lines, TSV, or - for standard input."
-        ),
+        str, argument("BITEXT", "`source ||| target` lines, TSV, or - for standard input.")
     ],
     target: Annotated[
-        str | None,
-        typer.Argument(metavar="TARGET", help="The translations, if BITEXT is the source alone."),
+        str | None, argument("TARGET", "The translations, if BITEXT is the source alone.")
     ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="hm-bitam or bitam.", show_default="hm-bitam")
-    ] = None,
+    output: Annotated[str | None, output_option("MODEL.grove", "The model file to write.")] = None,
+    report: Page = None,
+    model: Annotated[str | None, option("NAME", f"{_ALIGNERS}.", usual=_USUAL_MODEL)] = None,
     documents: Documents = None,
     topics: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="How many.", show_default="10 with --documents, else 1"),
+        int | None, option("N", "How many topics.", usual="10 with --documents, else 1")
     ] = None,
     settings: Settings = None,
+    seed: Seed = None,
+    using: Annotated[str | None, option("MODEL", "Align with this model, and fit none.")] = None,
     links: Annotated[
-        Links,
-        typer.Option(metavar="KIND", help=f"How the two directions join: {', '.join(Links)}."),
-    ] = Links.BOTH,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="MODEL.grove", help="Save the model.")
-    ] = None,
-    using: Annotated[
-        str | None, typer.Option(metavar="MODEL.grove", help="Align with this model; fit none.")
-    ] = None,
+        str, option("KIND", f"The directions, and how they join: {_LINKS}.", usual=True)
+    ] = "both",
     gold: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Score against these Pharaoh lines.")
+        str | None, option("FILE", "Score against these Pharaoh lines.", panel="Files")
     ] = None,
     gold_lines: Annotated[
         str | None,
-        typer.Option(
-            metavar="first|last|FILE", help="Where the gold pairs lie; FILE counts lines from 0."
-        ),
+        option("first|last|FILE", "Where the gold pairs lie; lines count from 0.", panel="Files"),
     ] = None,
-    report: Annotated[
-        str | None, typer.Option(metavar="PAGE.html", help="Write the explorer too.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Such as cp1251.", show_default="recognised")
-    ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="One seed gives one result.", show_default="0")
-    ] = None,
+    encoding: Encoding = None,
     as_json: Json = False,
-    jobs: Jobs = None,
+    jobs: Jobs = ALL_CORES,
     quiet: Quiet = False,
 ) -> None:
     """Link the words of sentences to those of their translations: a Pharaoh line for each pair."""
-    inputs = [file for file in (source, target, documents, gold, gold_lines, using) if file]
-    _check_files(inputs, output, report)
+    inputs = [source, target, documents, gold, gold_lines, using]
+    if inputs.count("-") > 1:
+        raise InputError("Standard input can be read only once. Give - for one file at most.")
     if gold_lines is not None and gold is None:
         raise InputError("--gold-lines says where the gold pairs lie. Give --gold FILE too.")
+    check_model_file(output, *inputs)
+    check_page(report, *inputs, output)
+    flags = given(n_components=topics, random_state=seed)
     if using is None:
-        flags = {"random_state": seed or 0, "n_components": topics, "n_jobs": jobs}
-        given = {name: value for name, value in flags.items() if value is not None}
-        estimator = _create(model or "hm-bitam", given | parse_settings(settings or []))
+        name = _USUAL_MODEL if model is None else model
+        require(create(name), "align")
+        estimator = create(name, **flags | {"n_jobs": jobs} | parse_settings(settings or []))
     else:
-        fitting = {"model": model, "topics": topics, "set": settings or None, "seed": seed}
-        _refuse_with_using(fitting | {"output": output, "report": report})
-        estimator = open_model(using, jobs, reads="bitext")
+        fitting = flags | given(model=model, set=settings, output=output, report=report)
+        refuse(fitting, "--using fits nothing")
+        estimator = open_model(using, "align", jobs=jobs)
 
     from topicgrove.evaluation.links import score_against
-    from topicgrove.readers.bitext.files import read_bitext
     from topicgrove.readers.bitext.links import read_gold
 
-    bitext = read_bitext(source, target, documents=documents, encoding=encoding)
-    truth = None if gold is None else read_gold(gold, len(bitext), gold_lines)
-    if truth is not None:
-        truth.check_against(bitext)
-    with progress.shown(not quiet):
+    with working(jobs, quiet):
+        bitext = tg.read_bitext(source, target, documents=documents, encoding=encoding)
+        truth = None if gold is None else read_gold(gold, len(bitext), gold_lines)
+        if truth is not None:
+            truth.check_against(bitext)
         read = estimator.fit_align if using is None else estimator.align
-        alignments = read(bitext, links=links.value)
+        alignments = read(bitext, links=links)
         if output is not None:
             estimator.save(output)
         if report is not None:
@@ -113,33 +103,6 @@ def align(
     _print(alignments, as_json)
     if truth is not None:
         print(f"{len(truth.rows):,} gold pairs:", score_against(alignments, truth), file=sys.stderr)
-
-
-def _check_files(inputs: list[str], output: str | None, report: str | None) -> None:
-    if inputs.count("-") > 1:
-        raise InputError("Standard input can be read only once. Give - for one file at most.")
-    if output is not None:
-        check_not_source(output, *inputs)
-        check_writable(output)
-    if report is not None:
-        check_page(report, *inputs, *filter(None, [output]))
-
-
-def _create(model: str, settings: dict[str, Any]) -> Any:
-    aligners = [name for name, entry in MODELS.items() if entry.reads == "bitext"]
-    if model not in aligners:
-        hint = f" For {model}, use `topicgrove fit`." if model in MODELS else ""
-        raise InputError(
-            f"{model!r:.60} is no model that aligns words. Give --model {' or '.join(aligners)}."
-            + hint
-        )
-    return create(model, **settings)
-
-
-def _refuse_with_using(options: dict[str, Any]) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise InputError(f"--{name} is for a fit, and --using fits nothing. Give one of them.")
 
 
 def _print(alignments: "Alignments", as_json: bool) -> None:

@@ -2,39 +2,43 @@
 
 from typing import Annotated, Any
 
-import typer
-
-from topicgrove import progress
-from topicgrove.cli.fitted import NewItems, TableFile, check_table, open_with_items, show
-from topicgrove.cli.options import Jobs, Json, ModelFile, Quiet, reads_source
+from topicgrove.cli.fitted import open_with_items
+from topicgrove.cli.options import (
+    ALL_CORES,
+    Ignore,
+    Jobs,
+    Json,
+    ModelFile,
+    NewItems,
+    NoBlend,
+    Quiet,
+    TableFile,
+    argument,
+    given,
+    option,
+    refuse,
+)
+from topicgrove.cli.output import show, working
+from topicgrove.cli.source_options import reads_new_items
 from topicgrove.data.shots import shot_cells
 
-Ignore = Annotated[
-    list[str] | None, typer.Option(metavar="MODE", help="Hide a mode of the items; repeats.")
-]
-NoBlend = Annotated[
-    bool, typer.Option("--no-blend", help="Ask the model alone, not the nearest fitted items too.")
-]
 
-
-@reads_source
+@reads_new_items
 def search(
     model: ModelFile,
-    query: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words.")] = None,
-    like: Annotated[
-        str | None, typer.Option(metavar="FILE_OR_ID", help="An example: a picture or an item.")
-    ] = None,
+    query: Annotated[list[str] | None, argument("QUERY", "The words to look for.")] = None,
+    like: Annotated[str | None, option("FILE_OR_ID", "An example: a picture or an item.")] = None,
     within: Annotated[
-        str | None, typer.Option("--in", metavar="SOURCE", help="Rank these, not the fitted items.")
+        str | None, option("SOURCE", "Rank these, not the fitted items.", "--in")
     ] = None,
-    top: Annotated[int, typer.Option(metavar="N", help="How many hits.")] = 10,
+    top: Annotated[int, option("N", "How many hits.", usual=True)] = 10,
     no_collapse: Annotated[
-        bool, typer.Option("--no-collapse", help="List near-duplicates one by one.")
+        bool, option(None, "List near-duplicates one by one.", "--no-collapse")
     ] = False,
     no_blend: NoBlend = False,
     output: TableFile = None,
     as_json: Json = False,
-    jobs: Jobs = None,
+    jobs: Jobs = ALL_CORES,
     quiet: Quiet = False,
     *,
     reading: dict[str, Any],
@@ -45,9 +49,10 @@ def search(
         copies = [f"also {', '.join(hit.duplicates)}"] if hit.duplicates else []
         return [hit.id, f"{hit.score:.3f}", *shot_cells(vars(hit)), *copies]
 
-    check_table(output, within)
-    with progress.shown(not quiet):
-        estimator, items = open_with_items(model, within, reading, jobs, output)
+    if like is not None and not query:
+        refuse(given(no_blend=no_blend), "Only a search by words blends in the nearest items")
+    with working(jobs, quiet):
+        estimator, items = open_with_items(model, "search", within, reading, jobs, output)
         hits = estimator.search(
             " ".join(query or ()),
             like=like,
@@ -59,7 +64,7 @@ def search(
     show(hits, cells, as_json, output)
 
 
-@reads_source
+@reads_new_items
 def classify(
     model: ModelFile,
     source: NewItems = None,
@@ -67,7 +72,7 @@ def classify(
     no_blend: NoBlend = False,
     output: TableFile = None,
     as_json: Json = False,
-    jobs: Jobs = None,
+    jobs: Jobs = ALL_CORES,
     quiet: Quiet = False,
     *,
     reading: dict[str, Any],
@@ -77,8 +82,7 @@ def classify(
     def cells(item: Any) -> list[str]:
         return [item.id, item.label, f"{item.probabilities[item.label]:.2f}"]
 
-    check_table(output, source)
-    with progress.shown(not quiet):
-        estimator, items = open_with_items(model, source, reading, jobs, output)
+    with working(jobs, quiet):
+        estimator, items = open_with_items(model, "classify", source, reading, jobs, output)
         results = estimator.classify(items, ignore=ignore or (), blend=not no_blend)
     show(results, cells, as_json, output)

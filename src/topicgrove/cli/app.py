@@ -21,6 +21,7 @@ from topicgrove.cli.info import info, models
 from topicgrove.cli.inspect import inspect
 from topicgrove.cli.lexicon import lexicon
 from topicgrove.cli.output import complain, show_warning
+from topicgrove.cli.source_options import Command
 from topicgrove.cli.topics import topics
 from topicgrove.cli.transform import transform
 from topicgrove.errors import InputError, TopicgroveWarning
@@ -34,13 +35,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    *(fit, topics, report, items, rename),
-    *(transform, annotate, search, classify),
-    *(align, lexicon),
-    *(compare, inspect, info, models),
-):
-    app.command()(command)
+_PANELS: dict[str, Sequence[Command]] = {
+    "Find topics": (fit, inspect, models, compare),
+    "Browse them": (topics, report, items, rename, info),
+    "Ask the model": (transform, annotate, search, classify),
+    "Translations": (align, lexicon),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -52,10 +55,16 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
+        bool,
+        typer.Option(
+            "--version", metavar=" ", callback=_show_version, help="Print the version and exit."
+        ),
     ] = False,
 ) -> None:
-    """Find the topics in a collection of photos or texts, as a browsable tree."""
+    """Find the topics in a collection of photos, texts or videos, as a browsable tree.
+
+    Begin with: topicgrove fit SOURCE -o MODEL.grove --report PAGE.html
+    """
 
 
 def program() -> int:
@@ -82,6 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain("error", str(error))
         return BAD_INPUT
     except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         # Python flushes once more as it exits, and would report that.
@@ -103,5 +113,7 @@ def _run(arguments: Sequence[str] | None) -> int:
         # On Windows, Typer would turn a pattern such as "part-*.csv" into several arguments.
         _command()(arguments, prog_name="topicgrove", windows_expand_args=False)
     except SystemExit as stop:
+        if stop.code == INTERRUPTED:  # Typer turns Ctrl-C into an exit.
+            raise KeyboardInterrupt from None
         return int(stop.code or 0)
     return 0

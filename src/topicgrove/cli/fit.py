@@ -2,178 +2,138 @@
 
 from typing import Annotated, Any
 
-import typer
-
-from topicgrove import progress
-from topicgrove.cli.explore import check_page
-from topicgrove.cli.fitted import check_not_source, is_bilingual, open_to_grow
+import topicgrove as tg
+from topicgrove.cli.abilities import can, require
+from topicgrove.cli.files import check_model_file, check_page
+from topicgrove.cli.fitted import open_model
 from topicgrove.cli.options import (
-    FIXED_BY_A_FIT,
+    ALL_CORES,
     Jobs,
+    Page,
     Quiet,
+    Seed,
     Settings,
     Source,
-    named_files,
-    reads_source,
+    flag,
+    given,
+    option,
+    output_option,
+    refuse,
 )
-from topicgrove.cli.output import print_row
+from topicgrove.cli.output import print_row, working
 from topicgrove.cli.settings import parse_settings
+from topicgrove.cli.source_options import FIXED_BY_A_FIT, named_files, reads_source
 from topicgrove.errors import InputError
-from topicgrove.readers.videos.threads import decoding_jobs
-from topicgrove.storage.atomic import check_writable, resolved
+from topicgrove.models.registry import create
+from topicgrove.storage.atomic import resolved
 
 _USUAL_MODEL = "h-symcorr-lda"
 _FREE_SETTINGS = ("max_iter", "tol", "random_state", "n_jobs", "verbose")  # With --from.
-_FLAGS = {
-    "n_components": "--topics",
-    "depth": "--depth",
-    "detail": "--detail",
-    "preset": "--preset",
-}
+_LONG = "Long fits"
 
 
 @reads_source
 def fit(
     source: Source = None,
     *,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="MODEL.grove", help="The file to write.")
-    ],
+    output: Annotated[str, output_option("MODEL.grove", "The model file to write.")],
+    report: Page = None,
     model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="One that `topicgrove models` lists.", show_default=_USUAL_MODEL
-        ),
+        str | None, option("NAME", "One that `topicgrove models` lists.", usual=_USUAL_MODEL)
     ] = None,
-    earlier: Annotated[
-        str | None,
-        typer.Option("--from", metavar="MODEL", help="Add the new items to this fitted tree."),
-    ] = None,
-    topics: Annotated[
-        int | None, typer.Option(metavar="N", help="How many, where the topics are a list.")
-    ] = None,
-    depth: Annotated[
-        int | None, typer.Option(metavar="N", help="A tree's levels, with the root.")
-    ] = None,
+    topics: Annotated[int | None, option("N", "How many, where the topics are a list.")] = None,
+    depth: Annotated[int | None, option("N", "A tree's levels, with the root.")] = None,
     detail: Annotated[
-        float | None,
-        typer.Option(metavar="X", help="Under 1 for a coarser tree, over 1 for a finer one."),
+        float | None, option("X", "Under 1 for a coarser tree, over 1 for a finer one.", usual="1")
     ] = None,
     preset: Annotated[
-        str | None, typer.Option(metavar="NAME", help="paper: the paper's sampler and settings.")
+        str | None, option("paper", "Use the sampler and settings of h-SymCorrLDA's paper.")
     ] = None,
     settings: Settings = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="One seed gives one result.", show_default="0")
-    ] = None,
-    report: Annotated[
-        str | None, typer.Option(metavar="PAGE.html", help="Write the explorer too.")
+    seed: Seed = None,
+    earlier: Annotated[
+        str | None, option("MODEL", "Add the source's new items to this fitted tree.", "--from")
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on from the checkpoint of a fit that was stopped.")
+        bool, option(None, "Go on with this fit, where it was stopped.", "--resume", panel=_LONG)
     ] = False,
     checkpoint_every: Annotated[
-        float, typer.Option(metavar="SECONDS", help="How often a sampler saves its state.")
-    ] = 60,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over Dask's workers.")
+        float | None, option("SECONDS", "How often to save its state.", usual="60", panel=_LONG)
     ] = None,
-    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Spread the work over Dask's workers.", panel=_LONG)
+    ] = None,
+    jobs: Jobs = ALL_CORES,
     quiet: Quiet = False,
     reading: dict[str, Any],
 ) -> None:
     """Find the topics of a collection, and save the model."""
-    inputs = [*filter(None, [source]), *named_files(reading)]
-    check_not_source(output, *inputs)
-    check_writable(output)
-    if report is not None:
-        check_page(report, *inputs, *filter(None, [earlier]), output)
-    flags = {
-        "n_components": topics,
-        "depth": depth,
-        "detail": detail,
-        "preset": preset,
-        "random_state": seed,
-        "n_jobs": jobs,
-    }
-    chosen = {
-        **{name: value for name, value in flags.items() if value is not None},
-        **parse_settings(settings or []),
-    }
-
-    from topicgrove.readers.source import read
-    from topicgrove.training.cluster import connected
-
-    if earlier is None:
-        estimator = _create(_USUAL_MODEL if model is None else model, chosen, flags)
-        checkpoint = f"{output}.checkpoint" if resume or estimator._is_sampler else None
-        running = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every, "resume": resume}
-        with progress.shown(not quiet), decoding_jobs(jobs), connected(scheduler) as client:
-            estimator.fit(read(source, **reading), scheduler=client, **running)
-        estimator.save(output)
-        if checkpoint is not None:
-            resolved(checkpoint).unlink(missing_ok=True)
-        print_row(f"{output}: {_sizes(estimator)}")
-    else:
-        if resume or scheduler is not None:
-            raise InputError(
-                "--from runs on this machine and keeps no checkpoint. Leave out "
-                f"{'--resume' if resume else '--scheduler'}."
-            )
-        _check_not_fixed(model, chosen, reading)
-        estimator = open_to_grow(earlier, output).set_params(**chosen)
-        before = _sizes(estimator)
-        with progress.shown(not quiet):
-            estimator.partial_fit(read(source, like=estimator, **reading))
-        estimator.save(output)
-        print_row(f"{output}: {_sizes(estimator)}, from {before}")
-    if report is not None:
-        with progress.shown(not quiet):
+    inputs = [source, *named_files(reading)]
+    check_model_file(output, *inputs)
+    check_page(report, *inputs, earlier, output)
+    shape = given(n_components=topics, depth=depth, detail=detail, preset=preset)
+    running = given(resume=resume, checkpoint_every=checkpoint_every, scheduler=scheduler)
+    own = given(random_state=seed, n_jobs=jobs) | parse_settings(settings or [])
+    with working(jobs, quiet):
+        if earlier is None:
+            name = _USUAL_MODEL if model is None else model
+            estimator = _create(name, shape, running, own)
+            _fit_anew(estimator, source, reading, running, output)
+        else:
+            refuse(running, "--from runs on this machine and keeps no checkpoint")
+            _check_not_fixed(given(model=model) | shape, own, reading)
+            estimator = open_model(earlier, "fit --from", output=output).set_params(**own)
+            _grow(estimator, source, reading, output)
+        if report is not None:
             estimator.report(report)
-        print_row(resolved(report))
+            print_row(resolved(report))
 
 
-def _create(model: str, chosen: dict[str, Any], flags: dict[str, Any]) -> Any:
-    from topicgrove.models.registry import create
+def _create(name: str, shape: dict[str, Any], running: dict[str, Any], own: dict[str, Any]) -> Any:
+    plain = create(name)
+    for keyword in [*shape, *running]:
+        if keyword != "scheduler" or not can(plain, "fit"):  # Any fit can send it pictures.
+            require(plain, f"fit {flag(keyword)}")
+    require(plain, "fit")
+    return create(name, **shape | own)
 
-    if is_bilingual(create(model)):
-        raise InputError(
-            f"{model} learns from bitext, which fit does not read. Run `topicgrove align BITEXT "
-            f"--model {model} -o MODEL`."
-        )
-    _check_shape(model, create(model).get_params(), flags)
-    return create(model, **{"random_state": 0, **chosen})
+
+def _fit_anew(
+    estimator: Any,
+    source: str | None,
+    reading: dict[str, Any],
+    running: dict[str, Any],
+    output: str,
+) -> None:
+    items = tg.read(source, **reading)
+    if "scheduler" in running and not items.pictures:
+        require(estimator, "fit --scheduler")
+    checkpoint = f"{output}.checkpoint" if can(estimator, "fit --resume") else None
+    estimator.fit(items, checkpoint=checkpoint, **running).save(output)
+    if checkpoint is not None:
+        resolved(checkpoint).unlink(missing_ok=True)
+    print_row(f"{output}: {_sizes(estimator)}")
+
+
+def _grow(estimator: Any, source: str | None, reading: dict[str, Any], output: str) -> None:
+    before = _sizes(estimator)
+    estimator.partial_fit(tg.read(source, like=estimator, **reading)).save(output)
+    print_row(f"{output}: {_sizes(estimator)}, from {before}")
 
 
 def _sizes(estimator: Any) -> str:
     return f"{estimator.n_topics_:,} topics over {len(estimator.items_):,} items"
 
 
-def _check_not_fixed(model: str | None, chosen: dict[str, Any], reading: dict[str, Any]) -> None:
+def _check_not_fixed(shape: dict[str, Any], own: dict[str, Any], reading: dict[str, Any]) -> None:
     """Refuse what a tree that grows cannot change."""
     fixed = [
-        *([] if model is None else ["--model"]),
-        *(_FLAGS.get(name, f"--set {name}") for name in chosen if name not in _FREE_SETTINGS),
-        *(f"--{name.replace('_', '-')}" for name in FIXED_BY_A_FIT if name in reading),
+        *map(flag, shape),
+        *(f"--set {name}" for name in own if name not in _FREE_SETTINGS),
+        *(flag(name) for name in FIXED_BY_A_FIT if name in reading),
     ]
     if fixed:
         raise InputError(
             f"--from keeps the settings of the first fit, so it takes no {', '.join(fixed)}. Leave "
             "that out, or fit all items anew without --from."
         )
-
-
-def _check_shape(model: str, settings: dict[str, Any], flags: dict[str, Any]) -> None:
-    """Refuse the options of a list for a tree, and the reverse."""
-    if flags["n_components"] is not None and "n_components" not in settings:
-        raise InputError(
-            "A tree chooses its own number of topics, so it takes no --topics. Give --detail "
-            "instead: under 1 for a coarser tree, over 1 for a finer one. For a list of so many "
-            "topics, give --model symcorr-lda."
-        )
-    for name in ("depth", "detail"):
-        if flags[name] is not None and name not in settings:
-            raise InputError(
-                f"The topics of {model} are a list, so it takes no --{name}. Give --topics N "
-                "instead, for the number of topics."
-            )

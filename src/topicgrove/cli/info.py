@@ -4,22 +4,21 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from topicgrove.cli.fitted import PlotFile
-from topicgrove.cli.options import Json, ModelFile
-from topicgrove.cli.output import print_json, print_row
+import topicgrove as tg
+from topicgrove.cli.files import check_plot
+from topicgrove.cli.options import Json, ModelFile, PlotFile
+from topicgrove.cli.output import draw, print_json, print_row
+from topicgrove.models.registry import MODELS, load
 
 _MOST_NUMBERS = 10
 
 
 def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None:
-    """Show a model's resolved settings, its versions and a hash of its data; plot its training."""
-    from topicgrove.models.registry import load
-
+    """Show a model's settings, versions and a hash of its data; --plot draws its training."""
+    check_plot(plot, model)
     estimator = load(model)
     if plot is not None:
-        from topicgrove.explorer import plots
-
-        plots.save_figure(plots.plot_history(estimator.history_), plot)
+        draw(tg.plot_history(estimator.history_), plot)
     facts = estimator.info()
     if as_json:
         print_json(facts)
@@ -30,8 +29,6 @@ def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None
 
 def models(as_json: Json = False) -> None:
     """List the models that fit and align take."""
-    from topicgrove.models.registry import MODELS
-
     width = max(map(len, MODELS))
     for entry in MODELS.values():
         if as_json:

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-import typer
-
-from topicgrove.cli.options import Json, Source, reads_source
-from topicgrove.cli.output import print_json, print_row
+import topicgrove as tg
+from topicgrove.cli.options import ALL_CORES, Jobs, Json, Quiet, Source, option
+from topicgrove.cli.output import print_json, print_row, working
+from topicgrove.cli.source_options import reads_source
 from topicgrove.data.shots import shot_cells
 from topicgrove.errors import InputError
 
@@ -14,18 +14,19 @@ from topicgrove.errors import InputError
 def inspect(
     source: Source = None,
     items: Annotated[
-        bool, typer.Option("--items", help="List each item's tokens, before any is dropped.")
+        bool, option(None, "List each item's tokens, before any is dropped.", "--items")
     ] = False,
     as_json: Json = False,
+    jobs: Jobs = ALL_CORES,
+    quiet: Quiet = False,
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Show how a source is understood. Fits nothing."""
+    """Show how fit would understand a source, and fit nothing."""
     if source is None and not reading:
         raise InputError("There is nothing to read. Give a SOURCE, or --counts FILE.")
-    from topicgrove.features import summary
-
-    found = summary.inspect(source, **reading)
+    with working(jobs, quiet):
+        found = tg.inspect(source, **reading)
     if items:
         for item in found.items():
             (print_json if as_json else _print_item)(item)

@@ -2,71 +2,50 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from topicgrove.cli.fitted import check_not_source, open_model
-from topicgrove.cli.options import Json
+from topicgrove.cli.files import check_not_source
+from topicgrove.cli.fitted import open_model
+from topicgrove.cli.options import Json, argument, given, option, output_option
 from topicgrove.cli.output import print_json, print_row
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import resolved
 from topicgrove.storage.tables import check_lexicon_path, write_lexicon
 
 if TYPE_CHECKING:
     from topicgrove.data.alignments import Translations
 
 
-class Side(StrEnum):
-    SOURCE = "source"
-    TARGET = "target"
-
-
 def lexicon(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A file that align -o wrote.")],
+    model: Annotated[str, argument("MODEL", "A .grove file that align wrote.")],
     words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="WORD", help="Without any, those that depend most on the topic."),
+        list[str] | None, argument("WORD", "Without any, those that depend most on the topic.")
     ] = None,
-    side: Annotated[Side, typer.Option(help="The words' language.")] = Side.SOURCE,
-    topic: Annotated[int | None, typer.Option(metavar="ID", help="This topic alone.")] = None,
+    side: Annotated[str, option("source|target", "The words' language.", usual=True)] = "source",
+    topic: Annotated[int | None, option("ID", "This topic alone.")] = None,
     top: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            min=1,
-            help="How many translations of a WORD, or else how many words.",
-            show_default="5, 20",
-        ),
+        int | None, option("N", "How many to list.", usual="5 translations of a WORD, or 20 words")
     ] = None,
     output: Annotated[
-        str | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Write the lexicon: .tsv, .csv or .parquet."
-        ),
+        str | None, output_option("FILE", "Write the whole lexicon: .tsv, .csv or .parquet.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Show how words translate in each topic, or export a lexicon."""
     if output is not None:
-        if words or top or as_json:
+        if given(words=words, top=top, json=as_json):
             raise InputError("-o writes the whole lexicon. Give no WORD, --top or --json with it.")
         check_lexicon_path(output)
         check_not_source(output, model)
-    estimator = open_model(model, output=output, reads="bitext")
-    if topic is not None and topic not in range(estimator.n_topics_):
-        raise InputError(
-            f"There is no topic {topic}. Give an id from 0 to {estimator.n_topics_ - 1}."
-        )
+    estimator = open_model(model, "lexicon")
+    if topic is not None:
+        estimator._topic_id(topic)
     if output is not None:
-        write_lexicon(output, estimator.lexicon(side=side.value, topic=topic))
-        print_row(resolved(output))
+        write_lexicon(output, estimator.lexicon(side=side, topic=topic))
         return
     if words:
-        found = [estimator.translations(word, side=side.value, top=top or 5) for word in words]
+        found = [estimator.translations(word, side=side, **given(top=top)) for word in words]
     elif estimator.n_topics_ > 1:
-        found = estimator.topical_words(side=side.value, top=top or 20)
+        found = estimator.topical_words(side=side, **given(top=top))
     else:
         raise InputError(
             f"{model} has one topic, so no translation depends on it. Give a WORD or -o FILE.tsv, "

@@ -3,10 +3,48 @@
 import json
 import sys
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any, TextIO
 
+from topicgrove import progress
 from topicgrove.data.text import printable
-from topicgrove.errors import TopicgroveWarning
+from topicgrove.errors import TopicgroveWarning, warn
+from topicgrove.readers.videos.threads import decoding_jobs
+from topicgrove.storage.tables import Results
+
+
+@contextmanager
+def working(jobs: int, quiet: bool) -> Iterator[None]:
+    """`--jobs` and `--quiet`, which hold for the reading too."""
+    with progress.shown(not quiet), decoding_jobs(jobs):
+        yield
+
+
+def show(
+    results: Results[Any], cells: Callable[[Any], list[str]], as_json: bool, output: str | None
+) -> None:
+    """Print each result as JSON or as its cells. A file takes the place of the cells."""
+    blind = [not getattr(result, "informed", True) for result in results]
+    if output is not None:
+        results.save(output)
+    for result, is_blind in zip(results, blind, strict=True):
+        if as_json:
+            print_json(asdict(result))
+        elif output is None:
+            print_row(*cells(result), *["(prior only)"] * is_blind)
+    if any(blind):
+        warn(
+            f"{sum(blind):,} of {len(results):,} items had nothing that the model knows, "
+            "so their answers are the prior's. They are marked."
+        )
+
+
+def draw(figure: Any, path: str) -> None:
+    from topicgrove.explorer.drawing import save_figure
+
+    save_figure(figure, path)
 
 
 def print_json(record: Any) -> None:

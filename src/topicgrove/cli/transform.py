@@ -1,64 +1,70 @@
 """`topicgrove transform`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from topicgrove import progress
-from topicgrove.cli.fitted import (
+import topicgrove as tg
+from topicgrove.cli.abilities import can
+from topicgrove.cli.files import check_table
+from topicgrove.cli.fitted import check_reading, open_model, read_items
+from topicgrove.cli.options import (
+    ALL_CORES,
+    Documents,
+    Jobs,
+    Json,
+    ModelFile,
     NewItems,
+    Quiet,
     TableFile,
-    check_reading,
-    check_table,
-    is_bilingual,
-    open_model,
-    read_items,
-    read_pairs,
-    show,
+    given,
+    refuse,
 )
-from topicgrove.cli.options import Documents, Jobs, Json, ModelFile, Quiet, reads_source
-from topicgrove.errors import InputError
+from topicgrove.cli.output import show, working
+from topicgrove.cli.source_options import reads_new_items
+
+if TYPE_CHECKING:
+    from topicgrove.data.bitext import Bitext
+
+_SHOWN_TOPICS = 3
 
 
-@reads_source
+@reads_new_items
 def transform(
     model: ModelFile,
     source: NewItems = None,
-    top: Annotated[
-        int,
-        typer.Option(metavar="N", min=1, help="A tree's paths in JSON; a list's topics in text."),
-    ] = 3,
     documents: Documents = None,
     output: TableFile = None,
     as_json: Json = False,
-    jobs: Jobs = None,
+    jobs: Jobs = ALL_CORES,
     quiet: Quiet = False,
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Say where items sit: each one's path in a tree, or its proportions of a list of topics."""
+    """Say where items sit: each one's path in a tree, or its shares of a list of topics."""
 
     def path_cells(item: Any) -> list[str]:
         path, name = "/".join(map(str, item.path)), estimator.tree_[item.path[-1]].name
         return [item.id, path, f"{item.probability:.2f}", name]
 
     def mixture_cells(item: Any) -> list[str]:
-        return [item.id, *(f"{share:.2f} {names[id]}" for id, share in item.largest(top))]
+        return [item.id, *(f"{share:.2f} {names[id]}" for id, share in item.largest(_SHOWN_TOPICS))]
 
-    check_table(output, source)
+    check_reading(source, reading | given(documents=documents), output)
     check_table(output, documents)
-    check_reading(source, reading, output)
-    with progress.shown(not quiet):
-        estimator = open_model(model, jobs, output, reads=None)
-        if documents is not None and not (source and is_bilingual(estimator)):
-            raise InputError("--documents is for a bilingual model and bitext. Leave it out.")
-        items = (
-            read_pairs(source, documents, reading)
-            if is_bilingual(estimator)
-            else read_items(estimator, source, reading)
-        )
-        if hasattr(estimator, "tree_"):
-            show(estimator.place(items, top=top), path_cells, as_json, output)
+    with working(jobs, quiet):
+        use = "transform" if documents is None else "transform --documents"
+        estimator = open_model(model, use, jobs=jobs, output=output)
+        if can(estimator, "align"):
+            placed = estimator.place(_read_pairs(source, documents, reading))
         else:
-            names = () if as_json or output else estimator.get_feature_names_out()
-            show(estimator.place(items), mixture_cells, as_json, output)
+            placed = estimator.place(read_items(estimator, source, reading))
+        is_tree = hasattr(estimator, "tree_")
+        names = () if is_tree or as_json or output else estimator.get_feature_names_out()
+    show(placed, path_cells if is_tree else mixture_cells, as_json, output)
+
+
+def _read_pairs(
+    source: str | None, documents: str | None, reading: dict[str, Any]
+) -> "Bitext | None":
+    others = {name: value for name, value in reading.items() if name != "encoding"}
+    refuse(others, "A bilingual model reads bitext, with --documents and --encoding alone")
+    return None if source is None else tg.read_bitext(source, documents=documents, **reading)

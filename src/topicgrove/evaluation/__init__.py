@@ -11,10 +11,9 @@ if TYPE_CHECKING:
         mean_average_precision,
         perplexity,
         tag_scores,
-        top_tags,
         topic_perplexity,
     )
-    from topicgrove.evaluation.splits import featurise, fix_words, hide_tokens
+    from topicgrove.evaluation.splits import hide_tokens
     from topicgrove.evaluation.topic_metrics import coherence, diversity, exclusivity, stability
 
 __all__ = [
@@ -22,8 +21,6 @@ __all__ = [
     "coherence",
     "diversity",
     "exclusivity",
-    "featurise",
-    "fix_words",
     "held_out_log_likelihood",
     "hide_tokens",
     "label_agreement",
@@ -31,22 +28,18 @@ __all__ = [
     "perplexity",
     "stability",
     "tag_scores",
-    "top_tags",
     "topic_perplexity",
 ]
 
 # Imported on first use, so that `--help` stays quick.
 _HOMES = {
     "alignment_scores": "links",
-    "featurise": "splits",
-    "fix_words": "splits",
     "hide_tokens": "splits",
     "held_out_log_likelihood": "metrics",
     "label_agreement": "metrics",
     "mean_average_precision": "metrics",
     "perplexity": "metrics",
     "tag_scores": "metrics",
-    "top_tags": "metrics",
     "topic_perplexity": "metrics",
     "coherence": "topic_metrics",
     "diversity": "topic_metrics",

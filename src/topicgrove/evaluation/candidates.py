@@ -55,17 +55,18 @@ def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
     for model, _ in entries:
         if not isinstance(create(model), Estimator):
             raise InputError(
-                f"{model} aligns bitext, and compare scores models of items. Score its links "
-                "with `topicgrove align BITEXT --gold FILE` (in Python, `alignment_scores`)."
+                f"{model} aligns bitext, so score its links with `topicgrove align BITEXT --gold "
+                f"FILE` (in Python, `alignment_scores`). `compare` works with {_having()}."
             )
     known = {model: create(model).get_params() for model, _ in entries}
     for target in settings:
         if not any(_setting(target) in names for names in known.values()):
             near = did_you_mean(target, {name for names in known.values() for name in names})
+            having = _having(_setting(target))
             raise InputError(
                 f"No model here ({', '.join(known)}) has the setting {target!r:.60}"
-                f"{' (--topics)' * (target == 'n_components')}.{near} "
-                "Leave it out, or add a model that has it."
+                f"{' (--topics)' * (target == 'n_components')}."
+                + (f" It works with {having}." if having else f"{near} Leave it out.")
             )
     found: list[Candidate] = []
     for model, own in entries:
@@ -74,13 +75,19 @@ def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
         for values in product(*grid.values()):
             chosen = dict(zip(grid, values, strict=True))
             telling = [f"{key}={chosen[key]}" for key in grid if key in own or len(grid[key]) > 1]
-            candidate = Candidate(" ".join([model, *telling]), model, _nested(chosen))
+            candidate = Candidate(" ".join([model, *telling]), model, nested(chosen))
             candidate.estimator()
             if all(candidate.name != other.name for other in found):
                 found.append(candidate)
             if len(found) > _MOST_ROWS:
                 raise InputError(f"The settings give over {_MOST_ROWS:,} rows. Give fewer values.")
     return found
+
+
+def _having(setting: str | None = None) -> str:
+    """The models that can be compared, and have this setting."""
+    names = (name for name, entry in MODELS.items() if entry.reads == "items")
+    return ", ".join(name for name in names if setting in (None, *create(name).get_params()))
 
 
 def _entry(model: Any) -> tuple[str, dict[str, Any]]:
@@ -115,7 +122,7 @@ def _setting(target: str) -> str:
     return str(target).partition(".")[0]
 
 
-def _nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
+def nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
     """`NAME.KEY` is one entry of a setting that is a dict."""
     settings = {target: value for target, value in chosen.items() if "." not in target}
     for target in chosen:

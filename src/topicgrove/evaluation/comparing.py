@@ -1,46 +1,24 @@
 """`compare`: any models on one source, with the same splits and the same hidden tokens."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
-from statistics import fmean, stdev
 from typing import Any, Literal
-
-import numpy as np
-from scipy.sparse import csr_array
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.data.comparison import METRICS, ModelScores, Score, TopicScores, to_text
 from topicgrove.errors import InputError, warn
 from topicgrove.evaluation import splits
 from topicgrove.evaluation.baselines import BASELINES
 from topicgrove.evaluation.candidates import Candidate, candidates
 from topicgrove.evaluation.runs import Runs, data_key, digest
-from topicgrove.evaluation.scoring import HIDDEN_TAGS, SUGGESTED_TAGS, Trial
-from topicgrove.evaluation.topic_metrics import stability
+from topicgrove.evaluation.scoring import Trial
+from topicgrove.evaluation.summary import Comparison, Result, summarise
 from topicgrove.models import checks
 from topicgrove.models.model import MAX_SEED
 from topicgrove.numerics.blas import one_thread
-from topicgrove.readers.memory import as_collection
-from topicgrove.readers.source import read
 from topicgrove.storage.atomic import StrPath
-from topicgrove.storage.tables import Results
 
-_TEST_SHARE, _USUAL_SEEDS, _MOST_RUNS, _SHOWN_WORDS = 0.2, 3, 100, 10
-
-Result = dict[str, Any]  # Of one run.
-
-
-class Comparison(Results[ModelScores]):
-    """The baselines' scores, then the models'. `notes` say how they were measured."""
-
-    notes: Sequence[str] = ()
-
-    def __str__(self) -> str:
-        return "\n".join([to_text(self), "", *self.notes])
-
-    __repr__ = __str__
+_TEST_SHARE, _USUAL_SEEDS, _MOST_RUNS = 0.2, 3, 100
 
 
 def compare(
@@ -52,10 +30,9 @@ def compare(
     folds: int | None = None,
     test: Mapping[str, Any] | None = None,
     mode: str | None = None,
-    blend: bool = False,
-    seed: int = 0,
     runs: StrPath | bool = True,
     n_jobs: int | None = -1,
+    random_state: int = 0,
     verbose: bool | Literal["auto"] = "auto",
 ) -> Comparison:
     """Fit models on the same splits, and score them beside two baselines.
@@ -71,21 +48,20 @@ def compare(
     folds : cross-validate in so many folds, for each seed.
     test : your own test set, such as `{"split": "test"}`.
     mode : the mode to predict. By default the tags, or else the first mode of words.
-    blend : rank tags as `annotate` does, with the nearest fitted items, not by the model alone.
-    seed : the first seed.
     runs : the folder that keeps finished runs. True is the user's cache, and False keeps none.
+    random_state : the first seed.
     n_jobs, verbose : as in a model.
     """
     if not isinstance(settings, Mapping | None):
         raise InputError(f"`settings` is {settings!r:.60}. Give a dict by name.")
     rows = candidates(models, settings or {})
     rows[0].estimator(n_jobs=n_jobs, verbose=verbose)
-    numbers = _seeds(seed, seeds, folds, test)
+    numbers = _seeds(random_state, seeds, folds, test)
     with progress.shown(verbose):
         store = Runs(runs)
-        given = read(X) if isinstance(X, str | os.PathLike) else as_collection(X)
+        given = splits.items_of(X)
         own = [_own_split(given, test, each) for each in numbers] if test else []
-        items = splits.featurise(given, seed=seed, n_jobs=n_jobs)
+        items = splits.featurise(given, seed=numbers[0], n_jobs=n_jobs)
         for row in rows:
             row.check_modes(items)
         mode = _predicted_mode(items, mode)
@@ -93,12 +69,9 @@ def compare(
         made = list(zip(own, numbers, strict=True)) if own else _splits(items, numbers, folds)
         _check_sides(items, mode, [split for split, _ in made])
         fixed = splits.fix_words(items)
-        trials = [Trial(fixed, split, each, mode, is_tags, blend) for split, each in made]
+        trials = [Trial(fixed, split, each, mode, is_tags) for split, each in made]
         results = _run(rows, trials, store, {"n_jobs": n_jobs, "verbose": verbose})
-
-    comparison = _summary(rows, results, getattr(items.modes[mode], "vocabulary", ()))
-    comparison.notes = _notes(trials, comparison[0].scores)
-    return comparison
+    return summarise(rows, trials, results)
 
 
 def _seeds(seed: Any, seeds: Any, folds: Any, test: Any) -> range:
@@ -108,7 +81,7 @@ def _seeds(seed: Any, seeds: Any, folds: Any, test: Any) -> range:
             raise InputError("--folds and --test each choose the test items. Give one of them.")
     if seeds is None:
         seeds = _USUAL_SEEDS if folds is None else 1
-    first = checks.whole("seed (--seed)", seed, 0, MAX_SEED - _MOST_RUNS)
+    first = splits.checked_seed(seed, MAX_SEED - _MOST_RUNS)
     return range(first, first + checks.whole("seeds (--seeds)", seeds, 1, _MOST_RUNS))
 
 
@@ -166,7 +139,7 @@ def _run(
             if row := by_name.get(name):
                 model = row.estimator(random_state=trial.seed, **working)
                 own = {"model": row.model, "settings": model._settings_state()}
-                own["blend"], compute = trial.blend, partial(trial.of_model, model)
+                compute = partial(trial.of_model, model)
             else:
                 own, compute = {"model": name}, partial(trial.of_baseline, BASELINES[name])
             progress.note(f"[{at}/{len(trials) * len(results)}] {name}, split {number + 1}")
@@ -175,73 +148,3 @@ def _run(
     if store.reused:
         progress.note(f"{store.reused:,} of the runs had been kept, and were not repeated.")
     return results
-
-
-def _summary(
-    rows: list[Candidate], results: dict[str, list[Result]], words: Sequence[str]
-) -> Comparison:
-    topics = {name: _add_stability(runs, words) for name, runs in results.items()}
-    used = {name for runs in results.values() for run in runs for name in run["scores"]}
-    names = [*(name for name in METRICS if name in used), *sorted(used - METRICS.keys())]
-    comparison = Comparison()
-    for row in [*(Candidate(name, name, {}) for name in BASELINES), *rows]:
-        runs = [run["scores"] for run in results[row.name]]
-        scores = {name: _score([run[name] for run in runs if name in run]) for name in names}
-        is_baseline = row.name in BASELINES
-        comparison.append(
-            ModelScores(row.name, row.model, row.settings, is_baseline, scores, topics[row.name])
-        )
-    return comparison
-
-
-def _score(values: list[float]) -> Score | None:
-    if not values:
-        return None
-    return Score(fmean(values), stdev(values) if len(values) > 1 else None, values)
-
-
-def _add_stability(runs: list[Result], words: Sequence[str]) -> list[TopicScores]:
-    """Give each run its topics' mean stability, and return the first run's topics."""
-    if "topics" not in runs[0]:
-        return []
-    matrices = []
-    for run in runs:
-        chances, columns = (np.array(run["topics"][key]) for key in ("chances", "words"))
-        starts = np.arange(len(columns) + 1) * columns.shape[1]
-        shape = (len(columns), len(words))
-        matrices.append(csr_array((chances.ravel(), columns.ravel(), starts), shape))
-    first = runs[0]["topics"]
-    stable: list[Any] = [None] * len(first["ids"])
-    for at, run in enumerate(runs if len(runs) > 1 else ()):
-        each = stability(matrices[at], matrices[:at] + matrices[at + 1 :])
-        run["scores"]["stability"] = float(each.mean())
-        stable = stable if at else each.tolist()
-    top = [[words[word] for word in row[:_SHOWN_WORDS]] for row in first["words"]]
-    return list(
-        map(TopicScores, first["ids"], top, first["coherence"], first["exclusivity"], stable)
-    )
-
-
-def _notes(trials: list[Trial], scores: Mapping[str, Any]) -> list[str]:
-    trial, many = trials[0], len(trials) > 1
-    notes = [
-        (
-            f"Mean ± standard deviation of {len(trials)} runs; the first"
-            if many
-            else "One run, which"
-        )
-        + f" fitted {len(trial.split.train):,} items and tested {len(trial.split.test):,}."
-    ]
-    if "log_likelihood" in scores:
-        share = f"{HIDDEN_TAGS:.0%}" if trial.is_tags else "half"
-        notes.append(
-            f"Likelihood: per token, with {share} of the test items' {trial.mode!r} hidden."
-        )
-    if "tag_f1" in scores:
-        by = "blended with neighbours" if trial.blend else "by the model alone (see --blend)"
-        notes.append(f"Tags: {SUGGESTED_TAGS} an item, from its other modes, {by}.")
-    if "accuracy" in scores:
-        notes.append("Accuracy: of a test item's likeliest label, from all its modes.")
-    if any(name.startswith("ami_") for name in scores):
-        notes.append("A tree's NMI and AMI are those of its best level; its topics are its leaves.")
-    return notes

@@ -9,14 +9,14 @@ from topicgrove.readers.bitext.links import Gold, read_gold, read_links
 class AlignmentScores(NamedTuple):
     precision: float
     recall: float
-    f_measure: float
+    f1: float
     aer: float
 
     def __str__(self) -> str:
         return "precision {:.2%}  recall {:.2%}  F-measure {:.2%}  AER {:.2%}".format(*self)
 
 
-def alignment_scores(alignments: Any, gold: Any, *, lines: Any = None) -> AlignmentScores:
+def alignment_scores(alignments: Any, gold: Any, *, gold_lines: Any = None) -> AlignmentScores:
     """Precision against the possible links, recall of the sure ones, their harmonic mean, and
     the alignment error rate. Each is from 0 to 1, over the links of all gold pairs together.
 
@@ -26,13 +26,13 @@ def alignment_scores(alignments: Any, gold: Any, *, lines: Any = None) -> Alignm
         What `align` returns, or any aligner's Pharaoh lines.
     gold : path or list of str
         Pharaoh lines, in which `0-1` is a sure link, and `0?1` or `0p1` a possible one.
-    lines : "first", "last", path, or list of int
+    gold_lines : "first", "last", path, or list of int
         Where the gold pairs lie, counted from 0, if they are fewer than the aligned ones.
     """
     if isinstance(alignments, Alignments):
-        return score_against(alignments, read_gold(gold, len(alignments), lines))
+        return score_against(alignments, read_gold(gold, len(alignments), gold_lines))
     _, found = read_links(alignments, "alignments")
-    truth = read_gold(gold, len(found), lines)
+    truth = read_gold(gold, len(found), gold_lines)
     return _scores([found[row].possible for row in truth.rows], truth)
 
 
@@ -46,5 +46,5 @@ def _scores(found: list[set[tuple[int, int]]], gold: Gold) -> AlignmentScores:
     sure = sum(len(links & truth.sure) for links, truth in pairs)
     possible = sum(len(links & truth.possible) for links, truth in pairs)
     precision, recall = possible / max(n_found, 1), sure / n_sure
-    f_measure = 2 * precision * recall / (precision + recall) if possible else 0.0
-    return AlignmentScores(precision, recall, f_measure, 1 - (sure + possible) / (n_found + n_sure))
+    f1 = 2 * precision * recall / (precision + recall) if possible else 0.0
+    return AlignmentScores(precision, recall, f1, 1 - (sure + possible) / (n_found + n_sure))

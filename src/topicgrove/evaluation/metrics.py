@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import coo_array, csr_array, issparse
 from sklearn import metrics
 from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import normalize
@@ -14,7 +14,7 @@ from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import map_words
 from topicgrove.errors import InputError
-from topicgrove.evaluation.splits import HeldOut, hide_half, token_mode
+from topicgrove.evaluation.splits import HeldOut, checked_seed, hide_half, token_mode
 from topicgrove.models import checks
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.memory import as_collection
@@ -56,25 +56,21 @@ def held_out_log_likelihood(model: Any, held_out: HeldOut, *, merged: bool = Fal
 def mixture_log_likelihood(
     mixture: Mixture, seen: Collection, mode: str, hidden: csr_array, *, merged: bool = False
 ) -> float:
-    """The same for featurised items and their hidden counts, as between the sweeps of a fit."""
-    rows = np.flatnonzero(np.diff(hidden.indptr))
-    if not len(rows):
+    """The same for featurised items and their hidden counts."""
+    if not hidden.nnz:
         raise InputError(
             f"{seen.source}, mode {mode!r}: no hidden token is left to score. "
             "Give more items, or hide a larger share."
         )
-    seen, hidden = seen.take(rows), hidden[rows]
-    chances, counts = token_probabilities(mixture, seen, mode, hidden)
-    score = np.average(np.log(np.maximum(chances, _LEAST)), weights=counts)
-    if merged:
-        score += np.average(np.log(mixture.mode_share(seen, mode)), weights=hidden.sum(axis=1))
-    return float(score)
+    score = float(item_log_likelihoods(mixture, seen, mode, hidden).sum() / hidden.sum())
+    return score + merging_loss(mixture, seen, mode, hidden) if merged else score
 
 
-def token_probabilities(
+def item_log_likelihoods(
     mixture: Mixture, seen: Collection, mode: str, hidden: csr_array
-) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-    """The probability and the count of each entry of `hidden`, word by word."""
+) -> NDArray[np.float64]:
+    """For each item with hidden tokens, the sum of their log probabilities."""
+    seen, hidden = with_hidden(seen, hidden)
     weights, by_word = mixture.weights(seen, mode), hidden.tocsc()
     if 8 * weights.nnz > np.prod(weights.shape):
         weights = weights.toarray()
@@ -82,14 +78,33 @@ def token_probabilities(
     for first in range(0, len(words), step):
         some = words[first : first + step]
         chances.append((weights @ mixture.words(mode, some).T)[by_word[:, some].tocoo().coords])
-    return np.concatenate(chances, dtype=np.float64), by_word.data
+    return summed_logs(np.concatenate(chances), by_word.tocoo())
+
+
+def merging_loss(mixture: Mixture, seen: Collection, mode: str, hidden: csr_array) -> float:
+    """What the mean gains (below 0) where a token also competes with the other modes' words."""
+    seen, hidden = with_hidden(seen, hidden)
+    return float(np.average(np.log(mixture.mode_share(seen, mode)), weights=hidden.sum(axis=1)))
+
+
+def with_hidden(seen: Collection, hidden: csr_array) -> tuple[Collection, csr_array]:
+    """Both, without the items that have no hidden token."""
+    rows = np.flatnonzero(np.diff(hidden.indptr))
+    return seen.take(rows), hidden[rows]
+
+
+def summed_logs(chances: NDArray[np.floating], cells: coo_array) -> NDArray[np.float64]:
+    """By item, given the probability of each of these counts' entries."""
+    logs = np.log(np.maximum(chances, _LEAST), dtype=np.float64)
+    return np.bincount(cells.row, cells.data * logs).astype(np.float64)
 
 
 def perplexity(
-    model: Any, X: Any, *, mode: str | None = None, seen: int | None = None, seed: int = 0
+    model: Any, X: Any, *, mode: str | None = None, seen: int | None = None, random_state: int = 0
 ) -> float:
     """By document completion: the model reads every second token of new items in its own way, and
     is scored on the rest. With `seen`, it reads only so many of its half, drawn at random."""
+    seed = checked_seed(random_state)
     held_out = hide_half(model._featurised(X), model._word_mode(mode), seen=seen, seed=seed)
     return float(np.exp(-held_out_log_likelihood(model, held_out)))
 
@@ -153,22 +168,27 @@ def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agr
     ]
 
 
-def top_tags(scores: ArrayLike, top: int = 5) -> NDArray[np.bool_]:
+def top_words(scores: NDArray[np.floating], top: int) -> NDArray[np.intp]:
+    """For each row, the columns of its highest scores, the highest first."""
+    return np.argsort(-scores, axis=1, kind="stable")[:, : checks.whole("top", top, 1, 10**9)]
+
+
+def top_tags(scores: NDArray[np.floating], top: int) -> NDArray[np.bool_]:
     """Items × tags: which are among an item's `top` highest scores."""
-    matrix = _matrix(scores, "The scores", "items × tags")
-    best = np.argsort(-matrix, axis=1, kind="stable")[:, : checks.whole("top", top, 1, 10**9)]
-    chosen = np.zeros(matrix.shape, bool)
-    np.put_along_axis(chosen, best, True, axis=1)
+    chosen = np.zeros(scores.shape, bool)
+    np.put_along_axis(chosen, top_words(scores, top), True, axis=1)
     return chosen
 
 
-def tag_scores(truth: Any, suggested: Any) -> TagScores:
+def tag_scores(truth: Any, scores: Any, *, top: int | None = None) -> TagScores:
     """Precision and recall, each averaged over tags, and the harmonic mean of the two.
 
-    Both matrices are items × tags. A tag that is never suggested has precision 0, and one that no
-    item has plays no part in recall.
+    Both matrices are items × tags. An item's suggestions are its `top` highest scores, or else all
+    above 0. A tag that is never suggested has precision 0, and one that no item has plays no part
+    in recall.
     """
-    truth, suggested = _with_truth(truth, suggested)
+    truth, scores = _with_truth(truth, scores)
+    suggested = scores if top is None else top_tags(scores, top)
     # scikit-learn would read a lone column as two classes, so an unscored one is added.
     padded = (np.pad(matrix > 0, ((0, 0), (0, 1))) for matrix in (truth, suggested))
     precisions, recalls, _, has = metrics.precision_recall_fscore_support(

@@ -36,7 +36,6 @@ class Trial:
     seed: int
     mode: str
     is_tags: bool
-    blend: bool
 
     def of_baseline(self, baseline: Callable[[Collection, str, float], Any]) -> dict[str, Any]:
         if self.mode not in self.items.token_modes:
@@ -51,26 +50,31 @@ class Trial:
         return {"scores": scores | self._of_classes(mixture.labels)}
 
     def of_model(self, model: Any) -> dict[str, Any]:
+        """The model answers alone, since the nearest fitted items have a row of their own."""
         began = perf_counter()
         model.fit(self._train)
         scores = {"seconds": perf_counter() - began} | _of_labels(model)
         scores |= self._of_classes(
-            lambda items: [each.label for each in model.classify(items, blend=self.blend)]
+            lambda items: [each.label for each in model.classify(items, blend=False)]
         )
         if self.mode not in self.items.token_modes:
             return {"scores": scores}
-        if has_likelihood := isinstance(model._mixture(), Mixture):
-            scores |= self._of_hidden(lambda held: metrics.held_out_log_likelihood(model, held))
-            merges = getattr(model, "_merges_modes", False) and len(self.items.token_modes) > 1
-            if merges and "log_likelihood" in scores:
-                merged = metrics.held_out_log_likelihood(model, self._held_out, merged=True)
-                scores["merged_log_likelihood"] = merged
-        if has_likelihood and not self.blend:
-            mixture = model._mixture()
-            scores |= self._of_tags(lambda items: self._chances(mixture, model._featurised(items)))
+        if isinstance(model._mixture(), Mixture):
+            scores |= self._of_mixture(model)
         else:
             scores |= self._of_tags(lambda items: self._annotated(model, items))
+        return self._with_topics(model, scores)
 
+    def _of_mixture(self, model: Any) -> Scores:
+        scores = self._of_hidden(lambda held: metrics.held_out_log_likelihood(model, held))
+        merges = getattr(model, "_merges_modes", False) and len(self.items.token_modes) > 1
+        if merges and scores:
+            merged = metrics.held_out_log_likelihood(model, self._held_out, merged=True)
+            scores["merged_log_likelihood"] = merged
+        mixture = model._mixture()
+        return scores | self._of_tags(lambda new: self._chances(mixture, model._featurised(new)))
+
+    def _with_topics(self, model: Any, scores: Scores) -> dict[str, Any]:
         tokens, (ids, topics) = self.items.token_modes[self.mode], _topics(model, self.mode)
         scores["topics"] = len(ids)
         if "perplexity" in scores and not hasattr(model, "paths_"):
@@ -78,7 +82,7 @@ class Trial:
             scores["topic_perplexity"] = metrics.topic_perplexity(topics, counts)
         if topics.shape[1] < 2:
             return {"scores": scores}
-        words = topic_metrics.top_words(topics, _KEPT_WORDS)
+        words = metrics.top_words(topics, _KEPT_WORDS)
         each = {
             "coherence": topic_metrics.coherence(topics, tokens.counts),
             "exclusivity": topic_metrics.exclusivity(topics),
@@ -99,7 +103,7 @@ class Trial:
     @cached_property
     def _held_out(self) -> HeldOut:
         if self.is_tags:
-            return hide_tokens(self._test, self.mode, HIDDEN_TAGS, seed=self.seed)
+            return hide_tokens(self._test, self.mode, HIDDEN_TAGS, random_state=self.seed)
         return hide_half(self._test, self.mode)
 
     def _of_hidden(self, log_likelihood: Callable[[HeldOut], float]) -> Scores:
@@ -148,7 +152,7 @@ class Trial:
 
     def _annotated(self, model: Any, items: Collection) -> NDArray:
         words = items.token_modes[self.mode].vocabulary
-        found = model.annotate(items, mode=self.mode, top=len(words), blend=self.blend)
+        found = model.annotate(items, mode=self.mode, top=len(words), blend=False)
         by_word = (dict(item.suggestions) for item in found)
         return np.array([[scores.get(word, 0) for word in words] for scores in by_word])
 
@@ -168,7 +172,7 @@ def _of_labels(model: Any) -> Scores:
 def _topics(model: Any, mode: str) -> tuple[NDArray[np.integer], NDArray[np.float64]]:
     """Ids, and topics × words. A tree's are its leaves, with the words of the items in them."""
     if not hasattr(model, "paths_"):
-        topics = metrics.checked_topics(model._topic_words(mode).T)
+        topics = metrics.checked_topics(model._fitted.topic_words(mode).T)
         return np.arange(len(topics)), topics
     ids, leaves = np.unique(model.paths_[:, -1], return_inverse=True)
     members = csr_array((np.ones(len(leaves)), (leaves, np.arange(len(leaves)))))

@@ -1,5 +1,6 @@
 """What a model may see: the same words for all, seeded splits, and hidden tokens."""
 
+import os
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,8 +17,10 @@ from topicgrove.data.modes import TokenMode
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.fitting import fit_features
 from topicgrove.models import checks
+from topicgrove.models.model import MAX_SEED
 from topicgrove.numerics.sums import row_sums
 from topicgrove.readers.memory import as_collection
+from topicgrove.readers.source import read
 from topicgrove.training.executor import count_jobs
 
 Rows = NDArray[np.intp]
@@ -41,6 +44,11 @@ class HeldOut(NamedTuple):
     hidden: TokenMode
 
 
+def items_of(X: Any) -> Collection:
+    """What `fit` takes, or a path."""
+    return read(X) if isinstance(X, str | os.PathLike) else as_collection(X)
+
+
 def featurise(X: Any, *, seed: int = 0, n_jobs: int | None = -1) -> Collection:
     """The items in the vocabularies and codebooks that a fit of them all would choose."""
     return fit_features(as_collection(X), seed=seed, n_jobs=count_jobs(n_jobs))[1]
@@ -48,7 +56,6 @@ def featurise(X: Any, *, seed: int = 0, n_jobs: int | None = -1) -> Collection:
 
 def fix_words(items: Collection) -> Collection:
     """Featurised items as plain counts, so that a fit of any part of them keeps every word."""
-    items = as_collection(items)
     fixed = {
         name: TokenMode(mode.counts, mode.vocabulary, "counts")
         for name, mode in items.token_modes.items()
@@ -116,9 +123,9 @@ def column_split(items: Collection, column: str, value: str, seed: int) -> Split
     return Split(np.random.default_rng(seed).permutation(rows), np.flatnonzero(test))
 
 
-def hide_tokens(items: Any, mode: str, share: float = 0.2, *, seed: int = 0) -> HeldOut:
-    """Hide each token of a mode with probability `share`. `items` is what `fit` takes."""
-    items = as_collection(items)
+def hide_tokens(X: Any, mode: str, share: float = 0.2, *, random_state: int = 0) -> HeldOut:
+    """Hide each token of a mode with probability `share`. `X` is what `fit` takes."""
+    items, seed = as_collection(X), checked_seed(random_state)
     share, counts = checks.number("share", share, 0, 1), token_mode(items, mode).counts
     draws = np.random.default_rng(seed).random(counts.sum(dtype=np.int64))
     return _held_out(items, mode, draws >= share, draws < share)
@@ -138,6 +145,10 @@ def hide_half(items: Collection, mode: str, *, seen: int | None = None, seed: in
         order = np.lexsort((np.random.default_rng(seed).random(len(rows)), hidden, rows))
         shown[order[positions >= checks.whole("seen", seen, 0, checks.MAX_TOKENS)]] = False
     return _held_out(items, mode, shown, hidden)
+
+
+def checked_seed(random_state: Any, most: int = MAX_SEED) -> int:
+    return checks.whole("random_state (--seed)", random_state, 0, most)
 
 
 def token_mode(items: Collection, mode: str) -> TokenMode:

@@ -10,8 +10,7 @@ from scipy.sparse import csc_array, issparse
 from sklearn.metrics.pairwise import cosine_similarity
 
 from topicgrove.errors import InputError
-from topicgrove.evaluation.metrics import checked_topics
-from topicgrove.models import checks
+from topicgrove.evaluation.metrics import checked_topics, top_words
 from topicgrove.readers.matrices import checked_counts
 
 
@@ -64,8 +63,3 @@ def stability(topics: Any, others: Sequence[Any]) -> NDArray[np.float64]:
         rows, columns = linear_sum_assignment(cosines, maximize=True)
         total[rows] += cosines[rows, columns]
     return np.minimum(total / len(rest), 1)
-
-
-def top_words(topics: NDArray[np.float64], top: int) -> NDArray[np.intp]:
-    """Topics × ranks of the words' positions."""
-    return np.argsort(-topics, axis=1, kind="stable")[:, : checks.whole("top", top, 1, 10**9)]

@@ -27,8 +27,8 @@ def class_map(topics: Iterable[Topic]) -> ClassMap:
     weights = [dict(topic.labels) for topic in topics if isinstance(topic, CommonTopic)]
     if not weights:
         raise InputError(
-            "These topics have no map of classes. Fit labelled items with --model "
-            "hierarchical-harmonium."
+            "These topics have no map of classes. Fit a hierarchical harmonium to items with "
+            "labels, and name their column with --label."
         )
     labels = sorted(weights[0])
     cosines = cosine_similarity([[each[label] for each in weights] for label in labels]).clip(-1, 1)

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from topicgrove.data.experiment import Experiment
+from topicgrove.explorer.drawing import finished
 
 _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7")  # A tree shares one with its flat twin.
 _BASELINES = {"neighbours": "-.", "frequency": ":"}
@@ -25,7 +26,7 @@ def plot_validation(experiment: Experiment) -> Figure:
             axes.axhline(score.validation, color="#777777", linestyle=dashes, label=score.model)
     axes.set(xlabel="sweep", ylabel="validation log likelihood of a hidden tag")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    return _finished(figure)
+    return _with_legend(figure)
 
 
 def plot_clusterings(experiment: Experiment) -> Figure:
@@ -40,7 +41,7 @@ def plot_clusterings(experiment: Experiment) -> Figure:
         axes.set_title(titles[key], size=10, loc="left")
         axes.set_xlabel("topics or nodes")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    return _finished(figure)
+    return _with_legend(figure)
 
 
 def _styles(experiment: Experiment) -> dict[str, dict[str, Any]]:
@@ -53,9 +54,7 @@ def _styles(experiment: Experiment) -> dict[str, dict[str, Any]]:
     }
 
 
-def _finished(figure: Figure) -> Figure:
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
+def _with_legend(figure: Figure) -> Figure:
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside right upper", frameon=False, fontsize=8)
-    return figure
+    return finished(figure)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,36 +12,31 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from topicgrove.data.alignments import BilingualSurvey
 from topicgrove.data.curation import Share
 from topicgrove.data.survey import Survey
-from topicgrove.data.text import printable
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
-from topicgrove.explorer.fonts import add_fallback_fonts
+from topicgrove.explorer.drawing import ACCENT, AS_TEXT, FAINT, INK, MOST_PANELS, finished, short
 from topicgrove.explorer.thumbnails import load_thumbnail
-from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
 
-_INK, _FAINT, _ACCENT = "#222222", "#aaaaaa", "#1f6f50"
-_PICTURES, _MOST_PANELS, _MOST_GROUPS, _MOST_ROWS = 4, 24, 60, 300
-_MOST_BARS = 12
-_TEXT: dict[str, Any] = {"parse_math": False}  # A dollar in a user's tag is a dollar.
+_PICTURES, _MOST_GROUPS, _MOST_ROWS, _MOST_BARS = 4, 60, 300, 12
+_TOP_CHILDREN, _CHILDREN = 30, 4
 
 
-def plot_tree(
-    source: TopicTree | Survey, *, topic: int = 0, depth: int = 3, children: int = 4
-) -> Figure:
-    """`depth` levels from a topic down, with all its children and the largest `children` of each
-    later topic. From a tree it shows words, and from `model.survey()` typical pictures too."""
-    tree = source.topics if isinstance(source, Survey) else source
+def plot_tree(topics: TopicTree | Survey, *, topic: int = 0, depth: int = 3) -> Figure:
+    """`depth` levels from a `topic` down, with 30 of its children and the four largest of each
+    later topic. From `model.topics_` it shows words, and from `model.survey()` pictures too."""
+    tree = topics.topics if isinstance(topics, Survey) else topics
     if not isinstance(tree, TopicTree):
         raise InputError("These topics are no tree. Draw a list of topics with plot_topics.")
     if topic not in tree:
         raise InputError(f"There is no topic {topic!r}. Give an id from 0 to {len(tree) - 1}.")
-    survey = source if isinstance(source, Survey) and source.items.pictures else None
+    survey = topics if isinstance(topics, Survey) and topics.items.pictures else None
     places: dict[int, tuple[int, float]] = {}
     edges, n_rows = [], 0
 
     def place(node: Topic, column: int) -> None:
         nonlocal n_rows
-        below = tree.children(node.id)[: children if column else 30] if column < depth - 1 else []
+        most = _CHILDREN if column else _TOP_CHILDREN
+        below = tree.children(node.id)[:most] if column < depth - 1 else []
         for child in below:
             place(child, column + 1)
             edges.append((node.id, child.id))
@@ -59,12 +53,12 @@ def plot_tree(
     ends, missing = {}, 0
     for id, (column, row) in places.items():
         x, y, node = column * width, row * height, tree[id]
-        label = f"#{id} {_short(node.name, 30)} ({node.size:,})"
+        label = f"#{id} {short(node.name, 30)} ({node.size:,})"
         if column < depth - 1 and (more := sum(c.id not in places for c in tree.children(id))):
             label += f" +{more}"
         weight = "bold" if column < n_columns - 1 else "normal"
         text = axes.text(
-            x, y - 0.3 * bool(survey), label, size=8, va="center", weight=weight, **_TEXT
+            x, y - 0.3 * bool(survey), label, size=8, va="center", weight=weight, **AS_TEXT
         )
         ends[id] = x + text.get_window_extent().width / figure.dpi + 0.05
         if survey:
@@ -74,40 +68,40 @@ def plot_tree(
         (_, top), (column, row) = places[parent], places[child]
         corner = column * width - 0.25
         xs, ys = [min(ends[parent], corner), corner, corner, corner + 0.2], [top, top, row, row]
-        axes.plot(xs, np.multiply(ys, height), color=_FAINT, linewidth=0.8)
+        axes.plot(xs, np.multiply(ys, height), color=FAINT, linewidth=0.8)
     axes.set(xlim=(-0.1, n_columns * width - 0.1), ylim=((n_rows - 0.2) * height, -0.8 * height))
     _warn_of_missing(missing)
-    return figure
+    return finished(figure)
 
 
 def plot_topics(
-    source: TopicList | Survey | BilingualSurvey, *, topics: Sequence[int] | None = None
+    topics: TopicList | Survey | BilingualSurvey, *, ids: Sequence[int] | None = None
 ) -> Figure:
-    """A panel for each of these `topics` of a list, or else for the largest, with bars for its
+    """A panel for the topics of a list with these `ids`, or else for the largest, with bars for its
     likeliest words, in both languages if it has two. From `model.survey()` it shows typical
     pictures too."""
-    listed = source.topics if isinstance(source, Survey | BilingualSurvey) else source
+    listed = topics.topics if isinstance(topics, Survey | BilingualSurvey) else topics
     if not isinstance(listed, TopicList):
         raise InputError("These topics are no list. Draw a tree of topics with plot_tree.")
-    if topics is not None and not (len(topics) and all(id in listed for id in topics)):
-        raise InputError(f"`topics` is {topics!r:.60}. Give ids from 0 to {len(listed) - 1}.")
-    survey = source if isinstance(source, Survey) and source.items.pictures else None
+    if ids is not None and not (len(ids) and all(id in listed for id in ids)):
+        raise InputError(f"`ids` is {ids!r:.60}. Give ids from 0 to {len(listed) - 1}.")
+    survey = topics if isinstance(topics, Survey) and topics.items.pictures else None
     modes = _drawn_modes(listed)
     if not modes and survey is None:
         raise InputError(
             "These topics have no words to draw. Give --pictures (model.survey() in Python)."
         )
-    chosen = listed.by_share() if topics is None else [listed[id] for id in topics]
-    if len(chosen) > _MOST_PANELS:
-        warn(f"The plot shows {_MOST_PANELS} of {len(chosen):,} topics.")
-    chosen, across = chosen[:_MOST_PANELS], min(len(chosen), 3 if len(modes) > 1 else 4)
+    chosen = listed.by_share() if ids is None else [listed[id] for id in ids]
+    if len(chosen) > MOST_PANELS:
+        warn(f"The plot shows {MOST_PANELS} of {len(chosen):,} topics.")
+    chosen, across = chosen[:MOST_PANELS], min(len(chosen), 3 if len(modes) > 1 else 4)
     down, missing = -(-len(chosen) // across), 0
     heights = [0.7] * (survey is not None) + [1.7] * bool(modes)
     width = 4.2 if len(modes) > 1 else 2.8
     figure = Figure((width * across, (sum(heights) + 0.3) * down), layout="constrained")
     for panel, topic in zip(figure.subfigures(down, across, False).flat, chosen, strict=False):
-        title = f"#{topic.id} {_short(topic.name, 28)} ({topic.share:.1%})"
-        panel.suptitle(title, size=8, weight="bold", **_TEXT)
+        title = f"#{topic.id} {short(topic.name, 28)} ({topic.share:.1%})"
+        panel.suptitle(title, size=8, weight="bold", **AS_TEXT)
         parts = panel.subfigures(len(heights), 1, False, height_ratios=heights)[:, 0]
         if survey is not None:
             axes = parts[0].add_subplot()
@@ -116,31 +110,32 @@ def plot_topics(
             axes.set_axis_off()
         for column, mode in enumerate(modes, 1):
             _draw_words(parts[-1].add_subplot(1, len(modes), column), topic.top[mode][:_MOST_BARS])
-    add_fallback_fonts(figure)
     _warn_of_missing(missing)
-    return figure
+    return finished(figure)
 
 
 def plot_history(history: Sequence[Mapping[str, float]]) -> Figure:
-    """The training curve, from `model.history_`."""
-    keys = [key for key in ("log_likelihood", "nodes") if any(key in sweep for sweep in history)]
-    if not keys:
+    """The training curve, from `model.history_`. A model that is solved at once has only a time."""
+    if not history:
         raise InputError("The fit ran no sweeps, so it has no curve. Fit with a higher max_iter.")
+    keys = [key for key in ("log_likelihood", "nodes") if any(key in sweep for sweep in history)]
+    keys = keys or ["seconds"]
     figure = Figure((5, 1.9 * len(keys) + 0.4), layout="constrained")
     for axes, key in zip(
         figure.subplots(len(keys), sharex=True, squeeze=False)[:, 0], keys, strict=True
     ):
         points = [(number, sweep[key]) for number, sweep in enumerate(history, 1) if key in sweep]
-        axes.plot(*zip(*points, strict=True), color=_ACCENT, marker=".")
+        axes.plot(*zip(*points, strict=True), color=ACCENT, marker=".")
         axes.set_ylabel(key.replace("_", " "))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
     axes.set_xlabel("sweep")
-    return figure
+    return finished(figure)
 
 
-def plot_shares(shares: Sequence[Share], *, most_groups: int | None = _MOST_GROUPS) -> Figure:
+def plot_shares(shares: Sequence[Share]) -> Figure:
     """A panel for each topic of `model.topic_shares`: a line over periods, or a dot per group."""
+    timed = bool(shares) and shares[0].position is not None
+    most_groups = None if timed else _MOST_GROUPS  # A line has room for all periods.
     sizes = {share.group: share.items for share in shares}
     groups = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:most_groups])
     by_topic: dict[int, list[Share]] = defaultdict(list)
@@ -150,10 +145,10 @@ def plot_shares(shares: Sequence[Share], *, most_groups: int | None = _MOST_GROU
     if not by_topic:
         raise InputError("There are no shares to plot. Give what `topic_shares` returns.")
     panels = sorted(by_topic.values(), key=lambda p: -sum(s.share * s.items for s in p))
-    if len(panels) > _MOST_PANELS or len(sizes) > len(groups):
+    if len(panels) > MOST_PANELS or len(sizes) > len(groups):
         of_groups = f" and {most_groups} groups" * (most_groups is not None)
-        warn(f"The plot shows the largest {_MOST_PANELS} topics{of_groups} at most.")
-    panels, timed = panels[:_MOST_PANELS], shares[0].position is not None
+        warn(f"The plot shows the largest {MOST_PANELS} topics{of_groups} at most.")
+    panels = panels[:MOST_PANELS]
     across = min(len(panels), 4)
     down, height = -(-len(panels) // across), 1.9 if timed else 0.7 + 0.15 * len(groups)
     figure = Figure((2.6 * across + 1, height * down + 0.4), layout="constrained")
@@ -161,27 +156,12 @@ def plot_shares(shares: Sequence[Share], *, most_groups: int | None = _MOST_GROU
     for axes, panel in zip(grid, panels, strict=False):
         (_draw_periods if timed else _draw_groups)(axes, panel)
         axes.set_title(
-            _short(f"#{panel[0].topic} {panel[0].name}", 34), size=9, loc="left", **_TEXT
+            short(f"#{panel[0].topic} {panel[0].name}", 34), size=9, loc="left", **AS_TEXT
         )
         axes.tick_params(labelsize=7, labelbottom=True)
-        axes.spines[["top", "right"]].set_visible(False)
     for axes in grid[len(panels) :]:
         axes.remove()
-    return figure
-
-
-def check_figure_path(path: StrPath) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".png", ".pdf", ".svg"):
-        raise InputError(f"Cannot write a plot to {path}. End its name in .png, .pdf or .svg.")
-    check_writable(path)
-    return suffix[1:]
-
-
-def save_figure(figure: Figure, path: StrPath) -> None:
-    kind = check_figure_path(path)
-    with atomic_write(path) as file:
-        figure.savefig(file, format=kind, dpi=150)
+    return finished(figure)
 
 
 def _drawn_modes(topics: TopicList) -> list[str]:
@@ -212,7 +192,7 @@ def _draw_pictures(axes: Any, survey: Survey, node: Topic, x: float, y: float) -
     for slot, row in enumerate(shown):
         left, pixels = x + slot * 0.52, load_thumbnail(survey.items, row, 128 * 128)
         if pixels is None:
-            axes.text(left + 0.25, y + 0.05, "missing", size=6, ha="center", color=_FAINT)
+            axes.text(left + 0.25, y + 0.05, "missing", size=6, ha="center", color=FAINT)
             missing += 1
             continue
         side = min(pixels.shape[:2])
@@ -229,19 +209,18 @@ def _warn_of_missing(count: int) -> None:
 
 def _draw_words(axes: Any, words: Sequence[tuple[str, float]]) -> None:
     ys = range(len(words))
-    axes.barh(ys, [chance for _, chance in words], color=_ACCENT)
-    axes.set_yticks(ys, [_short(word, 18) for word, _ in words], **_TEXT)
+    axes.barh(ys, [chance for _, chance in words], color=ACCENT)
+    axes.set_yticks(ys, [short(word, 18) for word, _ in words], **AS_TEXT)
     axes.invert_yaxis()
     axes.xaxis.set(major_locator=MaxNLocator(3), major_formatter=PercentFormatter(1))
     axes.tick_params(labelsize=7, left=False)
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_periods(axes: Any, panel: Sequence[Share]) -> None:
     xs = [share.position for share in panel]
     lows, highs = [share.low for share in panel], [share.high for share in panel]
-    axes.fill_between(xs, lows, highs, color=_ACCENT, alpha=0.2, linewidth=0)
-    axes.plot(xs, [share.share for share in panel], color=_ACCENT, marker=".")
+    axes.fill_between(xs, lows, highs, color=ACCENT, alpha=0.2, linewidth=0)
+    axes.plot(xs, [share.share for share in panel], color=ACCENT, marker=".")
     ticks = panel[:: -(-len(panel) // 4)]
     axes.set_xticks([share.position for share in ticks], [share.group for share in ticks])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -249,14 +228,9 @@ def _draw_periods(axes: Any, panel: Sequence[Share]) -> None:
 
 def _draw_groups(axes: Any, panel: Sequence[Share]) -> None:
     ys = range(len(panel))
-    axes.hlines(ys, [share.low for share in panel], [share.high for share in panel], color=_ACCENT)
-    axes.plot([share.share for share in panel], ys, "o", color=_INK, markersize=3)
-    axes.set_yticks(ys, [_short(share.group, 26) for share in panel], **_TEXT)
+    axes.hlines(ys, [share.low for share in panel], [share.high for share in panel], color=ACCENT)
+    axes.plot([share.share for share in panel], ys, "o", color=INK, markersize=3)
+    axes.set_yticks(ys, [short(share.group, 26) for share in panel], **AS_TEXT)
     axes.set_ylim(len(panel) - 0.5, -0.5)
     axes.grid(axis="y", color="#eeeeee")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-
-
-def _short(text: str, width: int) -> str:
-    text = printable(text)
-    return text if len(text) <= width else text[: width - 1] + "…"

@@ -15,11 +15,12 @@ from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
 from topicgrove.explorer.classes import MOST_MAPPED, class_map
+from topicgrove.explorer.drawing import ACCENT, AS_TEXT, INK, finished, short
 from topicgrove.explorer.layout import graph_layout
-from topicgrove.explorer.plots import _ACCENT, _INK, _TEXT, _short, plot_shares
+from topicgrove.explorer.plots import plot_shares
 
 _SIGNS: dict[bool, dict[str, Any]] = {
-    True: {"color": _ACCENT, "linestyle": "-"},
+    True: {"color": ACCENT, "linestyle": "-"},
     False: {"color": "#c2571a", "linestyle": "--"},
 }
 _MOST_EDGES, _BOLD_PER_TOPIC, _MOST_WORDS = 1500, 2, 24
@@ -41,17 +42,17 @@ def plot_graph(topics: Iterable[Topic], *, epoch: str | int | None = None) -> Fi
         axes.add_patch(PathPatch(curve, fill=False, **line))
     largest = max(max([t.share, *(moment.share for moment in t.trend)]) for t in related) or 1
     areas = [15 + 450 * state.share / largest for state in states]
-    axes.scatter(*places.T, s=areas, color=_INK, edgecolors="white", zorder=2)
+    axes.scatter(*places.T, s=areas, color=INK, edgecolors="white", zorder=2)
     box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
     for topic, (x, y) in zip(related, places, strict=True):
-        name = _short(f"#{topic.id} {topic.name}", 24)
-        axes.text(x, y + 18, name, size=7.5, ha="center", va="top", bbox=box, **_TEXT)
+        name = short(f"#{topic.id} {topic.name}", 24)
+        axes.text(x, y + 18, name, size=7.5, ha="center", va="top", bbox=box, **AS_TEXT)
     shown = f"{_MOST_EDGES:,} strongest of " * (len(edges) > _MOST_EDGES)
     title = f"{epoch}: " * (epoch is not None) + f"{shown}{len(edges):,} links"
     lines = [Line2D([], [], **style) for style in _SIGNS.values()]
     layout = {"loc": "lower center", "ncols": 2, "fontsize": 8, "title_fontsize": 8}
     axes.legend(lines, ["go together", "avoid each other"], title=title, frameon=False, **layout)
-    return figure
+    return finished(figure)
 
 
 def plot_trends(topics: Iterable[Topic]) -> Figure:
@@ -61,8 +62,7 @@ def plot_trends(topics: Iterable[Topic]) -> Figure:
             Share(m.epoch, m.position, m.items, topic.id, topic.name, m.share, m.low, m.high)
             for topic in relations.dynamic(topics)
             for m in topic.trend
-        ],
-        most_groups=None,
+        ]
     )
 
 
@@ -85,11 +85,11 @@ def plot_words(topic: Topic, *, mode: str | None = None) -> Figure:
     bar.set_label("probability, where among the likeliest", size=8)
     ticks = range(0, len(trend), -(-len(trend) // 7))
     axes.set_xticks(ticks, [trend[at].epoch for at in ticks])
-    axes.set_yticks(range(len(rows)), [_short(word, 22) for word, _ in rows], **_TEXT)
-    axes.set_title(_short(f"#{topic.id} {topic.name}", 60), size=9, loc="left", **_TEXT)
+    axes.set_yticks(range(len(rows)), [short(word, 22) for word, _ in rows], **AS_TEXT)
+    axes.set_title(short(f"#{topic.id} {topic.name}", 60), size=9, loc="left", **AS_TEXT)
     for each in (axes, bar.ax):
         each.tick_params(labelsize=8)
-    return figure
+    return finished(figure)
 
 
 def plot_layers(topics: Iterable[Topic]) -> Figure:
@@ -100,19 +100,19 @@ def plot_layers(topics: Iterable[Topic]) -> Figure:
     figure, axes = _canvas(860, height)
     ys = {topic.id: (at + 0.5) * height / len(ordered) for at, topic in enumerate(ordered)}
     for topic in ordered:
-        name = f"#{topic.id} {_short(topic.name, 34)} ({topic.share:.1%})"
-        axes.text(566, ys[topic.id], name, size=8, va="center", **_TEXT)
+        name = f"#{topic.id} {short(topic.name, 34)} ({topic.share:.1%})"
+        axes.text(566, ys[topic.id], name, size=8, va="center", **AS_TEXT)
     for at, each in enumerate(supers):
         y, colour = (at + 0.5) * height / len(supers), f"C{at % 10}"
-        name = f"{_short(each.name, 30)} ({each.share:.0%})"
-        axes.text(278, y, name, size=8, ha="right", va="center", weight="bold", **_TEXT)
+        name = f"{short(each.name, 30)} ({each.share:.0%})"
+        axes.text(278, y, name, size=8, ha="right", va="center", weight="bold", **AS_TEXT)
         axes.plot(290, y, "o", color=colour, markersize=10)
         for id, part in each.parts:
             points = [(290, y), (425, y), (425, ys[id]), (560, ys[id])]
             curve = Path(points, [Path.MOVETO, *[Path.CURVE4] * 3])
             width = min(0.2 + 25 * part, 12)
             axes.add_patch(PathPatch(curve, fill=False, color=colour, alpha=0.55, linewidth=width))
-    return figure
+    return finished(figure)
 
 
 def plot_classes(topics: Iterable[Topic]) -> Figure:
@@ -130,12 +130,12 @@ def plot_classes(topics: Iterable[Topic]) -> Figure:
     mesh = axes.imshow(others, cmap="BrBG", vmin=-reach, vmax=reach, interpolation="nearest")
     bar = figure.colorbar(mesh, aspect=40, shrink=0.8)
     bar.set_label("cosine of the topics' mean strengths", size=8)
-    names = [_short(labels[at], 22) for at in ticks]
-    axes.set_xticks(ticks, names, rotation=90, **_TEXT)
-    axes.set_yticks(ticks, names, **_TEXT)
+    names = [short(labels[at], 22) for at in ticks]
+    axes.set_xticks(ticks, names, rotation=90, **AS_TEXT)
+    axes.set_yticks(ticks, names, **AS_TEXT)
     for each in (axes, bar.ax):
         each.tick_params(labelsize=7.5)
-    return figure
+    return finished(figure)
 
 
 def _canvas(width: float, height: float) -> tuple[Figure, Any]:

@@ -23,19 +23,19 @@ class SuperTopic(NamedTuple):
 def linked(topics: Iterable[Topic]) -> list[RelatedTopic]:
     if found := [topic for topic in topics if isinstance(topic, RelatedTopic)]:
         return found
-    raise InputError("These topics have no graph. Fit with --model sparse-ctm, ctm or dynamic-ctm.")
+    raise InputError("These topics have no graph. Fit a correlated model, such as SparseCTM.")
 
 
 def dynamic(topics: Iterable[Topic]) -> list[RelatedTopic]:
     if found := [topic for topic in topics if isinstance(topic, RelatedTopic) and topic.trend]:
         return found
-    raise InputError("These topics do not change over time. Fit with --model dynamic-ctm.")
+    raise InputError("These topics do not change over time. Fit a model such as DynamicCTM.")
 
 
 def layered(topics: Iterable[Topic]) -> list[LayeredTopic]:
     if found := [topic for topic in topics if isinstance(topic, LayeredTopic)]:
         return found
-    raise InputError("These topics have no super-topics. Fit with --model pam.")
+    raise InputError("These topics have no super-topics. Fit a model such as PAM.")
 
 
 def in_epoch(topics: list[RelatedTopic], epoch: str | int | None) -> list[RelatedTopic | Moment]:

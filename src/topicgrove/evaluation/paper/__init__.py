@@ -2,5 +2,6 @@
 
 from topicgrove.evaluation.paper.experiment import run_paper
 from topicgrove.evaluation.paper.protocol import Protocol
+from topicgrove.explorer.paper_plots import plot_clusterings, plot_validation
 
-__all__ = ["Protocol", "run_paper"]
+__all__ = ["Protocol", "plot_clusterings", "plot_validation", "run_paper"]

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
@@ -15,6 +15,7 @@ from topicgrove.evaluation.paper.fits import Fit, Run, estimator_for, run_fit
 from topicgrove.evaluation.paper.material import Material, prepare
 from topicgrove.evaluation.paper.protocol import MODELS, N_FOLDS, TREES, Protocol
 from topicgrove.evaluation.runs import Runs, data_key, digest
+from topicgrove.evaluation.splits import checked_seed, items_of
 from topicgrove.models import checks
 from topicgrove.models.model import MAX_SEED
 from topicgrove.storage.atomic import StrPath
@@ -22,30 +23,43 @@ from topicgrove.training.executor import count_jobs, threads
 
 
 def run_paper(
-    items: Collection,
+    X: Any,
     *,
-    folds: int = N_FOLDS,
-    seed: int = 0,
-    n_jobs: int | None = -1,
-    runs: Runs | StrPath | bool | None = None,
-    settings: Literal["paper", "ours"] = "paper",
+    preset: Literal["paper", "ours"] = "paper",
     protocol: Protocol | None = None,
+    folds: int = N_FOLDS,
+    runs: StrPath | bool = True,
+    n_jobs: int | None = -1,
+    random_state: int = 0,
+    verbose: bool | Literal["auto"] = "auto",
 ) -> Experiment:
     """Compare the paper's eight models and two baselines on pictures with tags and classes.
 
-    `folds` is how many of the four to run. `runs`, or its folder, keeps each finished fit, so that
-    the same call resumes. With `settings="ours"` the models and features have their defaults. Fits
-    run side by side on `n_jobs` threads, which have no effect on the result.
+    With `preset="ours"` the models and features have their defaults. `folds` is how many of the
+    four to run. The other parameters are those of `compare`, whose threads run whole fits here.
 
     To show the result, `print` it for the tables, or write each of its `records()` as a line of
-    JSON. `plot_validation` and `plot_clusterings` in `explorer.paper_plots` draw Figs. 4 and 5.
+    JSON. `plot_validation` and `plot_clusterings` draw Figs. 4 and 5.
     """
     protocol = protocol or Protocol()
     protocol.check()
+    checks.one_of("preset (--preset)", preset, ["paper", "ours"])
     checks.whole("folds (--folds)", folds, 1, N_FOLDS)
-    checks.whole("seed (--seed)", seed, 0, MAX_SEED)
-    preset = "paper" if checks.one_of("settings", settings, ["paper", "ours"]) == "paper" else None
-    n_threads, store = count_jobs(n_jobs), runs if isinstance(runs, Runs) else Runs(runs or False)
+    seed, n_threads = checked_seed(random_state, MAX_SEED - N_FOLDS), count_jobs(n_jobs)
+    with progress.shown(verbose):
+        return _run(items_of(X), preset, protocol, folds, Runs(runs), n_threads, seed)
+
+
+def _run(
+    items: Collection,
+    settings: str,
+    protocol: Protocol,
+    folds: int,
+    store: Runs,
+    n_threads: int,
+    seed: int,
+) -> Experiment:
+    preset = "paper" if settings == "paper" else None
     material = prepare(
         items, min_count=protocol.min_count, is_paper=bool(preset), seed=seed, n_jobs=n_threads
     )

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from topicgrove.answers.mixture import Mixture
+from topicgrove.evaluation.metrics import merging_loss
 from topicgrove.evaluation.paper import scoring
 from topicgrove.evaluation.paper.material import Material
 from topicgrove.evaluation.paper.protocol import MODELS, Protocol
@@ -65,5 +66,5 @@ def run_fit(fit: Fit, material: Material, protocol: Protocol, preset: str | None
     if fit.fold is None or (fit.fold == 0 and is_tree):
         run["test"] = scoring.hidden_sums(mixture, material.final, mode).tolist()
     if fit.fold is None and estimator._merges_modes:
-        run["merging_loss"] = scoring.merging_loss(mixture, trial, mode)
+        run["merging_loss"] = merging_loss(mixture, trial.seen, mode, trial.hidden)
     return run

@@ -44,7 +44,7 @@ def prepare(
     test, rest = items.take(split.test), items.take(split.train)
     folds = fold_splits(np.arange(len(rest)), N_FOLDS, seed)
     for number, part in enumerate([test, *(rest.take(fold.test) for fold in folds)]):
-        if not hide_tokens(part, name, HIDDEN_SHARE, seed=seed + number).hidden.counts.nnz:
+        if not hide_tokens(part, name, HIDDEN_SHARE, random_state=seed + number).hidden.counts.nnz:
             raise InputError(
                 f"{items.source}, mode {name!r}: the test set or a fold has no tag to hold out. "
                 "Give more tagged items."
@@ -57,7 +57,7 @@ def prepare(
         raise InputError(f"{items.source} has no picture that can be read. Check their paths.")
 
     def trial(fitted: Collection, scored: Collection, number: int) -> Trial:
-        seen, _, hidden = hide_tokens(scored, name, HIDDEN_SHARE, seed=seed + number)
+        seen, _, hidden = hide_tokens(scored, name, HIDDEN_SHARE, random_state=seed + number)
         return Trial(replace(fitted, pictures=None), replace(seen, pictures=None), hidden.counts)
 
     trials = [trial(rest.take(f.train), rest.take(f.test), n) for n, f in enumerate(folds, 1)]

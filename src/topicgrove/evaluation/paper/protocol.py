@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from topicgrove.errors import InputError
 from topicgrove.models import checks
-from topicgrove.models.flat.settings import MAX_TOPICS
-from topicgrove.models.tree.settings import MASS_RANGE
+from topicgrove.models.flat_sampler.settings import MAX_TOPICS
 
 N_FOLDS = 4
 TEST_SHARE = 0.2
@@ -57,6 +56,6 @@ class Protocol:
         for count in self.topics:
             checks.whole("topics", count, 1, MAX_TOPICS)
         for mass in self.masses:
-            checks.number("masses", mass, *MASS_RANGE)
+            checks.number("masses", mass, *checks.PRIOR_RANGE)
         for label in self.mass_models:
             checks.one_of("mass_models", label, TREES)

@@ -1,7 +1,6 @@
 """From finished fits to the paper's table, its figures' data, and its claims."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean, stdev
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +10,7 @@ from topicgrove.evaluation.paper.fits import Fit, Run, has_settled
 from topicgrove.evaluation.paper.material import Material, Trial
 from topicgrove.evaluation.paper.protocol import MODELS, N_FOLDS, TREES, Protocol
 from topicgrove.evaluation.paper.scoring import baseline_sums, hidden_counts, mean_score
+from topicgrove.evaluation.summary import mean_and_sd
 
 Done = Mapping[Fit, Run]
 Chosen = Mapping[str, int | None]  # Each model's number of topics.
@@ -30,7 +30,7 @@ def model_scores(done: Done, material: Material, protocol: Protocol) -> Iterator
             curves = [each["curve"] for each in fold_runs(done, fit.model, fit.topics)]
             capped = sum(not has_settled(curve, protocol.tolerance) for curve in curves)
             test, loss = mean_score(run["test"], material.final), run.get("merging_loss")
-            validation = _spread([curve[-1] for curve in curves])
+            validation = mean_and_sd([curve[-1] for curve in curves])
             merged = None if loss is None else test + loss
             yield Score(fit.model, run["topics"], fit.sweeps, capped, *validation, test, merged)
 
@@ -42,7 +42,7 @@ def baseline_scores(material: Material, n_folds: int) -> Iterator[Score]:
         for trial in (*material.folds[:n_folds], material.final)
     )
     for name, at in (("neighbours", int(np.mean(folds, axis=0).argmax())), ("frequency", -1)):
-        yield Score(name, None, None, 0, *_spread([fold[at] for fold in folds]), test[at], None)
+        yield Score(name, None, None, 0, *mean_and_sd([fold[at] for fold in folds]), test[at], None)
 
 
 def curves(done: Done, chosen: Chosen, every: int) -> Iterator[Curve]:
@@ -50,7 +50,7 @@ def curves(done: Done, chosen: Chosen, every: int) -> Iterator[Curve]:
         if fit.mass is None:
             folds = [run["curve"] for run in fold_runs(done, fit.model, fit.topics)]
             looks = range(max(map(len, folds)))
-            points = [_spread([fold[min(at, len(fold) - 1)] for fold in folds]) for at in looks]
+            points = [mean_and_sd([fold[min(at, len(fold) - 1)] for fold in folds]) for at in looks]
             sweeps, means = [every * (at + 1) for at in looks], [mean for mean, _ in points]
             sds = [sd for _, sd in points if sd is not None] or None
             yield Curve(fit.model, fit.topics, fit.topics == chosen[fit.model], sweeps, means, sds)
@@ -92,7 +92,3 @@ def paired_difference(sums: ArrayLike, others: ArrayLike, counts: ArrayLike) -> 
 def _first_fold(done: Done) -> list[Fit]:
     order = list(MODELS)
     return sorted((fit for fit in done if fit.fold == 0), key=lambda fit: order.index(fit.model))
-
-
-def _spread(values: Sequence[float]) -> tuple[float, float | None]:
-    return fmean(values), stdev(values) if len(values) > 1 else None

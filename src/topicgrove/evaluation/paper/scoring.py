@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_s
 from topicgrove.answers.mixture import Mixture
 from topicgrove.answers.neighbours import find_neighbours
 from topicgrove.answers.space import Space
+from topicgrove.evaluation.metrics import item_log_likelihoods, summed_logs, with_hidden
 from topicgrove.evaluation.paper.material import Trial
 
 Doubles = NDArray[np.float64]
@@ -19,20 +20,13 @@ _SMOOTHINGS = (0.001, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
 
 def hidden_sums(mixture: Mixture, trial: Trial, mode: str) -> Doubles:
     """For each item with hidden tags, the sum of their log probabilities among the tags."""
-    rows = _scored(trial)
-    words = mixture.words(mode, np.arange(trial.hidden.shape[1]))
-    return _sums(mixture.weights(trial.seen.take(rows), mode) @ words.T, trial)
-
-
-def merging_loss(mixture: Mixture, trial: Trial, mode: str) -> float:
-    """What the score gains (below 0) where a tag also competes with the visual words."""
-    shares = mixture.mode_share(trial.seen.take(_scored(trial)), mode)
-    return float(np.average(np.log(shares), weights=hidden_counts(trial)))
+    return item_log_likelihoods(mixture, trial.seen, mode, trial.hidden)
 
 
 def hidden_counts(trial: Trial) -> NDArray[np.int64]:
     """For each item with hidden tags, their number."""
-    return trial.hidden.sum(axis=1)[_scored(trial)]
+    counts = trial.hidden.sum(axis=1)
+    return counts[counts > 0]
 
 
 def mean_score(sums: Any, trial: Trial) -> float:
@@ -41,15 +35,21 @@ def mean_score(sums: Any, trial: Trial) -> float:
 
 def baseline_sums(trial: Trial, mode: str) -> list[Doubles]:
     """As `hidden_sums`, for the neighbours' tags with ever more of the tags' frequencies mixed in.
-    The last is the frequencies alone."""
-    tags, seen = trial.fitted.token_modes[mode], trial.seen.take(_scored(trial))
+    The last is the frequencies alone.
+
+    Unlike the baseline of `compare`, this pools the neighbours' tags, and leaves the amount of
+    smoothing to the folds, which choose for the models too.
+    """
+    tags, (seen, hidden) = trial.fitted.token_modes[mode], with_hidden(trial.seen, trial.hidden)
     counts = tags.counts.sum(axis=0) + 1
     usual, space, modes = counts / counts.sum(), Space(trial.fitted), list(trial.fitted.modes)
     points, barred = space.points(trial.fitted, modes), csr_array((len(seen), len(trial.fitted)))
     votes = find_neighbours(space.points(seen, modes), points, tags.present, barred).votes
     near = (votes @ tags.counts).toarray() + 1e-9 * usual
     near /= near.sum(axis=1, keepdims=True)
-    return [_sums((1 - share) * near + share * usual, trial) for share in _SMOOTHINGS]
+    cells = hidden.tocoo()
+    near, usual = near[cells.coords], usual[cells.col]
+    return [summed_logs((1 - share) * near + share * usual, cells) for share in _SMOOTHINGS]
 
 
 def agreement(estimator: Any, is_tree: bool, seed: int) -> dict[str, float]:
@@ -70,13 +70,3 @@ def agreement(estimator: Any, is_tree: bool, seed: int) -> dict[str, float]:
         "ami": float(adjusted_mutual_info_score(items.labels, clusters)),
         "leaf_ami": float(adjusted_mutual_info_score(items.labels, leaves)),
     }
-
-
-def _scored(trial: Trial) -> NDArray[np.intp]:
-    return np.flatnonzero(np.diff(trial.hidden.indptr))
-
-
-def _sums(probabilities: NDArray[Any], trial: Trial) -> Doubles:
-    hidden = trial.hidden[_scored(trial)].tocoo()
-    logs = np.log(np.maximum(probabilities[hidden.row, hidden.col], 1e-30), dtype=np.float64)
-    return np.bincount(hidden.row, hidden.data * logs).astype(np.float64)

@@ -1,0 +1,52 @@
+"""Refuse an output that cannot be written, or that would replace an input, before any long work."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from topicgrove.errors import InputError
+from topicgrove.storage.atomic import check_writable, resolved
+from topicgrove.storage.tables import check_table_path
+
+if TYPE_CHECKING:
+    from topicgrove.data.collection import Collection
+
+
+def check_model_file(output: str | None, *inputs: str | None) -> None:
+    if output is not None:
+        check_not_source(output, *inputs)
+        check_writable(output)
+
+
+def check_table(output: str | None, *inputs: str | None) -> None:
+    if output is not None:
+        check_table_path(output)
+        check_not_source(output, *inputs)
+
+
+def check_plot(plot: str | None, *inputs: str | None) -> None:
+    if plot is not None:
+        from topicgrove.explorer.drawing import check_figure_path
+
+        check_figure_path(plot)
+        check_not_source(plot, *inputs)
+
+
+def check_page(page: str | None, *others: str | None) -> None:
+    if page is not None:
+        for other in filter(None, others):
+            if resolved(page) == resolved(other):
+                raise InputError(f"The page would replace {other}. Give it another name.")
+        check_writable(page)
+
+
+def check_not_source(output: str, *inputs: str | None) -> None:
+    if resolved(output) in map(resolved, filter(None, inputs)):
+        raise InputError(f"Cannot write {output}: it is the source. Give another name.")
+
+
+def check_not_fitted_source(output: str, items: "Collection") -> None:
+    sources = [resolved(items.source)]
+    if items.root.is_absolute():  # That finds it from any working directory.
+        sources.append(resolved(items.root / Path(items.source).name))
+    if resolved(output) in sources and resolved(output).exists():
+        raise InputError(f"Cannot write {output}: it is the model's source. Give another name.")

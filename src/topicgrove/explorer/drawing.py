@@ -1,0 +1,42 @@
+"""What the plots share: their colours, users' text in them, and their files."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from topicgrove.data.text import printable
+from topicgrove.errors import InputError
+from topicgrove.explorer.fonts import add_fallback_fonts
+from topicgrove.explorer.frame import cut
+from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
+
+INK, FAINT, ACCENT = "#222222", "#aaaaaa", "#1f6f50"
+AS_TEXT: dict[str, Any] = {"parse_math": False}  # A dollar in a user's tag is a dollar.
+MOST_PANELS = 24
+
+
+def short(text: str, width: int) -> str:
+    return cut(printable(text), width)
+
+
+def finished(figure: Figure) -> Figure:
+    """Every plot ends with this."""
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+    add_fallback_fonts(figure)
+    return figure
+
+
+def check_figure_path(path: StrPath) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".png", ".pdf", ".svg"):
+        raise InputError(f"Cannot write a plot to {path}. End its name in .png, .pdf or .svg.")
+    check_writable(path)
+    return suffix[1:]
+
+
+def save_figure(figure: Figure, path: StrPath) -> None:
+    kind = check_figure_path(path)
+    with atomic_write(path) as file:
+        figure.savefig(file, format=kind, dpi=150)
