@@ -1,6 +1,8 @@
 """Small collections for the feature tests."""
 
 from collections import Counter
+from functools import cache
+from io import BytesIO
 
 import numpy as np
 from PIL import Image
@@ -41,10 +43,16 @@ def stripes(number):
     return Image.fromarray(pixels.astype(np.uint8))
 
 
+@cache
+def _png(number):
+    stripes(number).save(file := BytesIO(), "PNG", compress_level=0)
+    return file.getvalue()
+
+
 def photos(folder, count, modes=None, **options):
     names = tuple(f"{number}.png" for number in range(count))
     for number, name in enumerate(names):
-        stripes(number).save(folder / name)
+        (folder / name).write_bytes(_png(number))
     options = ReadOptions(**{"codebook_size": 16, **options})
     return Collection(names, modes or {}, names, root=folder, source="photos.csv", options=options)
 

@@ -35,7 +35,7 @@ def test_like_pictures_share_words_and_each_is_decoded_once(tmp_path, decoded):
 
 @pytest.mark.usefixtures("small_sample")
 def test_the_seed_alone_decides_the_result(tmp_path):
-    collection = replace(photos(tmp_path, 20), cache=False)
+    collection = replace(photos(tmp_path, 20, grid=20), cache=False)
     one, two, three = (dense(fit(collection, n_jobs=n_jobs)[1]) for n_jobs in (1, 2, 3))
     assert one == two == three != dense(fit(collection, seed=1)[1])
 
@@ -68,7 +68,7 @@ def test_descriptors_are_not_all_held_at_once(tmp_path, monkeypatch):
 
 def test_many_pictures_need_few_open_files(tmp_path):
     resource = pytest.importorskip("resource")
-    collection = photos(tmp_path, 1, features=("color",)).take([0] * 600)
+    collection = photos(tmp_path, 1, features=("color",)).take([0] * 300)
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
     try:

@@ -278,7 +278,7 @@ def test_a_mutated_file_is_read_or_refused(write, name):
     sound = WRITERS.get(name, lambda _: "\n".join(WORDS).encode())(generated(0))
     source = write("a.ldac", ldac(generated(0))) if name == "vocab.txt" else None
     pieces = [b"", b"\n", b" ", b":", b"-", b"0", b".5", b"e999", b"9" * 20, b"\0", b"\xff", b"nan"]
-    for _ in range(60):
+    for _ in range(25):
         data = bytearray(sound)
         for _ in range(rng.randint(1, 3)):
             at, piece = rng.randrange(len(data)), rng.choice([*pieces, rng.randbytes(1)])

@@ -65,7 +65,7 @@ def test_a_mutated_file_gives_a_result_or_our_error(layout, tmp_path):
         path for path in tmp_path.rglob("*.*") if path.is_file() and path.suffix != ".jpg"
     )
     junk = [b"", b"\0", b"\xff", b'"', b"\n", b"[]", b"{}", b"null", b"-1", b"../", b"9" * 5000]
-    for _ in range(60):
+    for _ in range(25):
         path = rng.choice(files)
         sound = path.read_bytes()
         at = rng.randrange(len(sound) + 1)

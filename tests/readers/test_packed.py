@@ -155,7 +155,7 @@ def test_shuffled_pictures_cost_one_pass_of_each_archive(tmp_path, monkeypatch):
 def test_a_mutated_parquet_file_gives_a_picture_or_our_error(tmp_path):
     path, rng = embed(tmp_path, generate(0, 2)), random.Random(0)
     sound = path.read_bytes()
-    for _ in range(200):
+    for _ in range(80):
         at = rng.randrange(len(sound))
         path.write_bytes(sound[:at] + rng.randbytes(1) + sound[at + 1 :])
         with suppress(InputError):

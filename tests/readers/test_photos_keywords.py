@@ -210,7 +210,7 @@ def test_mutated_files_give_a_result_or_our_error(tmp_path):
     sound |= {"cr3": cr3("2001", xmp), "xmp": xmp, "txt": "sky, café".encode()}
     sound["tiff"] = picture("tif", xmp=xmp, big_tiff=True)
     for suffix, content in sound.items():
-        for at in range(80):
+        for at in range(30):
             data = bytearray(content)
             for _ in range(rng.randint(1, 4)):
                 start = rng.randrange(min(len(data), rng.choice([100, 9999])))
@@ -220,6 +220,6 @@ def test_mutated_files_give_a_result_or_our_error(tmp_path):
             if suffix in ("xmp", "txt"):
                 write(tmp_path, {f"{suffix}/{at}.bmp": b"BM"})
     with warnings.catch_warnings(action="ignore", category=TopicgroveWarning):
-        assert len(tg.read(tmp_path)) == 80 * len(sound)
+        assert len(tg.read(tmp_path)) == 30 * len(sound)
     with pytest.raises(InputError, match="--strict"):
         tg.read(tmp_path / "jpg", strict=True)

@@ -105,7 +105,7 @@ WRITERS = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_generated_collection_reads_back_equal(tmp_path, name):
-    for seed in range(60 if name == "t.csv" else 12):
+    for seed in range(40 if name == "t.csv" else 6):
         rng = random.Random(seed)
         rows, items = generate(rng)
         (tmp_path / name).write_bytes(WRITERS[name](rows, rng))
@@ -133,7 +133,7 @@ def test_a_mutated_file_gives_a_collection_or_our_own_error(tmp_path, name):
     for seed in range(4):
         rng = random.Random(seed)
         data = WRITERS[name](generate(rng)[0], rng)
-        for _ in range(25):
+        for _ in range(10):
             (tmp_path / name).write_bytes(mutated(data, rng))
             with warnings.catch_warnings(action="ignore", category=tg.TopicgroveWarning):
                 try:

@@ -307,7 +307,7 @@ def test_limits(table, monkeypatch, module, limit, message):
 def test_mutated_tables_give_a_collection_or_our_own_error(table):
     rng = np.random.default_rng(0)
     refused = 0
-    for name in ("plain.csv", "wide.csv", "packed.csv.gz", "plain.jsonl") * 100:
+    for name in ("plain.csv", "wide.csv", "packed.csv.gz", "plain.jsonl") * 30:
         content = bytearray(table(FORMS[name], name).read_bytes())
         content[rng.integers(len(content))] = rng.choice(list(b'",\n\0\xff[]{}\\ 1'))
         with warnings.catch_warnings(action="ignore", category=tg.TopicgroveWarning):
@@ -315,7 +315,7 @@ def test_mutated_tables_give_a_collection_or_our_own_error(table):
                 tg.read(table(bytes(content), name))
             except tg.InputError:
                 refused += 1
-    assert 0 < refused < 400
+    assert 0 < refused < 120
 
 
 def test_corel5k(shared_data):

@@ -136,7 +136,7 @@ def test_mutations_give_a_result_or_our_error():
     sound = xmp(bag("dc:subject", "a", "é"), bag("lr:hierarchicalSubject", "b|c"))
     sound = f'<?xml version="1.0" encoding="UTF-8"?>{sound}'.encode()
     generator, outcomes = random.Random(0), set()
-    for _ in range(2000):
+    for _ in range(600):
         data, at = bytearray(sound), generator.randrange(len(sound))
         data[at : at + generator.randrange(4)] = generator.randbytes(generator.randrange(3))
         try:

@@ -63,13 +63,13 @@ def library(tmp_path):
 
 @pytest.fixture
 def exiftool():
-    """Run it. With -j, give what it read of the one file."""
+    """Run it. With -j, give what it read of each file."""
     if not shutil.which("exiftool"):
         pytest.skip("needs ExifTool")
 
     def run(*arguments):
         done = subprocess.run(["exiftool", *arguments], capture_output=True, check=True)
         assert not done.stderr
-        return json.loads(done.stdout)[0] if "-j" in arguments else None
+        return json.loads(done.stdout) if "-j" in arguments else None
 
     return run

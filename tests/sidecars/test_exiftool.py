@@ -11,7 +11,7 @@ def test_a_new_sidecar_hides_nothing_and_exiftool_reads_it(library, exiftool):
     exiftool("-overwrite_original", *own, library.add("a.jpg") / "a.jpg")
     before, tags = library.files(), library.tags()
     library.write({"a.jpg": ["paris", "old", "猫"]})
-    found = exiftool("-j", "-XMP:all", "-Warning", library / "a.jpg.xmp")
+    (found,) = exiftool("-j", "-XMP:all", "-Warning", library / "a.jpg.xmp")
     assert found["Subject"] == ["Pets", "Rex", "Old", "Win", "Places", "France", "Paris", "猫"]
     assert found["HierarchicalSubject"] == ["Pets|Rex", "Old", "Win", "Places|France|Paris", "猫"]
     assert (found["Rating"], found["Title"], found.get("Warning")) == (4, "At home", None)
@@ -25,7 +25,7 @@ def test_the_marks_outlive_an_edit_by_exiftool(library, exiftool):
     exiftool("-overwrite_original", "-Subject+=Mine", library / "a.jpg.xmp")
     assert library.tags() == {"a.jpg": {"mine"}}
     library.undo()
-    found = exiftool("-j", "-XMP:all", "--XMPToolkit", library / "a.jpg.xmp")
+    (found,) = exiftool("-j", "-XMP:all", "--XMPToolkit", library / "a.jpg.xmp")
     assert found == {"SourceFile": str(library / "a.jpg.xmp"), "Subject": "Mine"}
 
 
@@ -39,10 +39,9 @@ def test_exiftool_applies_and_undoes_our_file(library, exiftool, tmp_path):
     library.write(asked, exiftool=file, sidecars=False)
     assert library.files() == before
 
-    for _ in range(2):
-        exiftool("-@", file, "-common_args", "-overwrite_original")
-    for name, own in zip(names, (["Old"], [], [], []), strict=True):
-        found = exiftool("-j", "-XMP:all", library / name)
+    exiftool("-@", file, "-@", file, "-common_args", "-overwrite_original")  # Twice is as once.
+    read = exiftool("-j", "-q", "-XMP:all", *(library / name for name in names))
+    for found, own in zip(read, (["Old"], [], [], []), strict=True):
         assert found["Subject"] == [*own, "Places", "France", "Paris", *words]
         assert found["HierarchicalSubject"] == [*own, "Places|France|Paris", *words]
     assert library.tags() == tags

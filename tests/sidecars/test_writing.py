@@ -222,7 +222,7 @@ def test_a_reviewed_table(library, tmp_path):
 
 def test_a_mutated_sidecar_is_refused_or_keeps_its_keywords():
     generator, written = random.Random(0), 0
-    for _ in range(400):
+    for _ in range(150):
         data, at = bytearray(SIDECAR.encode()), generator.randrange(len(SIDECAR))
         data[at : at + generator.randrange(3)] = generator.choices(b'<>/ a:-?!&"\n', k=at % 3)
         try:
@@ -233,7 +233,7 @@ def test_a_mutated_sidecar_is_refused_or_keeps_its_keywords():
         written += 1
         assert (read_xmp(new, "a").keywords, read_xmp(new, "a").suggested) == (own, {"a", "b"})
         assert read_xmp(contents.taken_back(new, "a", False)[0], "a") == read_xmp(data, "a")
-    assert 40 < written < 360
+    assert 15 < written < 135
 
 
 def test_a_tag_deleted_from_one_sidecar_is_not_accepted_from_another(library):

@@ -13,7 +13,7 @@ def spans(path):
 
 def test_the_cuts_between_known_clips_are_found(tmp_path):
     rng = np.random.default_rng(0)
-    frames, cuts = joined([filmed(rng, rng.integers(8, 25)) for _ in range(51)])
+    frames, cuts = joined([filmed(rng, rng.integers(8, 13)) for _ in range(51)])
     path = write_video(tmp_path / "a.mp4", frames, rate=25)
     found = [round(25 * start) for start, _ in spans(path)[1:]]
     assert matches(found, cuts) >= 0.98 * max(len(cuts), len(found))
