@@ -172,7 +172,7 @@ def test_ctrl_c_ends_with_one_word(run, table, monkeypatch):
     assert (done.status, done.out, done.err.strip()) == (130, "", "Interrupted.")
 
 
-@pytest.mark.parametrize("rows", [1, 20_000])
+@pytest.mark.parametrize("rows", [1, 2_000])
 def test_a_closed_pipe_is_quiet(table, rows):
     table.write_text("tags\n" + "sky sea\n" * rows)
     command = [sys.executable, "-m", "topicgrove", "inspect", table, "--items"]

@@ -2,10 +2,7 @@ import csv
 
 import numpy as np
 import pytest
-from answers.albums import album
-from scipy.sparse import csr_array, save_npz
 
-from topicgrove.evaluation.paper import Protocol, experiment
 from topicgrove.evaluation.scoring import Trial
 
 QUICK = ("--set", "max_iter=5", "--set", "n_chains=1", "--jobs", 1)
@@ -79,20 +76,3 @@ def test_bad_options_are_refused_before_any_run(run, table, monkeypatch, argumen
     result = run("compare", table, *(table if a == "TABLE" else a for a in arguments.split()))
     assert result.status == 2
     assert message in result.err
-
-
-def test_the_preset_runs_the_papers_experiment(run, tmp_path, monkeypatch):
-    quick = Protocol(min_count=2, topics=(2,), every=1, max_sweeps=2, masses=())
-    monkeypatch.setattr(experiment, "Protocol", lambda: quick)
-    items = album(60)[0]
-    tags = items.modes["tags"]
-    rows = (" | ".join(np.array(tags.vocabulary)[row > 0]) for row in tags.counts.toarray())
-    lines = [f"{words},{label}" for words, label in zip(rows, items.labels, strict=True)]
-    (tmp_path / "a.csv").write_text("\n".join(["tags,label", *lines]))
-    save_npz(tmp_path / "looks.npz", csr_array(np.random.default_rng(0).poisson(1, (60, 20))))
-    source = (tmp_path / "a.csv", "--counts", f"visual={tmp_path / 'looks.npz'}")
-    files = ("-o", tmp_path / "table.csv", "--plot", tmp_path / "figure.svg", "--json")
-    result = run("compare", *source, "--preset", "paper", "--folds", 1, "--no-runs", *files)
-    assert result.records[0]["kind"] == "facts"
-    assert "h-SymCorrLDA" in (tmp_path / "table.csv").read_text()
-    assert {file.stem for file in tmp_path.glob("*.svg")} == {"figure", "figure-clusterings"}

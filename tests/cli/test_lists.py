@@ -4,7 +4,6 @@ import csv
 
 import pytest
 from contract.roster import themed_texts
-from PIL import Image
 
 import topicgrove as tg
 
@@ -24,11 +23,11 @@ def test_topics_and_their_names(run, model, tmp_path):
     topics = run("topics", model, "--json").records
     assert [(topic["id"], topic["parent"]) for topic in topics] == [(i, None) for i in range(12)]
     assert topics[3]["name"] == "[b]mine"
-    lines = run("topics", model, "--plot", tmp_path / "bars.png").out.splitlines()[1:]
+    lines = run("topics", model).out.splitlines()[1:]
     by_share = sorted(topics, key=lambda topic: -topic["share"])
     assert [line.split()[0] for line in lines] == [f"#{topic['id']}" for topic in by_share]
-    with Image.open(tmp_path / "bars.png") as plot:
-        assert plot.width > 1000
+    tg.plot_topics(tg.load(model).topics_, ids=[3]).savefig(tmp_path / "bars.svg")
+    assert "#3 [b]mine" in (tmp_path / "bars.svg").read_text("utf-8")
     assert len(run("topics", model, "--by", "time", "--json").records) == 2 * 12
     assert len(run("items", model, "--topic", 0, "--json").records) == topics[0]["size"]
 

@@ -1,16 +1,19 @@
 """Every model with every command, as the table in docs/commands.md says."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 from contract import roster
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
+from topicgrove.cli import fitted
 from topicgrove.models.base import Estimator
-from topicgrove.models.registry import MODELS
+from topicgrove.models.registry import MODELS, load
 
 COLOURS = ["red", "green", "blue"]
 FIT = "fit photos.csv --features color --codebook-size 4 -o"
@@ -82,7 +85,10 @@ ABLE = documented()
 
 @pytest.fixture
 def _in_folder(tmp_path, monkeypatch):
-    """Photos with tags, labels and years, and their tags as bitext. Plots list their parts."""
+    """Photos with tags, labels and years, and their tags as bitext.
+
+    To save time, a model file is opened once for each content, and plots only list their parts.
+    """
     monkeypatch.chdir(tmp_path)
     random, texts = np.random.default_rng(0), roster.themed_texts(30)
     for colour in COLOURS:
@@ -106,8 +112,14 @@ def _in_folder(tmp_path, monkeypatch):
     Path("empty").mkdir()
 
     def list_parts(figure, file, **options):
-        file.write(repr([(type(part), str(part)) for part in figure.findobj()]).encode())
+        file.write(
+            repr(
+                [(type(part), isinstance(part, Text) and part) for part in figure.findobj()]
+            ).encode()
+        )
 
+    opened = cache(lambda path, content: load(path))
+    monkeypatch.setattr(fitted, "load", lambda path: opened(path, Path(path).read_bytes()))
     monkeypatch.setattr(Figure, "savefig", list_parts)
 
 
@@ -127,6 +139,7 @@ def test_the_table_has_a_row_for_all_that_is_tried():
 @pytest.mark.parametrize("name", MODELS)
 def test_a_command_works_or_says_why_not_and_which_models_can(run, monkeypatch, name):
     quick = " ".join(roster.flags(name)) if name in roster.OF_ITEMS else f"--model {name}"
+    quick += " --set n_components=2" * (name in ABLE["fit --topics"])
     for use, (line, sign) in COMMANDS.items():
         done = run(*line.replace("QUICK", quick).replace("NAME", name).split())
         written = list(Path().glob("out.*"))

@@ -88,7 +88,7 @@ def test_options_that_would_do_nothing(run, fitted, options, message):
 
 def test_visual_words_are_not_written(run, fitted, tmp_path):
     model, before = tmp_path / "color.grove", files(fitted[1])
-    run("fit", fitted[1], "--features", "color", "--codebook-size", "4", "-o", model)
+    tg.LSI(2).fit(tg.read(fitted[1], features="color", codebook_size=4)).save(model)
     outcome = run("annotate", model, "--write-xmp", "--mode", "color", "--dry-run")
     assert outcome.status == 2
     assert "make no keywords" in outcome.err

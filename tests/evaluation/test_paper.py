@@ -1,7 +1,7 @@
 """The paper's experiment, on a planted tree."""
 
-import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -23,6 +23,7 @@ from topicgrove.evaluation.paper.fits import Fit, has_settled, run_fit
 from topicgrove.evaluation.paper.material import prepare
 from topicgrove.evaluation.paper.protocol import MODELS
 from topicgrove.evaluation.paper.results import curves, paired_difference
+from topicgrove.models.registry import create
 from topicgrove.models.tree.simulate import ModeShape, simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.errors.TopicgroveWarning")
@@ -36,6 +37,13 @@ QUICK = Protocol(
     masses=(10,),
     mass_models=("h-SymCorrLDA",),
 )
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_chain():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("topicgrove.evaluation.paper.fits.create", partial(create, n_chains=1))
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -182,17 +190,24 @@ def test_the_error_of_a_difference_is_that_of_a_mean_for_single_tags():
     assert paired_difference(gaps - 2, [-2] * 4, [1] * 4) == pytest.approx(expected)
 
 
-def test_the_papers_settings_on_small_pictures_give_tables_json_and_plots(items, tmp_path):
-    random = np.random.default_rng(0)
-    for at in range(50):
-        Image.fromarray(random.integers(256, size=(32, 32), dtype=np.uint8)).save(
-            tmp_path / f"{at}.png"
-        )
-    few, names = items.take(range(50)), tuple(f"{at}.png" for at in range(50))
-    photos = replace(few, modes={"tags": few.modes["tags"]}, pictures=names, root=tmp_path)
-    result = run_paper(photos, folds=1, n_jobs=1, runs=False, protocol=replace(QUICK, topics=(2,)))
-    assert (result.facts["words"]["sift"], len(result.facts["words"])) == (1000, 2)
-    assert json.dumps(list(result.records()), allow_nan=False)
+def test_the_command_runs_the_papers_settings_on_pictures(items, run, tmp_path, monkeypatch):
+    random, tags, lines = np.random.default_rng(0), items.modes["tags"], ["image,tags,label"]
+    for at, row in enumerate(tags.counts[:50].toarray()):
+        pixels = random.integers(256, size=(32, 32), dtype=np.uint8)
+        Image.fromarray(pixels).save(tmp_path / f"{at}.png")
+        lines.append(f"{at}.png,{'|'.join(np.repeat(tags.vocabulary, row))},{items.labels[at]}")
+    (tmp_path / "photos.csv").write_text("\n".join(lines))
+    quick = replace(QUICK, min_count=2, topics=(2,), every=1, max_sweeps=2)
+    monkeypatch.setattr(experiment, "Protocol", lambda: quick)
+    monkeypatch.chdir(tmp_path)
+    command = "compare photos.csv --preset paper --folds 1 --jobs 1 --no-runs --json"
+    facts = run(*command.split(), "-o", "table.csv", "--plot", "figure.svg").records[0]
+    assert (facts["kind"], facts["words"]["sift"], len(facts["words"])) == ("facts", 1000, 2)
+    assert "h-SymCorrLDA" in (tmp_path / "table.csv").read_text()
+    assert {file.stem for file in tmp_path.glob("*.svg")} == {"figure", "figure-clusterings"}
+
+
+def test_the_tables_and_plots_have_every_model(result):
     assert "| h-CorrLDA2 " in str(result)
     assert len(plot_validation(result).legends[0].texts) == 10
     assert [len(line.get_xdata()) for line in plot_clusterings(result).axes[0].lines[:2]] == [2, 1]

@@ -9,7 +9,8 @@ from topicgrove.explorer.page import write_page
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for a file of tests, since each new one costs a process."""
     api = pytest.importorskip("playwright.sync_api")
     program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
     if program is None:
@@ -19,32 +20,37 @@ def browser():
         api.expect.set_options(timeout=30_000)
         yield playwright.chromium.launch(
             executable_path=program, chromium_sandbox=not as_root, args=["--disable-gpu"]
-        )
+        ).new_page()
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(tab, tmp_path):
     """Opens a survey's page. The test fails if the page logs an error or makes a request."""
-    path, faults, pages = tmp_path / "page.html", [], []
+    faults, paths = [], []
 
     def requested(request):
-        if not request.url.startswith((path.as_uri(), "data:", "blob:")):
+        if not request.url.startswith((paths[-1].as_uri(), "data:", "blob:")):
             faults.append(request.url)
 
-    def open_page(survey, address="", **options):
+    def open_page(survey, address="", viewport=None, color_scheme="light"):
+        paths.append(path := tmp_path / f"page-{len(paths)}.html")
         if isinstance(survey, BilingualSurvey):
             write_bilingual_page(survey, path)
         else:
             write_page(survey, path, n_jobs=2)
-        page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}, **options})
-        pages.append(page)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("request", requested)
-        page.goto(path.as_uri() + address)
-        return page
+        tab.set_viewport_size(viewport or {"width": 1280, "height": 800})
+        tab.emulate_media(color_scheme=color_scheme)
+        tab.goto(path.as_uri() + address)
+        return tab
 
+    listeners = {
+        "console": lambda message: message.type == "error" and faults.append(message.text),
+        "pageerror": lambda error: faults.append(str(error)),
+        "request": requested,
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
     yield open_page
-    for page in pages:
-        page.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert faults == []

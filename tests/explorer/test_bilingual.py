@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from explorer.surveys import IMAGE, SCRIPT
 from explorer.test_browser import expect
-from explorer.test_relation_views import PHONE
+from explorer.test_lists import PHONE
 
 from topicgrove.data.alignments import AlignedPair, BilingualSurvey, Translations
 from topicgrove.data.topics import Topic, TopicList

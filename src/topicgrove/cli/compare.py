@@ -83,8 +83,8 @@ def compare(
     check_plot(plot, source, *named_files(reading))
     shape = given(n_components=topics, depth=depth, detail=detail)
     design = given(seeds=seeds, test=test, mode=mode)
-    running = given(folds=folds, random_state=seed, n_jobs=jobs) | {"runs": runs or not no_runs}
-    running |= given(preset=preset) | {"verbose": not quiet}
+    running = given(preset=preset, folds=folds, random_state=seed, n_jobs=jobs)
+    running |= {"runs": runs or not no_runs, "verbose": not quiet}
     if preset is not None:
         _check_preset(preset, given(model=models, set=settings) | shape | design)
         from topicgrove.evaluation.paper import run_paper
