@@ -163,6 +163,8 @@ def test_dinov2_from_the_hub_tells_two_kinds_of_picture_apart(tmp_path):
     assert vectors.shape == (4, 384)
     assert (vectors @ vectors.T - np.eye(4)).argmax(axis=1).tolist() == [2, 3, 0, 1]
     assert not has_text_side("facebook/dinov2-small")
+    mode = encoders.encode_pictures(photos(tmp_path, 1), "facebook/dinov2-small", n_jobs=1)
+    assert len(mode.revision) == 40
 
 
 @pytest.mark.parametrize("kind", ["Dinov2WithRegisters", "ViTMAE", "ResNet"])

@@ -62,3 +62,13 @@ def test_damaged_vectors_are_refused(tmp_path, damaged):
     write_grove(tmp_path / "m.grove", state)
     with pytest.raises(tg.InputError, match=r"modes\[0\]\.vectors"):
         collection_from(read_grove(tmp_path / "m.grove"))
+
+
+def test_another_commit_of_the_encoder_gets_a_warning(tmp_path, recwarn):
+    mode = VectorMode(VECTORS.vectors, "owner/clip", revision="abc")
+    write_grove(tmp_path / "f", fit(items(clip=mode))[0].to_state())
+    featurizer = Featurizer.from_state(read_grove(tmp_path / "f"))
+    featurizer.apply(items(clip=mode), n_jobs=1)
+    assert not recwarn
+    with pytest.warns(tg.TopicgroveWarning, match="commit abc of owner/clip.* has def"):
+        featurizer.apply(items(clip=replace(mode, revision="def")), n_jobs=1)

@@ -62,6 +62,7 @@ class VectorMode:
     vectors: NDArray[np.float32]
     encoder: str | None = None
     regions: int = 1
+    revision: str | None = None  # The encoder's commit on the hub, where it just made them.
 
     kind: ClassVar[Literal["vectors"]] = "vectors"
     readable: ClassVar[bool] = False

@@ -47,6 +47,10 @@ class Checkpoint:
     is_folder: bool
     is_dual: bool
 
+    @property
+    def revision(self) -> str | None:
+        return None if self.is_folder else self.state
+
 
 def encoders(options: ReadOptions) -> dict[str, str]:
     """The encoders in --features by their modes' names. A folder's path is made absolute."""
@@ -92,7 +96,8 @@ def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> Vec
     vectors = np.zeros((len(collection), len(next(iter(encoded.values())))), np.float32)
     for row, vector in encoded.items():
         vectors[row] = vector
-    return VectorMode(vectors, encoder, describer.side**2)
+    revision = describer.revision if isinstance(describer, _Describer) else None
+    return VectorMode(vectors, encoder, describer.side**2, revision)
 
 
 def has_text_side(encoder: str) -> bool:
@@ -119,6 +124,7 @@ class _Describer:
     def __init__(self, checkpoint: Checkpoint, side: int) -> None:
         self.key = repr((checkpoint, side, version("transformers"), version("torch")))
         self._checkpoint, self.side = checkpoint, side
+        self.revision = checkpoint.revision
         self._threads: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -148,8 +154,7 @@ def _network(checkpoint: Checkpoint) -> "Network":
 def _loaded(checkpoint: Checkpoint) -> "Network":
     from topicgrove.features.network import Network
 
-    revision = None if checkpoint.is_folder else checkpoint.state
-    return Network(checkpoint.name, revision, checkpoint.is_dual)
+    return Network(checkpoint.name, checkpoint.revision, checkpoint.is_dual)
 
 
 @lru_cache(maxsize=16)

@@ -106,7 +106,7 @@ def _fitted(
 ) -> FittedMode | FittedVectors:
     """`given` is the mode before the fit chose its words."""
     if isinstance(mode, VectorMode):
-        return FittedVectors(mode.vectors.shape[1], mode.encoder, mode.regions)
+        return FittedVectors(mode.vectors.shape[1], mode.encoder, mode.regions, mode.revision)
     segmenter, phrases = (wording.segmenter, wording.phrases) if wording else (None, ())
     width = len(given.vocabulary) if given is not None and is_numbered(given) else None
     fitted = FittedMode(mode.kind, mode.vocabulary, mode.codebook, width, segmenter, phrases)

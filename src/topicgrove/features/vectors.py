@@ -1,7 +1,7 @@
 """Modes of vectors: those that a fit encodes, and the same for a later collection."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -24,6 +24,7 @@ class FittedVectors:
     width: int
     encoder: str | None = None
     regions: int = 1
+    revision: str | None = field(default=None, compare=False)
 
     kind: ClassVar[Literal["vectors"]] = "vectors"
 
@@ -38,13 +39,14 @@ class FittedVectors:
             "width": self.width,
             "encoder": self.encoder,
             "regions": self.regions,
+            "revision": self.revision,
         }
 
     @classmethod
     def from_state(cls, part: Section) -> Self:
-        encoder = part.text("encoder") if part.has("encoder") else None
+        encoder, revision = (part.text(k) if part.has(k) else None for k in ("encoder", "revision"))
         regions = part.integer("regions", 1, MAX_REGIONS)
-        return cls(part.integer("width", 1, regions * MAX_VECTOR_WIDTH), encoder, regions)
+        return cls(part.integer("width", 1, regions * MAX_VECTOR_WIDTH), encoder, regions, revision)
 
 
 def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMode | None]:
@@ -96,6 +98,11 @@ def fitted_vector_modes(
                 "Give them with --embedding."
             )
         check_width(mode, wanted.width, wanted.encoder, where)
+        if mode.revision and wanted.revision not in (None, mode.revision):
+            warn(
+                f"The model was fitted with commit {wanted.revision} of {wanted.encoder}, and this "
+                f"machine has {mode.revision}. If their weights differ, fit the model again."
+            )
         if mode.regions not in (1, wanted.regions):
             raise InputError(
                 f"{where}: each item has {mode.regions:,} regions, but the model was fitted on "
