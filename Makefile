@@ -2,11 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# Idle BLAS and OpenMP threads sleep at once, and leave the cores to the other workers.
-PYTEST := OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive \
-	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-plain test-kernels test-wheel lint extras
+.PHONY: demo test test-wheel lint extras
 
 demo: $(VENV)/.installed
 	$(BIN)/topicgrove fit examples/openmoji/data.csv -o openmoji.grove
@@ -14,18 +11,12 @@ demo: $(VENV)/.installed
 	$(BIN)/topicgrove report openmoji.grove -o openmoji.html
 	@echo "Open this page in a browser: $(CURDIR)/openmoji.html"
 
-# Side by side, so that the cores have work while a worker waits for another to compile.
+# Kernels check no bounds, so the tests compile them with Numba's checks on, in a cache of their own.
+# Idle BLAS and OpenMP threads sleep at once, and leave the cores to the other workers.
 test: $(VENV)/.installed-dev
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-plain test-kernels
-
-test-plain: $(VENV)/.installed-dev
-	$(PYTEST) -m "not kernels"
-
-# Kernels check no bounds, so their tests run with Numba's checks on. Two builds must not write to
-# one cache at the same time.
-test-kernels: $(VENV)/.installed-dev
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(CURDIR)/.kernels_cache" $(PYTEST) -m kernels \
-		-o cache_dir=.kernels_cache/pytest
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(CURDIR)/.kernels_cache" \
+		OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive \
+		$(BIN)/python -m pytest --quiet --numprocesses 3 --dist loadfile
 
 # Builds the wheel, and runs the main job from a new environment outside the checkout.
 test-wheel:

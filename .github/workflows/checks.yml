@@ -49,12 +49,9 @@ jobs:
           cache: pip
       # Without `neural`, since PyTorch's default build for Linux takes gigabytes.
       - run: python -m pip install --editable ".[dev,cjk,cluster,video]"
-      - run: python -m pytest --quiet --numprocesses auto --dist loadfile -m "not kernels"
-      - run: python -m pytest --quiet --numprocesses auto --dist loadfile -m kernels
-        if: ${{ !cancelled() }}
+      - run: python -m pytest --quiet --numprocesses auto --dist loadfile
         env:
           NUMBA_BOUNDSCHECK: "1"
-          NUMBA_CACHE_DIR: ${{ runner.temp }}/kernels
 
   lint:
     runs-on: ubuntu-latest

@@ -11,8 +11,6 @@ from topicgrove.models.alignment import passes, positions
 from topicgrove.models.alignment.lexicon import ends
 from topicgrove.models.alignment.state import JUMPS, REACH
 
-pytestmark = pytest.mark.kernels
-
 PAIRS = [
     "maison bleue ||| blue house",
     "maisonnette de paris ||| small house of paris",

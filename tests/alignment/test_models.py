@@ -10,8 +10,6 @@ from sklearn.metrics import adjusted_rand_score
 import topicgrove as tg
 from topicgrove.models.alignment.simulate import simulate
 
-pytestmark = pytest.mark.kernels
-
 PLANTED, NEW = simulate(60, 3), simulate(9, 3, seed=1)
 KINDS = {"hm": tg.HMBiTAM(3), **{f"bitam-{n}": tg.BiTAM(3, variant=n) for n in (1, 2, 3)}}
 

@@ -17,10 +17,9 @@ from topicgrove.models.alignment import passes
 from topicgrove.models.alignment.simulate import simulate
 from topicgrove.storage import container
 
-pytestmark = [
-    pytest.mark.kernels,
-    pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning", "error::RuntimeWarning"),
-]
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::topicgrove.TopicgroveWarning", "error::RuntimeWarning"
+)
 
 BITEXT = simulate(12).bitext
 NAMES = [name for name, entry in registry.MODELS.items() if entry.reads == "bitext"]

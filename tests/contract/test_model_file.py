@@ -100,7 +100,6 @@ def test_any_index_out_of_range_is_refused(state, tmp_path):
         array.flat[0] = sound
 
 
-@pytest.mark.kernels
 def test_any_changed_field_gives_answers_or_a_refusal(name, state, tmp_path):
     dice, outcomes = random.Random(0), set()
     parts = [part for part in state if name in LEADS or part not in READ_BY_THE_BASE_CLASS]

@@ -32,9 +32,7 @@ SMALL = {
 }
 
 
-@pytest.mark.parametrize(
-    "extreme", [False, pytest.param(True, marks=pytest.mark.kernels)], ids=["usual", "extreme"]
-)
+@pytest.mark.parametrize("extreme", [False, True], ids=["usual", "extreme"])
 @pytest.mark.parametrize("X", SMALL.values(), ids=list(SMALL))
 def test_small_input_gives_finite_rows_and_strict_json(name, X, extreme, tmp_path):
     model = quick(name, **(family(name).extreme if extreme else {})).fit(X)

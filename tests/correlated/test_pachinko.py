@@ -27,7 +27,6 @@ def log_polya(alpha, counts):
     return (gains + gammaln(alpha.sum(axis=-1)) - gammaln((alpha + counts).sum(axis=-1))).sum()
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize(
     "claimed", [LAYERS, LAYERS._replace(root=LAYERS.root * 1.5)], ids=["", "wrong"]
 )

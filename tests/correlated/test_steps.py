@@ -14,8 +14,6 @@ from topicgrove.models.logistic_normal.parameters import Parameters
 from topicgrove.models.logistic_normal.walks import smooth, smooth_series
 from topicgrove.models.logistic_normal.words import count_topics
 
-pytestmark = pytest.mark.kernels
-
 
 def case(n_topics, length):
     random = np.random.default_rng(n_topics)

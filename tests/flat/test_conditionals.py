@@ -8,8 +8,6 @@ from flat.bench import WORDS, fits, random_model, swept
 from reference.flat import Token, conditional, sweep_chances
 from reference.frequencies import LEVEL
 
-pytestmark = pytest.mark.kernels
-
 ONE_MODE = (Token(0, 0, 1), Token(0, 0, 2), Token(0, 2, 1))
 TWO_MODES = (Token(0, 0, 1, 0), Token(0, 1, 1, 0), Token(0, 1, 2, 0), Token(1, 3, 1, 0))
 THREE_MODES = (Token(0, 0, 1, 0), Token(0, 1, 2, 2), Token(1, 4, 1, 0), Token(2, 7, 2, 2))

@@ -55,7 +55,6 @@ def test_sizes_past_the_limits_are_refused(model, X, message):
         model.fit(X)
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("kind", [LDA, CorrLDA, SymCorrLDA])
 @pytest.mark.parametrize(("n_topics", "n_modes"), [(1, 2), (10_000, 2), (3, 32)])
 def test_sizes_at_the_limits_fit(kind, n_topics, n_modes):

@@ -13,8 +13,6 @@ from topicgrove.models.flat_sampler import fitting, shards
 from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.training.loop import Watch, has_converged
 
-pytestmark = pytest.mark.kernels
-
 THREE = {"a": (60, 40), "b": (40, 20), "c": (30, 8)}  # Words, and tokens in an item.
 
 

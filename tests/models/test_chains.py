@@ -20,8 +20,6 @@ from topicgrove.models.tree import chains, sweep
 from topicgrove.training import executor as executor_module
 from topicgrove.training.executor import threads
 
-pytestmark = pytest.mark.kernels
-
 N_ITEMS = 45
 
 

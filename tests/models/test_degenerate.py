@@ -9,10 +9,9 @@ import pytest
 import topicgrove as tg
 from topicgrove.models.tree.naming import warn_if_degenerate
 
-pytestmark = [
-    pytest.mark.kernels,
-    pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning", "error::RuntimeWarning"),
-]
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::topicgrove.TopicgroveWarning", "error::RuntimeWarning"
+)
 
 TINY = dict.fromkeys(["alpha", "gamma", "omega", "mode_masses"], 1e-8)
 TWO_KINDS = ["cat dog pet"] * 10 + ["car bus road"] * 10

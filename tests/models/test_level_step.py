@@ -6,8 +6,6 @@ from models.workbench import Bench, make_problem, reference_items, reference_mod
 from reference import trees
 from reference.frequencies import LEVEL, same_distribution
 
-pytestmark = pytest.mark.kernels
-
 SAMPLERS = ["blocked", "serial"]
 DRAWS = 1200
 SETTINGS = {"alpha": [0.5, 1, 0.7], "omega": 0.6, "mode_weights": {"a": 0.4, "b": 2, "c": 1}}

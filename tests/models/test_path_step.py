@@ -14,8 +14,6 @@ from reference import trees
 from reference.frequencies import LEVEL, same_distribution
 from scipy.special import logsumexp
 
-pytestmark = pytest.mark.kernels
-
 
 def three_modes(n_items, tokens=1.0):
     """Items that repeat words, and some that lack a mode or all of them."""

@@ -12,7 +12,7 @@ from sklearn.metrics import homogeneity_score
 import topicgrove as tg
 from topicgrove.models.tree.simulate import ModeShape, simulate
 
-pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:The tree of")]
+pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
 
 SAMPLERS = ["blocked", "serial"]
 

@@ -35,7 +35,6 @@ def model(mixed):
     return tg.HSymCorrLDA(depth=3, n_chains=2, max_iter=5).fit(mixed)
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize(("width", "scale"), [(40, 1), (16, 1e-12), (16, 1e12)])
 def test_vectors_alone_recover_every_level(planted, width, scale):
     vectors = simulate_vectors(planted.paths, width, [12, 3]) * scale
@@ -43,7 +42,6 @@ def test_vectors_alone_recover_every_level(planted, width, scale):
     assert min(by_level(planted.paths, found)) > 0.85
 
 
-@pytest.mark.kernels
 def test_sampling_repairs_a_tree_from_vectors_alone(planted, vectors):
     paths = planted.paths.copy()
     paths[::3] = random_paths(len(paths), (6, 3), seed=1)[::3]
@@ -59,7 +57,6 @@ def test_items_without_a_vector_are_placed_by_their_words(planted, model):
     assert min(by_level(planted.paths[::5], model.paths_[::5])) > 0.8
 
 
-@pytest.mark.kernels
 def test_threads_give_one_result(monkeypatch):
     monkeypatch.setattr(chains, "SHARD_TOKENS", 100)
     data = {"look": simulate_vectors(random_paths(800, (4, 3)), 8, [1, 1])}

@@ -22,8 +22,6 @@ from scipy.special import softmax
 from topicgrove.models.tree.gaussian import node_means, sum_points
 from topicgrove.models.tree.vectors import draw_new_means, score_point
 
-pytestmark = pytest.mark.kernels
-
 SPREADS = np.array([[0, 0], [3, 1], [1, 4.0]])
 WHOLE = np.array([[2, 1], [2.5, -1], [-0.5, 1.5]])
 GAPPED = np.array([[2, 1], [2.5, np.nan], [np.nan, 2.5]])

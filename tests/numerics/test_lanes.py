@@ -6,8 +6,6 @@ import pytest
 
 from topicgrove.numerics.lanes import LANES, exponent_gap, load, log_ratio, mantissa, splat, store
 
-pytestmark = pytest.mark.kernels
-
 
 @numba.njit
 def arithmetic(whole, real, at, out):

@@ -8,8 +8,6 @@ from scipy import stats
 
 from topicgrove.numerics import random
 
-pytestmark = pytest.mark.kernels
-
 N = 20_000
 
 

@@ -7,8 +7,6 @@ import pytest
 from topicgrove.numerics import scans
 from topicgrove.numerics.lanes import LANES, load, store
 
-pytestmark = pytest.mark.kernels
-
 
 @numba.njit
 def look_up(indices, at, table, length, value, out):

@@ -85,7 +85,7 @@ def test_few_tasks_are_in_flight_and_an_interrupt_cancels_them(cluster, paths, m
     def interrupt(steps):
         raise KeyboardInterrupt
 
-    cluster.client.wait_for_workers(2)
+    cluster.client.wait_for_workers(2, timeout=120)
     monkeypatch.setattr(cluster.client, "submit", record)
     monkeypatch.setattr(spreading, "_TASKS_PER_THREAD", 2)
     monkeypatch.setattr(spreading, "_MOST_BATCHES", 1)
@@ -97,7 +97,7 @@ def test_few_tasks_are_in_flight_and_an_interrupt_cancels_them(cluster, paths, m
 
 def test_a_lost_worker_changes_nothing(cluster, paths, monkeypatch):
     monkeypatch.setattr(spreading, "_MOST_BATCHES", 1)
-    cluster.client.wait_for_workers(2)
+    cluster.client.wait_for_workers(2, timeout=120)
     whole, done = describe(cluster.client, paths[:8]), []
     victim = min(cluster.client.run(os.getpid).values())
 
@@ -107,6 +107,5 @@ def test_a_lost_worker_changes_nothing(cluster, paths, monkeypatch):
         done.append(steps)
 
     found = describe(cluster.client, paths, kill_once)
-    cluster.client.wait_for_workers(2)
     assert sum(done) == len(found) == len(paths)
     assert all(np.array_equal(found[at][0], whole[at % 8][0]) for at in found)
