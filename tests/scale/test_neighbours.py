@@ -11,6 +11,8 @@ import topicgrove as tg
 from topicgrove.answers import duplicates, neighbours
 from topicgrove.numerics import graph, nearest
 
+pytest.importorskip("usearch")
+
 
 def unit(count, seed=0, width=32):
     return normalize(np.random.default_rng(seed).standard_normal((count, width), np.float32))
@@ -99,3 +101,11 @@ def test_the_fitted_items_decide_and_the_graph_answers_as_exact_search(model, it
     found = scores(699, asked)
     assert np.allclose(found, exact, atol=0.01)
     assert np.allclose(alone[0], found[3], atol=1e-5)
+
+
+def test_without_usearch_a_large_collection_is_searched_exactly(monkeypatch):
+    monkeypatch.setattr(graph, "MOST_EXACT", 10)
+    assert graph.is_large(unit(11))
+    monkeypatch.setattr(graph, "find_spec", lambda name: None)
+    with pytest.warns(tg.TopicgroveWarning, match="pip install usearch"):
+        assert neighbours.graph_if_large(unit(11), np.ones(11, bool)) is None

@@ -1,10 +1,12 @@
 """Approximate nearest neighbours of unit vectors, from USearch's graph (HNSW)."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 import numpy as np
 from numpy.typing import NDArray
 
+from topicgrove.errors import warn
 from topicgrove.numerics.projection import Points
 
 MOST_EXACT = 200_000  # Items. With fewer, the graph takes longer to build than it mostly saves.
@@ -17,6 +19,10 @@ _BLOCK = 256  # Rows of one call, for which Ctrl-C has to wait.
 
 
 def is_large(points: Points) -> bool:
+    """Whether a graph should serve. USearch is no dependency where it would need a compiler."""
+    if len(points) > MOST_EXACT and not find_spec("usearch"):
+        warn(f"Exact neighbours of {len(points):,} items are slow. `pip install usearch` helps.")
+        return False
     return len(points) > MOST_EXACT
 
 
