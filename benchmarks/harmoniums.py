@@ -46,8 +46,8 @@ def defaults(data, seed: int) -> dict[str, float]:
         "mean field": tg.Harmonium(method="mean-field"),
         "hierarchical": tg.HierarchicalHarmonium(),
         "family": tg.HarmoniumFamily(),
-        "Corr-LDA, 200": tg.CorrLDA(200),
-        "GM-LDA, 200": tg.GMLDA(200),
+        "Corr-LDA": tg.CorrLDA(),
+        "GM-LDA": tg.GMLDA(),
     }.items():
         found |= figures(data, name, model.set_params(random_state=seed), train, test)
     return found
