@@ -6,6 +6,7 @@ import pytest
 from scale.planted import assert_as_on_threads, create, data
 
 import topicgrove as tg
+from topicgrove.models import registry
 from topicgrove.storage.container import read_grove
 from topicgrove.training import cluster as spreading
 from topicgrove.training import shelf
@@ -113,3 +114,9 @@ def test_a_scheduler_that_does_not_answer_is_named(cluster, monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(tg.InputError, match=f"Cannot reach the scheduler '{address}'"):
             create("lda").fit(data("lda"), scheduler=address)
+
+
+@pytest.mark.parametrize("name", ["lsi", "gm-lda"])
+def test_a_model_that_has_no_use_for_the_cluster_says_so(name, cluster):
+    with pytest.warns(tg.TopicgroveWarning, match="cluster has nothing to do"):
+        registry.create(name, n_components=2, max_iter=1).fit(data("lda"), scheduler=cluster.client)

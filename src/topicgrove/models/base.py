@@ -12,7 +12,7 @@ from topicgrove import progress
 from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.features.featurizer import Featurizer
 from topicgrove.features.fitting import fit_features
 from topicgrove.features.spreading import spread_over
@@ -97,9 +97,19 @@ class Estimator(Model):
             if checkpoints:
                 checkpoints.match("data", _data_facts(items))
             watch = None if watching is None else watching(featurizer)
-            history = self._learn(items, Run(seed, n_jobs, watch, client, checkpoints))
+            run = Run(seed, n_jobs, watch, client, checkpoints)
+            if not self._is_sampler:
+                self._warn_of_idle_cluster(items, run)
+            history = self._learn(items, run)
         self.items_, self._featurizer = items, featurizer
         return self._finish(history)
+
+    def _warn_of_idle_cluster(self, items: Collection, run: Run) -> None:
+        """For a fit that does not sweep there."""
+        modes = items.modes.values()
+        described = any(mode.kind == "visual" or getattr(mode, "encoder", None) for mode in modes)
+        if run.client is not None and not described:
+            warn(f"This {self._name} learns on this machine, so the cluster has nothing to do.")
 
     def _labelled(self, X: Any, y: Any) -> Any:
         return X

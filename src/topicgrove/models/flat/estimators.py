@@ -109,6 +109,7 @@ class RegionEstimator(FlatEstimator):
     def _learn_regions(self, items: Collection, pivot: str | None, run: Run) -> list[Record]:
         from topicgrove.models.flat.regions.fitting import fit_regions  # Loads k-means.
 
+        self._warn_of_idle_cluster(items, run)
         given = self.get_params()
         usual: dict[str, Any] = {"max_iter": _EM_STEPS}
         if isinstance(given["alpha"], str | Real):  # Else it has one number for each topic.
