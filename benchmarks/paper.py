@@ -12,7 +12,7 @@ from topicgrove.evaluation.paper import Protocol, plot_clusterings, plot_validat
 FOLDS = {"ucmerced": 4, "corel5k": 1}
 MAX_SWEEPS = {"ucmerced": 100, "corel5k": 40}
 SETTINGS = ("paper", "ours")
-SHORT = Protocol(masses=(100, 10000), mass_models=("h-SymCorrLDA",))
+SHORT = Protocol(mode_masses=(100, 10000), mass_models=("h-SymCorrLDA",))
 
 
 def main() -> None:
@@ -26,12 +26,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--max-sweeps", type=int, help=f"by default {MAX_SWEEPS}")
     parser.add_argument("--topic-folds", type=int, help="the folds that try all topics")
-    parser.add_argument("--masses", type=float, nargs="*", default=SHORT.masses, help="values of λ")
+    parser.add_argument(
+        "--masses", type=float, nargs="*", default=SHORT.mode_masses, help="values of λ"
+    )
     parser.add_argument("--mass-models", nargs="*", default=SHORT.mass_models)
     given = parser.parse_args()
     protocol = replace(
         SHORT,
-        masses=tuple(given.masses),
+        mode_masses=tuple(given.masses),
         mass_models=tuple(given.mass_models),
     )
     given.out.mkdir(parents=True, exist_ok=True)
@@ -42,7 +44,7 @@ def main() -> None:
             preset=settings,
             protocol=replace(
                 protocol,
-                max_sweeps=given.max_sweeps or MAX_SWEEPS[name],
+                max_iter=given.max_sweeps or MAX_SWEEPS[name],
                 topic_folds=given.topic_folds or (4 if settings == "paper" else 1),
             ),
             folds=FOLDS[name],

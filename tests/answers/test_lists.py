@@ -9,6 +9,7 @@ from answers.albums import THEMES
 
 import topicgrove as tg
 from topicgrove.models import exploring
+from topicgrove.models.flat.mixture import FlatMixture
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
 
@@ -37,8 +38,8 @@ def test_names_differ_where_topics_do_not():
 
 
 def test_the_items_are_read_once_and_not_by_a_fit(monkeypatch):
-    calls, read = [], tg.LDA._proportions
-    monkeypatch.setattr(tg.LDA, "_proportions", lambda *args: calls.append(1) or read(*args))
+    calls, read = [], FlatMixture.proportions
+    monkeypatch.setattr(FlatMixture, "proportions", lambda *args: calls.append(1) or read(*args))
     model = tg.LDA(2, n_chains=1, max_iter=5).fit(["red car", "blue sea"]).rename(0, "mine")
     assert not calls
     assert model.topics_[0].name == model.rename(1, "yours").topics_[0].name == "mine"

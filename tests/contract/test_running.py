@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
 
 LOOPS = {"Sampling", "Learning", "Linking"}
 SVD = "Finding the leading directions"  # LSI's one step.
-RESUMING = registry.models_with("_is_sampler")
+RESUMING = registry.models_with("_keeps_checkpoints")
 WORDS = {"text": themed_texts(), "title": [text[:7] for text in themed_texts()]}
 VECTORS = WORDS | {"v": np.random.default_rng(0).normal(np.arange(60)[:, None] % 3, 1, (60, 4))}
 
@@ -96,3 +96,15 @@ def test_another_model_refuses_a_checkpoint_and_names_those_that_take_one(name, 
     assert "n_chains" not in quick(name).get_params()
     with pytest.raises(tg.InputError, match=f"^{name} keeps no checkpoint.*hlda.*pam"):
         quick(name).fit(WORDS, checkpoint=tmp_path / "checkpoint")
+
+
+def test_a_checkpoint_from_before_a_setting_existed_resumes_with_its_default(tmp_path, monkeypatch):
+    path, state = tmp_path / "checkpoint", tg.LDA._settings_state
+    quick("lda", max_iter=2).fit_transform(WORDS, checkpoint=path, checkpoint_every=0)
+    monkeypatch.setattr(tg.LDA, "new", 0, raising=False)
+    monkeypatch.setattr(tg.LDA, "_settings_state", lambda self: state(self) | {"new": self.new})
+    model = quick("lda", max_iter=2)
+    assert len(model.fit(WORDS, checkpoint=path, resume=True).history_) == 2
+    model.new = 1
+    with pytest.raises(tg.InputError, match="new was 0 and is 1"):
+        model.fit(WORDS, checkpoint=path, resume=True)

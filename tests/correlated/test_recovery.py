@@ -132,9 +132,14 @@ def test_epochs_survive_the_file(changing, run, tmp_path):
     [
         ([None] * 4, {}, "has no times", None),
         ([2001, None, 2001, 2005], {}, "1 of 4 items have no time", ["2001", "2005"]),
-        ([2001, 2001, 2001, 2005], {"epoch": "10 years"}, "is in 2000–2009", ["2000–2009"]),
-        ([2001, 2001, 2001, 2002], {"epoch": "5 years"}, "epoch=year", ["2000–2004"]),
-        (["2001-05-01", "2001-05-02"] * 2, {"epoch": "month"}, "epoch=day", ["2001-05"]),
+        ([2001, 2001, 2001, 2005], {"epoch_length": "10 years"}, "is in 2000–2009", ["2000–2009"]),
+        ([2001, 2001, 2001, 2002], {"epoch_length": "5 years"}, "epoch_length=year", ["2000–2004"]),
+        (
+            ["2001-05-01", "2001-05-02"] * 2,
+            {"epoch_length": "month"},
+            "epoch_length=day",
+            ["2001-05"],
+        ),
         ([2001] * 4, {}, "a column whose dates differ", ["2001"]),
     ],
 )
@@ -147,7 +152,7 @@ def test_doubtful_times_get_a_warning(times, settings, message, epochs):
 
 @pytest.mark.parametrize(
     "setting",
-    [{"n_components": 501}, {"inference": "laplace"}, {"epoch": "week"}, {"penalty": -1}],
+    [{"n_components": 501}, {"inference": "laplace"}, {"epoch_length": "week"}, {"penalty": -1}],
     ids=str,
 )
 def test_a_bad_setting_is_refused_by_name(setting):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from answers.albums import album
+from features import samples
 from scipy.sparse import csr_array
 
 import topicgrove as tg
@@ -114,3 +115,16 @@ def test_a_side_without_the_predicted_mode_is_named(photos):
         compared(items, "lda", test={"label": "tagged"}, seeds=1)
     with pytest.warns(tg.TopicgroveWarning, match="no test item of a split has 'tags'"):
         compared(items, "lda", test={"label": "bare"}, seeds=1)
+
+
+def test_rows_get_the_features_of_their_own_fit_or_a_warning(tmp_path, monkeypatch):
+    seen, pictures = [], samples.photos(tmp_path, 10)
+    pictures = replace(pictures, modes=album(10)[0].token_modes)
+    of_model = Trial.of_model
+    monkeypatch.setattr(
+        Trial, "of_model", lambda self, m: seen.append(set(self.items.modes)) or of_model(self, m)
+    )
+    compared(pictures, ["gm-lda"], seeds=1)
+    with pytest.warns(tg.TopicgroveWarning, match=r"as sift,color.* gm-lda \(regions\)"):
+        compared(pictures, ["gm-lda", "lsi"], seeds=1, settings={"n_components": 2})
+    assert seen == [{"tags", "regions"}, *2 * [{"tags", "sift", "color"}]]

@@ -30,11 +30,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.errors.TopicgroveWar
 
 QUICK = Protocol(
     min_count=5,
-    topics=(2, 8),
-    tolerance=0.02,
+    n_components=(2, 8),
+    tol=0.02,
     every=2,
-    max_sweeps=8,
-    masses=(10,),
+    max_iter=8,
+    mode_masses=(10,),
     mass_models=("h-SymCorrLDA",),
 )
 
@@ -130,10 +130,10 @@ def test_the_test_set_moves_only_test_scores(items, material, result):
 def test_a_fit_stops_at_the_first_small_change_of_its_validation_score(material):
     assert has_settled([-5.0, -5.004], 0.001)
     assert not has_settled([-5.0, -5.006], 0.001)
-    protocol, fit = replace(QUICK, tolerance=0, max_sweeps=40), Fit("CorrLDA1", 1, 8)
+    protocol, fit = replace(QUICK, tol=0, max_iter=40), Fit("CorrLDA1", 1, 8)
     whole = run_fit(fit, material, protocol, None, 0)["curve"]
     looks = 2 + np.flatnonzero(np.abs(np.diff(whole) / whole[:-1]) < 0.005)[0]
-    stopped = run_fit(fit, material, replace(protocol, tolerance=0.005), None, 0)
+    stopped = run_fit(fit, material, replace(protocol, tol=0.005), None, 0)
     assert 2 < looks < len(whole) == 20
     assert (stopped["curve"], stopped["sweeps"]) == (whole[:looks], 2 * looks)
 
@@ -177,7 +177,7 @@ def test_a_second_run_fits_only_what_is_new(items, kept, result, monkeypatch):
     options = {"folds": 1, "n_jobs": 1, "runs": kept, "preset": "ours"}
     assert run_paper(items, **options, protocol=QUICK) == result
     assert not fitted
-    run_paper(items, **options, protocol=replace(QUICK, masses=(10, 50)))
+    run_paper(items, **options, protocol=replace(QUICK, mode_masses=(10, 50)))
     assert fitted == [Fit("h-SymCorrLDA", 0, mass=50)]
     monkeypatch.setattr(experiment, "run_fit", lambda *given: 1 / 0)
     with pytest.raises(ZeroDivisionError):
@@ -197,7 +197,7 @@ def test_the_command_runs_the_papers_settings_on_pictures(items, run, tmp_path, 
         Image.fromarray(pixels).save(tmp_path / f"{at}.png")
         lines.append(f"{at}.png,{'|'.join(np.repeat(tags.vocabulary, row))},{items.labels[at]}")
     (tmp_path / "photos.csv").write_text("\n".join(lines))
-    quick = replace(QUICK, min_count=2, topics=(2,), every=1, max_sweeps=2)
+    quick = replace(QUICK, min_count=2, n_components=(2,), every=1, max_iter=2)
     monkeypatch.setattr(experiment, "Protocol", lambda: quick)
     monkeypatch.chdir(tmp_path)
     command = "compare photos.csv --preset paper --folds 1 --jobs 1 --no-runs --json"

@@ -29,3 +29,8 @@ def test_it_takes_what_fit_takes():
         {"id": "0", "tokens": {"words": {"1": 2}}}
     ]
     assert "2 tokens in 1 item;" in str(tg.inspect(["red car"]))
+
+
+def test_counts_need_no_source(tmp_path):
+    (tmp_path / "c.ldac").write_text("1 0:2\n1 1:3\n")
+    assert tg.inspect(counts={"words": tmp_path / "c.ldac"}).to_dict()["items"] == 2

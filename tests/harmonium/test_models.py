@@ -14,7 +14,7 @@ from topicgrove.models.harmonium.wings import Wing
 from topicgrove.readers.memory import as_collection
 
 THEMES = {"cat": "fur paw", "lion": "fur mane", "bus": "road fuel", "car": "road tyre"}
-QUICK = {"max_iter": 30, "learning_rate": 0.03}
+QUICK = {"max_iter": 60, "learning_rate": 0.03}
 KINDS = {
     "divergence": lambda: tg.Harmonium(6, **QUICK),
     "mean field": lambda: tg.Harmonium(6, method="mean-field", **QUICK),
@@ -125,7 +125,7 @@ def test_related_classes_are_close_on_the_map():
         frozenset({"cat", "lion"}),
         frozenset({"bus", "car"}),
     }
-    with pytest.raises(tg.InputError, match="hierarchical-harmonium"):
+    with pytest.raises(tg.InputError, match="hierarchical harmonium"):
         tg.plot_classes(fitted("family").topics_)
 
 

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.errors.TopicgroveWar
 
 SWEEPS = 3  # These tests ask whether an example runs. Others ask how well a model fits.
 # The paper's own numbers take an hour, and its rarest tag is commoner than the stand-ins'.
-SHORT = partial(Protocol, min_count=2, topics=(3,), every=1, max_sweeps=1, masses=())
+SHORT = partial(Protocol, min_count=2, n_components=(3,), every=1, max_iter=1, mode_masses=())
 
 
 @pytest.fixture(scope="module")

@@ -80,7 +80,7 @@ def main():
             model.save(path)
             text = json.dumps(answers(model), ensure_ascii=False, allow_nan=False)
             path.with_suffix(".json").write_text(text + "\n", encoding="utf-8")
-    for name in registry.models_with("_is_sampler"):
+    for name in registry.models_with("_keeps_checkpoints"):
         if not (path := FOLDER / f"{name}.checkpoint").exists():
             quick(name, max_iter=3, tol=0).fit(counts(), checkpoint=path, checkpoint_every=0)
 

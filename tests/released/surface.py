@@ -10,8 +10,12 @@ from typer.main import get_command
 
 import topicgrove as tg
 from topicgrove.cli.app import app
-from topicgrove.data import alignments, answers, comparison, curation, relations, topics
-from topicgrove.evaluation import paper
+from topicgrove.data import alignments, answers, comparison, curation, modes, relations, topics
+from topicgrove.data.experiment import Experiment
+from topicgrove.evaluation import links, metrics, paper, splits
+from topicgrove.features.summary import Summary
+from topicgrove.models.base import Estimator
+from topicgrove.models.model import Model
 from topicgrove.sidecars.plan import Change
 from topicgrove.storage.tables import Results
 
@@ -21,9 +25,21 @@ RECORDS = [
     *(curation.Share, topics.Topic, topics.Placement, topics.Proportions, relations.Moment),
     *(relations.RelatedTopic, relations.SubTopic, relations.CommonTopic, relations.LayeredTopic),
     *(alignments.Alignment, alignments.Translations, comparison.ModelScores, comparison.Score),
-    *(Change, paper.Protocol),
+    *(comparison.TopicScores, Change, paper.Protocol),
 ]
 CONTAINERS = [topics.TopicTree, topics.TopicList, alignments.Alignments, Results]
+TUPLES = [links.AlignmentScores, metrics.Agreement, metrics.TagScores]
+# Of these, only a part is promised.
+PARTS = {
+    tg.Collection: "ids modes pictures labels times take",
+    modes.TokenMode: "counts vocabulary",
+    modes.VectorMode: "vectors",
+    splits.HeldOut: "seen hidden",
+    Summary: "items to_dict",
+    Experiment: "records",
+    Estimator: "items_",
+    Model: "history_",
+}
 
 
 def signature(function):
@@ -67,12 +83,18 @@ def results():
         yield from (f"{record.__name__}.{field.name}" for field in dataclasses.fields(record))
     for container in CONTAINERS:
         yield from (f"{container.__name__}.{member}" for member in members(container))
+    for record in TUPLES:
+        yield f"{record.__name__}({', '.join(record._fields)})"
+    for owner, names in PARTS.items():
+        known = {*dir(owner), *inspect.get_annotations(owner)}
+        yield from (f"{owner.__name__}.{name}" for name in names.split() if name in known)
 
 
 def commands():
     for name, command in get_command(app).commands.items():
         for parameter in command.params:
-            default = "" if parameter.default in (None, False) else f" = {parameter.default}"
+            is_unset = parameter.default is None or parameter.default is False
+            default = "" if is_unset else f" = {parameter.default}"
             yield f"topicgrove {name} {' '.join(parameter.opts)}{default}"
 
 

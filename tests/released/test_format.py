@@ -42,7 +42,7 @@ def contents(path):
 
 def test_every_model_has_a_stored_file():
     assert {path.stem for path in STORED} >= set(registry.MODELS)
-    assert {path.stem for path in CHECKPOINTS} >= set(registry.models_with("_is_sampler"))
+    assert {path.stem for path in CHECKPOINTS} >= set(registry.models_with("_keeps_checkpoints"))
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)

@@ -141,6 +141,7 @@ def test_a_table_that_grew_adds_only_its_new_rows(has_ids, tmp_path, run):
         result = run("fit", source, "--from", path, "-o", path, "--set", "max_iter=3")
         assert f"over 45 items, from {3 + (before > 30)} topics over {before}" in result.out
     assert len(set(tg.load(path).items_.ids)) == 45
+    assert tg.load(path).max_iter != 3
 
 
 @pytest.mark.parametrize(

@@ -64,4 +64,4 @@ def test_ctrl_c_ends_running_work_and_drops_waiting_work():
 
 def test_jobs_count_as_in_scikit_learn(monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(6)), raising=False)
-    assert [count_jobs(n) for n in (3, 9, -1, -2, -50, None)] == [3, 9, 6, 5, 1, 6]
+    assert [count_jobs(n) for n in (3, 9, -1, -2, -50, None)] == [3, 9, 6, 5, 1, 1]

@@ -15,9 +15,9 @@ _NO_ITEMS = "learns from bitext, and keeps no items, pictures, tags or labels"
 _NO_LEVELS = "has a list of topics, without levels"
 _A_LIST = "has a list of topics, whose number --topics sets"
 _BITEXT = _Need("align", "reads no bitext, and knows no translations")
-_CHECKPOINTS = _Need("_is_sampler", "keeps no checkpoint")
+_CHECKPOINTS = _Need("_keeps_checkpoints", "keeps no checkpoint")
 _GRAPH = _Need("covariance_", "has no graph of its topics")
-_EPOCHS = _Need("epoch", "does not change over time")
+_EPOCHS = _Need("epoch_length", "does not change over time")
 
 # An option also needs what its command does.
 _NEEDS = {
@@ -33,8 +33,8 @@ _NEEDS = {
     "fit --from": _Need("partial_fit", "cannot grow, so fit all items anew"),
     "fit --resume": _CHECKPOINTS,
     "fit --checkpoint-every": _CHECKPOINTS,
-    "fit --scheduler": _Need(  # The Gibbs samplers, which have presets, also sweep there.
-        "preset", "can only describe pictures on a cluster, and the source has none"
+    "fit --scheduler": _Need(
+        "_sweeps_on_cluster", "can only describe pictures on a cluster, and the source has none"
     ),
     "topics --depth": _Need("tree_", _NO_LEVELS),
     "topics --by": _Need("topic_shares", _NO_ITEMS),

@@ -82,8 +82,8 @@ def fit(
         else:
             refuse(running, "--from runs on this machine and keeps no checkpoint")
             _check_not_fixed(given(model=model) | shape, own, reading)
-            estimator = open_model(earlier, "fit --from", output=output).set_params(**own)
-            _grow(estimator, source, reading, output)
+            estimator = open_model(earlier, "fit --from", output=output)
+            _grow(estimator, own, source, reading, output)
         if report is not None:
             estimator.report(report)
             print_row(resolved(report))
@@ -115,9 +115,13 @@ def _fit_anew(
     print_row(f"{output}: {_sizes(estimator)}")
 
 
-def _grow(estimator: Any, source: str | None, reading: dict[str, Any], output: str) -> None:
-    before = _sizes(estimator)
-    estimator.partial_fit(tg.read(source, like=estimator, **reading)).save(output)
+def _grow(
+    estimator: Any, own: dict[str, Any], source: str | None, reading: dict[str, Any], output: str
+) -> None:
+    """`own` holds for this run alone, so the file keeps the settings of the first fit."""
+    before, first = _sizes(estimator), estimator.get_params()
+    estimator.set_params(**own).partial_fit(tg.read(source, like=estimator, **reading))
+    estimator.set_params(**first | {"n_jobs": estimator.n_jobs}).save(output)
     print_row(f"{output}: {_sizes(estimator)}, from {before}")
 
 

@@ -44,7 +44,7 @@ ALL_CORES = -1
 Seed = Annotated[int | None, option("N", "One seed gives one result.", usual="0")]
 Settings = Annotated[
     list[str] | None,
-    option("NAME=VALUE", "Any setting of the model, as `info` lists them; repeats.", "--set"),
+    option("NAME=VALUE", "Any setting of the model, by its name in `info`; repeats.", "--set"),
 ]
 Encoding = Annotated[
     str | None, option("NAME", "Of text files, such as cp1251.", usual="recognised", panel="Files")

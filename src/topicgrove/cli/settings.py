@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from topicgrove.cli.options import split_pair
+from topicgrove.models.registry import nested
 
 _CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def parse_settings(entries: Iterable[str]) -> dict[str, Any]:
     """Estimator keywords. `NAME.KEY=VALUE` sets one entry of a setting that is a dict."""
-    from topicgrove.evaluation.candidates import nested
-
     return nested({target: _value(text) for target, text in _pairs(entries, "max_iter=200")})
 
 

@@ -69,6 +69,18 @@ class Collection:
         return {name: mode for name, mode in self.modes.items() if isinstance(mode, VectorMode)}
 
     @property
+    def word_modes(self) -> list[str]:
+        """Those that a person can read, the most telling first: tags, then text, then counts."""
+        kinds = ("tags", "text", "counts")
+        return [name for kind in kinds for name, mode in self.modes.items() if mode.kind == kind]
+
+    @property
+    def has_described_pictures(self) -> bool:
+        """Whether a mode was computed from the pictures, rather than given."""
+        modes = self.modes.values()
+        return any(mode.kind == "visual" or getattr(mode, "encoder", None) for mode in modes)
+
+    @property
     def informed(self) -> NDArray[np.bool_]:
         """Which items have any mode at all."""
         return np.any(

@@ -49,6 +49,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "paper":
+        return import_module("topicgrove.evaluation.paper")
     if name not in _HOMES:
         raise AttributeError(f"module 'topicgrove.evaluation' has no attribute {name!r}")
     return getattr(import_module(f"topicgrove.evaluation.{_HOMES[name]}"), name)

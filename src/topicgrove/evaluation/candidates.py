@@ -12,7 +12,7 @@ from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
 from topicgrove.models.base import Estimator
-from topicgrove.models.registry import MODELS, create
+from topicgrove.models.registry import MODELS, create, nested
 
 _OF_THE_RUN = {"random_state": "--seed or --seeds", "n_jobs": "--jobs", "verbose": "--quiet"}
 _MOST_ROWS = 1000
@@ -120,15 +120,3 @@ def _values(target: str, value: Any) -> list[Any]:
 
 def _setting(target: str) -> str:
     return str(target).partition(".")[0]
-
-
-def nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """`NAME.KEY` is one entry of a setting that is a dict."""
-    settings = {target: value for target, value in chosen.items() if "." not in target}
-    for target in chosen:
-        name, dot, key = target.partition(".")
-        if dot and name in chosen:
-            raise InputError(f"The settings give both {name} and {target}. Keep one of them.")
-        if dot:
-            settings.setdefault(name, {})[key] = chosen[target]
-    return settings

@@ -59,7 +59,7 @@ def compare(
     numbers = _seeds(random_state, seeds, folds, test)
     with progress.shown(verbose):
         store = Runs(runs)
-        given = splits.items_of(X)
+        given = _with_shared_features(splits.items_of(X), rows)
         own = [_own_split(given, test, each) for each in numbers] if test else []
         items = splits.featurise(given, seed=numbers[0], n_jobs=n_jobs)
         for row in rows:
@@ -83,6 +83,22 @@ def _seeds(seed: Any, seeds: Any, folds: Any, test: Any) -> range:
         seeds = _USUAL_SEEDS if folds is None else 1
     first = splits.checked_seed(seed, MAX_SEED - _MOST_RUNS)
     return range(first, first + checks.whole("seeds (--seeds)", seeds, 1, _MOST_RUNS))
+
+
+def _with_shared_features(items: Collection, rows: list[Candidate]) -> Collection:
+    """All rows see the same modes: those that their own fits would choose, if they agree."""
+    chosen = {row.name: row.estimator()._adapt(items) for row in rows}
+    features = {name: each.options.picture_features for name, each in chosen.items()}
+    if len(set(features.values())) == 1:
+        return chosen[rows[0].name]
+    shared = items.options.picture_features
+    if any(items.pictures or ()):
+        others = [f"{name} ({','.join(own)})" for name, own in features.items() if own != shared]
+        warn(
+            f"All models here see the pictures as {','.join(shared)}, though `fit` would choose "
+            f"otherwise for {', '.join(others)}. Give --features to choose for all."
+        )
+    return items
 
 
 def _own_split(items: Collection, test: Any, seed: int) -> splits.Split:
@@ -109,10 +125,8 @@ def _predicted_mode(items: Collection, mode: str | None) -> str:
     if mode is not None:
         splits.token_mode(items, mode)
         return mode
-    kinds = ["tags", "text", "counts", "visual", "vectors"]
-    if "tags" in items.token_modes:
-        return "tags"
-    return min(items.modes, key=lambda name: kinds.index(items.modes[name].kind))
+    ranked = [*items.word_modes, *items.token_modes, *items.modes]
+    return "tags" if "tags" in items.token_modes else ranked[0]
 
 
 def _check_sides(items: Collection, mode: str, made: list[splits.Split]) -> None:

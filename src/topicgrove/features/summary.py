@@ -136,12 +136,12 @@ class Summary:
                 yield f"{role}s: column {columns[role]!r}, {values.count:,} different: {values}"
 
 
-def inspect(source: Any, **options: Any) -> Summary:
+def inspect(source: Any = None, **options: Any) -> Summary:
     """Say how a source is understood, without fitting anything.
 
     `source` is what `read` takes, with the same keywords, or anything that a model's `fit` takes.
     """
-    if options or is_path(source):
+    if options or source is None or is_path(source):
         return Summary(read(source, **options))
     return Summary(as_collection(source))
 

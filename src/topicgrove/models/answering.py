@@ -147,8 +147,7 @@ class Answering(Estimator):
             raise InputError(f"--like {name} is neither an item's id nor a file.{near}")
         if is_video(name):
             raise InputError(f"--like {name} is a video. Give a shot's id, or a picture.")
-        modes = self.items_.modes.values()
-        if not any(mode.kind == "visual" or getattr(mode, "encoder", None) for mode in modes):
+        if not self.items_.has_described_pictures:
             raise InputError(
                 f"--like {name} is a file, but the model was fitted without reading pictures. "
                 "Give an item's id instead."
@@ -175,9 +174,8 @@ class Answering(Estimator):
         if mode is not None:
             self._check_mode("--mode", mode, list(modes))
             return mode
-        for kind in ("tags", "text", "counts"):
-            if names := [name for name in modes if modes[name].kind == kind]:
-                return "tags" if "tags" in modes else names[0]
+        if names := self.items_.word_modes:
+            return "tags" if "tags" in modes else names[0]
         raise InputError("The model was fitted without words. Fit it on items with tags or text.")
 
     @staticmethod

@@ -32,7 +32,8 @@ from topicgrove.training.run import Run
 class Estimator(Model):
     """A family adds its settings, how it learns from modes, and how it stores what it learned."""
 
-    _is_sampler: ClassVar[bool] = False  # Its fit keeps checkpoints.
+    _keeps_checkpoints: ClassVar[bool] = False
+    _sweeps_on_cluster: ClassVar[bool] = False
 
     items_: Collection
     _featurizer: Featurizer
@@ -66,10 +67,10 @@ class Estimator(Model):
         checks.one_of("resume", resume, [True, False])
         if resume and checkpoint is None:
             raise InputError("There is nothing to resume from. Give `checkpoint`, a file's name.")
-        if checkpoint is not None and not self._is_sampler:
+        if checkpoint is not None and not self._keeps_checkpoints:
             raise InputError(
                 f"{self._name} keeps no checkpoint, so it cannot resume. These do: "
-                f"{', '.join(models_with('_is_sampler'))}."
+                f"{', '.join(models_with('_keeps_checkpoints'))}."
             )
         checkpoints = None if checkpoint is None else Checkpoints(checkpoint, every, resume)
         with progress.shown(self.verbose), connected(scheduler) as client:
@@ -89,7 +90,8 @@ class Estimator(Model):
             if not isinstance(self.random_state, Integral) and checkpoints.seed is not None:
                 seed = checkpoints.seed
             facts = {"model": self._name, **self._settings_state()}
-            checkpoints.match("settings", facts | {"random_state": None, "seed": seed})
+            facts |= {"random_state": None, "seed": seed}
+            checkpoints.match("settings", facts, usual=type(self)()._settings_state())
         with self._working() as n_jobs:
             given = self._adapt(as_collection(X))
             with spread_over(client):
@@ -98,7 +100,7 @@ class Estimator(Model):
                 checkpoints.match("data", _data_facts(items))
             watch = None if watching is None else watching(featurizer)
             run = Run(seed, n_jobs, watch, client, checkpoints)
-            if not self._is_sampler:
+            if not self._keeps_checkpoints:
                 self._warn_of_idle_cluster(items, run)
             history = self._learn(items, run)
         self.items_, self._featurizer = items, featurizer
@@ -106,9 +108,7 @@ class Estimator(Model):
 
     def _warn_of_idle_cluster(self, items: Collection, run: Run) -> None:
         """For a fit that does not sweep there."""
-        modes = items.modes.values()
-        described = any(mode.kind == "visual" or getattr(mode, "encoder", None) for mode in modes)
-        if run.client is not None and not described:
+        if run.client is not None and not items.has_described_pictures:
             warn(f"This {self._name} learns on this machine, so the cluster has nothing to do.")
 
     def _labelled(self, X: Any, y: Any) -> Any:

@@ -32,9 +32,9 @@ class Exploring(TransformerMixin, Answering):
     @abstractmethod
     def transform(self, X: Any) -> NDArray[np.float64]: ...
 
-    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> NDArray[np.float64]:
         """The same as `fit(X).transform(X)`, with each picture described once."""
-        return self.fit(X, y).transform(self.items_)
+        return self.fit(X, y, **fit_params).transform(self.items_)
 
     def report(self, path: StrPath, *, root: StrPath | None = None) -> None:
         """Write the explorer: one HTML file that opens offline. `root` is as in `survey`."""

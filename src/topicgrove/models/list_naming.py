@@ -25,8 +25,7 @@ def describe(
 ) -> TopicList:
     """`proportions` is items × topics, and `words` gives a mode's words × topics."""
     modes, tops, rankings = items.token_modes, {}, {}
-    readable = [name for name in modes if modes[name].readable]
-    readable.sort(key=lambda name: ["tags", "text", "counts"].index(modes[name].kind))
+    readable = items.word_modes
     for name, mode in modes.items():
         chances = words(name)
         tops[name] = likeliest_words(mode, chances, _TOP_WORDS)

@@ -1,5 +1,6 @@
 """The models by name. This module imports none of them until one is asked for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
@@ -78,6 +79,18 @@ def create(name: str, /, **settings: Any) -> Any:
         )
     estimator.set_params(**settings)._check_settings()
     return estimator
+
+
+def nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """`NAME.KEY` is one entry of a setting that is a dict."""
+    settings = {target: value for target, value in chosen.items() if "." not in target}
+    for target in chosen:
+        name, dot, key = target.partition(".")
+        if dot and name in chosen:
+            raise InputError(f"The settings give both {name} and {target}. Keep one of them.")
+        if dot:
+            settings.setdefault(name, {})[key] = chosen[target]
+    return settings
 
 
 def load(path: "StrPath") -> Any:

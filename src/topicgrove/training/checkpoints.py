@@ -63,13 +63,18 @@ class Checkpoints:
         progress.note(f"Going on after sweep {self._written:,} of {self.path}.")
         return list(saved.value("history"))
 
-    def match(self, subject: str, facts: Mapping[str, Any]) -> None:
-        """Keep these facts with each state, and refuse a saved one that had others."""
+    def match(
+        self, subject: str, facts: Mapping[str, Any], usual: Mapping[str, Any] | None = None
+    ) -> None:
+        """Keep these facts with each state, and refuse a saved one that had others.
+
+        `usual` stands in for facts that the release which wrote the file did not have.
+        """
         now = self._facts[subject] = json.loads(json.dumps(facts))
         if self.saved is None:
             return
         self.saved.section(subject)
-        before = self.saved.value(subject)
+        before = {**(usual or {}), **self.saved.value(subject)}
         changes = [
             f"{key} was {before.get(key, 'absent')!s:.40} and is {now.get(key, 'absent')!s:.40}"
             for key in {**before, **now}

@@ -70,11 +70,11 @@ class Local:
 
 
 def count_jobs(n_jobs: int | None) -> int:
-    """The number of threads. As in scikit-learn, -1 is all cores and -2 all but one."""
-    if n_jobs is not None and n_jobs > 0:
-        return n_jobs
+    """The number of threads. As in scikit-learn, None is one, -1 all cores and -2 all but one."""
+    if n_jobs is None or n_jobs > 0:
+        return n_jobs or 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + (n_jobs or -1))
+    return max(1, (cores or 1) + 1 + n_jobs)
 
 
 @contextmanager

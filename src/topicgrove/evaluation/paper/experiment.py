@@ -65,7 +65,7 @@ def _run(
     )
     test = material.final
     data = [data_key(test.fitted), data_key(test.seen), test.hidden.indices, test.hidden.data]
-    key = digest([data, settings, seed, protocol.tolerance, protocol.every, protocol.max_sweeps])
+    key = digest([data, settings, seed, protocol.tol, protocol.every, protocol.max_iter])
 
     def work(fit: Fit) -> Run:
         compute = partial(run_fit, fit, material, protocol, preset, seed)
@@ -115,7 +115,7 @@ def _run_fits(
     finish: Callable[[str, Iterable[Fit]], None], done: results.Done, folds: int, protocol: Protocol
 ) -> results.Chosen:
     """`finish` adds fits to `done`. Returns the numbers of topics that validation chose."""
-    tried = {model: (None,) if model in TREES else protocol.topics for model in MODELS}
+    tried = {model: (None,) if model in TREES else protocol.n_components for model in MODELS}
 
     def validation(model: str, topics: int | None) -> float:
         return fmean(run["curve"][-1] for run in results.fold_runs(done, model, topics))
@@ -129,7 +129,7 @@ def _run_fits(
     )
     chosen = {model: max(tried[model], key=partial(validation, model)) for model in MODELS}
     later = [Fit(model, fold, k) for fold in range(folds) for model, k in chosen.items()]
-    varied = [Fit(m, 0, mass=mass) for m in protocol.mass_models for mass in protocol.masses]
+    varied = [Fit(m, 0, mass=mass) for m in protocol.mass_models for mass in protocol.mode_masses]
     finish("Other folds and values of λ", later + varied)
     finish("Test", (Fit(model, None, k, sweeps=sweeps(model, k)) for model, k in chosen.items()))
     return chosen

@@ -54,9 +54,9 @@ def run_fit(fit: Fit, material: Material, protocol: Protocol, preset: str | None
         stop_if_cancelled()
         if fit.fold is not None:
             curve.append(scoring.mean_score(scoring.hidden_sums(mixture, trial, mode), trial))
-        return has_settled(curve, protocol.tolerance)
+        return has_settled(curve, protocol.tol)
 
-    most = fit.sweeps or protocol.max_sweeps // protocol.every * protocol.every
+    most = fit.sweeps or protocol.max_iter // protocol.every * protocol.every
     estimator = estimator_for(fit, material, preset, seed, most)
     estimator._fit(trial.fitted, lambda featurizer: Watch(protocol.every, is_done))
     mixture, history = estimator._mixture(), estimator.history_

@@ -37,25 +37,25 @@ class Protocol:
     """The paper's numbers, where it gives them."""
 
     min_count: int = 20  # Rarer tags are dropped.
-    topics: tuple[int, ...] = (200, 400, 600, 800)
-    topic_folds: int = N_FOLDS  # The folds that try all `topics`. Later ones fit only the best.
-    tolerance: float = 0.001  # Of the validation score, from one look to the next.
+    n_components: tuple[int, ...] = (200, 400, 600, 800)
+    topic_folds: int = N_FOLDS  # The folds that try all of those. Later ones fit only the best.
+    tol: float = 0.001  # Of the validation score, from one look to the next.
     every: int = 10  # Sweeps between looks.
-    max_sweeps: int = 500
-    masses: tuple[float, ...] = (100, 300, 3000, 10000)  # λ, beside the settings' own.
+    max_iter: int = 500
+    mode_masses: tuple[float, ...] = (100, 300, 3000, 10000)  # λ, beside the settings' own.
     mass_models: tuple[str, ...] = TREES
 
     def check(self) -> None:
         checks.whole("min_count", self.min_count, 1, 10**9)
         checks.whole("topic_folds", self.topic_folds, 1, N_FOLDS)
-        checks.number("tolerance", self.tolerance, 0, 1)
+        checks.number("tol", self.tol, 0, 1)
         checks.whole("every", self.every, 1, 10**6)
-        checks.whole("max_sweeps", self.max_sweeps, self.every, 10**6)
-        if not self.topics:
-            raise InputError("topics is empty. Give numbers of topics, such as (200, 400).")
-        for count in self.topics:
-            checks.whole("topics", count, 1, MAX_TOPICS)
-        for mass in self.masses:
-            checks.number("masses", mass, *checks.PRIOR_RANGE)
+        checks.whole("max_iter", self.max_iter, self.every, 10**6)
+        if not self.n_components:
+            raise InputError("n_components is empty. Give numbers of topics, such as (200, 400).")
+        for count in self.n_components:
+            checks.whole("n_components", count, 1, MAX_TOPICS)
+        for mass in self.mode_masses:
+            checks.number("mode_masses", mass, *checks.PRIOR_RANGE)
         for label in self.mass_models:
             checks.one_of("mass_models", label, TREES)

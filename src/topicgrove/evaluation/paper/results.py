@@ -28,7 +28,7 @@ def model_scores(done: Done, material: Material, protocol: Protocol) -> Iterator
     for fit, run in done.items():
         if fit.fold is None:
             curves = [each["curve"] for each in fold_runs(done, fit.model, fit.topics)]
-            capped = sum(not has_settled(curve, protocol.tolerance) for curve in curves)
+            capped = sum(not has_settled(curve, protocol.tol) for curve in curves)
             test, loss = mean_score(run["test"], material.final), run.get("merging_loss")
             validation = mean_and_sd([curve[-1] for curve in curves])
             merged = None if loss is None else test + loss

@@ -31,7 +31,7 @@ _EM_STEPS = 30
 
 
 class FlatEstimator(Listing):
-    _is_sampler = True
+    _keeps_checkpoints = _sweeps_on_cluster = True
     _merges_modes: ClassVar[bool] = False
     _fitted: Fitted
 
@@ -112,7 +112,8 @@ class RegionEstimator(FlatEstimator):
         self._warn_of_idle_cluster(items, run)
         given = self.get_params()
         usual: dict[str, Any] = {"max_iter": _EM_STEPS}
-        if isinstance(given["alpha"], str | Real):  # Else it has one number for each topic.
+        has_one_alpha = isinstance(given["alpha"], str | Real)  # Else it has one for each topic.
+        if items.vector_modes and has_one_alpha:
             usual["n_components"] = min(max(len(items) // 20, checks.USUAL_TOPICS), 200)
         if pivot is not None and given["preset"] is None:
             usual["feedback"] = True

@@ -17,7 +17,7 @@ from topicgrove.numerics.sums import row_sums
 MAX_TOPICS = 10_000
 MAX_CELLS = 2**28  # Words × topics × chains: a gigabyte.
 
-_USUAL = {"n_components": checks.USUAL_TOPICS, "n_chains": 1, "omega": 1, "feedback": False}
+_USUAL = {"n_components": checks.USUAL_TOPICS, "n_chains": 1, "feedback": False}
 _PRESETS: dict[str | None, dict[str, Any]] = {
     None: {"max_iter": 1000, "tol": 1e-4},
     "paper": {"max_iter": 500, "tol": 1e-3, "alpha": 0.1, "feedback": False},
@@ -55,7 +55,7 @@ class Settings:
     def check(cls, given: Mapping[str, Any]) -> Self:
         preset = checks.one_of("preset", given.get("preset"), _PRESETS)
         priors = dict.fromkeys(["alpha", "eta", "mode_masses"], "auto")
-        chosen = checks.filled(given, priors | _USUAL | _PRESETS[preset])
+        chosen = {"omega": 1, **checks.filled(given, priors | _USUAL | _PRESETS[preset])}
         n_topics = checks.topics(chosen["n_components"], MAX_TOPICS)
         alpha = None
         if not checks.is_auto(chosen["alpha"]):

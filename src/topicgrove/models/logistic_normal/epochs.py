@@ -76,7 +76,7 @@ def _parting(times: Sequence[str | None]) -> str:
     """How to get several epochs."""
     for length in reversed(LENGTHS):
         if len(set(readable_periods(times, length)) - {None}) > 1:
-            return f"Give a shorter epoch: --set {shlex.quote(f'epoch={length}')}."
+            return f"Give a shorter epoch: --set {shlex.quote(f'epoch_length={length}')}."
     return "Give --time a column whose dates differ."
 
 

@@ -67,7 +67,7 @@ class _Correlated(Listing):
 
         self._check_vectors(items)
         settings, counts = Settings.check(self.get_params()), merged_counts(items)
-        epochs = self._epochs(items, settings.epoch)
+        epochs = self._epochs(items, settings.epoch_length)
         checks.check_bags(items.source, {"all": counts})
         settings.check_size(items.source, counts.shape[1], len(epochs.numbers))
 
@@ -79,7 +79,7 @@ class _Correlated(Listing):
         model, eta, history = fit_parameters(counts, rows, epochs.times, settings, own)
         resolved = asdict(settings) | {
             "eta": eta,
-            "epoch": epochs.length,
+            "epoch_length": epochs.length,
             "start_iter": settings.start_sweeps(int(counts.sum(dtype=np.int64))),
             "random_state": run.seed,
         }
@@ -164,10 +164,10 @@ class SparseCTM(_Correlated):
 class DynamicCTM(_Correlated):
     """A CTM whose topics' shares, words and correlations change over the items' times.
 
-    `epoch` is "day", "month", "quarter", "year", "5 years", "10 years", "50 years" or "500 years";
-    "auto" takes the shortest that makes at most 36. `drift` is the variance of the change in a
-    word's log probability over the whole span. `penalty` is as in `SparseCTM`, and the rest as in
-    `CTM`. `components_`, `mean_` and `covariance_` are those of all times together.
+    `epoch_length` is "day", "month", "quarter", "year", "5 years", "10 years", "50 years" or
+    "500 years"; "auto" takes the shortest that makes at most 36. `drift` is the variance of the
+    change in a word's log probability over the whole span. `penalty` is as in `SparseCTM`, and the
+    rest as in `CTM`. `components_`, `mean_` and `covariance_` are those of all times together.
     """
 
     _name = "dynamic-ctm"
@@ -176,7 +176,7 @@ class DynamicCTM(_Correlated):
         self,
         n_components: int | Auto = "auto",
         *,
-        epoch: str = "auto",
+        epoch_length: str = "auto",
         drift: float = 1.0,
         penalty: float = 0.04,
         inference: Inference = "quadratic",

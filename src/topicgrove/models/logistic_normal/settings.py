@@ -24,7 +24,7 @@ class Settings:
     threshold: float
     penalty: float
     drift: float
-    epoch: str
+    epoch_length: str
     start_iter: int | None
     max_iter: int
     tol: float
@@ -40,7 +40,7 @@ class Settings:
             checks.number("threshold", given["threshold"], 0, 1),
             checks.number("penalty", given.get("penalty", 0), 0, 1),
             checks.number("drift", given.get("drift", 0), 0, 100),
-            checks.one_of("epoch", given.get("epoch", "auto"), ["auto", *LENGTHS]),
+            checks.one_of("epoch_length", given.get("epoch_length", "auto"), ["auto", *LENGTHS]),
             None if checks.is_auto(start) else checks.whole("start_iter", start, 0, 10**6),
             checks.whole("max_iter", given["max_iter"], 0, 10**6),
             checks.number("tol", given["tol"], 0, 1),
@@ -71,5 +71,5 @@ class Settings:
             raise InputError(
                 f"{source} has {n_words:,} words{epochs}, so its topics would take {cells:,} "
                 f"numbers. The limits are {limit:,} numbers and {MAX_EPOCHS:,} epochs. Give fewer "
-                f"--topics{', a longer epoch,' * bool(n_epochs)} or a higher --min-df."
+                f"--topics{', a longer epoch_length,' * bool(n_epochs)} or a higher --min-df."
             )

@@ -27,7 +27,7 @@ from topicgrove.training.run import Run
 
 
 class _TreeEstimator(TreeExploring):
-    _is_sampler = True
+    _keeps_checkpoints = _sweeps_on_cluster = True
     _merges_modes: ClassVar[bool] = False
     _tree: TopicTree | None  # Made on first use.
 

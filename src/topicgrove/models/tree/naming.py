@@ -24,8 +24,7 @@ def name_topics(items: Collection, paths: Ints, certainty: Floats) -> list[str]:
     A topic whose items have no words is named after the item that is surest of its place.
     """
     parents, members = _parents(paths), _members(paths)
-    readable = [mode for mode in items.token_modes.values() if mode.readable]
-    readable.sort(key=lambda mode: ["tags", "text", "counts"].index(mode.kind))
+    readable = [items.token_modes[name] for name in items.word_modes]
     rankings = [_distinctive_words(mode, paths, parents) for mode in readable]
     names, taken = ["all items"], defaultdict[int, set[frozenset[str]]](set)
     for topic in range(1, len(parents)):

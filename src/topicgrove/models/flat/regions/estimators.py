@@ -16,12 +16,13 @@ class GMLDA(RegionEstimator):
     """Gaussian-multinomial LDA: an item's regions and words all draw from one mix of topics.
 
     A plain vector is one region, and pictures are cut into regions unless `features` says
-    otherwise. `n_components="auto"` is one for 20 items, from 20 to 200. `alpha="auto"` is 1 over
-    that, and neither prior is learned. `max_iter` counts steps of EM, and `tol` compares three with
-    the three before. The rest is as in `LDA`.
+    otherwise. With vectors, `n_components="auto"` is one for 20 items, from 20 to 200.
+    `alpha="auto"` is 1 over that, and neither prior is learned. `max_iter` counts steps of EM, and
+    `tol` compares three with the three before. The rest is as in `LDA`.
     """
 
     _name = "gm-lda"
+    _sweeps_on_cluster = False
 
     def __init__(
         self,
