@@ -85,6 +85,24 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring a flat index into the cache. It may lie outside the array: nothing is read."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        place = builder.gep(data, [context.cast(builder, args[1], index, types.intp)])
+        hints = [ir.IntType(32)(each) for each in (0, 3, 1)]  # To read, at all levels, as data.
+        arguments = [builder.bitcast(place, cgutils.voidptr_t), *hints]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+        )
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate
+
+
+@intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 

@@ -7,7 +7,16 @@ import numpy as np
 
 from topicgrove.models.tree.state import Assignments, Floats, Ids, Priors, Scratch, Shard, Table
 from topicgrove.numerics.jit import jit
-from topicgrove.numerics.lanes import LANES, exponent_gap, load, log_ratio, mantissa, splat, store
+from topicgrove.numerics.lanes import (
+    LANES,
+    exponent_gap,
+    load,
+    log_ratio,
+    mantissa,
+    prefetch,
+    splat,
+    store,
+)
 from topicgrove.numerics.random import Stream, categorical
 
 _NEGLIGIBLE = -20.0  # Paths this far below the best in log probability are not drawn.
@@ -102,6 +111,8 @@ def _score_block(counts: Any, column: int, rows: Any, pseudo: Any, room: Any) ->
         second = load(counts, column + rows[j]) + pseudo[j]
         third = load(counts, column + rows[k]) + pseudo[k]
         fourth = load(counts, column + rows[m]) + pseudo[m]
+        for row in (rows[i], rows[j], rows[k], rows[m]):  # The next block waits for memory.
+            prefetch(counts, column + LANES + row)
         above = above * ((first * second) * (third * fourth))
         low = room + start
         ends = low * (low + 3)
