@@ -100,7 +100,7 @@ def pivot_name(settings: Mapping[str, Any]) -> str | None:
 
 def chosen_pivot(pivot: str | None, bags: Mapping[str, csr_array]) -> str | None:
     if pivot == "auto":  # As in the paper, the mode with the most tokens leads.
-        return max(bags, key=lambda name: bags[name].sum())
+        return max(bags, key=lambda name: bags[name].data.sum(dtype=np.int64))
     if pivot is not None and pivot not in bags:
         raise InputError(
             f"pivot is {pivot!r:.60}.{did_you_mean(pivot, bags)} "
@@ -111,10 +111,11 @@ def chosen_pivot(pivot: str | None, bags: Mapping[str, csr_array]) -> str | None
 
 def check_bags(source: str, bags: Mapping[str, csr_array], n_vector_modes: int = 0) -> None:
     """The limits of every fit."""
+    n_tokens = sum(c.data.sum(dtype=np.int64) for c in bags.values())  # SciPy's sum may copy.
     for amount, limit, unit, cure in [
         (len(bags) + n_vector_modes, MAX_MODES, "modes", "Leave some out."),
         (sum(c.shape[1] for c in bags.values()), MAX_WORDS, "words", "Drop some with --min-df."),
-        (sum(c.sum(dtype=np.int64) for c in bags.values()), MAX_TOKENS, "tokens", "Fit a sample."),
+        (n_tokens, MAX_TOKENS, "tokens", "Fit a sample."),
     ]:
         if amount > limit:
             raise InputError(f"{source} has {amount:,} {unit}, and a fit takes {limit:,}. {cure}")
