@@ -95,7 +95,7 @@ def test_classify(run, asked):
 def test_mistakes_get_a_message(run, folder):
     for arguments, message in [
         (["search", "uprite"], "'upright'"),
-        (["search", "--like", folder / "0.png"], "--like"),
+        (["search", "--like", folder / "vectors.grove"], "without reading pictures"),
         (["annotate", "--mode", "tgs"], "'tags'"),
     ]:
         done = run(arguments[0], folder / "vectors.grove", *arguments[1:])

@@ -180,3 +180,15 @@ def test_a_closed_pipe_is_quiet(table, rows):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 1
+
+
+def test_an_output_replaces_only_its_own_kind(tmp_path, run):
+    model, page, photo, source = (tmp_path / n for n in ("model", "page", "a.jpg", "t.csv"))
+    source.write_text("text\n" + "red car\nblue sea\n" * 5)
+    photo.write_bytes(b"a photo")
+    fit, report = ("fit", source, "--model", "lsi", "--topics", "2", "-o"), ("report", model, "-o")
+    for command in 2 * [(*fit, model), (*report, page), ("rename", model, "#1", "mine")]:
+        assert run(*command).status == 0
+    for command in [(*fit, photo), (*fit, page), (*report, photo), ("align", source, "-o", photo)]:
+        assert "exists and is no" in run(*command).err
+    assert photo.read_bytes() == b"a photo"

@@ -79,7 +79,8 @@ def test_nothing_replaces_the_table_of_the_fit_from_any_folder(run, folder, tmp_
     monkeypatch.chdir(tmp_path)
     before = (folder / "data.csv").read_bytes()
     for command in ["items", "topics", "report", "transform", "annotate", "search", "classify"]:
-        assert "the model's source" in run(command, model, "-o", folder / "data.csv").err
+        reason = "is no page" if command == "report" else "the model's source"
+        assert reason in run(command, model, "-o", folder / "data.csv").err
     assert (folder / "data.csv").read_bytes() == before
 
 

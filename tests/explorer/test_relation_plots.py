@@ -57,3 +57,11 @@ def test_plots_show_signs_shares_and_probabilities():
 def test_other_topics_are_refused_with_a_cure(plot, cure):
     with pytest.raises(tg.InputError, match=cure):
         plot()
+
+
+@pytest.mark.parametrize(
+    "name", ["tree", "topics", "history", "graph", "trends", "layers", "classes"]
+)
+def test_a_model_in_place_of_its_results_is_refused(name):
+    with pytest.raises(tg.InputError, match=r"LDA is a model\. Give its `(topics|history)_`"):
+        getattr(tg, f"plot_{name}")(tg.LDA())

@@ -188,3 +188,51 @@ def test_what_one_side_lacks_is_none(tmp_path):
     assert both.pictures == ("a.png", "films/v.mp4::1.000s")
     assert both.shots == (None, Shot("films/v.mp4", 0, 2))
     assert (both.labels, both.times, both.columns) == (("x", None), None, {"by": (None, "me")})
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """A tree of twelve pictures in `old/2019`, of which the last is a copy of the first."""
+    (tmp_path / "old/2019").mkdir(parents=True)
+    for number in range(12):
+        noise(number % 11).save(tmp_path / f"old/2019/{number}.png")
+    model = tg.HSymCorrLDA(depth=2, n_chains=1, max_iter=2)
+    return model.fit(tg.read(tmp_path / "old", codebook_size=64))
+
+
+def noise(seed):
+    cells = np.random.default_rng(seed).integers(256, size=(8, 8, 3), dtype=np.uint8)
+    return Image.fromarray(cells).resize((96, 96))
+
+
+def files(model):
+    return sorted(model.items_.root / path for path in model.items_.pictures)
+
+
+def test_another_way_to_the_same_files_adds_nothing(archive, tmp_path):
+    for source in (tmp_path / "old/2019/../2019", tmp_path / "old/2019/.."):
+        assert len(archive.partial_fit(tg.read(source, like=archive)).items_) == 12
+
+
+@pytest.mark.parametrize(("before", "after"), [("old/2019", "old/trip"), ("old", "new")])
+@pytest.mark.parametrize("n_new", [0, 1])
+def test_pictures_that_moved_are_found_again(before, after, n_new, archive, tmp_path):
+    ids, top = archive.items_.ids, tmp_path / after.split("/")[0]
+    (tmp_path / before).rename(tmp_path / after)
+    if n_new:
+        noise(50).save(top / "50.png")
+    archive.partial_fit(tg.read(top, like=archive)).save(tmp_path / "m.grove")
+    for model in (archive, tg.load(tmp_path / "m.grove")):
+        assert model.items_.ids == (*ids, "50.png")[: 12 + n_new]
+        assert files(model) == sorted(top.rglob("*.png"))
+        assert "2019/3.png" not in [hit.id for hit in model.search(like=next(top.rglob("3.png")))]
+
+
+def test_other_pictures_under_the_names_of_absent_ones_are_new(archive, tmp_path):
+    (tmp_path / "old").rename(tmp_path / "offline")
+    (tmp_path / "card/2019").mkdir(parents=True)
+    for number in range(3):
+        noise(20 + number).save(tmp_path / f"card/2019/{number}.png")
+    for _ in range(2):
+        archive.partial_fit(tg.read(tmp_path / "card", like=archive))
+        assert len(set(archive.items_.ids)) == len(archive.items_) == 15

@@ -171,4 +171,7 @@ class Index:
             warn(f"{said} The search goes by the other words.")
         else:
             said = said or f"The query {query!r:.60} has only stop words or marks."
-            raise InputError(f"{said} Search for a word that the fitted items had.")
+            raise InputError(
+                f"{said} Search for a word that several fitted items had, or fit with --min-df 1 "
+                "to keep rare ones. A picture goes after --like."
+            )

@@ -73,7 +73,7 @@ def check_labels(predictor: Predictor) -> None:
     if not any(label is not None for label in predictor.fitted.labels or ()):
         raise InputError(
             f"The fitted items of {predictor.fitted.source} had no labels, so there are no "
-            "classes. Fit again with --label COL."
+            "classes. Fit again with --label COL (in Python, `tg.read(…, label=COL)`)."
         )
 
 

@@ -48,7 +48,7 @@ def align(
     model: Annotated[str | None, option("NAME", f"{_ALIGNERS}.", usual=_USUAL_MODEL)] = None,
     documents: Documents = None,
     topics: Annotated[
-        int | None, option("N", "How many topics.", usual="10 with --documents, else 1")
+        int | None, option("N", "How many topics.", usual="up to 10 with --documents, else 1")
     ] = None,
     settings: Settings = None,
     seed: Seed = None,

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from topicgrove.cli.files import check_model_file, check_page, check_table
+from topicgrove.cli.files import check_page, check_table
 from topicgrove.cli.fitted import check_pictures, open_model
 from topicgrove.cli.options import (
     ALL_CORES,
@@ -19,7 +19,7 @@ from topicgrove.cli.options import (
 )
 from topicgrove.cli.output import print_row, show, working
 from topicgrove.data.shots import shot_cells
-from topicgrove.storage.atomic import resolved
+from topicgrove.storage.atomic import check_writable, resolved
 
 
 def report(
@@ -64,10 +64,11 @@ def items(
 
 def rename(
     model: ModelFile,
-    topic: Annotated[int, argument("ID", "The topic's id, as `topics` shows it.")],
+    topic: Annotated[str, argument("ID", "The topic's id, as `topics` shows it.")],
     name: Annotated[str, argument("NAME", "Its new name.")],
 ) -> None:
     """Give a topic your own name. The model file keeps it."""
-    check_model_file(model)
-    open_model(model).rename(topic, name).save(model)
-    print_row(f"#{topic} {name.strip()}")
+    check_writable(model)
+    number = topic.removeprefix("#")
+    open_model(model).rename(int(number) if number.isdecimal() else topic, name).save(model)
+    print_row(f"#{number} {name.strip()}")

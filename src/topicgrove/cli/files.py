@@ -15,6 +15,11 @@ def check_model_file(output: str | None, *inputs: str | None) -> None:
     if output is not None:
         check_not_source(output, *inputs)
         check_writable(output)
+        if _holds_other(output, (".grove",), b"manifest.json"):
+            raise InputError(
+                f"{output} exists and is no model, which is what -o writes here. Give another "
+                "name, such as topics.grove. To keep what is printed, redirect it with >."
+            )
 
 
 def check_table(output: str | None, *inputs: str | None) -> None:
@@ -37,6 +42,19 @@ def check_page(page: str | None, *others: str | None) -> None:
             if resolved(page) == resolved(other):
                 raise InputError(f"The page would replace {other}. Give it another name.")
         check_writable(page)
+        if _holds_other(page, (".html", ".htm"), b"<!doctype html"):
+            raise InputError(f"{page} exists and is no page. Give another name, ending in .html.")
+
+
+def _holds_other(output: str, suffixes: tuple[str, ...], mark: bytes) -> bool:
+    """Whether a file is there that is of another kind, both by its name and by how it begins."""
+    if Path(output).suffix.lower() in suffixes or not resolved(output).is_file():
+        return False
+    try:
+        with resolved(output).open("rb") as file:
+            return bool(start := file.read(64)) and mark not in start
+    except OSError:
+        return True
 
 
 def check_not_source(output: str, *inputs: str | None) -> None:

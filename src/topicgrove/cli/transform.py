@@ -46,7 +46,8 @@ def transform(
         return [item.id, path, f"{item.probability:.2f}", name]
 
     def mixture_cells(item: Any) -> list[str]:
-        return [item.id, *(f"{share:.2f} {names[id]}" for id, share in item.largest(_SHOWN_TOPICS))]
+        largest = item.largest(_SHOWN_TOPICS)
+        return [item.id, *(f"{share:.2f} #{id} {topics[id].name}" for id, share in largest)]
 
     check_reading(source, reading | given(documents=documents), output)
     check_table(output, documents)
@@ -58,7 +59,7 @@ def transform(
         else:
             placed = estimator.place(read_items(estimator, source, reading))
         is_tree = hasattr(estimator, "tree_")
-        names = () if is_tree or as_json or output else estimator.get_feature_names_out()
+        topics = () if is_tree or as_json or output else estimator.topics_
     show(placed, path_cells if is_tree else mixture_cells, as_json, output)
 
 

@@ -75,10 +75,10 @@ class Collection:
         return [name for kind in kinds for name, mode in self.modes.items() if mode.kind == kind]
 
     @property
-    def has_described_pictures(self) -> bool:
-        """Whether a mode was computed from the pictures, rather than given."""
-        modes = self.modes.values()
-        return any(mode.kind == "visual" or getattr(mode, "encoder", None) for mode in modes)
+    def picture_modes(self) -> list[str]:
+        """Those that were computed from the pictures, rather than given."""
+        pairs = self.modes.items()
+        return [name for name, m in pairs if m.kind == "visual" or getattr(m, "encoder", None)]
 
     @property
     def informed(self) -> NDArray[np.bool_]:

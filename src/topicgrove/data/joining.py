@@ -1,7 +1,9 @@
 """Add later items to a collection: which of them are new, what they are called, and the whole."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,24 +18,46 @@ T = TypeVar("T")
 _TELLING_ROWS = 10  # Fewer rows might equal the earlier ones of their numbers by chance.
 
 
-def unseen(old: Collection, later: Collection) -> Collection:
+def unseen(old: Collection, later: Collection, lost: Sequence[int] = ()) -> Collection:
     """The later items whose ids are new. A row's number says nothing yet, so those all stay.
 
     Where a picture's path is the id, its file decides: another folder may reach the same file by
-    another path, or hold another picture under the same name.
+    another path, or hold another picture under the same name. The ids of the `lost` old rows
+    say nothing either, since their files cannot be compared.
     """
-    rows = {id: row for row, id in enumerate(old.ids)}
-    files = {old.root.absolute() / path for path in old.pictures or () if path}
+    rows, real = {id: row for row, id in enumerate(old.ids)}, real_paths()
+    for row in lost:
+        rows.pop(old.ids[row], None)
+    files = {real(old.root / path) for path in old.pictures or () if path}
     ids, kept = list(later.ids), []
     for at, (id, numbered) in enumerate(zip(later.ids, _numbered(later), strict=True)):
         if later.options.id is None and (file := _file(later, at)):
-            if file in files:
+            if real(file) in files:
                 continue
             if id in rows and _differ(file, _file(old, rows[id])):
                 ids[at] = (later.root.absolute() / id).as_posix()
         if numbered or ids[at] not in rows:
             kept.append(at)
     return replace(later, ids=tuple(ids)).take(np.array(kept, np.intp))
+
+
+def real_paths() -> Callable[[Path], tuple[str, str]]:
+    """A function that gives one result for all paths to a file, also through linked folders."""
+    folder = cache(os.path.realpath)
+    return lambda file: (folder(file.parent), file.name)
+
+
+def repointed(old: Collection, rows: Sequence[int], found: Collection) -> Collection:
+    """These old rows take the files of the `found` items."""
+    if not rows:
+        return old
+    found = _under(old.root, found)
+    pictures, shots = list(old.pictures or ()), list(old.shots or ())
+    for at, (row, path) in enumerate(zip(rows, found.pictures or (), strict=True)):
+        pictures[row] = path
+        if shots:
+            shots[row] = found.shots[at] if found.shots else None
+    return replace(old, pictures=tuple(pictures), shots=tuple(shots) or None)
 
 
 def numbered_on(old: Collection, later: Collection) -> Collection:

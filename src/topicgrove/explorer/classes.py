@@ -12,6 +12,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from topicgrove.data.relations import CommonTopic, SubTopic
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
+from topicgrove.explorer.arguments import refuse_model
 
 MOST_MAPPED = 120
 _TOPICS, _RELATED = 6, 5  # Of one class, on the page.
@@ -24,6 +25,7 @@ class ClassMap(NamedTuple):
 
 def class_map(topics: Iterable[Topic]) -> ClassMap:
     """The cosines between the classes' mean strengths of the common topics."""
+    refuse_model(topics)
     weights = [dict(topic.labels) for topic in topics if isinstance(topic, CommonTopic)]
     if not weights:
         raise InputError(

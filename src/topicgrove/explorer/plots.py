@@ -14,6 +14,7 @@ from topicgrove.data.curation import Share
 from topicgrove.data.survey import Survey
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
+from topicgrove.explorer.arguments import refuse_model
 from topicgrove.explorer.drawing import ACCENT, AS_TEXT, FAINT, INK, MOST_PANELS, finished, short
 from topicgrove.explorer.thumbnails import load_thumbnail
 
@@ -24,6 +25,7 @@ _TOP_CHILDREN, _CHILDREN = 30, 4
 def plot_tree(topics: TopicTree | Survey, *, topic: int = 0, depth: int = 3) -> Figure:
     """`depth` levels from a `topic` down, with 30 of its children and the four largest of each
     later topic. From `model.topics_` it shows words, and from `model.survey()` pictures too."""
+    refuse_model(topics)
     tree = topics.topics if isinstance(topics, Survey) else topics
     if not isinstance(tree, TopicTree):
         raise InputError("These topics are no tree. Draw a list of topics with plot_topics.")
@@ -80,6 +82,7 @@ def plot_topics(
     """A panel for the topics of a list with these `ids`, or else for the largest, with bars for its
     likeliest words, in both languages if it has two. From `model.survey()` it shows typical
     pictures too."""
+    refuse_model(topics)
     listed = topics.topics if isinstance(topics, Survey | BilingualSurvey) else topics
     if not isinstance(listed, TopicList):
         raise InputError("These topics are no list. Draw a tree of topics with plot_tree.")
@@ -116,6 +119,7 @@ def plot_topics(
 
 def plot_history(history: Sequence[Mapping[str, float]]) -> Figure:
     """The training curve, from `model.history_`. A model that is solved at once has only a time."""
+    refuse_model(history, "history_")
     if not history:
         raise InputError("The fit ran no sweeps, so it has no curve. Fit with a higher max_iter.")
     keys = [key for key in ("log_likelihood", "nodes") if any(key in sweep for sweep in history)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from topicgrove.data.relations import LayeredTopic, Moment, RelatedTopic
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
+from topicgrove.explorer.arguments import refuse_model
 from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.graphml import Attributes, write_graph
 
@@ -21,18 +22,21 @@ class SuperTopic(NamedTuple):
 
 
 def linked(topics: Iterable[Topic]) -> list[RelatedTopic]:
+    refuse_model(topics)
     if found := [topic for topic in topics if isinstance(topic, RelatedTopic)]:
         return found
     raise InputError("These topics have no graph. Fit a correlated model, such as SparseCTM.")
 
 
 def dynamic(topics: Iterable[Topic]) -> list[RelatedTopic]:
+    refuse_model(topics)
     if found := [topic for topic in topics if isinstance(topic, RelatedTopic) and topic.trend]:
         return found
     raise InputError("These topics do not change over time. Fit a model such as DynamicCTM.")
 
 
 def layered(topics: Iterable[Topic]) -> list[LayeredTopic]:
+    refuse_model(topics)
     if found := [topic for topic in topics if isinstance(topic, LayeredTopic)]:
         return found
     raise InputError("These topics have no super-topics. Fit a model such as PAM.")

@@ -11,6 +11,7 @@ from topicgrove.data.joining import joined, numbered_on, unseen, widened
 from topicgrove.data.modes import TokenMode, map_words
 from topicgrove.errors import warn
 from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.refinding import lost_rows, refound
 from topicgrove.features.tokens import FittedMode
 from topicgrove.features.vocabulary import choose_vocabulary
 from topicgrove.features.wording import cut_alike
@@ -26,10 +27,12 @@ def grow_features(
 
     A word that the fit dropped left no count, so only the new items speak for it.
     """
-    new = unseen(old, later)
+    lost = lost_rows(old) if later.pictures and later.options.id is None else []
+    new = unseen(old, later, lost)
     if len(new):
         _warn_of_new_modes(old, new)
         new = _with_words(featurizer, _offered_words(featurizer, new)).apply(new, n_jobs=n_jobs)
+        old, new = refound(old, lost, new)
         new = numbered_on(widened(old, new), new)
     if len(new) < len(later):
         progress.note(

@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from topicgrove.answers.predictor import Predictor
 from topicgrove.answers.search import Index
 from topicgrove.data.answers import Annotation, Classification, Hit
 from topicgrove.data.collection import Collection
+from topicgrove.data.joining import real_paths
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
 from topicgrove.models.base import Estimator
@@ -145,9 +147,13 @@ class Answering(Estimator):
         if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises for an overlong name)
             near = did_you_mean(name, index.items.ids[:20_000])
             raise InputError(f"--like {name} is neither an item's id nor a file.{near}")
+        real, searched = real_paths(), index.items
+        for row, picture_path in enumerate(searched.pictures or ()):
+            if picture_path and real(searched.root / picture_path) == real(Path(path)):
+                return searched.take([row]), row
         if is_video(name):
             raise InputError(f"--like {name} is a video. Give a shot's id, or a picture.")
-        if not self.items_.has_described_pictures:
+        if not self.items_.picture_modes:
             raise InputError(
                 f"--like {name} is a file, but the model was fitted without reading pictures. "
                 "Give an item's id instead."

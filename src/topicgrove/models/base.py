@@ -108,7 +108,7 @@ class Estimator(Model):
 
     def _warn_of_idle_cluster(self, items: Collection, run: Run) -> None:
         """For a fit that does not sweep there."""
-        if run.client is not None and not items.has_described_pictures:
+        if run.client is not None and not items.picture_modes:
             warn(f"This {self._name} learns on this machine, so the cluster has nothing to do.")
 
     def _labelled(self, X: Any, y: Any) -> Any:

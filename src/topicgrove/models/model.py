@@ -48,9 +48,8 @@ class Model(BaseEstimator, ABC):
         """Their ids run from 0 to one less than this."""
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The names of `transform`'s columns."""
-        topics = self.topics_
-        return np.array([f"#{i} {topics[i].name}" for i in range(len(topics))], object)
+        """The names of `transform`'s columns, which `rename` does not change: topic_0, topic_1…"""
+        return np.array([f"topic_{id}" for id in range(self.n_topics_)], object)
 
     def rename(self, topic: int, name: str) -> Self:
         """Give a topic your own name. It shows everywhere, and `save` keeps it."""
@@ -124,7 +123,8 @@ class Model(BaseEstimator, ABC):
             "n_jobs (--jobs)", self.n_jobs, -1024, 1024
         ):
             raise InputError("n_jobs (--jobs) is 0. Give a number of threads, or -1 for all cores.")
-        checks.one_of("verbose", self.verbose, ["auto", True, False])
+        if not isinstance(self.verbose, int):  # scikit-learn's users write a number.
+            checks.one_of("verbose", self.verbose, ["auto", True, False])
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

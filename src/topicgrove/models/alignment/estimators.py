@@ -184,7 +184,7 @@ class BilingualModel(Model):
         bitext, seed = as_bitext(X), self._seed()
         _check_usable(bitext)
         warn_of_unusable(bitext)
-        settings = Settings.check(self.get_params(), bitext.documents is not None)
+        settings = Settings.check(self.get_params(), len(set(bitext.documents or ())))
         with self._working() as n_jobs, threads(n_jobs) as executor:
             lexicon, history, reading = fit_bitext(bitext, settings, seed, executor)
         self._fitted = Fitted(
@@ -249,7 +249,7 @@ class HMBiTAM(BilingualModel):
 
     Parameters
     ----------
-    n_components : the number of topics. "auto" is 10 where the pairs have documents, and else 1.
+    n_components : the number of topics. "auto" is one for each document, from 1 to 10.
     alpha : α, the prior on a document's topics; "auto" is 0.1.
     topic_smoothing : the pseudo-counts that draw a word's translations in a topic to those in all.
     max_iter, tol : so many passes over the pairs; any topics get the last third.

@@ -26,8 +26,8 @@ class Settings:
     tol: float
 
     @classmethod
-    def check(cls, given: Mapping[str, Any], has_documents: bool = False) -> Self:
-        given = checks.filled(given, {"n_components": _USUAL_TOPICS if has_documents else 1})
+    def check(cls, given: Mapping[str, Any], n_documents: int = 0) -> Self:
+        given = checks.filled(given, {"n_components": min(max(n_documents, 1), _USUAL_TOPICS)})
         n_topics = checks.topics(given["n_components"], MAX_TOPICS)
         given = checks.filled(
             given, {"max_iter": 5 if n_topics == 1 else 7, "alpha": 0.1, "tol": 0}

@@ -27,7 +27,7 @@ class Epochs:
         if not any(times):
             warn(
                 f"{items.source} has no times, so its topics cannot change. Name their column "
-                "with --time."
+                "with --time (in Python, `tg.read(…, time=COL)`)."
             )
             return cls()
         length = choose_length(times, _place(items)) if length == "auto" else length

@@ -1,7 +1,7 @@
 """The three trees, as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -72,7 +72,9 @@ class _TreeEstimator(TreeExploring):
         with self._working() as n_jobs:
             later = as_collection(X, like=self.items_)
             featurizer, items = grow_features(self._featurizer, self.items_, later, n_jobs=n_jobs)
-            if len(items) == len(self.items_):
+            if len(items) == len(self.items_):  # Still, pictures may have moved.
+                self.items_, forest = items, replace(self._fitted.forest, items=items)
+                self._keep(self._fitted._replace(forest=forest))
                 return self
             run = Run(self._seed(), n_jobs)
             fitted, history = add_items(self._fitted, items, self._bags(items), settings, run)
