@@ -7,13 +7,18 @@ import numpy as np
 from answers import answer_figures
 from common import featurised, run_parts, scored_tags, training_photos
 from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.cluster import MiniBatchKMeans
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import normalize
 
 import topicgrove as tg
-from topicgrove.data.modes import TokenMode
+from topicgrove.data.modes import TokenMode, map_words
+from topicgrove.evaluation import mean_average_precision, tag_scores
 
 TOPICS = (10, 50, 200)
+TEMPERATURES = (0.01, 0.02, 0.03, 0.04, 0.05, 0.07, 0.1)
 CENTRES, NEAREST, CLASSES = 1000, 10, 50
 
 
@@ -50,6 +55,39 @@ def defaults(data, seed: int) -> dict[str, float]:
         "GM-LDA": tg.GMLDA(),
     }.items():
         found |= figures(data, name, model.set_params(random_state=seed), train, test)
+    return found
+
+
+def peers(data, seed: int) -> dict[str, float]:
+    """No topic model. The softmax's temperature, and C, are chosen on the training photos."""
+    both = photos(data, seed)
+    vectors = [normalize(items.modes["embedding"].vectors) for items in both]
+    tags = [map_words(items.modes["tags"], scored_tags(data)).toarray() > 0 for items in both]
+    cut = len(tags[0]) // 5
+
+    def votes(queries, rows: slice, temperature: float) -> np.ndarray:
+        return softmax(queries @ vectors[0][rows].T / temperature, axis=1) @ tags[0][rows]
+
+    best = max(
+        TEMPERATURES,
+        key=lambda t: (
+            tag_scores(tags[0][:cut], votes(vectors[0][:cut], slice(cut, None), t), top=5).f1
+        ),
+    )
+    scores = votes(vectors[1], slice(None), best)
+    found = {
+        "neighbours, tag F1": 100 * tag_scores(tags[1], scores, top=5).f1,
+        "the same, at the temperature that suits the test": max(
+            100 * tag_scores(tags[1], votes(vectors[1], slice(None), t), top=5).f1
+            for t in TEMPERATURES
+        ),
+        "neighbours, search": 100 * mean_average_precision(tags[1], scores),
+    }
+    joined = [np.hstack([v, normalize(t)]) for v, t in zip(vectors, tags, strict=True)]
+    for name, (train, test) in {"the vector": vectors, "the vector and the tags": joined}.items():
+        model = GridSearchCV(LogisticRegression(max_iter=500), {"C": [1, 10, 100]}, cv=3)
+        accuracy = model.fit(train, both[0].labels).score(test, both[1].labels)
+        found[f"logistic regression on {name}, accuracy"] = 100 * accuracy
     return found
 
 
@@ -107,4 +145,4 @@ def transform(data, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, defaults, lecture, transform)
+    run_parts(__doc__, defaults, peers, lecture, transform)

@@ -4,10 +4,13 @@ import argparse
 import csv
 import tempfile
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 from common import report
+from scipy.io import mmwrite
+from scipy.sparse import save_npz
 from sklearn.feature_extraction.text import CountVectorizer
 
 import topicgrove as tg
@@ -38,6 +41,21 @@ def write_table(path: Path, texts: list[str]) -> None:
         writer.writerows((f"d{row}", text, f"c{row % 20}") for row, text in enumerate(texts))
 
 
+def peak_bytes(table: Path) -> dict[str, float]:
+    """For each token, of what Python and NumPy allocate to read the same words from each format."""
+    counts = tg.read(table).modes["text"].counts
+    npz, market = table.with_suffix(".npz"), table.with_suffix(".mtx")
+    save_npz(npz, counts)
+    mmwrite(market, counts)
+    peaks = {}
+    for name, path in {"CSV": table, "Matrix Market": market, ".npz": npz}.items():
+        tracemalloc.start()
+        tg.read(**{"source": path} if path == table else {"counts": {"text": path}})
+        peaks[name] = tracemalloc.get_traced_memory()[1] / counts.sum()
+        tracemalloc.stop()
+    return peaks
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the larger table")
@@ -65,12 +83,15 @@ def main() -> None:
             )
             for _ in range(args.repeats)
         ]
+        peaks = peak_bytes(large)
     tenth, whole, vectorizer = np.array(runs).T
     report(f"read {args.rows // 10:,} rows, seconds", tenth, 2)
     report(f"read {args.rows:,} rows, seconds", whole, 2)
     report(f"CountVectorizer on {args.rows:,} texts, seconds", vectorizer, 2)
     report("ten times the rows, ratio (at most 12)", whole / tenth, 2)
     report("against CountVectorizer, ratio (at most 3)", whole / vectorizer, 2)
+    for name, peak in peaks.items():
+        report(f"{name}: peak bytes a token", [peak], 0)
 
 
 if __name__ == "__main__":
