@@ -62,7 +62,7 @@ def sweep_ratio(train: csr_array, k: int, seed: int) -> float:
 
 
 def two_threads(train: csr_array, seed: int) -> float:
-    return median(our_sweep(train, 50, seed) / our_sweep(train, 50, seed, 2) for _ in range(3))
+    return median(our_sweep(train, 50, seed) / our_sweep(train, 50, seed, 2) for _ in range(9))
 
 
 if __name__ == "__main__":

@@ -89,10 +89,9 @@ def counted(problem: Problem, number: int, states: Sequence[Assignments]) -> Cha
 
 
 def advance(problem: Problem, chains: Sequence[Chain], sweep: int) -> list[Chain]:
-    coupling = problem.priors.coupling
-    kernels = [
-        partial(sweep_shard, model=freeze(problem, c, sweep), coupling=coupling) for c in chains
-    ]
+    shared = problem.executor.width > 1
+    kernel = partial(sweep_shard, coupling=problem.priors.coupling, shared=shared)
+    kernels = [partial(kernel, model=freeze(problem, chain, sweep)) for chain in chains]
     return swept(problem, chains, sweep, kernels)
 
 

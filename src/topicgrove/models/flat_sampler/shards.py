@@ -64,11 +64,18 @@ def start(shard: Shard, n_modes: int, n_topics: int, pivot: int, origin: np.uint
 
 
 def sweep_shard(
-    shard: Shard, state: Assignments, model: Frozen, coupling: Coupling, origin: np.uint64
+    shard: Shard,
+    state: Assignments,
+    model: Frozen,
+    coupling: Coupling,
+    origin: np.uint64,
+    shared: bool = False,
 ) -> Swept:
-    """A pure function of its arguments."""
+    """A pure function of its arguments. `shared` says that other threads read the model too."""
     n_modes, width = model.alpha.shape
     state = Assignments(state.topics.copy(), state.flags.copy())
+    if shared:
+        model = model._replace(lists=_near(model.lists, len(shard.words)))
     room = Scratch._make(
         [
             *np.zeros((4, n_modes, width), np.float32),
@@ -94,6 +101,14 @@ def own_counts(shard: Shard, state: Assignments, n_modes: int, width: int) -> cs
     counts.sum_duplicates()  # The transposition has sorted them, in linear time.
     counts.eliminate_zeros()
     return counts
+
+
+def _near(lists: WordLists, n_tokens: int) -> WordLists:
+    """A copy in this core's cache. On a Xeon, two threads that jump about in the same lists
+    lose almost a tenth of their speed. Lists far longer than the shard would not repay it."""
+    if len(lists.topics) > 4 * n_tokens:
+        return lists
+    return WordLists(lists.starts.copy(), lists.topics.copy(), lists.counts.copy(), lists.full)
 
 
 def _shard(bags: Sequence[csr_array], first_token: int) -> Shard:
