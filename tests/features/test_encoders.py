@@ -10,10 +10,9 @@ from features.samples import photos
 from PIL import Image
 
 import topicgrove as tg
-from topicgrove import progress
 from topicgrove.data.modes import VectorMode
 from topicgrove.features import encoders
-from topicgrove.features.encoders import encode_texts, has_text_side
+from topicgrove.features.encoders import encode_texts, has_text_side, torch_encoder
 from topicgrove.features.fitting import fit_features
 
 
@@ -133,7 +132,7 @@ def test_a_classifier_without_a_pooler_gives_its_class_token(tmp_path, tiny_clip
 
 
 def test_without_the_extra_the_message_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(encoders, "find_spec", lambda name: None)
+    monkeypatch.setattr(torch_encoder, "find_spec", lambda name: None)
     with pytest.raises(tg.InputError, match=r'pip install "\.\[neural\]"'):
         encoded(tmp_path, 1, "owner/encoder")
     assert not has_text_side("owner/encoder")
@@ -146,17 +145,10 @@ def test_a_mistyped_feature_is_no_hub_name(tmp_path):
         fit(photos(tmp_path, 1, features=("a/x", "b/x")))
 
 
-def test_a_fit_on_sift_mentions_encoders_once(tmp_path, capsys):
-    with progress.shown():
-        fit(photos(tmp_path, 2, features=("color",)))
-        fit(photos(tmp_path, 2))
-    assert capsys.readouterr().err.count("facebook/dinov2-small") == 1
-
-
 def test_dinov2_from_the_hub_tells_two_kinds_of_picture_apart(tmp_path):
     pytest.importorskip("transformers")
     try:
-        encoders._locate("facebook/dinov2-small")
+        torch_encoder.locate("facebook/dinov2-small", 1)
     except tg.InputError:
         pytest.skip("needs facebook/dinov2-small from the hub")
     vectors = encoded(tmp_path, 4, "facebook/dinov2-small")

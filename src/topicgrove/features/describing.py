@@ -17,7 +17,7 @@ import PIL
 from numpy.typing import NDArray
 
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.pictures import Pixels, decode
+from topicgrove.features.pictures import Area, Pixels, decode
 from topicgrove.numerics.blas import one_thread
 from topicgrove.readers.locations import Pictures, UnreadablePictureError
 
@@ -36,8 +36,8 @@ class Describer(Protocol):
         """All that decides the numbers, apart from the picture: settings and library versions."""
 
     @property
-    def area(self) -> tuple[int, int]:
-        """The fewest and the most pixels that a picture is scaled to."""
+    def area(self) -> Area:
+        """The fewest and the most pixels that a picture is scaled to, or its exact size."""
 
     @property
     def row_type(self) -> np.dtype[Any]:
@@ -65,6 +65,7 @@ def describe_files(
     cache: DiskCache | None,
     n_jobs: int,
     advance: Callable[[int], None],
+    batch_size: int = BATCH,
 ) -> dict[int, T]:
     """What `keep` makes of each readable file's descriptors, by the file's position.
 
@@ -103,8 +104,8 @@ def describe_files(
         ThreadPoolExecutor(n_jobs, "describe") as pool,
     ):
         try:
-            for start in range(0, len(paths), BATCH):
-                pending.append(pool.submit(work, files.order[start : start + BATCH]))
+            for start in range(0, len(paths), batch_size):
+                pending.append(pool.submit(work, files.order[start : start + batch_size]))
                 collect(leave=4 * n_jobs)
             collect(leave=0)
         finally:
@@ -117,7 +118,7 @@ def _load(
 ) -> _Picture | str:
     """Take what the cache has, and decode the picture for the rest, once per working size."""
     picture = _Picture()
-    decoded: dict[tuple[int, int], Pixels] = {}
+    decoded: dict[Area, Pixels] = {}
     try:
         with files.open(at) as file:
             content = hashlib.file_digest(file, "sha256").hexdigest() if cache else ""

@@ -9,7 +9,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.text import counted, printable
 from topicgrove.errors import InputError, warn
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.describing import Describer, Descriptors, describe_files
+from topicgrove.features.describing import BATCH, Describer, Descriptors, describe_files
 from topicgrove.features.spreading import current_client, describe_on_workers
 
 T = TypeVar("T")
@@ -26,11 +26,13 @@ class _Describe:
         describers: Sequence[Describer],
         n_jobs: int,
         advance: Callable[[int], None],
+        batch_size: int,
     ) -> None:
         self._collection = collection
         self._describers = describers
         self._n_jobs = n_jobs
         self._advance = advance
+        self._batch_size = batch_size
         self.cache = DiskCache.from_environment() if collection.cache else None
         self.unreadable: dict[int, str] = {}
 
@@ -52,7 +54,13 @@ class _Describe:
 
         task, advance = (paths, self._describers, keep, refuse), self._advance
         if (client := current_client()) is None:
-            results = describe_files(*task, cache=self.cache, n_jobs=self._n_jobs, advance=advance)
+            results = describe_files(
+                *task,
+                cache=self.cache,
+                n_jobs=self._n_jobs,
+                advance=advance,
+                batch_size=self._batch_size,
+            )
         else:
             results = describe_on_workers(client, *task, cached=bool(self.cache), advance=advance)
         return {rows[position]: result for position, result in results.items()}
@@ -65,10 +73,11 @@ def describing(
     total: int,
     n_jobs: int,
     verb: str = "Describing",
+    batch_size: int = BATCH,
 ) -> Iterator[_Describe]:
     """One progress bar, one trim of the cache and one warning, however many calls are made."""
     with progress.task(f"{verb} {counted(total, 'picture')}", total) as advance:
-        describe = _Describe(collection, describers, n_jobs, advance)
+        describe = _Describe(collection, describers, n_jobs, advance, batch_size)
         try:
             yield describe
         finally:

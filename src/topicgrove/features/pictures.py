@@ -3,7 +3,7 @@
 import math
 import threading
 from contextlib import nullcontext
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,19 @@ _LARGE_PIXELS = 25_000_000
 _one_large_picture = threading.Lock()  # Keeps peak memory from growing with the threads.
 
 
-def decode(file: BinaryIO, area: tuple[int, int]) -> Pixels:
-    """The picture, scaled with its shape kept until its pixel count lies within `area`."""
+class Shape(NamedTuple):
+    """The exact size that a picture is stretched to, with the number of Pillow's filter."""
+
+    width: int
+    height: int
+    resample: int
+
+
+Area = tuple[int, int] | Shape  # The fewest and the most pixels, or an exact size.
+
+
+def decode(file: BinaryIO, area: Area) -> Pixels:
+    """The picture in a `Shape`, or scaled in proportion until its pixel count lies in `area`."""
     try:
         image = _open(file)
         full_size = image.size
@@ -75,7 +86,9 @@ def _open_ordinary(file: BinaryIO, head: bytes) -> Image.Image:
     return HeifImageFile(file)
 
 
-def _working_size(size: tuple[int, int], area: tuple[int, int]) -> tuple[int, int]:
+def _working_size(size: tuple[int, int], area: Area) -> tuple[int, int]:
+    if isinstance(area, Shape):
+        return area.width, area.height
     pixels = math.prod(size)
     wanted = min(max(pixels, area[0]), area[1])
     factor = math.sqrt(wanted / pixels)
@@ -83,7 +96,7 @@ def _working_size(size: tuple[int, int], area: tuple[int, int]) -> tuple[int, in
     return width, height
 
 
-def _render(image: Image.Image, area: tuple[int, int]) -> Pixels:
+def _render(image: Image.Image, area: Area) -> Pixels:
     image.load()
     try:
         ImageOps.exif_transpose(image, in_place=True)
@@ -95,7 +108,8 @@ def _render(image: Image.Image, area: tuple[int, int]) -> Pixels:
         image = image.convert(mode)
     size = _working_size(image.size, area)
     if size != image.size:
-        image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
+        resample = area.resample if isinstance(area, Shape) else Image.Resampling.BICUBIC
+        image = image.resize(size, resample, reducing_gap=3.0)
     if mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", size, "white"), image).convert("RGB")
     return np.asarray(image)

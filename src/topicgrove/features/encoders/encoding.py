@@ -1,0 +1,103 @@
+"""Encode a collection's pictures, or texts, through the disk cache."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove import progress
+from topicgrove.data.collection import Collection
+from topicgrove.data.modes import VectorMode
+from topicgrove.data.text import counted
+from topicgrove.errors import InputError
+from topicgrove.features.cache import DiskCache
+from topicgrove.features.describing import BATCH
+from topicgrove.features.encoders.lookup import POOLED, REGIONS, SIGLIP2, open_encoder
+from topicgrove.features.encoders.protocol import Encoder
+from topicgrove.features.passes import describing, rows_with_pictures
+from topicgrove.features.patches import Regions
+
+_MOST_TEXTS_WITHOUT_A_BAR = 16
+
+
+def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> VectorMode | None:
+    """The vectors of the readable pictures, or None where there is none."""
+    if not (rows := rows_with_pictures(collection)):
+        return None
+    network = None if encoder == REGIONS else open_encoder(encoder)
+    describer = network or Regions()
+    with (
+        network.running() if network else nullcontext(BATCH) as batch,
+        describing(collection, [describer], len(rows), n_jobs, "Encoding", batch) as describe,
+    ):
+        encoded = describe(rows, _vector)
+    if not encoded:
+        return None
+    vectors = np.zeros((len(collection), len(next(iter(encoded.values())))), np.float32)
+    for row, vector in encoded.items():
+        vectors[row] = vector
+    return VectorMode(vectors, encoder, describer.side**2, network.revision if network else None)
+
+
+def has_text_side(encoder: str) -> bool:
+    """Whether `encode_texts` gives vectors. False if the encoder or its runtime is out of reach.
+
+    For `siglip2` it is always true, and `encode_texts` says what is missing.
+    """
+    return _text_encoder(encoder) is not None
+
+
+def encode_texts(encoder: str, texts: Sequence[str]) -> NDArray[np.float32] | None:
+    """A unit vector for each text, in the pictures' space; None without a text side.
+
+    Texts that the disk cache holds need no network to be loaded.
+    """
+    if (network := _text_encoder(encoder)) is None:
+        return None
+    if not len(texts):
+        return next(network.encode_texts([""]))[:0]
+    cache, prefix = DiskCache.from_environment(), network.text_key
+    keys = {text: hashlib.sha256(ascii((prefix, text)).encode()).hexdigest() for text in texts}
+    vectors = {
+        text: np.frombuffer(entry, np.float32)
+        for text, key in keys.items()
+        if cache and (entry := cache.get(key))
+    }
+    if missing := [text for text in keys if text not in vectors]:
+        batches, waiting = network.encode_texts(missing), iter(missing)
+        bar = progress.task(f"Encoding {counted(len(missing), 'text')}", len(missing))
+        is_many = len(missing) > _MOST_TEXTS_WITHOUT_A_BAR
+        with bar if is_many else nullcontext(lambda steps: None) as advance:
+            for batch in batches:
+                for vector, text in zip(batch, waiting, strict=False):
+                    vectors[text] = vector
+                    if cache:
+                        cache.put(keys[text], vector.tobytes())
+                advance(len(batch))
+        if cache and is_many:  # A trim visits every entry, which would delay a single query.
+            cache.trim()
+    return np.stack([vectors[text] for text in texts])
+
+
+def _vector(descriptors: list[NDArray[Any]]) -> NDArray[Any]:
+    return descriptors[0].ravel()
+
+
+def _text_encoder(encoder: str) -> Encoder | None:
+    return open_encoder(encoder) if encoder == SIGLIP2 else _other_text_encoder(encoder)
+
+
+@lru_cache(maxsize=16)
+def _other_text_encoder(encoder: str) -> Encoder | None:
+    """Remembered, so that a hub that cannot be reached delays one query and not each."""
+    if encoder == REGIONS or encoder.endswith(POOLED):  # Texts meet only whole pictures.
+        return None
+    try:
+        network = open_encoder(encoder)
+    except InputError:
+        return None
+    return network if network.has_text_side else None

@@ -1,0 +1,81 @@
+"""Find the encoder that an entry of --features names, and choose the runtime for it."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from topicgrove.data.options import ReadOptions
+from topicgrove.errors import InputError, did_you_mean
+from topicgrove.features.encoders import download, siglip_checkpoint, torch_encoder
+from topicgrove.features.encoders.protocol import Encoder
+from topicgrove.features.encoders.siglip import SiglipEncoder
+from topicgrove.features.encoders.torch_encoder import HUB_NAME
+
+SIGLIP2 = "siglip2"
+REGIONS = "regions"  # As an encoder, the grid of colours and textures.
+POOLED = f":{REGIONS}"  # After an encoder's name, it asks for the pooled patches.
+_POOLED_SIDE = 3
+_BUILT_IN = ("sift", "color", REGIONS, "none")
+
+
+def encoders(options: ReadOptions) -> dict[str, str]:
+    """The encoders in --features by their modes' names. A folder's path is made absolute."""
+    found: dict[str, str] = {}
+    for entry in options.picture_features:
+        if entry in _BUILT_IN:
+            found |= {entry: entry} if entry == REGIONS else {}
+            continue
+        entry = _resolve(entry)
+        name = Path(entry).name
+        if found.setdefault(name, entry) != entry:
+            raise InputError(
+                f"--features has {found[name]} and {entry}, whose modes would both be called "
+                f"{name!r}. Leave one out, or rename a folder."
+            )
+    return found
+
+
+def is_siglip2(encoder: str) -> bool:
+    """Whether the encoder is `siglip2`, or a folder that holds the same weights."""
+    return encoder == SIGLIP2 or (_is_folder(encoder) and download.has_weights(Path(encoder)))
+
+
+def open_encoder(encoder: str) -> Encoder:
+    """Return the encoder for a value of `encoders`. No weights are fetched or loaded yet."""
+    if encoder == SIGLIP2:
+        return SiglipEncoder(None)
+    if encoder.endswith(POOLED):
+        return torch_encoder.locate(encoder.removesuffix(POOLED), _POOLED_SIDE)
+    if _is_folder(encoder) and find_spec("onnxruntime"):
+        try:
+            siglip_checkpoint.read(Path(encoder))
+        except InputError:
+            pass  # Transformers runs many more kinds of model, and words its own refusals.
+        else:
+            return SiglipEncoder(Path(encoder))
+    return torch_encoder.locate(encoder, 1)
+
+
+def _is_folder(encoder: str) -> bool:
+    return encoder != REGIONS and not HUB_NAME.fullmatch(encoder)
+
+
+def _resolve(entry: str) -> str:
+    source = entry.removesuffix(POOLED)
+    # The functions of `os.path` never raise, and `abspath` keeps links.
+    if source == SIGLIP2 and not os.path.isfile(Path(SIGLIP2, "config.json")):  # noqa: PTH113
+        if entry != source:
+            raise InputError(
+                f"--features has {entry!r}, but {SIGLIP2} encodes only whole pictures. For its "
+                f"regions, install the `neural` extra and give {download.REPOSITORY}{POOLED}."
+            )
+        return entry
+    if os.path.isdir(path := os.path.expanduser(source)):  # noqa: PTH111, PTH112
+        return os.path.abspath(path) + entry[len(source) :]  # noqa: PTH100
+    if not HUB_NAME.fullmatch(source):
+        raise InputError(
+            f"--features has {entry!r}. Choose from {SIGLIP2}, sift, color, regions and none, or "
+            "give an image encoder's folder or hub name, such as facebook/dinov2-small."
+            + did_you_mean(entry.lower(), (SIGLIP2, *_BUILT_IN))
+        )
+    return entry

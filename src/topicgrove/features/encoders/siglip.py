@@ -1,0 +1,109 @@
+"""SigLIP under ONNX Runtime, as an `Encoder`: the built-in `siglip2`, or a folder."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.features.describing import BATCH
+from topicgrove.features.encoders import download, precision, siglip_checkpoint
+from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
+from topicgrove.features.encoders.siglip_runtime import TextTower, VisionTower, has_cuda, runtime
+from topicgrove.features.pictures import Pixels, Shape
+
+_VERSION = 1  # Raise it whenever a tower gives other numbers than before.
+_GPU_BATCH = 64
+_TEXT_BATCH = 4
+_loading = threading.RLock()
+
+
+class SiglipEncoder:
+    """The model in a folder, or `siglip2` for None, which is downloaded when it is first needed."""
+
+    side = 1
+    has_text_side = True
+    row_type = np.dtype(np.float32)
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self.revision = None if folder else download.REVISION
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker finds the files and chooses the precision for itself."""
+        return SiglipEncoder, (self._folder,)
+
+    @property
+    def area(self) -> Shape:
+        return self._checkpoint.shape
+
+    @cached_property
+    def key(self) -> str:
+        return repr((self._runtime_key, self._is_int8, has_cuda()))
+
+    @property
+    def text_key(self) -> str:
+        """It leaves the runtime out, since float32 gives the same vectors up to rounding."""
+        source = self.revision or (str(self._folder), self._checkpoint.state)
+        return repr(("siglip", _VERSION, source))
+
+    @contextmanager
+    def running(self) -> Iterator[int]:
+        _ = self._checkpoint  # A download shows its progress only from the caller's thread.
+        yield _GPU_BATCH if has_cuda() else BATCH
+
+    def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[Any]]:
+        with _loading:
+            tower = _vision_tower(self._checkpoint, self._is_int8)
+        return list(tower(pictures))
+
+    def encode_texts(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
+        with _loading:
+            tower = _text_tower(self._checkpoint)
+        return _on_all_cores(tower, texts)
+
+    @cached_property
+    def _checkpoint(self) -> SiglipCheckpoint:
+        runtime()  # Without it, a download would be of no use.
+        return siglip_checkpoint.read(self._folder or download.fetch())
+
+    @property
+    def _runtime_key(self) -> str:
+        return repr((self.text_key, runtime().__version__))
+
+    @cached_property
+    def _is_int8(self) -> bool:
+        with _loading:
+            return not has_cuda() and _int8_agrees(self._checkpoint, self._runtime_key)
+
+
+def _on_all_cores(tower: TextTower, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
+    from joblib import cpu_count
+
+    batches = (texts[start : start + _TEXT_BATCH] for start in range(0, len(texts), _TEXT_BATCH))
+    pool = ThreadPoolExecutor(cpu_count(), "encode")
+    try:
+        yield from pool.map(tower, batches)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@lru_cache(maxsize=16)
+def _int8_agrees(checkpoint: SiglipCheckpoint, key: str) -> bool:
+    """Remembered here too, for a machine whose disk cache is off or cannot be written."""
+    return precision.int8_agrees(checkpoint, key, lambda: _vision_tower(checkpoint, True))
+
+
+@lru_cache(maxsize=1)
+def _vision_tower(checkpoint: SiglipCheckpoint, int8: bool) -> VisionTower:
+    return VisionTower(checkpoint, int8=int8, cuda=has_cuda())
+
+
+@lru_cache(maxsize=1)
+def _text_tower(checkpoint: SiglipCheckpoint) -> TextTower:
+    return TextTower(checkpoint)
