@@ -1,4 +1,5 @@
 import pytest
+from features.tiny_siglip import save_tiny_siglip
 
 from topicgrove.features import describing
 
@@ -24,3 +25,8 @@ def decoded(monkeypatch):
 
     monkeypatch.setattr(describing, "decode", recording)
     return names
+
+
+@pytest.fixture(scope="session")
+def tiny_siglip(tmp_path_factory):
+    return save_tiny_siglip(tmp_path_factory.mktemp("encoders") / "tiny-siglip")

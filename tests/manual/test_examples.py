@@ -5,12 +5,14 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from features.quick_encoder import QuickEncoder
 from manual import stand_ins
 from manual.pages import PAGES, examples, read
 from manual.running import run_page
 
 import topicgrove as tg
 from topicgrove.evaluation.paper import Protocol, experiment
+from topicgrove.features.encoders import lookup
 from topicgrove.training import loop
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.errors.TopicgroveWarning")
@@ -38,6 +40,7 @@ def home(stocked, tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
+    monkeypatch.setattr(lookup, "SiglipEncoder", QuickEncoder)
     monkeypatch.setattr(experiment, "Protocol", SHORT)
     monkeypatch.setattr(loop, "has_converged", lambda history, *_: len(history) >= SWEEPS)
     return folder

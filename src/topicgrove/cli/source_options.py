@@ -57,8 +57,8 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
         str,
         _picture(
             "LIST",
-            "How pictures become modes: sift, color, regions, none, or an image encoder's hub "
-            "name or folder.",
+            "How pictures become modes: siglip2 (best for photos; one download of 1.5 GB), sift, "
+            "color, regions, none, or an image encoder's hub name or folder.",
             usual="sift,color",
         ),
     ),

@@ -94,8 +94,9 @@ def read(
         source before `where`, or a table that is joined by id. A row of NaN is a missing vector.
         The pictures are then not described, unless `features` is given too.
     features : str or list of str
-        How pictures become modes: "sift" and "color" (the default), "none", or an image encoder's
-        hub name or folder, such as "facebook/dinov2-small".
+        How pictures become modes: "sift" and "color" (the default), "regions", "none", "siglip2",
+        or another image encoder's hub name or folder, such as "facebook/dinov2-small". "siglip2"
+        suits photos best, and downloads 1.5 GB on its first use.
     grid, scale, codebook_size : int
         The pixels between patches, a patch's width, and the number of visual words in a mode.
     min_df, max_df : int or float

@@ -118,7 +118,7 @@ def _size(path: Path) -> int:
 def _download(files: list[File], drafts: Path) -> None:
     from huggingface_hub import hf_hub_url
     from huggingface_hub.file_download import http_get
-    from huggingface_hub.utils import get_token
+    from huggingface_hub.utils import get_token_to_send
 
     if not files:
         return
@@ -127,7 +127,7 @@ def _download(files: list[File], drafts: Path) -> None:
     # The client's own headers would report the versions of Python and PyTorch. Sizes and ranges
     # count the bytes of the file itself, so it must not come compressed.
     headers = {"user-agent": "topicgrove", "accept-encoding": "identity"}
-    if token := get_token():
+    if token := get_token_to_send(None):
         headers["authorization"] = f"Bearer {token}"
     with progress.task("Downloading siglip2 (MB)", left) as advance:
         for file in files:

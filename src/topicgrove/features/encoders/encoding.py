@@ -28,7 +28,7 @@ def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> Vec
     """The vectors of the readable pictures, or None where there is none."""
     if not (rows := rows_with_pictures(collection)):
         return None
-    network = None if encoder == REGIONS else open_encoder(encoder)
+    network = None if encoder == REGIONS else open_encoder(encoder, cached=collection.cache)
     describer = network or Regions()
     with (
         network.running() if network else nullcontext(BATCH) as batch,

@@ -40,10 +40,10 @@ def is_siglip2(encoder: str) -> bool:
     return encoder == SIGLIP2 or (_is_folder(encoder) and download.has_weights(Path(encoder)))
 
 
-def open_encoder(encoder: str) -> Encoder:
+def open_encoder(encoder: str, *, cached: bool = True) -> Encoder:
     """Return the encoder for a value of `encoders`. No weights are fetched or loaded yet."""
     if encoder == SIGLIP2:
-        return SiglipEncoder(None)
+        return SiglipEncoder(None, cached)
     if encoder.endswith(POOLED):
         return torch_encoder.locate(encoder.removesuffix(POOLED), _POOLED_SIDE)
     if _is_folder(encoder) and find_spec("onnxruntime"):
@@ -52,7 +52,7 @@ def open_encoder(encoder: str) -> Encoder:
         except InputError:
             pass  # Transformers runs many more kinds of model, and words its own refusals.
         else:
-            return SiglipEncoder(Path(encoder))
+            return SiglipEncoder(Path(encoder), cached)
     return torch_encoder.locate(encoder, 1)
 
 

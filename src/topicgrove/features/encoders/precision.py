@@ -5,37 +5,39 @@ and some weights do not survive rounding. So int8 is compared with float32, once
 """
 
 import hashlib
-from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
 
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
-from topicgrove.features.encoders.siglip_runtime import VisionTower
+from topicgrove.features.encoders.siglip_runtime import VisionTower, calibrate
 from topicgrove.features.pictures import Pixels, Shape
 
 LEAST_COSINE = 0.99
 
 
-def int8_agrees(checkpoint: SiglipCheckpoint, key: str, int8: Callable[[], VisionTower]) -> bool:
-    """Return the remembered verdict for this processor and `key`, or reach one.
+def int8_tower(
+    checkpoint: SiglipCheckpoint, key: str, cache: DiskCache | None
+) -> VisionTower | None:
+    """Return the tower in int8, or None if it disagrees with float32 on this processor.
 
-    `key` names the weights and the runtime. `int8` loads the tower, if it has to be tried.
+    `key` names the weights and the runtime. The cache keeps the calibration of a tower that agreed,
+    and an empty entry for one that did not.
     """
     from llvmlite import binding
 
     processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
-    entry = hashlib.sha256(repr(("int8", LEAST_COSINE, processor, key)).encode()).hexdigest()
-    cache = DiskCache.from_environment()
-    if cache and (verdict := cache.get(entry)):
-        return verdict == b"int8"
+    name = hashlib.sha256(repr(("int8", processor, key)).encode()).hexdigest()
+    if cache and (entry := cache.get(name)) is not None:
+        return VisionTower(checkpoint, np.frombuffer(entry, np.float32)) if entry else None
     photos = _photos(checkpoint.shape)
-    exact = VisionTower(checkpoint, int8=False)(photos)  # It is freed before the other is loaded.
-    agrees = bool(np.vecdot(exact, int8()(photos)).min() >= LEAST_COSINE)
+    exact, moments = calibrate(checkpoint, photos)
+    tower = VisionTower(checkpoint, moments)
+    agrees = np.vecdot(exact, tower(photos)).min() >= LEAST_COSINE
     if cache:
-        cache.put(entry, b"int8" if agrees else b"float32")
-    return agrees
+        cache.put(name, moments.tobytes() if agrees else b"")
+    return tower if agrees else None
 
 
 def _photos(shape: Shape) -> list[Pixels]:

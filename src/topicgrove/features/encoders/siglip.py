@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from topicgrove.features.cache import DiskCache
 from topicgrove.features.describing import BATCH
 from topicgrove.features.encoders import download, precision, siglip_checkpoint
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
 from topicgrove.features.encoders.siglip_runtime import TextTower, VisionTower, has_cuda, runtime
 from topicgrove.features.pictures import Pixels, Shape
 
-_VERSION = 1  # Raise it whenever a tower gives other numbers than before.
+_VERSION = 2  # Raise it whenever a tower gives other numbers than before.
 _GPU_BATCH = 64
 _TEXT_BATCH = 4
-_loading = threading.RLock()
+_loading = threading.Lock()
 
 
 class SiglipEncoder:
@@ -30,13 +31,13 @@ class SiglipEncoder:
     has_text_side = True
     row_type = np.dtype(np.float32)
 
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, cached: bool) -> None:
+        self._folder, self._cached = folder, cached
         self.revision = None if folder else download.REVISION
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker finds the files and chooses the precision for itself."""
-        return SiglipEncoder, (self._folder,)
+        return SiglipEncoder, (self._folder, self._cached)
 
     @property
     def area(self) -> Shape:
@@ -44,7 +45,7 @@ class SiglipEncoder:
 
     @cached_property
     def key(self) -> str:
-        return repr((self._runtime_key, self._is_int8, has_cuda()))
+        return repr((self._runtime_key, self._tower.is_int8, has_cuda()))
 
     @property
     def text_key(self) -> str:
@@ -58,9 +59,7 @@ class SiglipEncoder:
         yield _GPU_BATCH if has_cuda() else BATCH
 
     def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[Any]]:
-        with _loading:
-            tower = _vision_tower(self._checkpoint, self._is_int8)
-        return list(tower(pictures))
+        return list(self._tower(pictures))
 
     def encode_texts(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
         with _loading:
@@ -77,9 +76,9 @@ class SiglipEncoder:
         return repr((self.text_key, runtime().__version__))
 
     @cached_property
-    def _is_int8(self) -> bool:
+    def _tower(self) -> VisionTower:
         with _loading:
-            return not has_cuda() and _int8_agrees(self._checkpoint, self._runtime_key)
+            return _vision_tower(self._checkpoint, self._runtime_key, self._cached)
 
 
 def _on_all_cores(tower: TextTower, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
@@ -93,15 +92,11 @@ def _on_all_cores(tower: TextTower, texts: Sequence[str]) -> Iterator[NDArray[np
         pool.shutdown(cancel_futures=True)
 
 
-@lru_cache(maxsize=16)
-def _int8_agrees(checkpoint: SiglipCheckpoint, key: str) -> bool:
-    """Remembered here too, for a machine whose disk cache is off or cannot be written."""
-    return precision.int8_agrees(checkpoint, key, lambda: _vision_tower(checkpoint, True))
-
-
 @lru_cache(maxsize=1)
-def _vision_tower(checkpoint: SiglipCheckpoint, int8: bool) -> VisionTower:
-    return VisionTower(checkpoint, int8=int8, cuda=has_cuda())
+def _vision_tower(checkpoint: SiglipCheckpoint, key: str, cached: bool) -> VisionTower:
+    cache = DiskCache.from_environment() if cached else None
+    int8 = None if has_cuda() else precision.int8_tower(checkpoint, key, cache)
+    return int8 or VisionTower(checkpoint)
 
 
 @lru_cache(maxsize=1)

@@ -1,8 +1,9 @@
-"""Map the tensors of a safetensors file, one at a time."""
+"""Map the tensors of a safetensors file into memory."""
 
 import hashlib
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,8 @@ _SAMPLE = 16  # The numbers of each tensor that enter the fingerprint.
 class Weights:
     """The tensors in a folder's model.safetensors, as float32.
 
-    The safetensors library copies each tensor and keeps the whole file mapped. Here each has a
-    mapping of its own, so it costs no copy, and its pages leave the process when it is dropped.
+    The safetensors library copies each tensor that it reads. Here a float32 tensor is a view of
+    the mapped file, whose pages leave the process with the last view.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -48,12 +49,14 @@ class Weights:
         """Return a tensor's shape, or None if the file lacks it."""
         return self._places[name][2] if name in self._places else None
 
-    def __getitem__(self, name: str) -> NDArray[np.float32]:
-        return _widen(self._map(name))
+    def reader(self) -> Callable[[str], NDArray[np.float32]]:
+        """Return a function that gives tensors by name, all from one new mapping."""
+        file = self._map()
+        return lambda name: _widen(self._view(file, name))
 
     def rows(self, name: str, rows: NDArray[np.integer]) -> NDArray[np.float32]:
         """Read some rows of a table without reading the rest."""
-        return _widen(self._map(name)[rows])
+        return _widen(self._view(self._map(), name)[rows])
 
     def fingerprint(self) -> str:
         """Hash the first numbers of every tensor. Saving the same weights again keeps it."""
@@ -65,9 +68,12 @@ class Weights:
                 digest.update(name.encode() + _widen(np.frombuffer(sample, kind)).tobytes())
         return digest.hexdigest()
 
-    def _map(self, name: str) -> NDArray[Any]:
+    def _map(self) -> NDArray[np.uint8]:
+        return np.memmap(self.path, np.uint8, "r")
+
+    def _view(self, file: NDArray[np.uint8], name: str) -> NDArray[Any]:
         kind, start, shape = self._places[name]
-        return np.asarray(np.memmap(self.path, kind, "r", start, shape))
+        return np.ndarray(shape, kind, file, start)
 
 
 def _widen(values: NDArray[Any]) -> NDArray[np.float32]:
