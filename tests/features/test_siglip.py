@@ -192,14 +192,15 @@ def test_cached_texts_load_no_tower(tiny_siglip, monkeypatch):
 def test_a_folder_needs_no_pytorch_and_a_pickled_encoder_works(tmp_path, tiny_siglip):
     encoder, pixels = open_encoder(str(tiny_siglip)), np.full((36, 36, 3), 9, np.uint8)
     np.save(tmp_path / "ours.npy", encoder.describe([pixels]))
+    encode_texts(str(tiny_siglip), ["dog"])  # The cache now has the text tower's graph.
     (tmp_path / "job").write_bytes(pickle.dumps((encoder, pixels)))
     script = """
 import pickle, sys, numpy as np
 from topicgrove.features.encoders import encode_texts
 assert not {"onnx", "onnxruntime", "huggingface_hub"} & set(sys.modules)
+assert encode_texts(sys.argv[1], ["sea"]).shape == (1, 32) and "onnx" not in sys.modules
 encoder, pixels = pickle.load(open("job", "rb"))
 assert (np.load("ours.npy") == encoder.describe([pixels])).all()
-assert encode_texts(sys.argv[1], ["sea"]).shape == (1, 32)
 assert not {"torch", "transformers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, tiny_siglip], cwd=tmp_path, check=True)

@@ -18,7 +18,7 @@ from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
 from topicgrove.features.encoders.siglip_runtime import TextTower, VisionTower, has_cuda, runtime
 from topicgrove.features.pictures import Pixels, Shape
 
-_VERSION = 2  # Raise it whenever a tower gives other numbers than before.
+_VERSION = 3  # Raise it whenever a tower gives other numbers than before.
 _GPU_BATCH = 64
 _TEXT_BATCH = 4
 _loading = threading.Lock()

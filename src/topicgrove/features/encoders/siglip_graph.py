@@ -1,22 +1,20 @@
 """Build the two towers of SigLIP as ONNX graphs, in float32.
 
-The model is that of Zhai et al., "Sigmoid loss for language image pre-training" (2023). A graph
-names its matrices and holds none, so building it copies no weights.
+The model is that of Zhai et al., "Sigmoid loss for language image pre-training" (2023). A tower
+maps [batch, token, feature] to [batch, 1, width]. Building one copies no weights.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 
+from topicgrove.features.encoders.graph import CONTRIB, Graph, Node
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint, Tower
 from topicgrove.features.encoders.weights import Weights
 
 Floats = NDArray[np.float32]
 
-_CONTRIB = "com.microsoft"  # The domain of ONNX Runtime's fused operators.
 _BLOCK_LAYERS = (
     "layer_norm1",
     *(f"self_attn.{part}_proj" for part in ("q", "k", "v", "out")),
@@ -24,13 +22,6 @@ _BLOCK_LAYERS = (
     "mlp.fc1",
     "mlp.fc2",
 )
-
-
-class Graph(NamedTuple):
-    """A serialised model from `input` [batch, token, feature] to an output [batch, 1, width]."""
-
-    model: bytes
-    matrices: dict[str, NDArray[Any]]
 
 
 class Layer(NamedTuple):
@@ -60,8 +51,8 @@ class Builder:
     def __init__(self, weights: Weights, tower: Tower) -> None:
         self.tower = tower
         self._read = weights.reader()
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._nodes: list[Node] = []
+        self._constants: dict[str, NDArray[Any]] = {}
         self._matrices: dict[str, NDArray[Any]] = {}
         self._taps: list[str] = []
 
@@ -109,23 +100,16 @@ class Builder:
         """Add a node, whose inputs are values of the graph or NumPy constants."""
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
         output = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        self._nodes.append(Node(operator, names, output, attributes))
         return output
 
     def fused(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        return self.node(operator, *inputs, domain=_CONTRIB, **attributes)
+        return self.node(operator, *inputs, domain=CONTRIB, **attributes)
 
     def constant(self, values: Any) -> str:
-        name, values = f"constant_{len(self._constants)}", np.asarray(values)
-        if values.ndim < 2:
-            self._constants.append(numpy_helper.from_array(values, name))
-            return name
-        kind = helper.np_dtype_to_tensor_dtype(values.dtype)
-        stub = TensorProto(name=name, data_type=kind, dims=values.shape)
-        stub.data_location = TensorProto.EXTERNAL
-        stub.external_data.add(key="location", value=name)
-        self._constants.append(stub)
-        self._matrices[name] = np.require(values, requirements=["C", "ALIGNED"])
+        name = f"constant_{len(self._constants) + len(self._matrices)}"
+        values = np.require(values, requirements=["C", "ALIGNED"])
+        (self._constants if values.ndim < 2 else self._matrices)[name] = values
         return name
 
     def _tensor(self, name: str) -> Floats:
@@ -157,15 +141,6 @@ class Builder:
         joined = self.node("Reshape", values, np.array([-1, 1, width], np.int64))
         return self._affine(joined, self._layer("head.attention.out_proj"))
 
-    def _finish(self, features: int, outputs: Sequence[str]) -> Graph:
-        shape = ["batch", self.tower.tokens, features]
-        graph = helper.make_graph(
-            self._nodes,
-            self.tower.prefix,
-            [helper.make_tensor_value_info("input", TensorProto.FLOAT, shape)],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-            self._constants,
-        )
-        versions = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=9)
-        return Graph(model.SerializeToString(), self._matrices)
+    def _finish(self, features: int, outputs: list[str]) -> Graph:
+        shape = ("batch", self.tower.tokens, features)
+        return Graph(shape, self._nodes, outputs, self._constants, self._matrices)

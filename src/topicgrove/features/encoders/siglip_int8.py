@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from topicgrove.features.encoders.graph import Graph
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
-from topicgrove.features.encoders.siglip_graph import Builder, Floats, Graph, Layer
+from topicgrove.features.encoders.siglip_graph import Builder, Floats, Layer
 
 _GELU_FLOOR = 0.17  # GELU is never below minus this.
 _GELU_ZERO = 16  # The code for zero after GELU, which leaves most codes to the positive side.
@@ -37,12 +38,13 @@ class _Int8Builder(Builder):
 
         normed = self.norm(x, norm1)
         mixed = self.attend(*(self._by_picture(normed, each) for each in (query, key, value)))
-        x = self.node("Add", x, self.node("Add", self._by_token(mixed, out.weight), out.bias))
-        # BiasGelu is the exact GELU. It is quicker than the model's approximation by tanh, and
-        # the two differ by less than a step of int8.
-        hidden = self.fused("BiasGelu", self._by_token(self.norm(x, norm2), fc1.weight), fc1.bias)
-        hidden = self._by_token(hidden, fc2.weight, after_gelu=True)
-        return self.node("Add", x, self.node("Add", hidden, fc2.bias))
+        x = self.node("Add", x, self._by_picture(mixed, out))
+        # In the first blocks, one step size for all tokens costs drawings much of their accuracy.
+        widen = self._by_token if at < self.tower.layers / 4 else self._by_picture
+        # The exact GELU is quicker than the model's approximation by tanh, and the two differ by
+        # less than a step of int8.
+        hidden = self.node("Gelu", widen(self.norm(x, norm2), fc1))
+        return self.node("Add", x, self._by_token(hidden, fc2, after_gelu=True))
 
     def constant(self, values: Any) -> str:
         """Copy what stays in float32, so that the graph does not keep the file mapped."""
@@ -52,8 +54,8 @@ class _Int8Builder(Builder):
         """Apply a layer with one step size for the whole input, which is the quickest."""
         return self.fused("DynamicQuantizeMatMul", x, *_quantize(layer.weight), "", layer.bias)
 
-    def _by_token(self, x: str, weight: Floats, *, after_gelu: bool = False) -> str:
-        """Multiply with a step size for each token, since a few tokens dwarf the others."""
+    def _by_token(self, x: str, layer: Layer, *, after_gelu: bool = False) -> str:
+        """Apply a layer with a step size for each token, for where a few dwarf the others."""
         zero = _GELU_ZERO if after_gelu else 128
         least_step = _GELU_FLOOR / zero if after_gelu else 1e-8
         last = np.array([-1], np.int64)
@@ -62,9 +64,9 @@ class _Int8Builder(Builder):
         steps = self.node("Max", steps, np.float32(least_step))
         zeros = np.full(self.tower.tokens, zero, np.uint8)
         codes = self.node("QuantizeLinear", x, self.node("Reshape", steps, last), zeros, axis=1)
-        matrix, scales = _quantize(weight)
+        matrix, scales = _quantize(layer.weight)
         product = self.fused("MatMulIntegerToFloat", codes, matrix, np.float32(1), scales, zeros[0])
-        return self.node("Mul", product, steps)
+        return self.node("Add", self.node("Mul", product, steps), layer.bias)
 
 
 def _smooth(moments: Floats, writer: Layer, *readers: Layer) -> list[Layer]:

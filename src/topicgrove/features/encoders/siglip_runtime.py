@@ -3,18 +3,19 @@
 import os
 from collections.abc import Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.errors import InputError
+from topicgrove.features.cache import DiskCache
+from topicgrove.features.encoders.graph import Graph, serialise
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
+from topicgrove.features.encoders.siglip_graph import text_graph, vision_graph
+from topicgrove.features.encoders.siglip_int8 import int8_vision_graph
 from topicgrove.features.encoders.siglip_tokens import Tokenizer
 from topicgrove.features.pictures import Pixels
-
-if TYPE_CHECKING:
-    from topicgrove.features.encoders.siglip_graph import Graph
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _WITHOUT_COPYING = "session.use_external_initializer_file_buffers_directly"
@@ -48,9 +49,6 @@ class VisionTower:
     def __init__(
         self, checkpoint: SiglipCheckpoint, moments: NDArray[np.float32] | None = None
     ) -> None:
-        from topicgrove.features.encoders.siglip_graph import vision_graph
-        from topicgrove.features.encoders.siglip_int8 import int8_vision_graph
-
         self._checkpoint, self.is_int8 = checkpoint, moments is not None
         if moments is None:
             self._session = _Session(checkpoint, vision_graph(checkpoint), cuda=has_cuda())
@@ -68,8 +66,6 @@ def calibrate(
     checkpoint: SiglipCheckpoint, pictures: Sequence[Pixels]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Return the pictures' vectors in float32, and each tapped channel's mean and deviation."""
-    from topicgrove.features.encoders.siglip_graph import vision_graph
-
     session = _Session(checkpoint, vision_graph(checkpoint, tapped=True))
     vectors, *taps = session(_patches(checkpoint, pictures))
     return vectors, np.array([(tap.mean(axis=(0, 1)), tap.std(axis=(0, 1))) for tap in taps])
@@ -86,10 +82,9 @@ class TextTower:
     """Encodes texts in float32. Of the token table, only the texts' own rows are read."""
 
     def __init__(self, checkpoint: SiglipCheckpoint) -> None:
-        from topicgrove.features.encoders.siglip_graph import text_graph
-
         self._weights = checkpoint.weights
-        self._session = _Session(checkpoint, text_graph(checkpoint))
+        cache = DiskCache.from_environment()
+        self._session = _Session(checkpoint, text_graph(checkpoint), cache=cache)
         self._tokenizer = Tokenizer(checkpoint.tokenizer, checkpoint.text.tokens)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -106,10 +101,11 @@ class _Session:
     def __init__(
         self,
         checkpoint: SiglipCheckpoint,
-        graph: "Graph",
+        graph: Graph,
         *,
         cuda: bool = False,
         pack: bool = False,
+        cache: DiskCache | None = None,
     ) -> None:
         ort = runtime()
         options = ort.SessionOptions()
@@ -123,7 +119,7 @@ class _Session:
             list(graph.matrices), self._matrices, [each.nbytes for each in self._matrices]
         )
         providers = [(_CUDA, {"use_tf32": 0}), _CPU] if cuda else [_CPU]
-        self._session = ort.InferenceSession(graph.model, options, providers=providers)
+        self._session = ort.InferenceSession(serialise(graph, cache), options, providers=providers)
         self._path = checkpoint.weights.path
         self.is_on_gpu = _CUDA in self._session.get_providers()
 
