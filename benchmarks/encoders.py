@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 import numpy as np
-from common import parser, report, training_photos
+from common import PHOTO_SETS, parser, report, training_photos
 from PIL import Image
 
 from topicgrove.features.encoders import download, encode_pictures
@@ -83,8 +83,9 @@ def peak_megabytes(folder: Path, n_jobs: int) -> float:
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--encoders", nargs="+", help="give only these encoders' speeds")
+    arguments.add_argument("--set", choices=PHOTO_SETS, default="corel5k")
     options = arguments.parse_args()
-    everything = training_photos(options.data, "corel5k", cache=False)
+    everything = training_photos(options.data, options.set, cache=False)
     samples = [
         everything.take(np.random.default_rng(seed).permutation(len(everything))[:PHOTOS])
         for seed in range(options.seeds)
