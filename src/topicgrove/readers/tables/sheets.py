@@ -62,7 +62,7 @@ def _choose_sheet(data: IO[bytes], hints: Hints) -> tuple[str, list[Any], list[s
     rows: list[Any] = []
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             head = list(map(_texts, sheet.to_python(skip_empty_area=False, nrows=FIRST_ROWS)))
             if (at := find_header(head, hints)) is not None:
                 found[names_content(head[at], hints)].append(about.name)
