@@ -6,12 +6,13 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 from sklearn.preprocessing import normalize
 
-from topicgrove.data.modes import Mode
+from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.numerics.nearest import nearest_points
 from topicgrove.numerics.projection import Points, fit_projection
 from topicgrove.training.executor import Executor
 
 _NEIGHBOURS = 10
+_EMBEDDING_WIDTH, _WHITENING = 128, 0.3
 _REFERENCE_ITEMS = 10_000  # Neighbours are sought among this many, which keeps the search linear.
 
 
@@ -23,7 +24,7 @@ def embed(modes: Sequence[Mode], seed: int, executor: Executor) -> list[Points]:
     with zeros, the first split of the tree would be tagged against untagged.
     """
     width = int(np.clip(1.7 * len(modes[0]) ** 0.5, 8, 128))
-    reduced = executor.map(lambda m: fit_projection(m.rows, width, seed).directions(m.rows), modes)
+    reduced = executor.map(lambda mode: _reduced(mode, width, seed), modes)
     pairs = list(zip(modes, reduced, strict=True))
     words = [points for mode, points in pairs if mode.readable]
     views = [points / len(words) ** 0.5 for points in words]
@@ -32,6 +33,16 @@ def embed(modes: Sequence[Mode], seed: int, executor: Executor) -> list[Points]:
         views.append(_lean_toward(pictures, np.hstack(views)) if views else pictures)
     random = np.random.default_rng(seed)
     return [_filled(view, views[:i] + views[i + 1 :], random) for i, view in enumerate(views)]
+
+
+def _reduced(mode: Mode, width: int, seed: int) -> Points:
+    """Return a mode's principal directions. An embedding keeps more of them, and is partly
+    whitened, since its small components still tell subjects apart."""
+    if not isinstance(mode, VectorMode) or mode.vectors.shape[1] < _EMBEDDING_WIDTH:
+        return fit_projection(mode.rows, width, seed).directions(mode.rows)
+    points = fit_projection(mode.rows, _EMBEDDING_WIDTH, seed).directions(mode.rows)
+    spreads = points.std(axis=0)
+    return normalize(points / (spreads + 1e-3 * spreads.max() + 1e-30) ** _WHITENING)
 
 
 def smooth(points: Points, steps: int = 6) -> Points:

@@ -17,6 +17,7 @@ from topicgrove.numerics.projection import Points, Projection, fit_projection, i
 
 MAX_COMPONENTS = 128
 _COMPONENTS_COUNTED = 48  # By default, a mode weighs as much as this many independent components.
+_LEAST_GAIN = 20  # In nats, after weighting.
 _LEAST_VARIANCE = 1e-3  # Around a leaf, as a share of the mean variance of the components.
 
 
@@ -52,8 +53,18 @@ def choose_cloud(vectors: Points, paths: Ids, weight: float | None, seed: int) -
     spreads = np.vstack([np.zeros(len(noise)), steps + 0.01])
     scale = (noise**-0.5).astype(np.float32)
     scaled = Projection(projection.axes * scale, projection.centre * scale, None)
-    usual = min(1.0, _COMPONENTS_COUNTED / len(noise))
-    return Cloud(scaled, spreads, usual if weight is None else weight)
+    return Cloud(scaled, spreads, _choose_weight(spreads) if weight is None else weight)
+
+
+def _choose_weight(spreads: Floats) -> float:
+    """Temper a wide vector, but never so much that the leaves dissolve.
+
+    Half the sum of the spreads is the log likelihood that a point gains, on average, from its own
+    leaf over the root. In a diverse collection that gain is small. If tempering shrinks it further,
+    the prior's liking for large nodes wins, and one leaf swallows the others.
+    """
+    tempered = _COMPONENTS_COUNTED / spreads.shape[1]
+    return float(min(1.0, max(tempered, _LEAST_GAIN / (spreads.sum() / 2))))
 
 
 def sum_points(points: NDArray[np.floating], leaves: NDArray[np.integer]) -> Moments:
