@@ -5,8 +5,8 @@ import pytest
 from features.samples import stripes
 
 import topicgrove as tg
-from topicgrove.answers import search
 from topicgrove.cli import main
+from topicgrove.features.encoders import encode_texts
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
 
@@ -106,7 +106,7 @@ def test_mistakes_get_a_message(run, folder):
 def test_an_encoder_with_a_text_side_finds_words_that_were_never_tags(folder, tiny_clip):
     model = tg.load(fit(folder, "clip.grove", "--features", tiny_clip))
     [mode] = model.items_.vector_modes.values()
-    [text] = search.encode_texts(mode.encoder, ["zebra"])
+    [text] = encode_texts(mode.encoder, ["zebra"])
     cosines = mode.vectors @ text / np.linalg.norm(mode.vectors, axis=1)
     hits = model.search("zebra", top=5, collapse=False)
     assert [hit.id for hit in hits] == [f"{row}.png" for row in np.argsort(-cosines)[:5]]

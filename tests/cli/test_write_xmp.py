@@ -31,11 +31,10 @@ def files(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_the_model_keeps_the_spellings_of_its_words(fitted):
+def test_the_model_keeps_the_spellings_of_all_tags(fitted):
     spellings = tg.load(fitted[0]).items_.spellings
     assert spellings["paris"] == ("Places", "France", "Paris")
-    assert "anna" in tg.read(fitted[1]).spellings
-    assert "anna" not in spellings
+    assert spellings["anna"] == ("People", "Anna")  # Too rare for the vocabulary.
 
 
 def test_there_and_back(run, fitted, tmp_path):

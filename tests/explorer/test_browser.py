@@ -1,6 +1,7 @@
 """The page, as a reader uses it in Chromium."""
 
 import csv
+from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
@@ -221,3 +222,24 @@ def test_the_theme_follows_the_system_until_it_is_switched(show, survey):
     expect(page.locator("body")).to_have_css("background-color", "rgb(19, 22, 21)")
     page.get_by_role("button", name="light and dark").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(250, 249, 246)")
+
+
+def test_a_sentence_finds_pictures_by_their_concepts_plurals_and_synonyms(show, survey):
+    concepts = [[] for _ in survey.items.ids]
+    concepts[2] = [("puppy", 0.7), ("dog", 0.7), ("beach", 0.4)]
+    concepts[4] = [("dog", 0.3)]
+    survey = replace(survey, concepts=concepts, synonyms={"puppy": ["pup", "whelp"]})
+    for query, found in {
+        "dogs": ["untagged.jpg", "bear.jpg"],
+        "puppies on the beaches": ["untagged.jpg"],
+        "a whelp": ["untagged.jpg"],
+    }.items():
+        assert listed(show(survey, f"#search/{quote(query)}"), ".found-guesses") == found
+
+
+def test_an_item_shows_a_tag_that_the_model_dropped(show, survey):
+    rare = tag_mode([["kim berg"] * (row == 2) for row in range(len(survey.items))])
+    survey = replace(survey, items=replace(survey.items, dropped_tags={"tags": rare}))
+    page = show(survey, "#search/kim")
+    assert listed(page, ".found-items") == ["untagged.jpg"]
+    expect(page.locator(".found-items .caption")).to_have_text("kim berg")

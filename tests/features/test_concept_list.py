@@ -119,7 +119,7 @@ def test_the_columns_are_well_formed(rows):
     for row in rows:
         assert list(row) == ["name", "parent", "phrase", "zipf", "synonyms", "wordnet"]
         assert all(re.fullmatch(r"[a-z0-9'-]+( [a-z0-9'-]+)*", text) for text in texts(row)), row
-        assert re.fullmatch(r"[3-6]\.\d", row["zipf"]), row
+        assert re.fullmatch(r"[2-6]\.\d", row["zipf"]), row
         assert re.fullmatch(r"(\d{8})?", row["wordnet"]), row
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import topicgrove as tg
-from topicgrove.models.tree.naming import warn_if_degenerate
+from topicgrove.models.naming.trees import warn_if_degenerate
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::topicgrove.TopicgroveWarning", "error::RuntimeWarning"

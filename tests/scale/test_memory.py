@@ -14,7 +14,8 @@ import topicgrove as tg
 from topicgrove.errors import InputError
 from topicgrove.features.fitting import fit_features
 from topicgrove.models.checks import check_bags, chosen_pivot
-from topicgrove.models.tree import forest, naming, priors, simulate
+from topicgrove.models.naming import names, trees
+from topicgrove.models.tree import forest, priors, simulate
 from topicgrove.models.tree.gaussian import choose_cloud
 from topicgrove.models.tree.leaves import Bag
 from topicgrove.models.tree.state import Sample
@@ -79,8 +80,8 @@ def planted():
         lambda items, counts, paths: chosen_pivot("auto", {"words": counts}),
         lambda items, counts, paths: priors.choose_weight(counts),
         lambda items, counts, paths: priors.choose_mass(counts, paths[:, -1]),
-        lambda items, counts, paths: naming.name_topics(items, paths, np.ones(N_ITEMS)),
-        lambda items, counts, paths: naming.describe(items, paths, "abcdefghij"),
+        lambda items, counts, paths: names.name_topics(items, paths, np.ones(N_ITEMS)),
+        lambda items, counts, paths: trees.describe(items, paths, "abcdefghij"),
         lambda items, counts, paths: collection_state(items),
         lambda items, counts, paths: fingerprint(items),
     ],
@@ -110,7 +111,7 @@ def test_blocks_change_no_result(planted, monkeypatch):
 
     def results():
         found, chances = seated(items, paths).likeliest(items)
-        return found.tolist(), naming.distinctive_words(items, paths), chances
+        return found.tolist(), trees.words_by_topic(items, paths), chances
 
     *whole, chances = results()
     shrink_blocks(monkeypatch)

@@ -1,6 +1,6 @@
 """Turn the model's and the neighbours' opinions into the probability that a word applies."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,25 @@ _MODEL_SHARE = 0.25
 _LIKELIEST, _OTHERS = 24, 40
 
 
+class Similarity(NamedTuple):
+    """What an image-text encoder says of the tags."""
+
+    log_odds: Grid  # The zero-shot answer.
+    standardised: Grid  # The cosine, in standard deviations above the fitted pictures' mean.
+    contrast: Grid  # The log odds, less those of the nearest tagged pictures.
+    skill: Grid
+    """The mean standardised cosine of the pictures that have the tag. It is near 0 for a tag that
+    the encoder does not understand, such as a person's name."""
+
+
 class Opinions(NamedTuple):
-    """Each is an estimate of that probability. Those of the neighbours may be missing."""
+    """Estimates of that probability. Those of the neighbours and the encoder may be missing."""
 
     frequency: Grid
     model: Grid
     votes: Grid | None
     ridge: Grid | None
+    similarity: Similarity | None = None
 
     def signals(self) -> list[Grid]:
         """The inputs of the logistic regression."""
@@ -34,7 +46,10 @@ class Opinions(NamedTuple):
             for opinion in (self.ridge, self.votes)
         )
         root = np.sqrt(ridge)
-        return [usual, _log_odds(votes), np.sqrt(votes), ridge, root, usual * root]
+        signals = [usual, _log_odds(votes), np.sqrt(votes), ridge, root, usual * root]
+        if (similarity := self.similarity) is None:
+            return signals
+        return [*signals, *similarity, similarity.skill * similarity.standardised]
 
 
 class Calibration(NamedTuple):
@@ -43,9 +58,11 @@ class Calibration(NamedTuple):
 
     def __call__(self, opinions: Opinions) -> Grid:
         if not self.slopes:
-            return (
-                opinions.model if opinions.votes is None else (opinions.model + opinions.votes) / 2
-            )
+            votes = opinions.model if opinions.votes is None else opinions.votes
+            learned = (opinions.model + votes) / 2
+            if opinions.similarity is None:
+                return learned
+            return np.sqrt(learned * expit(opinions.similarity.log_odds))
         terms = zip(self.slopes, opinions.signals(), strict=True)
         return expit(sum(slope * signal for slope, signal in terms) + self.intercept)
 
@@ -64,16 +81,20 @@ def sample_cases(
 ) -> Cases:
     """All true names and each item's likeliest, and a weighted sample of the many others."""
     guess = opinions.model if opinions.votes is None else opinions.model + opinions.votes
+    if opinions.similarity is not None:
+        guess = guess + expit(opinions.similarity.log_odds)
     rank = max(guess.shape[1] - _LIKELIEST, 0)
     sure = truth | (guess > np.partition(guess, rank, axis=1)[:, [rank]])
     rate = min(1, _OTHERS / guess.shape[1])
     chosen = asked & (sure | (random.random(guess.shape, np.float32) < rate))
-    picked = Opinions._make(
-        None if o is None else np.broadcast_to(o, guess.shape)[chosen] for o in opinions
-    )
-    return Cases(
-        np.column_stack(picked.signals()), truth[chosen], np.where(sure[chosen], 1, 1 / rate)
-    )
+
+    def pick(opinion: Any) -> Any:
+        if isinstance(opinion, Opinions | Similarity):
+            return type(opinion)(*map(pick, opinion))
+        return None if opinion is None else np.broadcast_to(opinion, guess.shape)[chosen]
+
+    signals = np.column_stack(pick(opinions).signals())
+    return Cases(signals, truth[chosen], np.where(sure[chosen], 1, 1 / rate))
 
 
 def calibrate(parts: list[Cases]) -> Calibration:

@@ -16,8 +16,11 @@ from topicgrove.answers.mixture import Mixture
 from topicgrove.answers.neighbours import Neighbours, find_neighbours, graph_if_large
 from topicgrove.answers.opinion import Codes, Decoder, MixtureOpinion, Opinion
 from topicgrove.answers.space import Modes, Space, by_modes
+from topicgrove.answers.tag_similarity import TagSimilarity
 from topicgrove.answers.targets import Positions, Target
 from topicgrove.data.collection import Collection
+from topicgrove.errors import InputError, warn
+from topicgrove.features.concepts.zero_shot import find_siglip2
 from topicgrove.numerics.graph import Graph
 from topicgrove.numerics.nearest import product_blocks
 from topicgrove.numerics.projection import Points
@@ -30,6 +33,14 @@ _SAME_ITEM = 0.8  # The cosine above which an item with a fitted item's id is th
 _EQUAL = 1 - 1e-5
 
 
+class Pictures(NamedTuple):
+    """Some items' image-text vectors, with the tags to compare them with."""
+
+    vectors: Points
+    compare: TagSimilarity
+    own: csr_array | None = None  # Items × tags, where these are fitted items.
+
+
 class Group(NamedTuple):
     """Items that have the same modes, with all that is needed to predict any name for them."""
 
@@ -37,6 +48,7 @@ class Group(NamedTuple):
     codes: Codes
     neighbours: Neighbours | None
     calibration: Calibration
+    pictures: Pictures | None
 
 
 @dataclass(frozen=True)
@@ -58,8 +70,8 @@ class Reading:
         """Some items at a time, with their probabilities of these names."""
         decode = self.opinion.decoder(self.target, columns)
         for group in self.groups:
-            parts = _opinions(self.target, columns, decode, group.codes, group.neighbours)
-            for part, opinions in parts:
+            evidence = group.codes, group.neighbours, group.pictures
+            for part, opinions in _opinions(self.target, columns, decode, *evidence):
                 yield group.rows[part], group.calibration(opinions)
 
 
@@ -73,6 +85,7 @@ class Predictor:
         self._targets: dict[str | None, Target] = {}
         self._calibrations: dict[tuple[str | None, Modes, bool], Calibration] = {}
         self._graphs: dict[tuple[str | None, Modes], Graph | None] = {}
+        self._similarities: dict[str | None, TagSimilarity | None] = {}
 
     def target(self, mode: str | None) -> Target:
         """A mode's words or, with None, the labels."""
@@ -89,6 +102,7 @@ class Predictor:
             # Neighbours need a fitted item that has both the target and one of these modes.
             meets = any((fitted[name].present & target.known).any() for name in modes)
             keyed[target.mode, modes, blend and meets] = rows
+        compare = self._similarity(target) if blend else None
         # One command may read several times, and says this once.
         task = progress.task("Calibrating on the fitted items")
         with nullcontext() if self._calibrations else task:
@@ -97,13 +111,31 @@ class Predictor:
                     self._calibrations[key] = self._calibrate(target, *key[1:])
         groups = []
         for key, rows in keyed.items():
-            neighbours = self._neighbours(items.take(rows), key[1], target) if key[2] else None
-            groups.append(Group(rows, codes[rows], neighbours, self._calibrations[key]))
+            neighbours = pictures = None
+            if key[2]:
+                group = items.take(rows)
+                neighbours = self._neighbours(group, key[1], target)
+                if compare and compare.mode in key[1]:
+                    pictures = Pictures(group.vector_modes[compare.mode].vectors, compare)
+            groups.append(Group(rows, codes[rows], neighbours, self._calibrations[key], pictures))
         return Reading(target, self._opinion, groups)
 
     @cached_property
     def fitted_rows(self) -> dict[str, int]:
         return {id: row for row, id in enumerate(self.fitted.ids)}
+
+    def _similarity(self, target: Target) -> TagSimilarity | None:
+        """Return the encoder's view of a mode of tags, if the pictures went through SigLIP 2."""
+        if target.mode not in self._similarities:
+            self._similarities[target.mode] = None
+            are_tags = target.mode is not None and self.fitted.modes[target.mode].kind == "tags"
+            if are_tags and (scorer := find_siglip2(self.fitted)):
+                vectors = self.fitted.vector_modes[scorer.mode].vectors
+                try:
+                    self._similarities[target.mode] = TagSimilarity(scorer, vectors, target)
+                except InputError as error:
+                    warn(f"{error} Until then, tags are learned from the tagged pictures alone.")
+        return self._similarities[target.mode]
 
     def _neighbours(self, items: Collection, modes: Modes, target: Target) -> Neighbours:
         """A fitted item is not its own neighbour: it would vouch against every tag it lacks."""
@@ -140,6 +172,11 @@ class Predictor:
         random, columns = np.random.default_rng(0), np.arange(len(target.names))
         if not (blend or self._opinion.needs_calibration(target)):
             return Calibration()
+        compare = self._similarity(target) if blend else None
+        if compare and compare.mode not in modes:
+            compare = None
+        if compare and target.is_sparse:
+            return Calibration()
         rows, mates = self._examples(target, modes, random)
         if not len(rows):
             return Calibration()
@@ -161,7 +198,10 @@ class Predictor:
                 queries = self.space.points(items, modes)
                 neighbours = find_neighbours(queries, points, target.known, mates[fold])
             decode, codes = rest.decoder(target, columns), rest.codes(items, target)
-            for part, opinions in _opinions(target, columns, decode, codes, neighbours):
+            pictures = None
+            if compare:
+                pictures = Pictures(items.vector_modes[compare.mode].vectors, compare, truth[fold])
+            for part, opinions in _opinions(target, columns, decode, codes, neighbours, pictures):
                 if opinions.votes is not None and not rest.needs_calibration(target):
                     opinions = opinions._replace(model=opinions.votes)  # These never saw the item.
                 outcomes, seen = (matrix[fold[part]].toarray() > 0 for matrix in (truth, shown))
@@ -204,6 +244,7 @@ def _opinions(
     decode: Decoder,
     codes: Codes,
     neighbours: Neighbours | None,
+    pictures: Pictures | None,
 ) -> Iterator[tuple[slice, Opinions]]:
     truth = target.truth[:, columns]
     truth = truth.toarray() if len(columns) == 1 else truth.tocsr()  # Quicker for a search.
@@ -212,11 +253,15 @@ def _opinions(
         part = slice(first, first + step)
         whole = step >= codes.shape[0]
         model = decode(codes if whole else codes[part])
-        votes = ridge = None
+        votes = ridge = similarity = None
         if neighbours is not None:
             sums = ((matrix if whole else matrix[part]) @ truth for matrix in neighbours)
             votes, ridge = (s if isinstance(s, np.ndarray) else s.toarray() for s in sums)
-        yield part, Opinions(target.frequencies[columns], model, votes, ridge)
+            if pictures is not None:
+                own = pictures.own is not None and pictures.own[part].toarray() > 0
+                weights = neighbours.votes if whole else neighbours.votes[part]
+                similarity = pictures.compare(pictures.vectors[part], weights, columns, own)
+        yield part, Opinions(target.frequencies[columns], model, votes, ridge, similarity)
 
 
 def _thinned(counts: csr_array, random: np.random.Generator) -> csr_array:

@@ -1,72 +1,88 @@
 """Suggest words and labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
+from scipy.special import expit
 
+from topicgrove.answers.calibration import Grid
+from topicgrove.answers.candidates import Candidates
 from topicgrove.answers.predictor import Predictor
+from topicgrove.answers.targets import Positions
 from topicgrove.data.answers import Annotation, Classification
 from topicgrove.data.collection import Collection
-from topicgrove.errors import InputError, did_you_mean, warn
-from topicgrove.features.queries import query_words
+from topicgrove.data.modes import map_words
+from topicgrove.data.own_tags import all_tags
+from topicgrove.errors import InputError
+from topicgrove.features.concepts.zero_shot import concept_log_odds, explain_away
+from topicgrove.features.queries import lemma
+
+_GRID_CELLS = 2_000_000
 
 
 def annotate(
     predictor: Predictor,
     items: Collection,
-    mode: str,
-    columns: np.ndarray,
+    candidates: Candidates,
     top: int,
     min_score: float,
     blend: bool,
 ) -> list[Annotation]:
-    """Each item's likeliest among these words, less those that it has."""
-    target, own = predictor.target(mode), items.token_modes[mode].counts[:, columns]
+    """Return each item's likeliest candidates, less those that it has."""
+    own, words = _own(items, candidates), candidates.words
     found: dict[int, list[tuple[str, float]]] = {}
-    for rows, grid in predictor.read(items, target, blend).grids(columns):
+    for rows, grid in _grids(predictor, items, candidates, blend):
         grid[own[rows].nonzero()] = -1
         best = np.argsort(-grid, axis=1, kind="stable")[:, :top]
         scores = np.take_along_axis(grid, best, axis=1)
-        for row, words, values in zip(rows, columns[best].tolist(), scores.tolist(), strict=True):
-            pairs = zip(words, values, strict=True)
-            found[row] = [
-                (target.names[word], score) for word, score in pairs if score >= min_score
-            ]
+        for row, columns, values in zip(rows, best.tolist(), scores.tolist(), strict=True):
+            pairs = zip(columns, values, strict=True)
+            found[row] = [(words[column], score) for column, score in pairs if score >= min_score]
     informed = items.informed.tolist()
     return [Annotation(id, found[row], informed[row]) for row, id in enumerate(items.ids)]
 
 
-def allowed_words(
-    fitted: Collection,
-    mode: str,
-    only: Iterable[str] | str | None,
-    skip: Iterable[str] | str | None,
-) -> np.ndarray:
-    """The positions of the words that may be suggested. A string is a list with commas."""
-    tokens = fitted.token_modes[mode]
-    positions = {word: position for position, word in enumerate(tokens.vocabulary)}
+def _grids(
+    predictor: Predictor, items: Collection, candidates: Candidates, blend: bool
+) -> Iterator[tuple[Positions, Grid]]:
+    """Yield some items at a time, with a score for each candidate, or -1 where there is none."""
+    learned = iter([(np.arange(len(items)), np.empty((len(items), 0), np.float32))])
+    if candidates.mode is not None and candidates.learned:
+        reading = predictor.read(items, predictor.target(candidates.mode), blend)
+        learned = reading.grids(np.array(list(candidates.learned.values())))
+    if candidates.scorer is None or not (candidates.unseen or candidates.concepts):
+        yield from learned
+        return
+    vectors = items.vector_modes[candidates.scorer.mode].vectors
+    score_unseen = candidates.scorer.scorer(candidates.unseen) if candidates.unseen else None
+    step, concepts = 1 + _GRID_CELLS // len(candidates.words), list(candidates.concepts.values())
+    for rows, grid in learned:
+        for part in (slice(first, first + step) for first in range(0, len(rows), step)):
+            pictures = vectors[rows[part]]
+            scores = [score_unseen(pictures)] if score_unseen else []
+            if concepts:
+                scores.append(expit(explain_away(concept_log_odds(pictures))[:, concepts]))
+            zero_shot = np.where(pictures.any(axis=1, keepdims=True), np.hstack(scores), -1)
+            yield rows[part], np.hstack([grid[part], zero_shot])
 
-    def find(option: str, entries: Iterable[str] | str) -> list[int]:
-        found = []
-        for entry in map(str, entries.split(",") if isinstance(entries, str) else entries):
-            known, unknown = query_words(entry, mode, tokens, fitted.options)
-            if entry in positions or (len(known) == 1 and not unknown):
-                found.append(positions[entry if entry in positions else known[0]])
-            elif entry.strip():
-                near = did_you_mean(entry.strip().lower(), positions)
-                warn(
-                    f"{option} has {entry.strip()!r}, which is no word of the mode {mode!r}.{near}"
-                )
-        return found
 
-    allowed = np.full(len(positions), only is None)
-    allowed[find("--only-tags", () if only is None else only)] = True
-    allowed[find("--skip-tags", () if skip is None else skip)] = False
-    if not allowed.any():
-        raise InputError(
-            f"--only-tags and --skip-tags leave no word of {mode!r}. Allow at least one."
-        )
-    return np.flatnonzero(allowed)
+def _own(items: Collection, candidates: Candidates) -> csr_array:
+    """Return items × candidates, which is not zero where the item has the word already."""
+    learned = csr_array((len(items), 0), dtype=np.int32)
+    if candidates.mode is not None:
+        columns = np.array(list(candidates.learned.values()), np.intp)
+        learned = items.token_modes[candidates.mode].counts[:, columns]
+    if not (others := candidates.words[learned.shape[1] :]):
+        return learned
+    own = csr_array((len(items), len(others)), dtype=np.int32)
+    for mode in all_tags(items).values():
+        lemmas = [lemma(word) for word in others]
+        positions = {word: at for at, word in enumerate(dict.fromkeys(lemmas))}
+        tags = replace(mode, vocabulary=tuple(map(lemma, mode.vocabulary)))
+        own += map_words(tags, tuple(positions))[:, [positions[word] for word in lemmas]]
+    return hstack([learned, own], format="csr")
 
 
 def check_labels(predictor: Predictor) -> None:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Annotated, Any
 
 import topicgrove as tg
+from topicgrove.cli.files import check_table
 from topicgrove.cli.fitted import open_with_items
 from topicgrove.cli.options import (
     ALL_CORES,
@@ -32,7 +33,12 @@ def annotate(
     model: ModelFile,
     source: NewItems = None,
     mode: Annotated[
-        str | None, option("MODE", "The mode to suggest.", "--mode", usual="tags, else text")
+        str | None,
+        option("MODE", "The mode to suggest, or concepts.", "--mode", usual="tags, if any"),
+    ] = None,
+    candidates: Annotated[
+        str | None,
+        option("LIST|FILE", "Score these words, even if they were never tags; commas between."),
     ] = None,
     top: Annotated[int | None, option("N", "The most for one item.", usual="5")] = None,
     min_score: Annotated[
@@ -72,6 +78,7 @@ def annotate(
     """Suggest tags, each with the probability that it applies, or write them to XMP sidecars."""
     asked = given(
         mode=mode,
+        candidates=candidates,
         top=top,
         min_score=min_score,
         only_tags=",".join(only_tags) if only_tags else None,
@@ -84,6 +91,7 @@ def annotate(
         writing,
         given(reviewed=reviewed, naming=naming, dry_run=dry_run, output=output),
     )
+    check_table(output, candidates)
     with working(jobs, quiet):
         estimator, items = open_with_items(model, "annotate", source, reading, jobs, output)
         suggest = partial(estimator.annotate, items, **asked, blend=not no_blend)

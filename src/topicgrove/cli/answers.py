@@ -26,7 +26,7 @@ from topicgrove.data.shots import shot_cells
 @reads_new_items
 def search(
     model: ModelFile,
-    query: Annotated[list[str] | None, argument("QUERY", "The words to look for.")] = None,
+    query: Annotated[list[str] | None, argument("QUERY", "Words, or a sentence.")] = None,
     like: Annotated[str | None, option("FILE_OR_ID", "An example: a picture or an item.")] = None,
     within: Annotated[
         str | None, option("SOURCE", "Rank these, not the fitted items.", "--in")

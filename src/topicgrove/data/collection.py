@@ -17,7 +17,7 @@ from topicgrove.data.shots import Shot
 
 T = TypeVar("T")
 
-_ABSOLUTE = re.compile("/|[A-Za-z]:/")
+ABSOLUTE = re.compile("/|[A-Za-z]:/")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +52,8 @@ class Collection:
     reading: Reading | None = None
     strict: bool = False  # Whether an unreadable picture is an error rather than a warning.
     cache: bool = True  # Whether pictures' descriptors go through the disk cache.
+    dropped_tags: Mapping[str, TokenMode] = field(default_factory=dict)
+    """By mode, the items' tags that the model does not learn from, such as rare ones."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -92,19 +94,20 @@ class Collection:
         if not any(name in modes for name in self.modes):
             return self
         kept = {name: m.emptied() if name in modes else m for name, m in self.modes.items()}
-        return replace(self, modes=kept)
+        dropped = {name: m for name, m in self.dropped_tags.items() if name not in modes}
+        return replace(self, modes=kept, dropped_tags=dropped)
 
     def moved(self, root: Path) -> Self:
         """The same items with their pictures under `root`, where absolute paths lose the folder
         that they all share."""
         paths = [PurePosixPath(path) for path in self.pictures or () if path]
-        folders = [str(path.parent) for path in paths if _ABSOLUTE.match(str(path))]
+        folders = [str(path.parent) for path in paths if ABSOLUTE.match(str(path))]
         if not folders or len({folder[0] for folder in folders}) > 1:
             return replace(self, root=root)
         shared = posixpath.commonpath(folders)
 
         def shortened(path: str) -> str:
-            return posixpath.relpath(path, shared) if _ABSOLUTE.match(path) else path
+            return posixpath.relpath(path, shared) if ABSOLUTE.match(path) else path
 
         pictures = tuple(path and shortened(path) for path in self.pictures or ())
         shots = tuple(s and replace(s, video=shortened(s.video)) for s in self.shots or ())
@@ -128,4 +131,5 @@ class Collection:
             times=pick(self.times),
             snippets=pick(self.snippets),
             columns={name: pick(values) or () for name, values in self.columns.items()},
+            dropped_tags={name: mode.take(chosen) for name, mode in self.dropped_tags.items()},
         )

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
 
 T = TypeVar("T")
 
@@ -113,7 +113,18 @@ def joined(old: Collection, new: Collection) -> Collection:
         },
         spellings={**new.spellings, **old.spellings},
         root=root,
+        dropped_tags={
+            name: _stacked_dropped_tags(name, old, new)
+            for name in {**old.dropped_tags, **new.dropped_tags}
+        },
     )
+
+
+def _stacked_dropped_tags(name: str, *parts: Collection) -> TokenMode:
+    blanks = (TokenMode(csr_array((len(part), 0), dtype=np.int32), (), "tags") for part in parts)
+    modes = [part.dropped_tags.get(name, blank) for part, blank in zip(parts, blanks, strict=True)]
+    words = tuple(dict.fromkeys(word for mode in modes for word in mode.vocabulary))
+    return TokenMode(vstack([map_words(mode, words) for mode in modes], "csr"), words, "tags")
 
 
 def _stacked(old: Mode, new: Mode) -> Mode:

@@ -1,7 +1,7 @@
 """All that a page or a plot shows of a model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,3 +36,6 @@ class Survey:
     similar: Sequence[list[int]]  # Positions in `items`, the nearest first.
     mixtures: csr_array | None = None
     """[item, topic] of a list: an item's large proportions, and a topic's largest however small."""
+    concepts: Sequence[list[tuple[str, float]]] | None = None
+    """What each picture shows, the likeliest first, with probabilities."""
+    synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of those concepts.

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.modes import TokenMode
+from topicgrove.data.own_tags import all_tags
 from topicgrove.data.relations import LayeredTopic, RelatedTopic
 from topicgrove.data.survey import Survey
 from topicgrove.data.topics import Topic
@@ -58,6 +59,7 @@ class _Content:
     def build(self) -> dict[str, Any]:
         survey, items, limits = self.survey, self.survey.items, self.limits
         readable = {name: mode for name, mode in items.token_modes.items() if mode.readable}
+        readable |= all_tags(items)
         names = (*items.ids, *(items.pictures or ()), *(items.labels or ()))
         content = {
             "model": survey.model,
@@ -83,11 +85,17 @@ class _Content:
                 "typicality": [_numbers(row) for row in survey.typicality.tolist()],
                 "agreement": _numbers(survey.agreement.tolist()),
                 "suggestions": [self._scored(each) for each in survey.suggestions],
+                "concepts": [self._scored(each) for each in survey.concepts or ()],
                 "similar": [list(map(int, rows[: limits.listed])) for rows in survey.similar],
                 "mixture": None if survey.mixtures is None else _mixtures(survey.mixtures),
             },
         }
-        return {**content, "words": [cut(word, limits.name) for word in self.words]}
+        shown = {word for each in survey.concepts or () for word, _ in each} & self.words.keys()
+        synonyms = [
+            (self.words[w], survey.synonyms[w]) for w in sorted(shown) if survey.synonyms.get(w)
+        ]
+        words = [cut(word, limits.name) for word in self.words]
+        return {**content, "words": words, "synonyms": synonyms}
 
     def _topics(self) -> list[dict[str, Any]]:
         survey = self.survey

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode
+from topicgrove.data.own_tags import keeping_tags
 from topicgrove.errors import warn
 from topicgrove.features import patches
 from topicgrove.features.codebook import Codebook
@@ -79,7 +80,7 @@ class Featurizer:
             modes[name] = TokenMode(
                 counts.get(name, empty), fitted.vocabulary, fitted.kind, fitted.codebook
             )
-        return replace(collection, modes=modes, options=options)
+        return keeping_tags(replace(collection, modes=modes, options=options), collection)
 
     def to_state(self) -> dict[str, Any]:
         return {

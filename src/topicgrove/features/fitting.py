@@ -7,6 +7,8 @@ from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
 from topicgrove.data.options import ReadOptions
+from topicgrove.data.own_tags import keeping_tags
+from topicgrove.data.shots import HISTOGRAM
 from topicgrove.errors import InputError, warn
 from topicgrove.features import patches
 from topicgrove.features.bridges import warn_of_separate_modes
@@ -19,8 +21,8 @@ from topicgrove.features.wording import Wording, choose_wording
 from topicgrove.readers.counts.modes import CountMode
 
 _ENCODER_NOTE = (
-    "An image encoder tags and finds pictures far better than SIFT: --features "
-    'facebook/dinov2-small, after `pip install ".[neural]"` in a clone of topicgrove.'
+    "Few of these pictures have tags, so SIFT will group them by colour and texture. To group, "
+    "name and search them by subject, fit with --features siglip2."
 )
 
 
@@ -64,10 +66,10 @@ def fit_features(
                 f"{collection.source} has a mode called {clash!r}, which is also the name of the "
                 f"pictures' visual words. Rename its column, or leave {clash} out of --features."
             )
+        if "sift" in wanted and _are_mostly_undescribed(replace(collection, modes=modes)):
+            progress.note(_ENCODER_NOTE)
         visual = learn_visual_modes(collection, seed=seed, n_jobs=n_jobs)
         emptied |= {name: "no picture could be read" for name in wanted if name not in visual}
-        if "sift" in visual and not any(mode.kind == "vectors" for mode in modes.values()):
-            progress.note(_ENCODER_NOTE)
         modes |= visual
 
     reasons = "; ".join(f"{name!r}: {reason}" for name, reason in emptied.items())
@@ -87,7 +89,12 @@ def fit_features(
     grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
     items = replace(collection, modes=modes, options=_settled(options, wordings))
     warn_of_separate_modes(items)
-    return Featurizer(fitted, int(grid), int(scale)), items
+    return Featurizer(fitted, int(grid), int(scale)), keeping_tags(items, collection)
+
+
+def _are_mostly_undescribed(items: Collection) -> bool:
+    """Whether under half of the items have words or vectors. A shot's colours do not count."""
+    return 2 * int(items.without([HISTOGRAM]).informed.sum()) < len(items)
 
 
 def _settled(options: ReadOptions, wordings: Mapping[str, Wording]) -> ReadOptions:

@@ -9,6 +9,7 @@ from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.joining import joined, numbered_on, unseen, widened
 from topicgrove.data.modes import TokenMode, map_words
+from topicgrove.data.own_tags import keeping_tags
 from topicgrove.errors import warn
 from topicgrove.features.featurizer import Featurizer
 from topicgrove.features.refinding import lost_rows, refound
@@ -47,7 +48,8 @@ def grow_features(
         name: replace(mode, counts=map_words(mode, kept[name]), vocabulary=kept[name])
         for name, mode in items.token_modes.items()
     }
-    return _with_words(featurizer, kept), replace(items, modes={**items.modes, **modes})
+    pruned = replace(items, modes={**items.modes, **modes})
+    return _with_words(featurizer, kept), keeping_tags(pruned, items)
 
 
 def _offered_words(featurizer: Featurizer, new: Collection) -> Vocabularies:

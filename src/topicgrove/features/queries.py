@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 from topicgrove.data.modes import TokenMode
@@ -19,13 +20,14 @@ def query_words(
     """The query's words that are in the mode's vocabulary, and those that are not, in order.
 
     `mode` and `options` are those of the fitted items. Tags and phrases of several words are
-    matched longest first, and never across a comma or a quote. A stop word that is not in the
+    matched longest first, and never across a comma or a quote. An English word that the vocabulary
+    lacks matches another form of itself, as "dogs" matches "dog". A stop word that is not in the
     vocabulary is in neither list.
     """
-    if (index := _indexes.get(mode)) is None:
-        index = _indexes[mode] = _Index(mode, dict(options.segmenters).get(name))
     language = dict(options.languages).get(name) or named_language(name) or "en"
     stop_words = stop_list(options.stop_words, language, is_prose=True)
+    if (index := _indexes.get(mode)) is None:
+        index = _indexes[mode] = _Index(mode, dict(options.segmenters).get(name), language == "en")
     known, unknown = [], []
     for word, is_known in index.match(normalise(query)):
         if is_known:
@@ -35,11 +37,21 @@ def query_words(
     return known, unknown
 
 
+@lru_cache(maxsize=2**14)
+def lemma(words: str) -> str:
+    """Return English words in their dictionary form, so that "Polar_Bears" gives "polar bear"."""
+    from simplemma import lemmatize  # Its dictionary takes a fifth of a second to load.
+
+    stop_words = stop_list(None, "en", is_prose=True)  # "Could" must not find the tag "can".
+    parts = normalise(words).replace("_", " ").split()
+    return " ".join(w if w in stop_words else lemmatize(w, "en").lower() for w in parts)
+
+
 class _Index:
     """A vocabulary, by the ways in which a query may spell each word."""
 
-    def __init__(self, mode: TokenMode, segmenter: str | None) -> None:
-        self._segmenter = segmenter
+    def __init__(self, mode: TokenMode, segmenter: str | None, is_english: bool) -> None:
+        self._segmenter, self._is_english = segmenter, is_english
         vocabulary = () if mode.kind == "visual" else mode.vocabulary
         self._words = {normalise(word): word for word in vocabulary}
         self._compounds: dict[tuple[str, ...], str] = {}
@@ -63,10 +75,20 @@ class _Index:
                 at += length
 
     def _longest_at(self, units: tuple[str, ...], at: int) -> tuple[str | None, int]:
-        for length in range(min(self._longest, len(units) - at), 1, -1):
-            if word := self._compounds.get(units[at : at + length]):
+        for length in range(min(self._longest, len(units) - at), 0, -1):
+            part = units[at : at + length]
+            word = self._compounds.get(part) if length > 1 else self._words.get(part[0])
+            if word is None and self._is_english:
+                word = self._lemmas.get(lemma(" ".join(part)))
+            if word is not None:
                 return word, length
-        return self._words.get(units[at]), 1
+        return None, 1
+
+    @cached_property
+    def _lemmas(self) -> dict[str, str]:
+        """The shortest word that has each lemma."""
+        longest_first = sorted(self._words.values(), key=len, reverse=True)
+        return {lemma(word): word for word in longest_first}
 
     def _units(self, text: str) -> tuple[str, ...]:
         """Tokens, except that a word of the vocabulary stays whole, as `c++` must."""

@@ -2,7 +2,6 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.answers import suggest
+from topicgrove.answers.candidates import (
+    CONCEPTS,
+    Candidates,
+    Names,
+    given_candidates,
+    usual_candidates,
+)
 from topicgrove.answers.mixture import Mixture
 from topicgrove.answers.opinion import Opinion
 from topicgrove.answers.predictor import Predictor
@@ -18,12 +24,12 @@ from topicgrove.data.answers import Annotation, Classification, Hit
 from topicgrove.data.collection import Collection
 from topicgrove.data.joining import real_paths
 from topicgrove.errors import InputError, did_you_mean
+from topicgrove.features.concepts.zero_shot import find_siglip2
 from topicgrove.models import checks
 from topicgrove.models.base import Estimator
 from topicgrove.readers.videos.files import is_video
 from topicgrove.storage.tables import Results
 
-Names = Iterable[str] | str
 _MOST = 10**9
 
 
@@ -49,21 +55,23 @@ class Answering(Estimator):
         skip_tags: Names | None = None,
         ignore: Names = (),
         blend: bool = True,
+        candidates: Names | os.PathLike[str] | None = None,
     ) -> Results[Annotation]:
         """Suggest words that each item lacks, with the probability that they apply.
 
         `mode` is the tags unless told, or else the first mode of words. The item's own words count
         as evidence, except in the modes that `ignore` names.
+
+        A model that was fitted with `features="siglip2"` suggests everyday concepts where few items
+        have tags, or with `mode="concepts"`. It also scores any `candidates`: a list of words, a
+        string with commas between them, or a file with one on each line.
         """
         top = checks.whole("top", top, 1, _MOST)
         min_score = checks.number("min_score", min_score, 0, 1)
-        name = self._word_mode(mode)
-        columns = suggest.allowed_words(self.items_, name, only_tags, skip_tags)
-        items = self._evidence(X, ignore, blend)
+        words = self._candidates(mode, candidates).filtered(self.items_, only_tags, skip_tags)
+        items = self._evidence(X, ignore, blend or words.scorer is not None)
         with self._working():
-            return Results(
-                suggest.annotate(self._predictor(), items, name, columns, top, min_score, blend)
-            )
+            return Results(suggest.annotate(self._predictor(), items, words, top, min_score, blend))
 
     def classify(
         self, X: Any = None, *, ignore: Names = (), blend: bool = True
@@ -174,6 +182,18 @@ class Answering(Estimator):
         """The modes that serve to find neighbours, and tell the model itself nothing."""
         return []
 
+    def _candidates(self, mode: str | None, given: Names | os.PathLike[str] | None) -> Candidates:
+        """Return the words that `annotate` chooses among."""
+        predictor, modes = self._predictor(), self.items_.token_modes
+        has_tags = any(each.kind == "tags" for each in modes.values())
+        by_pictures = (mode == CONCEPTS and mode not in modes) or (mode is None and not has_tags)
+        is_wordless = given is not None and mode is None and not self.items_.word_modes
+        is_zero_shot = is_wordless or (by_pictures and find_siglip2(self.items_))
+        name = None if is_zero_shot else self._word_mode(mode)
+        if given is not None:
+            return given_candidates(self.items_, name, given)
+        return usual_candidates(predictor, name, is_asked=mode is not None)
+
     def _word_mode(self, mode: str | None) -> str:
         self._check_fitted()
         modes = self.items_.token_modes
@@ -182,7 +202,10 @@ class Answering(Estimator):
             return mode
         if names := self.items_.word_modes:
             return "tags" if "tags" in modes else names[0]
-        raise InputError("The model was fitted without words. Fit it on items with tags or text.")
+        raise InputError(
+            "The model was fitted without words. Fit it on items with tags or text, or on pictures "
+            "with --features siglip2."
+        )
 
     @staticmethod
     def _check_mode(option: str, name: Any, modes: list[str]) -> None:

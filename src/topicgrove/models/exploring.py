@@ -14,9 +14,12 @@ from sklearn.base import TransformerMixin
 from topicgrove.answers import curation, shares
 from topicgrove.data.collection import Collection
 from topicgrove.data.curation import ItemReport, Share, ShotReport
+from topicgrove.data.own_tags import tag_lists
 from topicgrove.data.shots import shot_fields
 from topicgrove.data.survey import Survey, WordsByTopic
 from topicgrove.errors import InputError
+from topicgrove.features.concepts.labelling import concept_lists
+from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.models import checks
 from topicgrove.models.answering import Answering
 from topicgrove.storage.atomic import StrPath, check_writable, resolved
@@ -56,10 +59,9 @@ class Exploring(TransformerMixin, Answering):
             rows, mixtures = self._sample(typicality[:, -1], MAX_SURVEY_ITEMS)
             items, mode = everything.take(rows), self._caption_mode()
             suggestions: list[list[tuple[str, float]]] = [[] for _ in rows]
-            if mode is not None:
-                found = self.annotate(
-                    items, mode=mode, top=_SUGGESTIONS, min_score=_LEAST_SUGGESTED
-                )
+            concepts, vocabulary = concept_lists(items), load_concepts()
+            if mode is not None or concepts is not None:
+                found = self.annotate(items, top=_SUGGESTIONS, min_score=_LEAST_SUGGESTED)
                 suggestions = [item.suggestions if item.informed else [] for item in found]
             return Survey(
                 model=self._name,
@@ -73,6 +75,8 @@ class Exploring(TransformerMixin, Answering):
                 suggestions=suggestions,
                 similar=curation.similar_items(predictor.space, items, _SIMILAR),
                 mixtures=mixtures,
+                concepts=concepts,
+                synonyms=dict(zip(vocabulary.names, vocabulary.synonyms, strict=True)),
             )
 
     def list_items(
@@ -104,7 +108,7 @@ class Exploring(TransformerMixin, Answering):
         fit = typicality[rows, -1]
         unsorted = rows if topic is None else -self._belonging(topic, typicality)[rows]
         key = {None: unsorted, "fit": fit, "agreement": agreement}[sort]
-        tags, absent = _tag_lists(items), [None] * len(rows)
+        tags, absent = tag_lists(items), [None] * len(rows)
 
         def report(at: int) -> ItemReport:
             item = ItemReport(
@@ -174,15 +178,6 @@ class Exploring(TransformerMixin, Answering):
 
 def _score(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 4)
-
-
-def _tag_lists(items: Collection) -> list[tuple[str, ...]]:
-    tags: list[list[str]] = [[] for _ in items.ids]
-    for mode in items.token_modes.values():
-        if mode.kind == "tags":
-            for row, word in zip(*mode.counts.nonzero(), strict=True):
-                tags[row].append(mode.vocabulary[word])
-    return list(map(tuple, tags))
 
 
 def _label_shares(

@@ -16,7 +16,7 @@ from topicgrove.data.survey import WordsByTopic
 from topicgrove.data.topics import Proportions, TopicList
 from topicgrove.errors import InputError, warn
 from topicgrove.models.exploring import Exploring
-from topicgrove.models.list_naming import describe, likeliest_words
+from topicgrove.models.naming.lists import describe, likeliest_words
 from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results
 

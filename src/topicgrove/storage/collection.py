@@ -21,6 +21,9 @@ def collection_state(collection: Collection) -> dict[str, Any]:
     return {
         "ids": collection.ids,
         "modes": [{"name": name, **_mode_state(mode)} for name, mode in collection.modes.items()],
+        "dropped_tags": [
+            {"name": name, **_mode_state(mode)} for name, mode in collection.dropped_tags.items()
+        ],
         "pictures": collection.pictures,
         "shots": _shots_state(collection.shots) if collection.shots else None,
         "labels": collection.labels,
@@ -41,6 +44,7 @@ def collection_from(section: Section) -> Collection:
     parts = section.sections("modes")
     modes = {part.text("name"): _mode_from(part, len(ids)) for part in parts}
     section.require(len(modes) == len(parts), "modes", "must have different names")
+    dropped = section.sections("dropped_tags") if section.has("dropped_tags") else []
 
     def per_item(key: str) -> tuple[str | None, ...] | None:
         return section.optional_texts(key, len(ids)) if section.has(key) else None
@@ -61,6 +65,7 @@ def collection_from(section: Section) -> Collection:
         root=Path(section.text("root")),
         source=section.text("source"),
         options=_options_from(section.section("options")),
+        dropped_tags={part.text("name"): _tokens_from(part, len(ids)) for part in dropped},
     )
 
 
@@ -130,8 +135,8 @@ def _shots_from(part: Section, n_items: int) -> tuple[Shot | None, ...]:
 
 
 def _spellings_state(collection: Collection) -> list[dict[str, Any]]:
-    """A tag that the fit dropped, such as a rare name, stays out of the file."""
-    words = {word for mode in collection.token_modes.values() for word in mode.vocabulary}
+    modes = [*collection.token_modes.values(), *collection.dropped_tags.values()]
+    words = {word for mode in modes for word in mode.vocabulary}
     kept = sorted(words.intersection(collection.spellings))
     return [{"word": word, "levels": collection.spellings[word]} for word in kept]
 
@@ -169,6 +174,10 @@ def _mode_from(part: Section, n_items: int) -> Mode:
         regions = part.integer("regions", 1)
         part.require(vectors.shape[1] % regions == 0, "regions", "must divide the width")
         return VectorMode(vectors, part.text("encoder") if part.has("encoder") else None, regions)
+    return _tokens_from(part, n_items)
+
+
+def _tokens_from(part: Section, n_items: int) -> TokenMode:
     vocabulary = part.texts("vocabulary")
     part.require(len(set(vocabulary)) == len(vocabulary), "vocabulary", "repeats a word")
     counts = part.counts("counts", (n_items, len(vocabulary)))

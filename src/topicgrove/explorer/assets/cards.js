@@ -26,11 +26,13 @@ function card(item, note) {
       remark), playBadge(item.shot));
   }
   const caption = words || item.snippet;
+  const shown = item.suggestions.slice(0, 3).map(([word]) => word).join(", ");
+  const guess = item.concepts.length && shown ? `${shown}?` : data.modes.length > 0 && "untagged";
   return h("li", null, h("a.card", { href: itemLink(item), title: item.id },
     pictureFrame(item, item.id),
     caption
       ? h("span.caption", { dir: "auto" }, caption)
-      : data.modes.length > 0 && h("span.caption.untagged", null, "untagged"),
+      : guess && h("span.caption.untagged", null, guess),
     remark), playBadge(item.shot));
 }
 

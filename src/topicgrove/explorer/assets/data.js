@@ -56,6 +56,7 @@ const items = data.items.id.map((id, row) => {
     fit: field("typicality").at(-1),
     agreement: field("agreement"),
     suggestions: spelled(field("suggestions")),
+    concepts: spelled(field("concepts") ?? []),
     similar: field("similar"),
     mixture: new Map(field("mixture")?.map(([topic, share]) => [topics.get(topic), share])),
   };

@@ -1,13 +1,33 @@
-// Search over topics and items. Every term of a query has to match.
+// Search over topics and items. Every term of a query has to match, but for its stop words.
 
 const LEAST_CHANCE = 0.1; // Of a suggested word, on an item that has words of its own.
+const STOP_WORDS = new Set("a an the of on in at by with and to for from my our some".split(" "));
 
 let foldedWords;
 
+/** What an English plural may be the plural of. */
+const singularsOf = (term) => (term.length < 4 ? [] : [
+  term.replace(/s$/, ""), term.replace(/(s|x|z|ch|sh|o)es$/, "$1"), term.replace(/ies$/, "y"),
+  term.replace(/ves$/, "f"), term.replace(/men$/, "man"), term.replace(/^children$/, "child"),
+].filter((form) => form !== term));
+
+/** As `matcher`, but a whole word in the singular also matches its plural. */
+function pluralMatcher(term) {
+  const [match, singulars] = [matcher(term), singularsOf(term).map(matcher)];
+  return (text) => match(text) || (singulars.some((each) => each(text) === 1) ? 0.9 : 0);
+}
+
+function foldWords() {
+  const words = data.words.map(folded);
+  for (const [at, synonyms] of data.synonyms) words[at] += `, ${folded(synonyms.join(", "))}`;
+  return words;
+}
+
 function search(query) {
-  foldedWords ??= data.words.map(folded);
-  const terms = termsOf(query).map((text) => {
-    const match = matcher(text);
+  foldedWords ??= foldWords();
+  const telling = termsOf(query).filter((text) => !STOP_WORDS.has(text));
+  const terms = (telling.length ? telling : termsOf(query)).map((text) => {
+    const match = pluralMatcher(text);
     const scores = foldedWords.map(match);
     const words = new Map();
     scores.forEach((score, at) => score && words.set(data.words[at], score));
@@ -48,10 +68,12 @@ function itemHit(item, terms) {
       // A word counts for more near the front of its list.
       row.forEach((word, at) => (own = Math.max(own, term.scores[word] * (1 + 0.3 / (1 + at)))));
     }
-    const guess = !own && item.suggestions.find(([word, chance]) =>
-      term.words.has(word) && (untagged || chance >= LEAST_CHANCE));
-    if (guess) guesses.push(guess);
-    score *= guess ? Math.max(guess[1], 0.001) * term.words.get(guess[0]) : own;
+    const worth = ([word, chance]) => Math.max(chance, 0.001) * term.words.get(word);
+    const [guess] = own ? [] : [...item.suggestions, ...item.concepts]
+      .filter(([word, chance]) => term.words.has(word) && (untagged || chance >= LEAST_CHANCE))
+      .sort((a, b) => worth(b) - worth(a));
+    if (guess && !guesses.includes(guess)) guesses.push(guess);
+    score *= guess ? worth(guess) : own;
     if (!score) break;
   }
   return { item, score, guesses };

@@ -6,11 +6,11 @@ from scipy.special import ndtri
 
 from topicgrove.data.relations import Links, Moment, RelatedTopic
 from topicgrove.data.topics import TopicList
-from topicgrove.models.list_naming import likeliest_words
 from topicgrove.models.logistic_normal.mixture import CorrelatedMixture, merged_counts
 from topicgrove.models.logistic_normal.parameters import partial_correlations
 from topicgrove.models.logistic_normal.state import Doubles
 from topicgrove.models.logistic_normal.walks import smooth_series
+from topicgrove.models.naming.lists import likeliest_words
 
 _TOP_WORDS = 10
 

@@ -14,9 +14,10 @@ from topicgrove.features.growing import grow_features
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
 from topicgrove.models.checks import Auto
+from topicgrove.models.naming.names import name_topics
+from topicgrove.models.naming.trees import describe, warn_if_degenerate
 from topicgrove.models.tree.exploring import TreeExploring
 from topicgrove.models.tree.forest import Forest
-from topicgrove.models.tree.naming import describe, name_topics, warn_if_degenerate
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.stored import FittedTree, tree_from, tree_state
 from topicgrove.readers.memory import as_collection

@@ -7,7 +7,7 @@ from topicgrove.answers import curation
 from topicgrove.data.survey import WordsByTopic
 from topicgrove.models import checks
 from topicgrove.models.exploring import Exploring
-from topicgrove.models.tree.naming import distinctive_words
+from topicgrove.models.naming.trees import words_by_topic
 
 
 class TreeExploring(Exploring):
@@ -21,7 +21,7 @@ class TreeExploring(Exploring):
         return curation.sample_items(self._paths()[:, -1], fit, size), None
 
     def _survey_words(self) -> WordsByTopic:
-        return distinctive_words(self.items_, self._paths())
+        return words_by_topic(self.items_, self._paths())
 
     def _profiles(
         self, level: int | None

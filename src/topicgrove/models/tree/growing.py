@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.models.checks import check_bags
+from topicgrove.models.naming.names import name_topics
 from topicgrove.models.tree.branching import (
     branch_sizes,
     cluster_sizes,
@@ -33,7 +34,6 @@ from topicgrove.models.tree.fitting import fitted_bags, most_nodes, settled, ste
 from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
-from topicgrove.models.tree.naming import name_topics
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.start import start_paths
 from topicgrove.models.tree.state import Ids, Ints, Sample, Tree
@@ -149,7 +149,7 @@ def _grown(fitted: FittedTree, forest: Forest, added: Sequence[Sample]) -> Fitte
     grown, ids = _showing(replace(trial, n_topics=forest.n_topics), ranked)
     paths = np.vstack([fitted.paths, ids[ranked[:, 0]]])
     certainty = np.concatenate([np.zeros(n_old), chances[:, 0]])
-    names = [*fitted.names, *name_topics(grown.items, paths, certainty)[len(fitted.names) :]]
+    names = name_topics(grown.items, paths, certainty, fitted.names)
     masses = {"mode_masses": {name: bag.mass for name, bag in grown.bags.items()}}
     return FittedTree(grown, paths, names, fitted.settings | masses)
 

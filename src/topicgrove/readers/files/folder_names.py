@@ -22,6 +22,9 @@ _MEANINGLESS = re.compile(
     r"|originals|exports?|darktable_exported"
     r"|[1-9]\d\d(canon|nikon|apple|olymp|msdcf|gopro|media|andro|_fuji|_pana|eos\w\w|n[cd]\w{3})"
 )
+_ISO_DATE = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)(?:[-_./]?(0[1-9]|1[0-2])(?:[-_./]?(0[1-9]|[12]\d|3[01]))?)?(?!\d)"
+)
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
 
 
@@ -61,6 +64,19 @@ def labels_and_splits(paths: Sequence[str]) -> tuple[list[str | None], list[str 
         ["/".join(understood[folder][0][shared:]) or None for folder in folders],
         [understood[folder][1] for folder in folders],
     )
+
+
+def is_event(name: str) -> bool:
+    """Whether a folder's name has a date and words besides, as `2021-08-10 Cornwall` has."""
+    words = re.findall(r"[^\W\d_年月日]{2,}", name.lower())
+    is_telling = any(not re.fullmatch(f"{_MONTH}|photos|from", word) for word in words)
+    return is_telling and _DATED.fullmatch(name.lower()) is not None
+
+
+def folder_date(folders: Sequence[str]) -> str | None:
+    """Return the last year, month or day in the names of nested folders, in ISO form."""
+    found = _ISO_DATE.findall("/".join(folders))
+    return "-".join(filter(None, found[-1])) if found else None
 
 
 def _are_numbered(names: set[str]) -> bool:

@@ -1,6 +1,7 @@
 """Describe the topics of a list by their words and by the items that mix them."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +9,11 @@ from numpy.typing import NDArray
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.topics import Topic, TopicList
+from topicgrove.features.concepts.zero_shot import find_siglip2
+from topicgrove.models.naming.names import NAME_WORDS, name_topics
 
 Floats = NDArray[np.float32]
 
-_NAME_WORDS = 3
 _TOP_WORDS = 10
 _ABOVE_FLOOR = 1.5  # A word that a topic never drew has its least probability, the prior's.
 _LEAST_TOKENS = 0.5  # Of a word in the items, weighted by their proportions of the topic.
@@ -35,8 +37,14 @@ def describe(
     shares = proportions.mean(axis=0, dtype=np.float64)
     names: dict[int, str] = {}
     taken: set[frozenset[str] | str] = set()
+    has_concepts = find_siglip2(items) is not None
+    by_items = cache(lambda: _names_by_items(items, proportions, informed))
     for topic in np.argsort(-shares, kind="stable").tolist():  # Large topics get the short names.
         ranked = next((rankings[name][topic] for name in readable if rankings[name][topic]), [])
+        if (has_concepts or not ranked) and sizes[topic] and by_items()[topic] not in taken:
+            names[topic] = by_items()[topic]
+            taken.add(names[topic])
+            continue
         example = items.ids[(proportions[:, topic] * informed).argmax()]
         names[topic] = _new_name(topic, ranked, example, taken)
     topics = (
@@ -44,6 +52,16 @@ def describe(
         for i, (size, share) in enumerate(zip(sizes.tolist(), shares.tolist(), strict=True))
     )
     return TopicList(topics, readable[0] if readable else None)
+
+
+def _names_by_items(
+    items: Collection, proportions: Floats, informed: NDArray[np.bool_]
+) -> dict[int, str]:
+    """Name the topics as those of a tree with one level, by the items whose largest they are."""
+    topics, nodes = np.unique(proportions.argmax(axis=1), return_inverse=True)
+    paths = np.column_stack([np.zeros_like(nodes), nodes + 1]).astype(np.int32)
+    names = name_topics(items, paths, proportions.max(axis=1) * informed)
+    return dict(zip(topics.tolist(), names[1:], strict=True))
 
 
 def likeliest_words(mode: TokenMode, chances: Floats, top: int) -> list[list[tuple[str, float]]]:
@@ -62,15 +80,15 @@ def _distinctive_words(mode: TokenMode, chances: Floats, proportions: Floats) ->
     for column, tokens in zip(chances.T, (counts.T @ proportions).T, strict=True):
         drawn = (column > _ABOVE_FLOOR * column.min(initial=1)) & (tokens >= _LEAST_TOKENS)
         scores = drawn * column * np.log1p(column / frequencies) ** 2
-        best = _largest(scores, 2 * _NAME_WORDS)
+        best = _largest(scores, 2 * NAME_WORDS)
         rankings.append([mode.vocabulary[i] for i in best[scores[best] > scores[best[:1]] / 20]])
     return rankings
 
 
 def _new_name(topic: int, words: list[str], example: str, taken: set[frozenset[str] | str]) -> str:
     """The shortest that no other topic has, in any order of its words."""
-    lengths = range(min(_NAME_WORDS, len(words)) or 1, len(words) + 1)
-    like = [*words[:_NAME_WORDS], f"like {example}"]
+    lengths = range(min(NAME_WORDS, len(words)) or 1, len(words) + 1)
+    like = [*words[:NAME_WORDS], f"like {example}"]
     for parts in [*(words[:length] for length in lengths), like]:
         if not {frozenset(parts), name := ", ".join(parts)} & taken:
             taken |= {frozenset(parts), name}

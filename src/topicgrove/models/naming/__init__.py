@@ -1,0 +1,1 @@
+"""Name and describe topics by their items' words, concepts, folders and dates."""
