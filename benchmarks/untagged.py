@@ -14,7 +14,7 @@ from topicgrove.data.modes import VectorMode, map_words
 from topicgrove.data.own_tags import tag_lists
 from topicgrove.evaluation import mean_average_precision, tag_scores
 from topicgrove.features.encoders import encode_pictures
-from topicgrove.features.queries import lemma
+from topicgrove.features.queries import singular
 
 SHARES = {"no tags": 0, "a fiftieth tagged": 0.02, "a tenth tagged": 0.1, "all tagged": 1}
 
@@ -54,8 +54,8 @@ def name_hits(model, hidden: list[tuple[str, ...]]) -> float:
         if topic.level and topic.size >= 5:
             rows = np.flatnonzero(model.paths_[:, topic.level] == topic.id)
             commonest = Counter(tag for row in rows for tag in hidden[row]).most_common(3)
-            words = set(map(lemma, topic.name.split(", ")[:3]))
-            hits.append(any(lemma(tag) in words for tag, _ in commonest))
+            words = set(map(singular, topic.name.split(", ")[:3]))
+            hits.append(any(singular(tag) in words for tag, _ in commonest))
     return float(np.mean(hits))
 
 

@@ -158,6 +158,37 @@ def test_a_picture_that_may_show_a_person_is_never_called_an_ape(untagged):
         assert ape["gorilla"] > 0.5 > 1e-6 > both.get("gorilla", 0)
 
 
+@pytest.mark.parametrize(
+    ("query", "is_guarded"), [('"gorilla" gorilla', True), ("a man and a gorilla", False)]
+)
+def test_a_query_is_guarded_unless_it_asks_for_people_too(untagged, query, is_guarded):
+    vectors = picture("gorilla", "man")[None]
+    items = tg.Collection(("both",), {"siglip2": VectorMode(vectors, "siglip2")})
+    assert (untagged.search(query, within=items)[0].score < 1e-6) == is_guarded
+
+
+def test_a_tag_on_one_subject_does_not_spread_to_the_others():
+    items = library(120)
+    model = fit(tagged(items, {f"dog-{at}": ["rex", f"trip {at % 3}"] for at in range(110)}))
+    scores = {item.id: dict(item.suggestions) for item in model.annotate(only_tags="rex")}
+    assert scores["dog-115"]["rex"] > 0.5
+    assert max(scores[id]["rex"] for id in items.ids if "dog" not in id) < 0.1
+    assert "pizza" in dict(model.annotate()[items.ids.index("pizza-0")].suggestions)
+
+
+def test_a_word_within_a_folders_name_yields_to_the_pictures():
+    items = library()
+    folders = ("2021 Tiger Bay" if "pizza" in id else "2022" for id in items.ids)
+    model = fit(replace(items, pictures=tuple(f"{folder}/x.jpg" for folder in folders)))
+    hits = model.search("tiger", top=24, collapse=False)
+    assert (subjects(hits[:12]), subjects(hits[12:])) == ({"tiger"}, {"pizza"})
+    assert subjects(model.search("tiger bay", top=12, collapse=False)) == {"pizza"}
+
+
+def test_concepts_are_skipped_by_their_synonyms_too(untagged):
+    assert not any("dog" in dict(item.suggestions) for item in untagged.annotate(skip_tags="doggy"))
+
+
 def test_the_command_scores_candidates_and_keeps_their_file(untagged, run, tmp_path):
     untagged.save(tmp_path / "m.grove")
     (words := tmp_path / "words.csv").write_text("tiger\nbeach\n")

@@ -122,7 +122,7 @@ def test_a_failed_download_gives_the_cause_and_the_cure(hub, monkeypatch):
     with pytest.raises(tg.InputError, match=r"403.*command again.*TOPICGROVE_SIGLIP2_DIR"):
         encode_texts("siglip2", ["sea"])
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(tg.InputError, match="offline mode"):
+    with pytest.raises(tg.InputError, match="HF_HUB_OFFLINE"):
         download.fetch()
 
 

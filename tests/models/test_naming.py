@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from concept_photos import library, tagged
+from concept_photos import library, picture, tagged
 
 import topicgrove as tg
+from topicgrove.data.modes import VectorMode
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.models.naming.names import name_topics
 
@@ -25,6 +26,14 @@ def test_names_are_general_above_and_specific_below():
     assert [names[1][0], names[2][0]] == ["animal", "food"]
     leaves = ["tiger", "elephant", "dog", "pizza", "sushi", "banana", "beach", "receipt"]
     assert [words[0] for words in names[4:]] == leaves
+
+
+def test_people_are_not_listed_under_animals_alone():
+    shown = ["tiger"] * 7 + ["elephant"] * 7 + ["woman"] * 3 + ["man"] * 3 + ["pizza"] * 20
+    vectors = np.array([picture(word, seed=row) for row, word in enumerate(shown)])
+    items = tg.Collection(tuple(map(str, range(40))), {"v": VectorMode(vectors, "siglip2")})
+    names = names_of(items, [[0, 1 + row // 20, 3 + row // 10] for row in range(40)])
+    assert names[1][:2] == ["animal", "people"]
 
 
 def test_a_name_does_not_say_one_thing_twice():

@@ -56,15 +56,21 @@ class Calibration(NamedTuple):
     slopes: tuple[float, ...] = ()  # None were fitted.
     intercept: float = 0.0
 
-    def __call__(self, opinions: Opinions) -> Grid:
-        if not self.slopes:
+    def __call__(self, opinions: Opinions, coverage: Grid | None = None) -> Grid:
+        """`coverage` says for each item how far the tagged ones can speak for it. Where they
+        cannot, the result falls to the encoder's own."""
+        if self.slopes:
+            terms = zip(self.slopes, opinions.signals(), strict=True)
+            learned = expit(sum(slope * signal for slope, signal in terms) + self.intercept)
+        else:
             votes = opinions.model if opinions.votes is None else opinions.votes
             learned = (opinions.model + votes) / 2
-            if opinions.similarity is None:
-                return learned
-            return np.sqrt(learned * expit(opinions.similarity.log_odds))
-        terms = zip(self.slopes, opinions.signals(), strict=True)
-        return expit(sum(slope * signal for slope, signal in terms) + self.intercept)
+        if opinions.similarity is None or coverage is None:
+            return learned
+        zero_shot = expit(opinions.similarity.log_odds)
+        if not self.slopes:
+            learned = (learned + zero_shot) / 2
+        return learned**coverage * zero_shot ** (1 - coverage)
 
 
 class Cases(NamedTuple):

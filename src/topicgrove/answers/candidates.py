@@ -46,7 +46,7 @@ class Candidates:
         """Apply --only-tags and --skip-tags. A string is a list with commas."""
         if only is None and skip is None:
             return self
-        name, words = self.mode or CONCEPTS, dict.fromkeys(self.words)
+        name, words, concepts = self.mode or CONCEPTS, dict.fromkeys(self.words), load_concepts()
         kind = "tags" if self.mode is None else fitted.token_modes[self.mode].kind
         tokens = TokenMode(csr_array((0, len(words)), dtype=np.int32), tuple(words), kind)
 
@@ -56,6 +56,8 @@ class Candidates:
                 known, unknown = query_words(entry, name, tokens, fitted.options)
                 if entry in words or (len(known) == 1 and not unknown):
                     found.add(entry if entry in words else known[0])
+                elif (concept := concepts.find(entry)) in self.concepts.values():
+                    found.add(concepts.names[concept or 0])
                 elif entry := entry.strip():
                     near = did_you_mean(entry.lower(), words)
                     warn(f"{option} has {entry!r}, which is no word of the mode {name!r}.{near}")
@@ -77,12 +79,12 @@ class Candidates:
 def usual_candidates(predictor: Predictor, mode: str | None, is_asked: bool) -> Candidates:
     """Return the words of a mode or, with None, the concepts.
 
-    Unless the mode was asked for, the concepts join its words while few items have those.
+    Unless the mode was asked for, the concepts join its words while those have too few examples.
     """
     fitted, siglip2 = predictor.fitted, find_siglip2(predictor.fitted)
     words = () if mode is None else fitted.token_modes[mode].vocabulary
     learned = {word: column for column, word in enumerate(words)}
-    if mode is not None and (is_asked or not siglip2 or not predictor.target(mode).is_sparse):
+    if mode is not None and (is_asked or not siglip2 or not predictor.lacks_examples(mode)):
         return Candidates(mode, learned)
     concepts = load_concepts()
     tagged = set(map(concepts.find, words))

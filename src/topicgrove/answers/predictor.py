@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -28,6 +28,7 @@ from topicgrove.numerics.projection import Points
 _CALIBRATION_ITEMS = 2000
 _FOLDS = 5
 _HIDDEN = 0.3  # The share of an item's own words that calibration takes to be missing.
+_FEW_EXAMPLES, _LEAST_COVERAGE = 100, 0.6
 _GRID_CELLS = 2_000_000
 _SAME_ITEM = 0.8  # The cosine above which an item with a fitted item's id is that item.
 _EQUAL = 1 - 1e-5
@@ -38,7 +39,13 @@ class Pictures(NamedTuple):
 
     vectors: Points
     compare: TagSimilarity
+    coverage: Grid
     own: csr_array | None = None  # Items × tags, where these are fitted items.
+
+    @classmethod
+    def of(cls, items: Collection, compare: TagSimilarity, own: csr_array | None = None) -> Self:
+        vectors = items.vector_modes[compare.mode].vectors
+        return cls(vectors, compare, compare.coverage(vectors), own)
 
 
 class Group(NamedTuple):
@@ -72,7 +79,8 @@ class Reading:
         for group in self.groups:
             evidence = group.codes, group.neighbours, group.pictures
             for part, opinions in _opinions(self.target, columns, decode, *evidence):
-                yield group.rows[part], group.calibration(opinions)
+                coverage = group.pictures.coverage[part] if group.pictures else None
+                yield group.rows[part], group.calibration(opinions, coverage)
 
 
 class Predictor:
@@ -116,13 +124,23 @@ class Predictor:
                 group = items.take(rows)
                 neighbours = self._neighbours(group, key[1], target)
                 if compare and compare.mode in key[1]:
-                    pictures = Pictures(group.vector_modes[compare.mode].vectors, compare)
+                    pictures = Pictures.of(group, compare)
             groups.append(Group(rows, codes[rows], neighbours, self._calibrations[key], pictures))
         return Reading(target, self._opinion, groups)
 
     @cached_property
     def fitted_rows(self) -> dict[str, int]:
         return {id: row for row, id in enumerate(self.fitted.ids)}
+
+    def lacks_examples(self, mode: str) -> bool:
+        """Whether the items with these tags are a minority that is small, or unlike the rest."""
+        target = self.target(mode)
+        if 2 * target.known.sum() >= len(self.fitted):
+            return False
+        if target.known.sum() < _FEW_EXAMPLES or not (compare := self._similarity(target)):
+            return True
+        sample = self.fitted.take(np.arange(0, len(self.fitted), 1 + len(self.fitted) // 2000))
+        return bool(Pictures.of(sample, compare).coverage.mean() < _LEAST_COVERAGE)
 
     def _similarity(self, target: Target) -> TagSimilarity | None:
         """Return the encoder's view of a mode of tags, if the pictures went through SigLIP 2."""
@@ -175,8 +193,6 @@ class Predictor:
         compare = self._similarity(target) if blend else None
         if compare and compare.mode not in modes:
             compare = None
-        if compare and target.is_sparse:
-            return Calibration()
         rows, mates = self._examples(target, modes, random)
         if not len(rows):
             return Calibration()
@@ -198,9 +214,7 @@ class Predictor:
                 queries = self.space.points(items, modes)
                 neighbours = find_neighbours(queries, points, target.known, mates[fold])
             decode, codes = rest.decoder(target, columns), rest.codes(items, target)
-            pictures = None
-            if compare:
-                pictures = Pictures(items.vector_modes[compare.mode].vectors, compare, truth[fold])
+            pictures = Pictures.of(items, compare, truth[fold]) if compare else None
             for part, opinions in _opinions(target, columns, decode, codes, neighbours, pictures):
                 if opinions.votes is not None and not rest.needs_calibration(target):
                     opinions = opinions._replace(model=opinions.votes)  # These never saw the item.

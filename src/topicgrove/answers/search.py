@@ -1,34 +1,42 @@
 """Rank a collection by words, by an example, or by both."""
 
+import re
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from topicgrove.answers.literal import LiteralIndex
+from topicgrove.answers.literal import LiteralIndex, Rows
 from topicgrove.answers.predictor import Predictor, Reading
 from topicgrove.answers.space import Modes
 from topicgrove.data.answers import Hit, ShotHit
 from topicgrove.data.collection import Collection
 from topicgrove.data.shots import shot_fields
 from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.concepts.zero_shot import find_siglip2, find_zero_shot
-from topicgrove.features.queries import lemma, query_words
+from topicgrove.features.queries import loose_spelling, query_words, singular
+from topicgrove.features.stop_words import stop_list
 from topicgrove.numerics.projection import Points
-from topicgrove.readers.words.tokenizer import tokenize
+from topicgrove.readers.words.tokenizer import normalise, tokenize
 
-Scores = NDArray[np.float32]  # One for each item, from 0 to 1.
+Scores = NDArray[np.float32]  # One for each item, from 0 to 1, or NaN where it is no hit.
 
 _CERTAIN = 0.9  # An item that has a word scores above this, and any other below.
 _HEADS = 32  # Hits whose near-duplicates are looked for at once.
-_LEAST = 1e-30  # Of a prediction, which never rules an item out.
+_LACKING = np.float32(0.1)  # The chance of a word that an item lacks and nothing predicts.
 
 
-class _Term(NamedTuple):
+@dataclass
+class _Term:
+    """One word or phrase of a query, with the items that have it whole or within a longer name."""
+
     word: str
-    learned: list[tuple[str, str]]  # Each mode that knows the word, with its spelling there.
+    learned: list[tuple[str, str]] = field(default_factory=list)  # Modes, with their spellings.
+    whole: list[Rows] = field(default_factory=list)
+    partial: list[Rows] = field(default_factory=list)
 
 
 class Index:
@@ -48,25 +56,25 @@ class Index:
         """Return the geometric mean, over the query's terms, of the chance that each applies.
 
         A term that the model has learned is predicted. An image-text encoder stands in for every
-        other term with its reading of the whole query. An item that has a term scores highest.
-        One that lacks a term which nothing predicts gets NaN, and is no hit.
+        other word with its reading of the whole query. An item that has a term scores highest.
         """
         terms, unknown = self._understand(query)
-        learned = [term for term in terms if term.learned]
         sentence = None
-        # SigLIP 2 also reads a query of several learned words, since together they may say more.
-        is_sentence = [lemma(term.word) for term in terms] != [lemma(query)]
-        is_sentence &= blend and find_siglip2(self._predictor.fitted) is not None
-        if unknown or len(learned) < max(len(terms), 1) or is_sentence:
-            sentence = self._by_encoder(query, is_needed=bool(unknown or not terms))
+        if not self._suffice(terms, unknown, query, blend):
+            sentence = self._by_encoder(
+                _subject(query, terms), is_needed=bool(unknown or not terms)
+            )
+        if sentence is None and (unknown or not terms):
+            self._complain(query, unknown, can_go_on=bool(terms))
         factors = [self._term_scores(term, sentence, blend) for term in terms]
         if sentence is not None:
-            factors += [sentence] * (len(unknown) or int(len(learned) == len(terms)))
-        elif unknown or not terms:
-            self._complain(query, unknown, any(terms))
-        with np.errstate(divide="ignore"):
-            scores = np.exp(np.log(factors).mean(axis=0))
-        return np.where(scores > 0, scores, np.nan)
+            factors += [sentence] * len(unknown)
+            if not unknown and all(term.learned for term in terms):
+                factors.append(sentence)
+        is_hit = self._informed & (sentence is not None or any(term.learned for term in terms))
+        for term in terms:
+            is_hit[_joined([*term.whole, *term.partial])] = True
+        return np.where(is_hit, np.exp(np.log(np.maximum(factors, 1e-30)).mean(axis=0)), np.nan)
 
     def by_example(self, example: Collection) -> Scores:
         """The cosine in the modes that the example and the collection share, from 0 to 1."""
@@ -79,14 +87,12 @@ class Index:
         space = self._predictor.space
         if modes not in self._points:
             self._points[modes] = space.points(self.items, modes)
-        return np.clip((1 + self._points[modes] @ space.points(example, modes)[0]) / 2, 0, 1)
+        cosines = self._points[modes] @ space.points(example, modes)[0]
+        return np.where(self._informed, np.clip((1 + cosines) / 2, 0, 1), np.nan)
 
     def best(self, scores: Scores, top: int, collapse: bool, example: int | None) -> list[Hit]:
-        """Return the best hits, each with its near-duplicates.
-
-        The example is left out, and so is an item with no mode, unless it has the query's words.
-        """
-        rows = np.flatnonzero(np.where(self._informed, scores >= 0, scores >= _CERTAIN))
+        """Return the best hits, each with its near-duplicates. The example is left out."""
+        rows = np.flatnonzero(~np.isnan(scores))
         rows = rows[rows != example]
         wanted = 2 * top + 20 if collapse else top
         while True:
@@ -140,46 +146,64 @@ class Index:
 
     def _understand(self, query: str) -> tuple[list[_Term], list[str]]:
         """Return the terms that the model or some item knows, and the words that neither does."""
-        fitted = self._predictor.fitted
+        fitted, strangers = self._predictor.fitted, []
         terms: dict[str, _Term] = {}
-        own, unknown = self._literal.match(query)
-        strangers = []
         for name, mode in fitted.token_modes.items():
             if mode.readable:
-                words, others = query_words(query, name, mode, fitted.options)
-                strangers.append(others)
+                words, unknown = query_words(query, name, mode, fitted.options)
+                strangers.append(unknown)
                 for word in words:
-                    terms.setdefault(lemma(word), _Term(word, [])).learned.append((name, word))
-        # The words of a learned phrase, such as "new york", are no terms of their own.
-        covered = {part for key in terms for part in key.split()}
+                    term = terms.setdefault(word, _Term(word))
+                    term.learned.append((name, word))
+                    term.whole.append(self._having(name, word))
+        by_singular = {singular(word): term for word, term in terms.items()}
+        own, unknown = self._literal.match(query)
         for word in own:
-            if not covered.issuperset(lemma(word).split()) or " " in lemma(word):
-                terms.setdefault(lemma(word), _Term(word, []))
-        covered |= {part for word in own for part in tokenize(lemma(word))}
+            same = terms.get(word) or by_singular.get(singular(word))
+            # One word of a learned phrase, such as "new york", is no term of its own.
+            if same or not any(singular(word) in phrase.split() for phrase in by_singular):
+                term = same or terms.setdefault(word, _Term(word))
+                term.whole.extend(self._literal.whole(word))
+                term.partial.extend(self._literal.partial(word))
+        placed = {loose_spelling(part) for word in own for part in tokenize(word)}
         unknown = [
             word
             for word in (strangers or [unknown])[0]
-            if all(word in each for each in strangers) and lemma(word) not in covered
+            if all(word in each for each in strangers) and loose_spelling(word) not in placed
         ]
         return list(terms.values()), unknown
 
+    def _suffice(self, terms: list[_Term], unknown: list[str], query: str, blend: bool) -> bool:
+        """Whether the learned terms answer the query without an encoder's reading of it.
+
+        SigLIP 2 is also asked about several learned words, which together may say more.
+        """
+        if unknown or not terms or not all(term.learned for term in terms):
+            return False
+        is_one_word = [loose_spelling(term.word) for term in terms] == [loose_spelling(query)]
+        return is_one_word or not blend or find_siglip2(self._predictor.fitted) is None
+
     def _term_scores(self, term: _Term, sentence: Scores | None, blend: bool) -> Scores:
-        chances = np.zeros(len(self.items), np.float32) if sentence is None else sentence
-        has = [self._literal.rows(term.word)]
         if term.learned:
             chances = np.max([self._predicted(*pair, blend) for pair in term.learned], axis=0)
-            has += [self._having(*pair) for pair in term.learned]
-        rows, scores = np.concatenate(has), _CERTAIN * chances
-        scores[rows] = _CERTAIN + (1 - _CERTAIN) * chances[rows]
+        else:
+            chances = np.full(len(self.items), _LACKING) if sentence is None else sentence
+        # The folder "Red Sea" says little about "sea" where the pictures can speak for themselves.
+        is_concept = sentence is not None and load_concepts().find(term.word) is not None
+        is_seen = is_concept or term.learned
+        has = _joined(term.whole if is_seen else [*term.whole, *term.partial])
+        scores, hinted = _CERTAIN * chances, _joined(term.partial)
+        scores[hinted] = (_CERTAIN + scores[hinted]) / 2
+        scores[has] = _CERTAIN + (1 - _CERTAIN) * chances[has]
         return scores
 
     def _predicted(self, mode: str, word: str, blend: bool) -> Scores:
         if (mode, blend) not in self._readings:
             target = self._predictor.target(mode)
             self._readings[mode, blend] = self._predictor.read(self.items, target, blend)
-        return np.maximum(self._readings[mode, blend].column(self._columns(mode)[0][word]), _LEAST)
+        return self._readings[mode, blend].column(self._columns(mode)[0][word])
 
-    def _having(self, mode: str, word: str) -> NDArray[np.integer]:
+    def _having(self, mode: str, word: str) -> Rows:
         columns, counts = self._columns(mode)
         return counts.indices[slice(*counts.indptr[columns[word] : columns[word] + 2])]
 
@@ -203,7 +227,7 @@ class Index:
                 raise
             warn(f"{error} Until then, the search goes by tags and folders alone.")
             return None
-        return np.maximum(scores * mode.present, _LEAST)
+        return scores * mode.present
 
     def _complain(self, query: str, unknown: list[str], can_go_on: bool) -> None:
         modes = self._predictor.fitted.token_modes.values()
@@ -219,6 +243,23 @@ class Index:
         else:
             said = said or f"The query {query!r:.60} has only stop words or marks."
             raise InputError(f"{said} {_cure(self._predictor.fitted)} A picture goes after --like.")
+
+
+def _subject(query: str, terms: list[_Term]) -> str:
+    """Return the query without the tags and folders that are no concepts, if anything is left.
+
+    In "Anna on a horse", the encoder can see the horse, and the name would only mislead it.
+    """
+    subject = normalise(query)
+    for term in terms:
+        if len(_joined(term.whole)) and load_concepts().find(term.word) is None:
+            subject = re.sub(rf"(?<!\w){re.escape(term.word)}(?!\w)", " ", subject)
+    is_left = set(tokenize(subject)) - stop_list(None, "en", is_prose=True)
+    return " ".join(subject.split()) if is_left and subject != normalise(query) else query
+
+
+def _joined(parts: list[Rows]) -> Rows:
+    return np.concatenate([np.empty(0, np.intp), *parts])
 
 
 def _cure(fitted: Collection) -> str:

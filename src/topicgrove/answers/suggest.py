@@ -17,7 +17,7 @@ from topicgrove.data.modes import map_words
 from topicgrove.data.own_tags import all_tags
 from topicgrove.errors import InputError
 from topicgrove.features.concepts.zero_shot import concept_log_odds, explain_away
-from topicgrove.features.queries import lemma
+from topicgrove.features.queries import singular
 
 _GRID_CELLS = 2_000_000
 
@@ -73,15 +73,16 @@ def _own(items: Collection, candidates: Candidates) -> csr_array:
     learned = csr_array((len(items), 0), dtype=np.int32)
     if candidates.mode is not None:
         columns = np.array(list(candidates.learned.values()), np.intp)
-        learned = items.token_modes[candidates.mode].counts[:, columns]
+        mode = all_tags(items).get(candidates.mode, items.token_modes[candidates.mode])
+        learned = mode.counts[:, columns]
     if not (others := candidates.words[learned.shape[1] :]):
         return learned
     own = csr_array((len(items), len(others)), dtype=np.int32)
     for mode in all_tags(items).values():
-        lemmas = [lemma(word) for word in others]
-        positions = {word: at for at, word in enumerate(dict.fromkeys(lemmas))}
-        tags = replace(mode, vocabulary=tuple(map(lemma, mode.vocabulary)))
-        own += map_words(tags, tuple(positions))[:, [positions[word] for word in lemmas]]
+        singulars = [singular(word) for word in others]
+        positions = {word: at for at, word in enumerate(dict.fromkeys(singulars))}
+        tags = replace(mode, vocabulary=tuple(map(singular, mode.vocabulary)))
+        own += map_words(tags, tuple(positions))[:, [positions[word] for word in singulars]]
     return hstack([learned, own], format="csr")
 
 

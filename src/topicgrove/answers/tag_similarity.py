@@ -3,14 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
 
-from topicgrove.answers.calibration import Similarity
+from topicgrove.answers.calibration import Grid, Similarity
 from topicgrove.answers.targets import Positions, Target
 from topicgrove.features.concepts.zero_shot import Siglip2
+from topicgrove.numerics.nearest import nearest_points
 from topicgrove.numerics.projection import Points
 
 _PRIOR_PICTURES, _PRIOR_SKILL = 2, 3.0  # An unseen tag is expected to be understood this well.
 _SAMPLE = 5000
+_COVERING_COSINES = 0.3, 0.55
 
 
 class TagSimilarity:
@@ -26,6 +29,21 @@ class TagSimilarity:
         self._counts = target.truth.T @ present.astype(np.float32)
         totals = np.einsum("td,td->t", target.truth.T @ fitted, self._texts)
         self._totals = (totals - self._counts * self._mean) / self._spread
+        self._centre = fitted[rows].mean(axis=0)
+        tagged = np.flatnonzero(target.known & present)
+        self._is_mostly_tagged = 2 * len(tagged) >= len(rows)
+        self._examples = normalize(fitted[tagged[:: 1 + len(tagged) // _SAMPLE]] - self._centre)
+
+    def coverage(self, pictures: Points) -> Grid:
+        """Return pictures × 1: from 1 where a tagged picture is much alike, to 0 where none is.
+
+        An owner who has tagged only the dog has taught the model that every tagged picture shows
+        it. That lesson must not reach pictures of other subjects.
+        """
+        if self._is_mostly_tagged or not len(self._examples):
+            return np.full((len(pictures), 1), self._is_mostly_tagged, np.float32)
+        cosines = nearest_points(normalize(pictures - self._centre), self._examples, 1)[1]
+        return np.interp(cosines, _COVERING_COSINES, (0, 1)).astype(np.float32)
 
     def __call__(
         self,

@@ -13,8 +13,6 @@ from topicgrove.data.labels import SEPARATOR
 
 Positions = NDArray[np.intp]
 
-_FEW_EXAMPLES = 100
-
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -52,12 +50,6 @@ class Target:
     @cached_property
     def frequencies(self) -> NDArray[np.float32]:
         return ((np.diff(self.truth.indptr) + 0.5) / (self.known.sum() + 1)).astype(np.float32)
-
-    @property
-    def is_sparse(self) -> bool:
-        """Whether the items that have any are few, and a minority. Such examples are seldom a fair
-        sample of the collection."""
-        return bool(self.known.sum() < min(_FEW_EXAMPLES, len(self.known) / 2))
 
     @property
     def is_exclusive(self) -> bool:

@@ -26,7 +26,8 @@ def grow_features(
 ) -> tuple[Featurizer, Collection]:
     """The old items followed by those of `later` that are new, with the featurizer of them all.
 
-    A word that the fit dropped left no count, so only the new items speak for it.
+    The old items were seated without the words that the fit dropped, so only the new items speak
+    for those.
     """
     lost = lost_rows(old) if later.pictures and later.options.id is None else []
     new = unseen(old, later, lost)

@@ -1,6 +1,7 @@
 """Cut a query into the words of a fitted mode."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
@@ -11,6 +12,8 @@ from topicgrove.features.stop_words import fold, is_bare, named_language, stop_l
 from topicgrove.readers.words.tokenizer import normalise, tokenize
 
 _SEPARATOR = re.compile(r"""[,;"“”„«»「」，、；،]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_PLURAL_ENDINGS = ("s", "men", "children", "geese", "mice", "feet", "teeth")
 _indexes: "WeakKeyDictionary[TokenMode, _Index]" = WeakKeyDictionary()
 
 
@@ -21,7 +24,7 @@ def query_words(
 
     `mode` and `options` are those of the fitted items. Tags and phrases of several words are
     matched longest first, and never across a comma or a quote. An English word that the vocabulary
-    lacks matches another form of itself, as "dogs" matches "dog". A stop word that is not in the
+    lacks matches its singular or plural, or itself with accents. A stop word that is not in the
     vocabulary is in neither list.
     """
     language = dict(options.languages).get(name) or named_language(name) or "en"
@@ -38,13 +41,23 @@ def query_words(
 
 
 @lru_cache(maxsize=2**14)
-def lemma(words: str) -> str:
-    """Return English words in their dictionary form, so that "Polar_Bears" gives "polar bear"."""
+def singular(words: str) -> str:
+    """Return English words without their plurals, so that "Polar_Bears" gives "polar bear"."""
+    return " ".join(map(_singular, normalise(words).replace("_", " ").split()))
+
+
+def _singular(word: str) -> str:
+    """Other endings are left alone, since a painting is no paint."""
+    if not word.endswith(_PLURAL_ENDINGS) or word in stop_list(None, "en", is_prose=True):
+        return word
     from simplemma import lemmatize  # Its dictionary takes a fifth of a second to load.
 
-    stop_words = stop_list(None, "en", is_prose=True)  # "Could" must not find the tag "can".
-    parts = normalise(words).replace("_", " ").split()
-    return " ".join(w if w in stop_words else lemmatize(w, "en").lower() for w in parts)
+    return lemmatize(word, "en").lower()
+
+
+def loose_spelling(words: str) -> str:
+    """Return words in the singular, and without the accents of Latin letters."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", singular(words)))
 
 
 class _Index:
@@ -79,16 +92,16 @@ class _Index:
             part = units[at : at + length]
             word = self._compounds.get(part) if length > 1 else self._words.get(part[0])
             if word is None and self._is_english:
-                word = self._lemmas.get(lemma(" ".join(part)))
+                word = self._loosely.get(loose_spelling(" ".join(part)))
             if word is not None:
                 return word, length
         return None, 1
 
     @cached_property
-    def _lemmas(self) -> dict[str, str]:
-        """The shortest word that has each lemma."""
+    def _loosely(self) -> dict[str, str]:
+        """The shortest word for each loose spelling."""
         longest_first = sorted(self._words.values(), key=len, reverse=True)
-        return {lemma(word): word for word in longest_first}
+        return {loose_spelling(word): word for word in longest_first}
 
     def _units(self, text: str) -> tuple[str, ...]:
         """Tokens, except that a word of the vocabulary stays whole, as `c++` must."""

@@ -1,7 +1,9 @@
 // Search over topics and items. Every term of a query has to match, but for its stop words.
 
 const LEAST_CHANCE = 0.1; // Of a suggested word, on an item that has words of its own.
-const STOP_WORDS = new Set("a an the of on in at by with and to for from my our some".split(" "));
+const STOP_WORDS = new Set((
+  "a an the of on in at by with and to for from my our some over under near into during is are " +
+  "photo photos picture pictures image images").split(" "));
 
 let foldedWords;
 
@@ -94,7 +96,7 @@ addPanel("search", ({ query, topics: found, own, guessed }) => {
 
 addPanel("search", ({ topics: found, own, guessed }) =>
   found.length + own.length + guessed.length === 0 &&
-  empty("Nothing matches. Try fewer words, or the start of one."));
+  empty("Nothing matches. Try fewer words, or the start of one. The command “topicgrove search” finds more."));
 
 addPanel("search", ({ topics: found }) =>
   found.length > 0 &&

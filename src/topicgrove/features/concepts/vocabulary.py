@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.features.queries import lemma
+from topicgrove.features.queries import singular
 from topicgrove.numerics.projection import Points
 
 TABLE = Path(__file__).with_name("concepts.tsv")
@@ -47,8 +47,8 @@ class Concepts:
         return matrix
 
     def find(self, word: str) -> int | None:
-        """Return the concept that has this word, or its lemma, as its name or a synonym."""
-        return self.positions.get(word, self.positions.get(lemma(word)))
+        """Return the concept that has this word, or its singular, as its name or a synonym."""
+        return self.positions.get(word, self.positions.get(singular(word)))
 
     def below(self, *names: str) -> NDArray[np.bool_]:
         """Return which concepts are one of these, or lie below one."""

@@ -13,15 +13,16 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.features.concepts.vocabulary import PROMPT, load_concepts
 from topicgrove.features.encoders import encode_texts, has_text_side, is_siglip2
-from topicgrove.features.queries import lemma
+from topicgrove.features.queries import singular
 from topicgrove.numerics.projection import Points
+from topicgrove.readers.words.tokenizer import tokenize
 
 Grid = NDArray[np.float32]  # Pictures × words.
 
 # A logistic regression from the cosine to the tags of three collections' training pictures.
 _SLOPE, _INTERCEPT = 28.0, -6.5
 # A common concept is a likelier tag than a rare one.
-_ZIPF_SLOPE, _USUAL_ZIPF, _HIGHEST_ZIPF = 0.7, 3.6, 4.8
+_ZIPF_SLOPE, _USUAL_ZIPF, _HIGHEST_ZIPF = 0.7, 3.6, 5.3
 _EXPLAINING, _EXPLAINED_SHARE = 6, 0.4
 # These would insult a person. They need this many log odds more than any concept of people.
 _GUARDED, _GUARD_MARGIN = ("primate", "fantasy"), 2.0
@@ -50,6 +51,7 @@ class Siglip2:
         """Return a unit vector for each word, without the part that all texts share."""
         concepts, plain = load_concepts(), [_plain(word) for word in words]
         shipped = dict(zip(concepts.names, concepts.vectors, strict=True))
+        plain = [w if w in shipped or singular(w) not in shipped else singular(w) for w in plain]
         if others := [word for word in plain if word not in shipped]:
             shipped.update(zip(others, _encoded(self.encoder, others), strict=True))
         return _centred(np.array([shipped[word] for word in plain]))
@@ -172,9 +174,12 @@ def _may_show_people(pictures: Points) -> NDArray[np.bool_]:
 
 
 def _names_a_primate(text: str) -> bool:
+    """Whether a text is about apes or monkeys, and not about people too or "monkey bars"."""
     concepts = load_concepts()
-    found = [concepts.positions[word] for word in lemma(text).split() if word in concepts.positions]
-    return bool(concepts.is_a[found, concepts.positions["primate"]].any())
+    words = [text] if concepts.find(text) is not None else tokenize(text)
+    found = [at for at in map(concepts.find, words) if at is not None]
+    primates, people = (concepts.below(name)[found].any() for name in ("primate", "people"))
+    return bool(primates and not people)
 
 
 def _plain(word: str) -> str:

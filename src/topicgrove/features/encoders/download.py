@@ -79,7 +79,13 @@ def fetch() -> Path:
     if folder := local_folder():
         return folder
     from filelock import FileLock
+    from huggingface_hub import is_offline_mode
 
+    if is_offline_mode():
+        raise InputError(
+            "siglip2 is not on this machine, and HF_HUB_OFFLINE forbids its download. Unset that "
+            f"variable for one run, or set {FOLDER_VARIABLE} to a folder with the model's files."
+        )
     drafts = _snapshot().parents[1] / "partial"
     try:
         for folder in (drafts, _snapshot()):
@@ -129,7 +135,7 @@ def _download(files: list[File], drafts: Path) -> None:
     headers = {"user-agent": "topicgrove", "accept-encoding": "identity"}
     if token := get_token_to_send(None):
         headers["authorization"] = f"Bearer {token}"
-    with progress.task("Downloading siglip2 (MB)", left) as advance:
+    with progress.task(f"Downloading {left:,} MB", left) as advance:
         for file in files:
             draft = drafts / file.sha256
             with draft.open("ab") as stream:

@@ -17,7 +17,7 @@ from topicgrove.features.concepts.zero_shot import (
     concept_prior,
     find_siglip2,
 )
-from topicgrove.features.queries import lemma
+from topicgrove.features.queries import singular
 from topicgrove.models.naming.keywords import Ranking
 from topicgrove.models.naming.nodes import (
     Paths,
@@ -34,7 +34,8 @@ _SHARE_WEIGHT = 1.5  # Of the log of a concept's share, beside its log odds.
 _GENERALITY = 2.0  # What that weight grows by for the first word, at the top of the tree.
 _LEAST_SUPPORT = 0.25  # Of the largest share.
 _LEAST_SPARE_SHARE = 0.05
-_SPECIFIC_SHARE, _SPECIFIC_SLACK = 0.5, 1.0  # What a hyponym needs in order to replace a word.
+_SECOND_SUBJECT, _OVERLAP = 0.2, 0.15  # Shares of the pictures.
+_SPECIFIC_SHARE = 0.6  # Of a word's share, for a hyponym to replace it.
 _SYNONYM_COSINE = 0.7
 _MOST_WORDS, _TOP_CONCEPTS = 6, 10
 
@@ -106,7 +107,10 @@ class NodeConcepts:
         order = ranked[found.direct[ranked] >= _LEAST_SUPPORT * found.direct.max()]
         if not keywords:
             general = found.scores(_SHARE_WEIGHT + _GENERALITY * self.heights[node])
-            order = np.insert(order, 0, np.where(is_free, general, -np.inf).argmax())
+            general = np.where(is_free, general, -np.inf)
+            first = general.argmax()
+            rest = np.flatnonzero(is_free & _covers_the_rest(found, first))
+            order = np.concatenate([[first], rest[np.argsort(-general[rest])[:1]], order])
 
         def take(positions: NDArray[np.intp]) -> list[str]:
             words: list[str] = []
@@ -125,15 +129,27 @@ class NodeConcepts:
         return _Evidence(concepts, log_odds, self.shares.data[part], direct[concepts])
 
 
+def _covers_the_rest(found: _Evidence, first: np.intp) -> Mask:
+    """Return which concepts name a second subject: one of another kind than the first word, which
+    many of the other pictures show. Without it, people could be listed under "animal"."""
+    concepts = load_concepts()
+    kinds = concepts.is_a[found.concepts].argmax(axis=1)  # A root comes before its hyponyms.
+    uncovered = 1 - found.shares[first]
+    fills_the_gap = (found.shares >= _SECOND_SUBJECT) & (found.shares <= uncovered + _OVERLAP)
+    others = fills_the_gap & (kinds != kinds[first]) & (uncovered >= _SECOND_SUBJECT)
+    people = others & (kinds == concepts.positions["people"])
+    return people if people.any() else others
+
+
 def _too_general(found: _Evidence, above: list[str]) -> Mask:
-    """Return which concepts the names above have said or implied, while a hyponym is about as
+    """Return which concepts the names above have said or implied, while a hyponym is at least as
     likely and covers most of the same pictures."""
     concepts = load_concepts()
     said = np.array([at for at in map(concepts.find, above) if at is not None], np.int32)
     replaces = concepts.is_a[np.ix_(found.concepts, found.concepts)]
     np.fill_diagonal(replaces, False)
     replaces &= found.shares[:, None] >= _SPECIFIC_SHARE * found.shares
-    replaces &= found.log_odds[:, None] >= found.log_odds - _SPECIFIC_SLACK
+    replaces &= found.log_odds[:, None] >= found.log_odds
     is_said = concepts.is_a[np.ix_(said, found.concepts)].any(axis=0)
     return np.logical_and(is_said, replaces.any(axis=0))
 
@@ -141,8 +157,8 @@ def _too_general(found: _Evidence, above: list[str]) -> Mask:
 def _repeats(word: str, candidates: NDArray[np.int32]) -> Mask:
     """Return which concepts add nothing after this word: its synonyms, its hypernyms, and those
     that share a word with it."""
-    concepts, parts = load_concepts(), set(lemma(word).split())
-    names = (lemma(concepts.names[at]) for at in candidates)
+    concepts, parts = load_concepts(), set(singular(word).split())
+    names = (singular(concepts.names[at]) for at in candidates)
     repeats = np.array([not parts.isdisjoint(name.split()) for name in names])
     if (same := concepts.find(word)) is not None:
         repeats |= concepts.is_a[same, candidates]

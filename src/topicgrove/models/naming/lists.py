@@ -43,7 +43,7 @@ def describe(
         ranked = next((rankings[name][topic] for name in readable if rankings[name][topic]), [])
         if (has_concepts or not ranked) and sizes[topic] and by_items()[topic] not in taken:
             names[topic] = by_items()[topic]
-            taken.add(names[topic])
+            taken |= {names[topic], frozenset(names[topic].split(", "))}
             continue
         example = items.ids[(proportions[:, topic] * informed).argmax()]
         names[topic] = _new_name(topic, ranked, example, taken)

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
 from topicgrove.features.concepts.vocabulary import load_concepts
-from topicgrove.features.queries import lemma
+from topicgrove.features.queries import singular
 from topicgrove.models.naming.concepts import NodeConcepts
 from topicgrove.models.naming.context import Context
 from topicgrove.models.naming.keywords import choose_keywords
 from topicgrove.models.naming.nodes import Paths, node_levels, node_members, node_parents
+from topicgrove.readers.files.folder_names import folder_date
 
 NAME_WORDS = 3
 
@@ -35,20 +36,19 @@ def name_topics(
     for node, words in parts.items():
         taken[parents[node]].add(frozenset(words))
 
-    def proposals(node: int, above: list[str]) -> Iterator[list[str]]:
+    def proposals(node: int, above: list[list[str]]) -> Iterator[list[str]]:
         rows = members.indices[members.indptr[node] : members.indptr[node + 1]]
         ranked = _without_synonyms(keywords[node])[: 2 * NAME_WORDS]
-        shown, spare = concepts.choose(node, ranked, above) if concepts else ([], [])
+        shown, spare = concepts.choose(node, ranked, [*chain(*above)]) if concepts else ([], [])
         ranked += shown
-        for length in range(NAME_WORDS - 1, -1, -1) if ranked else ():
-            yield from ([ranked[0], *others] for others in combinations(ranked[1:], length))
         words = ranked[:NAME_WORDS]
+        yield from _word_sets(ranked, spare, above)
         labels = [label for label in context.labels(rows) if label not in words]
-        dates = context.dates(rows)
-        words = words or labels[:NAME_WORDS] or dates
-        if words:
+        if not words and (words := labels[:NAME_WORDS] or context.dates(rows)):
             yield words
-        yield from ([*words, word] for word in chain(spare, labels, dates) if word not in words)
+        is_dated = any(folder_date([word]) for word in words)
+        yield from ([*words, word] for word in labels if word not in words)
+        yield from ([*words, date] for date in context.dates(rows) if not is_dated)
         if len(rows):
             yield [*words, f"like {items.ids[rows[certainty[rows].argmax()]]}"]
         yield [*words, f"#{node}"]
@@ -59,10 +59,25 @@ def name_topics(
             while ancestor := parents[ancestor]:
                 above.append(parts[ancestor])
             used = taken[parents[node]].union(map(frozenset, above))
-            offered = proposals(node, list(chain(*above)))
+            offered = proposals(node, above)
             parts[node] = next(words for words in offered if frozenset(words) not in used)
             taken[parents[node]].add(frozenset(parts[node]))
     return [", ".join(parts[node]) for node in range(len(parents))]
+
+
+def _word_sets(ranked: list[str], spare: list[str], above: list[list[str]]) -> list[list[str]]:
+    """Return the names that these words allow, the best first. Each begins with the best word.
+
+    A name that only repeats part of an ancestor's comes last, since it is less specific.
+    """
+    if not ranked:
+        return []
+    first, *others = ranked
+    full = min(len(others), NAME_WORDS - 1)
+    names = [[first, *rest] for rest in combinations(others, full)]
+    names += [[*ranked[: NAME_WORDS - 1], word] for word in spare]
+    names += [[first, *rest] for size in range(full)[::-1] for rest in combinations(others, size)]
+    return sorted(names, key=lambda words: any(set(words) <= set(name) for name in above))
 
 
 def _without_synonyms(words: list[str]) -> list[str]:
@@ -70,5 +85,5 @@ def _without_synonyms(words: list[str]) -> list[str]:
     concepts, first = load_concepts(), dict[int | str, str]()
     for word in words:
         concept = concepts.find(word)
-        first.setdefault(lemma(word) if concept is None else concept, word)
+        first.setdefault(singular(word) if concept is None else concept, word)
     return list(first.values())

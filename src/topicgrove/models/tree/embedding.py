@@ -25,20 +25,37 @@ def embed(modes: Sequence[Mode], seed: int, executor: Executor) -> list[Points]:
     """
     width = int(np.clip(1.7 * len(modes[0]) ** 0.5, 8, 128))
     reduced = executor.map(lambda mode: _reduced(mode, width, seed), modes)
-    pairs = list(zip(modes, reduced, strict=True))
+    pairs, trust = list(zip(modes, reduced, strict=True)), _trust_in_words(modes)
     words = [points for mode, points in pairs if mode.readable]
     views = [points / len(words) ** 0.5 for points in words]
     if others := [points for mode, points in pairs if not mode.readable]:
         pictures = normalize(np.hstack(others))
-        views.append(_lean_toward(pictures, np.hstack(views)) if views else pictures)
+        views.append(_lean_toward(pictures, np.hstack(views), trust) if views else pictures)
     random = np.random.default_rng(seed)
-    return [_filled(view, views[:i] + views[i + 1 :], random) for i, view in enumerate(views)]
+    filled = [_filled(view, views[:i] + views[i + 1 :], random) for i, view in enumerate(views)]
+    return [trust * view for view in filled[: len(words)]] + filled[len(words) :]
+
+
+def _trust_in_words(modes: Sequence[Mode]) -> float:
+    """Return 1, or less where under half of the items have words and an embedding is at hand.
+
+    The other items borrow the words of their neighbours, so a few keywords would otherwise count
+    as much as all the pictures.
+    """
+    with_words = [mode.present for mode in modes if mode.readable]
+    if not with_words or not any(map(_is_embedding, modes)):
+        return 1.0
+    return min(1.0, 2 * float(np.any(with_words, axis=0).mean()))
+
+
+def _is_embedding(mode: Mode) -> bool:
+    return isinstance(mode, VectorMode) and mode.vectors.shape[1] >= _EMBEDDING_WIDTH
 
 
 def _reduced(mode: Mode, width: int, seed: int) -> Points:
     """Return a mode's principal directions. An embedding keeps more of them, and is partly
     whitened, since its small components still tell subjects apart."""
-    if not isinstance(mode, VectorMode) or mode.vectors.shape[1] < _EMBEDDING_WIDTH:
+    if not _is_embedding(mode):
         return fit_projection(mode.rows, width, seed).directions(mode.rows)
     points = fit_projection(mode.rows, _EMBEDDING_WIDTH, seed).directions(mode.rows)
     spreads = points.std(axis=0)
@@ -61,16 +78,16 @@ def smooth(points: Points, steps: int = 6) -> Points:
     return normalize(points)
 
 
-def _lean_toward(pictures: Points, words: Points) -> Points:
-    """Give half the pictures' weight to their ridge regression on the words: the look that has
-    a meaning."""
+def _lean_toward(pictures: Points, words: Points, trust: float) -> Points:
+    """Give up to half the pictures' weight to their ridge regression on the words: the look that
+    has a meaning."""
     both = pictures.any(axis=1) & words.any(axis=1)
     if not both.any():
         return pictures
     gram = pictures[both].T @ pictures[both]
     gram += np.trace(gram) / len(gram) * np.eye(len(gram), dtype=np.float32)
     expected = pictures @ np.linalg.solve(gram, pictures[both].T @ words[both])
-    return normalize(np.hstack([pictures, normalize(expected)]))
+    return normalize(np.hstack([pictures, trust * normalize(expected)]))
 
 
 def _filled(view: Points, others: list[Points], random: np.random.Generator) -> Points:

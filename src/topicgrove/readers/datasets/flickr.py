@@ -61,7 +61,7 @@ def read_flickr(source: Path, hints: Hints) -> Table:
 
 
 def _caption_file(folder: Path) -> Path | None:
-    """Flickr8k has the same captions again as lemmas."""
+    """Flickr8k has the same captions again as singulars."""
     files = [
         each / name
         for each in nearby(folder, 2)
