@@ -60,7 +60,16 @@ def gather_items(
     one item, with a shot of no length."""
     paths = _paths(table, roles)
     groups = group_rows(table, rows, roles, paths)
-    check_repeats(table, rows, groups, paths)
+    tag_cells = {mode: parse_lists(table.cells(name)) for mode, name in roles.tags.items()}
+    # All rows have a say, so that --where cannot change how a cell is split.
+    whole = groups
+    if tag_cells and len(rows) < len(table):
+        with suppress(InputError):  # A row that is left out needs no id.
+            whole = group_rows(table, range(len(table)), roles, paths)
+    long = [mode for mode, cells in tag_cells.items() if whole.has_one_tag_a_row(cells)]
+    others = filter(None, (roles.time, *roles.text.values()))
+    is_long = bool(long) and not any(whole.differing(table.cells(name)) for name in others)
+    check_repeats(table, rows, groups, paths, is_long)
     firsts = pick(rows, groups.firsts)
 
     def column(values: Sequence[T], merge: Callable[[list[T]], T] = first_given) -> tuple[T, ...]:
@@ -73,13 +82,12 @@ def gather_items(
     separators = {}
     written: Counter[str] = Counter()
     for mode, name in roles.tags.items():
-        cells = parse_lists(table.cells(name))
-        # All rows have a say, so that --where cannot change how a cell is split.
+        cells = tag_cells[mode]
         separators[mode] = options.tag_separator or choose_separator(
             cells,
             f"{table.source}: the column {name!r}",
             dict(options.separators).get(mode),
-            is_long=bool(groups.several),
+            is_long=mode in long,
         )
         modes[mode] = count_tags(pick(cells, rows), separators[mode], groups, written, place)
     for mode, texts in texts_by_mode(table, rows, roles, options, earlier).items():

@@ -6,10 +6,12 @@ from typing import TypeVar
 
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.items.roles import Roles
-from topicgrove.readers.table import Table, as_text
+from topicgrove.readers.table import Cell, Table, as_text
 from topicgrove.readers.words.texts import Text
 
 T = TypeVar("T")
+
+_MEAN_WORDS_OF_A_TAG = 2.5  # At most.
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,21 @@ class Groups:
         for item, positions in self.several.items():
             joined[item] = merge([values[at] for at in positions])
         return joined
+
+    def differing(self, cells: Sequence[Cell]) -> int:
+        """Count the rows of the items whose rows do not all say the same in this column."""
+        return sum(
+            len(positions)
+            for positions in self.several.values()
+            if len({str(cells[at]) for at in positions if cells[at]}) > 1
+        )
+
+    def has_one_tag_a_row(self, cells: Sequence[Cell]) -> bool:
+        """Tell whether many rows are there to add a tag to an item, and no cell is long."""
+        if not self.several or 4 * self.differing(cells) < len(cells):
+            return False
+        lengths = [len(cell.split()) for cell in cells if isinstance(cell, str)]
+        return 0 < sum(lengths) <= _MEAN_WORDS_OF_A_TAG * len(lengths)
 
 
 def group_rows(
@@ -83,9 +100,14 @@ def _are_distinct(names: Sequence[str | None]) -> bool:
 
 
 def check_repeats(
-    table: Table, rows: Sequence[int], groups: Groups, paths: Sequence[str | None] | None
+    table: Table,
+    rows: Sequence[int],
+    groups: Groups,
+    paths: Sequence[str | None] | None,
+    is_long: bool,
 ) -> None:
-    """Rows of one picture are surely one item. Other rows may share an id by accident."""
+    """Rows of one picture are surely one item, and so are those of a table that `is_long`, with a
+    row for each tag. Other rows may share an id by accident."""
     splits = table.texts("split") if groups.several and table.has("split") else None
     doubtful = []
     for item, positions in groups.several.items():
@@ -102,7 +124,7 @@ def check_repeats(
                 f"{'its own' if other is None else 'another'} {what}. Name a column of different "
                 "ids with --id, or keep some of the rows with --where."
             )
-        if not pictures:
+        if not (pictures or is_long):
             doubtful.append((groups.ids[item], own))
     if doubtful:
         name, own = doubtful[0]

@@ -1,4 +1,4 @@
-"""Split cells of tags. The separator is decided for a whole column, never for one cell."""
+"""Split written tags: a column at one separator for all its cells, or one value on its own."""
 
 import ast
 import json
@@ -7,6 +7,8 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 
 from topicgrove.errors import warn
 from topicgrove.readers.table import Cell, as_text
@@ -22,64 +24,96 @@ SEPARATORS = {
     "space": " ",
 }
 
-_MARKS = ";|,\n\t"  # Of two that are both common, the later is likelier to be part of a tag.
-_DIVISIBLE = re.compile(f"[ {_MARKS}]")
+# Each mark, with its forms in other scripts. Of two marks that are both common in a column, the
+# later is likelier to be part of a tag.
+_MARKS = {";": ";；؛", "|": "|｜", ",": ",，、､،", "\n": "\n\r", "\t": "\t"}
+_NEVER_IN_A_TAG = _MARKS[";"] + _MARKS[","][1:] + _MARKS["\n"]
+_ANY_MARK = "".join(_MARKS.values())
+_SPACES = r"\s"
+_QUOTES = ('""', "''", "“”", "„“", "‘’", "«»", "＂＂", "「」", "『』")
+_QUOTE = re.compile(f"[{''.join(pair[0] for pair in _QUOTES)}]")
+_QUOTED = "|".join(f"{left}[^{left}{right}]*{right}" for left, right in _QUOTES)
+_PHRASE = re.compile(rf"(?<![^\s{_ANY_MARK}])(?:{_QUOTED})(?![^\s{_ANY_MARK}])")
+_STRING = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*,?""")
+_BARE_LIST = re.compile(r"\[[^][]*\]|\{[^{}:]*\}")
 _COMMON = 0.25
 _NOTICEABLE = 0.02
-_QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*,?""")
+
+
+def split_tags(text: str) -> list[str]:
+    """Split one value that has no column to be judged by, such as a photo's keyword.
+
+    Semicolons, CJK commas and line breaks divide it, except within quotes. A plain comma, a bar
+    and a space do not, so `Berg, Kim` and `Places|Italy` stay whole.
+    """
+    return [tag for part in _split(text, _NEVER_IN_A_TAG) if (tag := part.strip())]
 
 
 def parse_lists(cells: list[Cell]) -> list[Cell]:
-    """Turn `["a", "b"]` and `['a', 'b']` into lists, if most of the column is written so."""
+    """Turn the cells that spell a list, such as `["a", "b"]` or `{a,b}`, into lists.
+
+    `[1]` and `[bold]` may be tags, so the rest of the column decides on those.
+    """
     texts = [cell for cell in cells if isinstance(cell, str)]
-    if 2 * sum(text[0] == "[" and text[-1] == "]" for text in texts) <= len(texts):
-        return cells
-    return [_parse_list(cell) if isinstance(cell, str) else cell for cell in cells]
+    bracketed = [text for text in texts if text[0] + text[-1] in ("[]", "()", "{}")]
+    is_usual = 2 * len(bracketed) > len(texts)
+    lists = {text: _parse_list(text, is_usual) for text in bracketed}
+    bare = [text for text, found in lists.items() if found is None and _BARE_LIST.fullmatch(text)]
+    if is_usual and any("," in text for text in bare):
+        lists.update((text, _bare_list(text)) for text in bare)
+    else:
+        lists.update((text, _bare_list(text)) for text in bare if "," in text or not text[1:-1])
+    lists = {text: found for text, found in lists.items() if found is not None}
+    return [lists.get(c, c) if isinstance(c, str) else c for c in cells] if lists else cells
 
 
 def choose_separator(
     cells: Sequence[Cell], column: str, earlier: str | None, is_long: bool = False
 ) -> str:
-    """The mark in a quarter or more of the cells that could be split; else `earlier`, else spaces.
+    """Return the mark in a quarter or more of the cells that could be split, else the space.
 
-    `column` names it for the warning that a close call gets. `earlier` is what a model's own
-    source had, which settles a few new cells such as "new york". In a table that `is_long`, items
-    have several rows, so that each cell may well be one tag.
+    `column` names the cells for the warning that a close call gets. `earlier` is what a model's
+    own source had, which settles a few new cells such as "new york". In a table that `is_long`,
+    an item has a row for each of its tags, so spaces divide nothing.
     """
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    if 2 * len(texts) < sum(cell is not None for cell in cells):
+    written = [cell for cell in cells if isinstance(cell, str)]
+    n_lists = sum(isinstance(cell, list) for cell in cells)
+    texts = [_PHRASE.sub("_", text) if _QUOTE.search(text) else text for text in written]
+    marked = {mark: _holding(texts, forms) for mark, forms in _MARKS.items()}
+    divisible = len(_holding(texts, _SPACES + _ANY_MARK))
+    common = [mark for mark in _MARKS if len(marked[mark]) >= max(1, _COMMON * divisible)]
+    if n_lists > len(texts) and not common:
         return LISTS
-    marked = {mark: sum(mark in text for text in texts) for mark in _MARKS}
-    divisible = sum(map(bool, map(_DIVISIBLE.search, texts)))
-    common = [mark for mark in _MARKS if marked[mark] >= max(1, _COMMON * divisible)]
-    if earlier and (earlier in common or not common or earlier not in f" {_MARKS}"):
+    if earlier and (earlier in common or not common or earlier not in SEPARATORS.values()):
         return earlier
-    chosen = common[0] if common else " "
-    rivals = [
-        mark
-        for mark in _MARKS
-        if mark != chosen and marked[mark] >= max(1, _NOTICEABLE * divisible)
-    ]
-    if rivals:
-        example = next(text for text in texts if rivals[0] in text)
+    # A cell that stands among lists, or in a long table, is one tag.
+    is_whole = is_long or n_lists >= max(1, _COMMON * (n_lists + divisible))
+    chosen = common[0] if common else "\n" if is_whole else " "
+    least = max(1, _NOTICEABLE * divisible)
+    if rivals := [mark for mark in _MARKS if mark != chosen and len(marked[mark]) >= least]:
+        example = written[texts.index(marked[rivals[0]][0])]
         warn(
             f"{column} is split at each {name_of(chosen)}, but some cells hold a "
             f"{name_of(rivals[0])}, such as {example!r:.60}. Give --tag-separator to settle it."
         )
-    elif chosen == " " and 0 < divisible < (1 if is_long else _COMMON) * len(texts):
-        example = next(text for text in texts if len(text.split()) > 1 or text == texts[-1])
+    elif chosen == " " and 0 < divisible < _COMMON * len(texts) and texts == written:
         warn(
-            f"{column} is split at each space, but some cells hold none. If {example!r:.60} is one "
-            "tag, give --tag-separator comma; if not, --tag-separator space."
+            f"{column} is split at each space, but some cells hold none. If "
+            f"{_holding(texts, _SPACES + _ANY_MARK)[0]!r:.60} is one tag, give --tag-separator "
+            "comma; if not, --tag-separator space."
         )
     return chosen
 
 
 def written_tags(cell: Cell, separator: str) -> Sequence[str]:
-    """A cell's parts, which `tag_of` makes tags of."""
+    """Return a cell's parts, which `tag_of` makes tags of."""
     if not isinstance(cell, str):
         return cell or ()
-    return [cell] if separator == LISTS else cell.split(None if separator == " " else separator)
+    if separator not in SEPARATORS.values():
+        return cell.split(separator) if separator else [cell]
+    if cell.isascii() and separator != "\n" and '"' not in cell and "'" not in cell:
+        return cell.split(None if separator == " " else separator)  # This is much quicker.
+    return _split(cell, _MARKS.get(separator, _SPACES))
 
 
 def tag_of(written: str) -> str:
@@ -109,16 +143,33 @@ def name_of(separator: str) -> str:
     return next((name for name, mark in SEPARATORS.items() if mark == separator), repr(separator))
 
 
-def _parse_list(text: str) -> Cell:
-    """The list that the text spells, or the text itself: `[bold]` is a tag."""
-    for parse in (_from_json, _from_python):
-        try:
-            value = parse(text)
-            if isinstance(value, list):
-                return [tag for entry in value if (tag := as_text(entry))]
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return text
+def _split(text: str, marks: str) -> list[str]:
+    """Split at any of these marks. A part that is wholly in quotes may hold them."""
+    return [quoted[1:-1] or plain for quoted, plain in _parts(marks).findall(text)]
+
+
+@cache
+def _parts(marks: str) -> re.Pattern[str]:
+    return re.compile(rf"({_QUOTED})(?= *(?:[{marks}]|$))|([^\s{marks}][^{marks}]*)")
+
+
+def _holding(texts: list[str], marks: str) -> list[str]:
+    return list(filter(re.compile(f"[{marks}]").search, texts))
+
+
+def _bare_list(text: str) -> list[str]:
+    """Read a list whose entries need no quotes, as YAML and PostgreSQL write it."""
+    return [tag for part in _split(text[1:-1], _MARKS[","]) if (tag := part.strip())]
+
+
+def _parse_list(text: str, is_usual: bool) -> list[str] | None:
+    """Return the list that the text spells in JSON or in Python, if it spells one."""
+    if _QUOTE.search(text) or (is_usual and text[0] == "["):
+        for parse in (_from_json, _from_python):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                if isinstance(value := parse(text), list):
+                    return [tag for entry in value if (tag := as_text(entry))]
+    return None
 
 
 def _from_json(text: str) -> object:
@@ -126,6 +177,6 @@ def _from_json(text: str) -> object:
 
 
 def _from_python(text: str) -> object:
-    """As pandas saves a list or, without the commas, a NumPy array."""
+    """Read a list, a tuple or a set as pandas saves it, or a NumPy array, which has no commas."""
     with warnings.catch_warnings(action="ignore"):  # Python frowns on a stray backslash.
-        return ast.literal_eval(_QUOTED.sub(r"\1,", text))
+        return ast.literal_eval("[" + _STRING.sub(r"\1,", text[1:-1]) + "]")
