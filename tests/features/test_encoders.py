@@ -85,8 +85,15 @@ def test_ready_vectors_stand_in_for_an_encoder_that_is_gone(tmp_path, tiny_clip)
     np.testing.assert_allclose(given.vectors, vectors, atol=1e-6)
     assert list(fit(fitted)[1].modes) == ["mine"]
     assert not has_text_side(str(folder))
-    with pytest.raises(tg.InputError, match=r"config\.json .*mine.*--embedding"):
+    with pytest.raises(tg.InputError, match=r"mine is not there.*put it back.*--embedding"):
         featurizer.apply(collection, n_jobs=1)
+    with pytest.raises(tg.InputError, match="mine is not there"):
+        encode_texts(str(folder), ["red"])
+    with pytest.raises(tg.InputError, match="there is no such folder"):
+        fit(collection)
+    assert "put it back" in encoders.why_out_of_reach(str(folder))
+    shutil.copytree(tiny_clip, folder)
+    assert encoders.why_out_of_reach(str(folder)) is None
 
 
 def test_code_that_comes_with_an_encoder_is_not_run(tmp_path, tiny_clip):
@@ -129,6 +136,48 @@ def test_a_classifier_without_a_pooler_gives_its_class_token(tmp_path, tiny_clip
         shutil.copy(tiny_clip / "preprocessor_config.json", tmp_path / name)
     one, other = (encoded(tmp_path, 2, tmp_path / name) for name in ("one", "other"))
     np.testing.assert_allclose(one, other, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "has_class_token"), [("IJepa", False), ("SiglipVision", False), ("ViTMSN", True)]
+)
+def test_token_0_counts_only_if_it_is_a_class_token(tmp_path, tiny_clip, kind, has_class_token):
+    import transformers
+
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 8}
+    config = getattr(transformers, f"{kind}Config")(**sizes, image_size=32, vision_use_head=False)
+    model = transformers.AutoModel.from_config(config).eval()
+    model.save_pretrained(tmp_path / "net")
+    shutil.copy(tiny_clip / "preprocessor_config.json", tmp_path / "net")
+    [ours] = encoded(tmp_path, 1, tmp_path / "net")
+    processor = transformers.AutoImageProcessor.from_pretrained(tiny_clip, backend="pil")
+    inputs = processor(Image.open(tmp_path / "0.png").convert("RGB"), return_tensors="pt")
+    tokens = model(**inputs).last_hidden_state[0].detach().numpy()
+    theirs = tokens[0] if has_class_token else tokens.mean(axis=0)
+    np.testing.assert_allclose(ours, theirs / np.linalg.norm(theirs), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("removed", "vocabulary", "message"),
+    [
+        ("tokenizer*", False, "no usable tokenizer"),
+        ("tokenizer.json", False, "no usable tokenizer"),
+        ("tokenizer.json", True, "no usable tokenizer"),
+        ("preprocessor*", False, "needs its weights and preprocessor_config.json"),
+        ("model.*", False, "needs its weights"),
+    ],
+)
+def test_an_encoder_that_lacks_files_is_refused(tmp_path, tiny_clip, removed, vocabulary, message):
+    folder = shutil.copytree(tiny_clip, tmp_path / "mine", ignore=shutil.ignore_patterns(removed))
+    if vocabulary:  # Without its merges.txt.
+        tokens = json.loads((tiny_clip / "tokenizer.json").read_text())["model"]["vocab"]
+        (folder / "vocab.json").write_text(json.dumps(tokens))
+    with pytest.raises(tg.InputError, match=message):
+        encoded(tmp_path, 1, folder)
+    with pytest.raises(tg.InputError, match=message):
+        encode_texts(str(folder), ["red"])
+    if removed == "tokenizer*":  # Regions never meet a text.
+        assert encoded(tmp_path, 1, f"{folder}:regions").shape == (1, 9 * 32)
 
 
 def test_without_the_extra_the_message_says_what_to_install(tmp_path, monkeypatch):

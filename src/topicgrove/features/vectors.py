@@ -11,7 +11,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.data.shots import HISTOGRAM
 from topicgrove.errors import InputError, warn
-from topicgrove.features.encoders import REGIONS, encode_pictures, encoders
+from topicgrove.features.encoders import REGIONS, encode_pictures, encoders, fetch_encoder
 from topicgrove.readers.items.embeddings import DEFAULT_NAME
 from topicgrove.readers.vectors import MAX_REGIONS, MAX_VECTOR_WIDTH, check_width
 from topicgrove.storage.section import Section
@@ -68,6 +68,7 @@ def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMod
                 f"{collection.source} has a mode called {name!r}, which is also the name of the "
                 f"vectors from {encoder}. Rename one, or leave the encoder out of --features."
             )
+        fetch_encoder(encoder)
     return {name: encode_pictures(collection, each, n_jobs=n_jobs) for name, each in wanted.items()}
 
 

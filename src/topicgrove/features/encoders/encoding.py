@@ -16,8 +16,9 @@ from topicgrove.data.text import counted
 from topicgrove.errors import InputError
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.describing import BATCH
-from topicgrove.features.encoders.lookup import POOLED, REGIONS, SIGLIP2, open_encoder
+from topicgrove.features.encoders.lookup import POOLED, REGIONS, open_encoder
 from topicgrove.features.encoders.protocol import Encoder
+from topicgrove.features.encoders.torch_encoder import HUB_NAME
 from topicgrove.features.passes import describing, rows_with_pictures
 from topicgrove.features.patches import Regions
 
@@ -48,15 +49,24 @@ def has_text_side(encoder: str) -> bool:
 
     For `siglip2` it is always true, and `encode_texts` says what is missing.
     """
-    return _text_encoder(encoder) is not None
+    return _text_encoder(encoder)[0] is not None
+
+
+def why_out_of_reach(encoder: str) -> str | None:
+    """Return the cause and the cure if the encoder cannot be opened to look for a text side."""
+    return _text_encoder(encoder)[1]
 
 
 def encode_texts(encoder: str, texts: Sequence[str]) -> NDArray[np.float32] | None:
     """A unit vector for each text, in the pictures' space; None without a text side.
 
-    Texts that the disk cache holds need no network to be loaded.
+    Texts that the disk cache holds need no network to be loaded. An encoder that is out of reach
+    raises an InputError.
     """
-    if (network := _text_encoder(encoder)) is None:
+    network, problem = _text_encoder(encoder)
+    if problem:
+        raise InputError(problem)
+    if network is None:
         return None
     if not len(texts):
         return next(network.encode_texts([""]))[:0]
@@ -87,17 +97,20 @@ def _vector(descriptors: list[NDArray[Any]]) -> NDArray[Any]:
     return descriptors[0].ravel()
 
 
-def _text_encoder(encoder: str) -> Encoder | None:
-    return open_encoder(encoder) if encoder == SIGLIP2 else _other_text_encoder(encoder)
+def _text_encoder(encoder: str) -> tuple[Encoder | None, str | None]:
+    """Return the encoder if it has a text side, and the message if it cannot be opened."""
+    return (_open_once if HUB_NAME.fullmatch(encoder) else _open_for_texts)(encoder)
 
 
-@lru_cache(maxsize=16)
-def _other_text_encoder(encoder: str) -> Encoder | None:
-    """Remembered, so that a hub that cannot be reached delays one query and not each."""
+def _open_for_texts(encoder: str) -> tuple[Encoder | None, str | None]:
     if encoder == REGIONS or encoder.endswith(POOLED):  # Texts meet only whole pictures.
-        return None
+        return None, None
     try:
         network = open_encoder(encoder)
-    except InputError:
-        return None
-    return network if network.has_text_side else None
+    except InputError as error:
+        return None, str(error)
+    return network if network.has_text_side else None, None
+
+
+# A hub that cannot be reached delays one query and not each.
+_open_once = lru_cache(maxsize=16)(_open_for_texts)

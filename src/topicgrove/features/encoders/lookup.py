@@ -56,6 +56,14 @@ def open_encoder(encoder: str, *, cached: bool = True) -> Encoder:
     return torch_encoder.locate(encoder, 1)
 
 
+def fetch_encoder(encoder: str) -> None:
+    """Before a fit, fetch all that later commands need. `siglip2` fetches its files as a whole."""
+    if encoder not in (SIGLIP2, REGIONS):
+        network = open_encoder(encoder)
+        if isinstance(network, torch_encoder.TorchEncoder):
+            network.fetch()
+
+
 def _is_folder(encoder: str) -> bool:
     return encoder != REGIONS and not HUB_NAME.fullmatch(encoder)
 
@@ -73,6 +81,11 @@ def _resolve(entry: str) -> str:
     if os.path.isdir(path := os.path.expanduser(source)):  # noqa: PTH111, PTH112
         return os.path.abspath(path) + entry[len(source) :]  # noqa: PTH100
     if not HUB_NAME.fullmatch(source):
+        if os.path.dirname(source):  # noqa: PTH120
+            raise InputError(
+                f"--features has {entry!r}, but there is no such folder. Give the folder that "
+                "holds the encoder's config.json, or a hub name such as facebook/dinov2-small."
+            )
         raise InputError(
             f"--features has {entry!r}. Choose from {SIGLIP2}, sift, color, regions and none, or "
             "give an image encoder's folder or hub name, such as facebook/dinov2-small."

@@ -1,6 +1,7 @@
 """Any image encoder that Transformers runs. PyTorch is imported only when something is encoded."""
 
 import json
+import os
 import re
 import sys
 import threading
@@ -30,6 +31,8 @@ _INSTALL = 'Run `pip install ".[neural]"` in a clone of topicgrove'
 # The types of model whose two sides share one space.
 _DUAL = {"clip", "siglip", "siglip2", "altclip", "chinese_clip", "metaclip_2", "align"}
 _TEXT_BATCH = 64
+_KEY_VERSION = 2  # It rises when the same files give other vectors, so that the cache forgets them.
+_VOCABULARIES = ("tokenizer.json", "*.model", "vocab.txt")
 _loading = threading.Lock()
 
 
@@ -55,7 +58,7 @@ class TorchEncoder:
 
     def __init__(self, checkpoint: Checkpoint, side: int) -> None:
         self.key = self.text_key = repr(
-            (checkpoint, side, version("transformers"), version("torch"))
+            (_KEY_VERSION, checkpoint, side, version("transformers"), version("torch"))
         )
         self._checkpoint, self.side = checkpoint, side
         self.revision, self.has_text_side = checkpoint.revision, checkpoint.is_dual
@@ -64,6 +67,22 @@ class TorchEncoder:
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker's key names the worker's own libraries."""
         return TorchEncoder, (self._checkpoint, self.side)
+
+    def fetch(self) -> None:
+        """Fetch the files that later commands need, or refuse an encoder that lacks them.
+
+        A fit needs no tokenizer itself, and no weights either if the cache has its vectors.
+        """
+        name, revision = self._checkpoint.name, self.revision
+        config = _cached_configuration(name, revision) if revision else Path(name, "config.json")
+
+        def has(*patterns: str) -> bool:
+            return any(config and any(config.parent.glob(pattern)) for pattern in patterns)
+
+        if not has("*.safetensors", "*.bin"):
+            _network(self._checkpoint)
+        if self.has_text_side and self.side == 1 and not has(*_VOCABULARIES):
+            _network(self._checkpoint).encode_texts([""])
 
     @contextmanager
     def running(self) -> Iterator[int]:
@@ -90,6 +109,12 @@ class TorchEncoder:
 
 def locate(encoder: str, side: int) -> TorchEncoder:
     """Read the configuration of a folder or of a model on the hub."""
+    is_folder = not HUB_NAME.fullmatch(encoder)
+    if is_folder and not os.path.isdir(encoder):  # noqa: PTH112 (never raises)
+        raise InputError(
+            f"The image encoder's folder {encoder} is not there. If it was moved, put it back or "
+            "leave a link to it at that path. Ready vectors can stand in for pictures: --embedding."
+        )
     if not all(map(find_spec, ("torch", "transformers"))):
         is_built_in = (encoder, side) == (REPOSITORY, 1)
         raise InputError(
@@ -97,11 +122,12 @@ def locate(encoder: str, side: int) -> TorchEncoder:
             + ("--features siglip2 runs the same model without them. " if is_built_in else "")
             + f"{_INSTALL}, or give ready vectors with --embedding."
         )
-    is_folder = not HUB_NAME.fullmatch(encoder)
     try:
         path = Path(encoder, "config.json") if is_folder else _configuration_from_hub(encoder)
         is_dual = json.loads(path.read_bytes()).get("model_type") in _DUAL
         state = folder_state(path.parent) if is_folder else path.parent.name
+    except InputError:
+        raise
     except (OSError, ValueError, AttributeError, TypeError) as error:
         raise InputError(
             f"Cannot read config.json of the image encoder {encoder} "
@@ -123,15 +149,36 @@ def _loaded(checkpoint: Checkpoint) -> "Network":
     return Network(checkpoint.name, checkpoint.revision, checkpoint.is_dual)
 
 
+def _cached_configuration(name: str, revision: str | None = None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(name, "config.json", revision=revision)
+    return Path(path) if isinstance(path, str) else None
+
+
 def _configuration_from_hub(name: str) -> Path:
     """A copy that is on disk already is used, so that vectors do not change when the hub does."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import errors, hf_hub_download, is_offline_mode
 
     try:
-        path = try_to_load_from_cache(name, "config.json")
-        return Path(path if isinstance(path, str) else hf_hub_download(name, "config.json"))
+        return _cached_configuration(name) or Path(hf_hub_download(name, "config.json"))
+    except errors.GatedRepoError:
+        cause = "the Hugging Face Hub gates it. Accept its terms there, and run `hf auth login`."
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        cause = (
+            "the Hugging Face Hub has no public model of that name. Check the spelling, or run "
+            "`hf auth login` if it is private."
+        )
+    except errors.RemoteEntryNotFoundError:
+        cause = (
+            "the Hugging Face Hub has no config.json under that name. Check the spelling, and that "
+            "it is a model for Transformers."
+        )
     except Exception as error:  # The hub's client and its HTTP library have no common base.
-        raise InputError(
-            f"The image encoder {name} is no folder here, and the Hugging Face Hub did not give "
-            f"it ({type(error).__name__}). Check the name and the connection, or give a folder."
-        ) from error
+        cause = "the Hugging Face cache lacks it. " + (
+            "HF_HUB_OFFLINE forbids its download, so unset that variable for one run."
+            if is_offline_mode()
+            else f"The hub did not give it ({type(error.__cause__ or error).__name__}), so check "
+            "the connection and the disk."
+        )
+    raise InputError(f"The image encoder {name} is no folder here, and {cause}")

@@ -1,8 +1,9 @@
 """Run a Transformers encoder. This is the only module that imports Transformers."""
 
 import math
+import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,8 @@ from topicgrove.features.pictures import Pixels
 
 _MAX_ASPECT = 8  # Scaling the short side of a thinner picture up would take unbounded memory.
 _TEXT_BATCH = 64
+_FEWEST_TOKENS = 10  # A tokenizer without its files has only a few marks.
+_CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")  # In a parameter's name.
 _cudnn_settings = threading.Lock()  # They belong to the process, and batches run on threads.
 
 
@@ -27,22 +30,21 @@ class Network:
 
     def __init__(self, name: str, revision: str | None, is_dual: bool) -> None:
         self._name, self._is_dual = name, is_dual
-        self._source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+        self._revision = revision
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         with self._loading():
-            self._processor = transformers.AutoImageProcessor.from_pretrained(
-                name, backend="pil", **self._source
+            self._processor = self._load(
+                transformers.AutoImageProcessor.from_pretrained, backend="pil"
             )
             # Transformers could otherwise download code: an attention that the configuration
             # names, or kernels for a GPU.
-            model, report = transformers.AutoModel.from_pretrained(
-                name,
+            model, report = self._load(
+                transformers.AutoModel.from_pretrained,
                 dtype=torch.float32,
                 weights_only=True,
                 attn_implementation="eager",
                 use_kernels=False,
                 output_loading_info=True,
-                **self._source,
             )
             with suppress(ValueError):
                 model.set_attn_implementation("sdpa")
@@ -55,6 +57,7 @@ class Network:
             )
         # ViT's pooler is a layer for a classifier to train, and the class token says more.
         self._pools = not missing and not hasattr(getattr(model, "pooler", None), "dense")
+        self._has_class_token = any(_CLASS_TOKEN.search(key) for key in model.state_dict())
         if hasattr(model.config, "mask_ratio"):  # A masked autoencoder hides patches at random.
             model.config.mask_ratio = 0.0
 
@@ -76,7 +79,7 @@ class Network:
         """Longer texts are cut to the encoder's limit, which is 64 or 77 tokens in most."""
         if not len(texts):
             return self.encode_texts([""])[:0]
-        config, tokenizer = self._model.config, self._tokenizer
+        config, tokenizer = self._model.config, self.tokenizer
         is_siglip = config.model_type.startswith("siglip")  # Trained on padded lower case.
         parts = []
         with self._refusing("encode text with"), torch.inference_mode():
@@ -95,9 +98,38 @@ class Network:
             return self._unit(torch.cat(parts))
 
     @cached_property
-    def _tokenizer(self) -> Any:
+    def tokenizer(self) -> Any:
         with self._loading():
-            return transformers.AutoTokenizer.from_pretrained(self._name, **self._source)
+            return self._load(self._whole_tokenizer)
+
+    def _whole_tokenizer(self, name: str, **options: Any) -> Any:
+        """Without its files, Transformers makes a tokenizer to which every word is unknown."""
+        try:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+            if (
+                len(tokenizer.get_vocab().keys() - tokenizer.get_added_vocab().keys())
+                < _FEWEST_TOKENS
+            ):
+                raise ValueError("its vocabulary is missing")
+        except Exception as error:  # Each kind of tokenizer fails in its own way.
+            cure = "Copy its files, such as tokenizer.json, from the original into that folder."
+            if self._revision:
+                cure = "If the hub has one, run the command once online, without HF_HUB_OFFLINE."
+            raise InputError(
+                f"The image encoder {name} has no usable tokenizer ({_reason(error)}), so it "
+                f"cannot tell one text from another. {cure}"
+            ) from error
+        return tokenizer
+
+    def _load(self, load: Callable[..., Any], **options: Any) -> Any:
+        """Load from the disk. The hub is asked only if its cache lacks a file."""
+        options |= {"revision": self._revision, "trust_remote_code": False}
+        try:
+            return load(self._name, local_files_only=True, **options)
+        except Exception:  # Each loader reports a missing file in its own way.
+            if self._revision is None:
+                raise
+        return load(self._name, **options)
 
     def _regions(self, inputs: Mapping[str, torch.Tensor], side: int) -> torch.Tensor:
         """The mean of the last layer in each cell of a grid: [picture × cell, width]."""
@@ -120,7 +152,9 @@ class Network:
         if self._pools and getattr(output, "pooler_output", None) is not None:
             return output.pooler_output.flatten(1)
         hidden = output.last_hidden_state
-        return hidden[:, 0] if hidden.ndim == 3 else hidden.mean(dim=(2, 3))
+        if hidden.ndim == 4:
+            return hidden.mean(dim=(2, 3))
+        return hidden[:, 0] if self._has_class_token else hidden.mean(dim=1)
 
     def _unit(self, vectors: torch.Tensor) -> NDArray[np.float32]:
         if not vectors.isfinite().all():
@@ -155,12 +189,24 @@ class Network:
     def _refusing(self, action: str) -> Iterator[None]:
         try:
             yield
+        except InputError:
+            raise
         except Exception as error:  # Each architecture and file format fails in its own way.
-            reason = " ".join(str(error).split()).partition(". ")[0]
-            raise InputError(
-                f"Cannot {action} {self._name} ({reason:.300}). Give --features an image encoder "
-                "that Transformers loads without custom code, such as facebook/dinov2-small."
-            ) from error
+            cure = (
+                "Give --features an image encoder that Transformers loads without custom code, "
+                "such as facebook/dinov2-small."
+            )
+            if isinstance(error, OSError):
+                cure = "It needs its weights and preprocessor_config.json. " + (
+                    "Check the connection and HF_HUB_OFFLINE."
+                    if self._revision
+                    else "Copy them from the original into that folder."
+                )
+            raise InputError(f"Cannot {action} {self._name} ({_reason(error)}). {cure}") from error
+
+
+def _reason(error: Exception) -> str:
+    return " ".join(str(error).split()).partition(". ")[0][:300]
 
 
 def _image(pixels: Pixels) -> Image.Image:
