@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import folder_of, head, nearby, prefix
+from topicgrove.readers.datasets.folders import first_lines, folder_of, nearby, prefix
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.lines import file_encoding, text_lines, unpacked_name
 from topicgrove.readers.files.paths import SPLIT, absolute, common_folder
@@ -79,20 +79,15 @@ def _has_captions(path: Path) -> bool:
     name = unpacked_name(path)
     if not name.endswith((".token", ".txt", ".csv", ".tsv")):
         return False
-    lines = _first_lines(path)
+    lines = first_lines(path, 4096)[:10]
     headers = [_cells(line) for line in lines]
-    token = _TOKEN.fullmatch(lines[0]) if lines else None
+    token = _TOKEN.fullmatch(lines[0].strip()) if lines else None
     return (
         name.endswith((".token", ".token.txt"))
         or _NUMBERED in headers
         or (_PLAIN in headers and name == "captions.txt")
         or (token is not None and is_picture(token[1]) and not re.search("[,;| ]", token[1]))
     )
-
-
-def _first_lines(path: Path) -> list[str]:
-    lines = head(path, 4096).decode(errors="replace").splitlines()
-    return [line.strip() for line in lines if line.strip()][:10]
 
 
 def _cells(line: str) -> list[str]:
@@ -103,7 +98,7 @@ def _cells(line: str) -> list[str]:
 
 def _captions(file: Path, hints: Hints) -> Iterator[tuple[str, str]]:
     """Each line's picture and caption. Only Kaggle's forms with commas use quotes as CSV does."""
-    lines = _first_lines(file)
+    lines = [line.strip() for line in first_lines(file, 4096)[:10]]
     has_bars = _BARS_HEADER in lines[:1]
     header = next((cells for cells in map(_cells, lines) if cells in (_NUMBERED, _PLAIN)), None)
     if header and not has_bars:

@@ -8,10 +8,14 @@ from pathlib import Path
 from topicgrove.errors import InputError
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.lines import open_bytes
+from topicgrove.readers.files.packed import open_parquet
+from topicgrove.readers.files.paths import split_folder, split_in
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w+)?", re.IGNORECASE)
+_DERIVED = re.compile("depth|disp|mask|seg|normal|label|annot|edge|canny|cond|control|alpha|thumb")
+_PHOTO = re.compile("rgb|colou?r|image|img|photo")
 _MOST_FOLDERS = 20  # A download has few. Looking into a photo library's many would be slow.
 _SAMPLE = 20
 
@@ -36,6 +40,31 @@ def head(path: Path, size: int) -> bytes:
             return bytes(raw.read(size)).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     except (InputError, OSError):
         return b""
+
+
+def first_lines(path: Path, size: int) -> list[str]:
+    """A rough look at a file's first lines that are not blank, for telling its layout only."""
+    lines = head(path, size).decode(errors="replace").splitlines()
+    return [line for line in lines if line.strip()]
+
+
+def parquet_columns(path: Path) -> list[str] | None:
+    """The names of a Parquet file's columns, or None if the file is damaged."""
+    try:
+        with path.open("rb") as file:
+            return list(open_parquet(file).schema.names)
+    except Exception:  # Arrow raises many types on a damaged file, and its reader will say which.
+        return None
+
+
+def split_of(path: str) -> str | None:
+    """The split that a file's folders name. As for Hugging Face, `train_set` is `train`."""
+    return split_folder(path) or next(filter(None, map(split_in, path.split("/")[:-1])), None)
+
+
+def picture_rank(role: str) -> tuple[bool, bool, bool]:
+    """Order an item's pictures by what they are called, so that a depth map or a mask is last."""
+    return bool(_DERIVED.search(role.lower())), bool(role), not _PHOTO.search(role.lower())
 
 
 def is_paperwork(name: str) -> bool:

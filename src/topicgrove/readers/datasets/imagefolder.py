@@ -1,5 +1,6 @@
 """Hugging Face's image folder: pictures, and `metadata` tables with a column `file_name`."""
 
+import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -10,10 +11,17 @@ from unicodedata import normalize
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import head, nearby, prefix
+from topicgrove.readers.datasets.folders import (
+    folder_of,
+    head,
+    nearby,
+    parquet_columns,
+    picture_rank,
+    prefix,
+    split_of,
+)
 from topicgrove.readers.files.folders import names_in, walk
-from topicgrove.readers.files.packed import open_parquet
-from topicgrove.readers.files.paths import split_folder
+from topicgrove.readers.files.paths import absolute, split_in
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Table, plain_name
@@ -34,7 +42,7 @@ def is_imagefolder(path: Path) -> bool:
         if any(_is_metadata(each / name) for name in filter(_METADATA.fullmatch, names_in(each)))
     ]
     tops = [each for each in folders[1:] if each.parent == path]
-    return any(each == path or split_folder(prefix(each, path)) for each in homes) or (
+    return any(each == path or split_of(prefix(each, path)) for each in homes) or (
         bool(tops) and all(each in homes for each in tops)
     )
 
@@ -53,10 +61,10 @@ def read_imagefolder(folder: Path, hints: Hints) -> Table:
         raise InputError(
             f"{folder} is not a folder with a metadata.csv, .jsonl or .parquet. Leave out --format."
         )
-    paths = {home: _pictures(table, home) for home, table in parts.items()}
+    paths = {home: _pictures(table, absolute(folder), home) for home, table in parts.items()}
     named = {normalize("NFC", path) for each in paths.values() for path in each if path}
     rest = [name for name in files if is_picture(name) and normalize("NFC", name) not in named]
-    bare = [name for name in rest if split_folder(name) and not name.startswith(tuple(parts))]
+    bare = [name for name in rest if split_of(name) and not name.startswith(tuple(parts))]
     if unlisted := sorted(set(rest) - set(bare)):
         skipped["pictures without a row"] = unlisted
         warn(f"{folder}: the metadata has no row for {listed(unlisted, 3)}, so that is left out.")
@@ -76,26 +84,23 @@ def read_imagefolder(folder: Path, hints: Hints) -> Table:
 def _is_metadata(path: Path) -> bool:
     if path.suffix.lower() != ".parquet":
         return b"file_name" in head(path, 1 << 16).lower()
-    try:
-        with path.open("rb") as file:
-            return any("file_name" in name.lower() for name in open_parquet(file).schema.names)
-    except Exception:  # Arrow raises many types on a damaged file, and the reader will say which.
-        return True
+    return any("file_name" in name.lower() for name in parquet_columns(path) or ["file_name"])
 
 
-def _pictures(table: Table, home: str) -> list[str | None]:
-    """A table's pictures, as paths from the top folder."""
-    titles = (title for title in table.header if title.strip().lower().endswith("_file_name"))
-    column = "file_name" if table.has("file_name") else next(titles, None)
+def _pictures(table: Table, top: Path, home: str) -> list[str | None]:
+    """A table's pictures, as paths from the top folder. Its own may start a few folders up."""
+    titles = [title for title in table.header if plain_name(title).endswith("_file_name")]
+    column = "file_name" if table.has("file_name") else min(titles, key=picture_rank, default=None)
     if column is None:
         raise InputError(
             f"{table.source} has no column 'file_name'. Its columns are {listed(table.header)}. "
             "Give that file as the source, and name the pictures' column with --image."
         )
-    return [
-        name and posixpath.normpath(posixpath.join(home, name.replace("\\", "/")))
-        for name in table.texts(column)
-    ]
+    names = [name and name.replace("\\", "/") for name in table.texts(column)]
+    here = top / home
+    if (start := folder_of(list(filter(None, names)), [here, *here.parents[:3]]) or here) != here:
+        return [name and Path(os.path.relpath(start / name, top)).as_posix() for name in names]
+    return [name and posixpath.normpath(posixpath.join(home, name)) for name in names]
 
 
 def _from_top(table: Table, top: Path, paths: Sequence[str | None], before_ids: str) -> Table:
@@ -103,7 +108,9 @@ def _from_top(table: Table, top: Path, paths: Sequence[str | None], before_ids: 
     own: dict[str, Sequence[Any]] = {"file_name": paths}
     if before_ids and table.has("id"):
         own["id"] = [id and before_ids + id for id in table.texts("id")]
-    splits = [path and split_folder(path) for path in paths]
+    splits = [path and split_of(path) for path in paths]
+    if not any(splits) and all(in_names := [path and split_in(path) for path in paths]):
+        splits = in_names
     if any(splits) and not table.has("split"):
         own["split"] = splits
     kept = [at for at, title in enumerate(table.header) if plain_name(title) not in own]

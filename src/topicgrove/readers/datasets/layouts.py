@@ -1,6 +1,14 @@
 """This package's layouts, the most particular first."""
 
-from topicgrove.readers.datasets import coco, flickr, imagefolder, mirflickr, plain_text, webdataset
+from topicgrove.readers.datasets import (
+    coco,
+    flickr,
+    imagefolder,
+    img2dataset,
+    mirflickr,
+    plain_text,
+    webdataset,
+)
 from topicgrove.readers.layout import Layout
 from topicgrove.readers.tables.delimited import read_delimited
 
@@ -12,6 +20,7 @@ LAYOUTS: tuple[Layout, ...] = (
     Layout(
         "webdataset", webdataset.is_webdataset, webdataset.read_webdataset, webdataset.read_tars
     ),
+    Layout("img2dataset", img2dataset.is_img2dataset, img2dataset.read_img2dataset),
 )
 PLAIN_TEXT: tuple[Layout, ...] = (  # Tried after every other package's.
     Layout("texts", plain_text.is_text_folder, plain_text.read_text_folder),

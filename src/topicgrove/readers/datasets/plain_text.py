@@ -5,7 +5,7 @@ from pathlib import Path
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import TABLE_SUFFIXES, head, is_paperwork
+from topicgrove.readers.datasets.folders import TABLE_SUFFIXES, first_lines, is_paperwork
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folder_names import labels_and_splits
 from topicgrove.readers.files.folders import walk
@@ -106,7 +106,7 @@ def read_lines(path: Path, hints: Hints) -> Table:
 def _has_header(path: Path, delimiters: str, names: Collection[str]) -> bool:
     """Whether an early line has short cells, one of `names` among them, and most later lines
     have its delimiter."""
-    lines = [line for line in head(path, 1 << 16).decode(errors="replace").splitlines() if line]
+    lines = first_lines(path, 1 << 16)
     for at, line in enumerate(lines[:_HEADER_LINES]):
         for mark in delimiters:
             cells = [cell.strip().strip('"').strip().lower() for cell in line.split(mark)]

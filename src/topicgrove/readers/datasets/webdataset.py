@@ -1,14 +1,19 @@
 """WebDataset: tar shards in which the members that share a key are one item."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tarfile import TarInfo
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import TABLE_SUFFIXES, is_paperwork, nearby
+from topicgrove.readers.datasets.folders import (
+    TABLE_SUFFIXES,
+    is_paperwork,
+    nearby,
+    picture_rank,
+    split_of,
+)
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folders import is_clutter, names_in, walk
 from topicgrove.readers.files.packed import TAR_ERRORS, Tar, reference
@@ -22,12 +27,17 @@ MAX_COLUMNS = 1000
 
 _COLUMNS = {"txt": "text", "text": "text", "caption": "text", "cls": "label", "tags": "tags"}
 
+# A member's path, the path that opens it as a picture (None for a link), and its bytes if a text.
+Member = tuple[str, str | None, bytes]
+Members = Callable[[Path, str, SmallTexts], Iterator[Member]]  # Of a folder and a shard in it.
+
 
 @dataclass
 class _Sample:
     shard: str
     key: str
     suffixes: set[str] = field(default_factory=set)
+    pictures: dict[str, tuple[str, str]] = field(default_factory=dict)  # Name and path by suffix.
     cells: dict[str, Any] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)  # Of its JSON.
 
@@ -60,18 +70,25 @@ def read_webdataset(source: Path, hints: Hints) -> Table:
     return replace(table, skipped={**passed, **table.skipped})
 
 
-def read_tars(source: Path, root: Path, shards: list[str], hints: Hints) -> Table:
+def read_tars(
+    source: Path, root: Path, shards: list[str], hints: Hints, members: Members | None = None
+) -> Table:
     """An item's id is its key; where keys repeat, its shard's path and its key."""
     skipped: defaultdict[str, list[str]] = defaultdict(list)
     small = SmallTexts(source, hints)
-    samples = [each for shard in shards for each in _samples(root, shard, small, skipped)]
+    samples: list[_Sample] = []
+    for shard in shards:
+        samples += _samples(shard, (members or _members)(root, shard, small), small, skipped)
     if not samples:
         raise InputError(
             f"{source} has no tar members such as 001.jpg, 001.txt or 001.json. If it is an "
             "archive of something else, unpack it and give the folder."
         )
     columns = _columns(samples, source)
-    splits = {shard: split_folder(shard) or split_in(shard.rpartition("/")[2]) for shard in shards}
+    splits = {
+        shard: split_folder(shard) or split_in(shard.rpartition("/")[2]) or split_of(shard)
+        for shard in shards
+    }
     if source != root / shards[0] and any(splits.values()) and "split" not in columns:
         columns["split"] = [splits[each.shard] for each in samples]
     details, faults = small.finish()
@@ -83,23 +100,24 @@ def _is_tar(name: str) -> bool:
     return name.lower().endswith((".tar", ".tar.gz", ".tgz"))
 
 
-def _is_text(name: str) -> bool:
+def is_text(name: str) -> bool:
     return "." in name and name.lower().rpartition(".")[2] in (*_COLUMNS, "json")
 
 
-def _members(path: Path, small: SmallTexts) -> Iterator[tuple[TarInfo, bytes]]:
-    """All but folders, with the bytes of those that are text."""
-    place = "at its start"
+def _members(root: Path, shard: str, small: SmallTexts) -> Iterator[Member]:
+    """All of a tar but its folders."""
+    path, place = root / shard, "at its start"
     try:
         with path.open("rb") as file:
             tar = Tar(file)
             for member in tar.members():
                 place = f"at or after {member.name!r:.200}"
-                if member.isreg() and _is_text(member.name):
+                if member.isreg() and is_text(member.name):
                     small.admit(member.size, member.name)
-                    yield member, tar.content(member)
+                    yield member.name, "", tar.content(member)
                 elif not member.isdir():
-                    yield member, b""
+                    within = reference(shard, member.name.rpartition("/")[2], member.offset)
+                    yield member.name, within if member.isreg() else None, b""
     except InputError:
         raise
     except TAR_ERRORS as error:
@@ -110,22 +128,22 @@ def _members(path: Path, small: SmallTexts) -> Iterator[tuple[TarInfo, bytes]]:
 
 
 def _samples(
-    root: Path, shard: str, small: SmallTexts, skipped: dict[str, list[str]]
+    shard: str, members: Iterator[Member], small: SmallTexts, skipped: dict[str, list[str]]
 ) -> list[_Sample]:
     """`tar` does not sort unless told to, so a key's members are joined wherever they lie, until
     a suffix comes a second time."""
     samples: list[_Sample] = []
     latest: dict[str, _Sample] = {}
-    for member, data in _members(root / shard, small):
-        path = member.name.removeprefix("./")
+    for member, location, data in members:
+        path = member.removeprefix("./")
         base, name = path.rpartition("/")[2], f"{shard}/{path}"
         stem, _, suffix = base.partition(".")
         key, suffix = path.removesuffix(base) + stem, suffix.lower()
-        if not member.isreg():
+        if location is None:
             skipped["links and special files"].append(name)
         elif any(is_clutter(part) for part in path.split("/") if part.strip(".")):
             skipped["hidden and system files"].append(name)
-        elif is_paperwork(base) or not (is_picture(base) or _is_text(base)):
+        elif is_paperwork(base) or not (is_picture(base) or is_text(base)):
             skipped["members of other kinds"].append(name)
         else:
             if key not in latest or suffix in latest[key].suffixes:
@@ -133,12 +151,17 @@ def _samples(
                 samples.append(latest[key])
             sample = latest[key]
             sample.suffixes.add(suffix)
-            if not is_picture(base):
-                _add_text(sample, suffix, small.decode(data, name), name, small)
-            elif "image" in sample.cells:
-                skipped["further pictures of an item"].append(name)
+            if is_picture(base):
+                sample.pictures[suffix] = name, location
             else:
-                sample.cells["image"] = reference(shard, base, member.offset)
+                _add_text(sample, suffix, small.decode(data, name), name, small)
+    for sample in samples:
+        for suffix in sorted(
+            sample.pictures, key=lambda each: picture_rank(each.rpartition(".")[0])
+        ):
+            name, location = sample.pictures[suffix]
+            if sample.cells.setdefault("image", location) != location:
+                skipped["further pictures of an item"].append(name)
     return samples
 
 

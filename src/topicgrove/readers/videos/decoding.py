@@ -4,7 +4,9 @@ import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from io import BytesIO
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from PIL import Image
 
 from topicgrove.data.shots import MAX_SECONDS
 from topicgrove.errors import InputError
+from topicgrove.readers.files.lines import decode_text
 from topicgrove.readers.videos.subtitles import Cue, plain_lines
 from topicgrove.readers.videos.threads import decoding_threads
 
@@ -24,10 +27,16 @@ _OPENING = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,dv,gif,rm,nut,ivf,"
     "wtv,yuv4mpegpipe",
     "protocol_whitelist": "none",
+    "merge_pmt_versions": "1",  # The parts of a joined MPEG-TS may number their streams anew.
 }
 _TEXT_TRACKS = ("ass", "ssa", "srt", "subrip", "mov_text", "webvtt", "text")
 _USUAL_RATE = 25
 _TRANSPORT_PACKETS = (188, 192, 204)  # Bytes.
+_MOST_MISSING = 2  # Seconds that a header may promise in vain.
+# The steps in seconds between two packets' stamps, beyond which the clock was reset. Ten is the
+# threshold of FFmpeg's own command. In Matroska and FLV, a long step is a still picture.
+_STEPS = dict.fromkeys(("mpegts", "mpeg", "ogg", "wtv"), (-0.25, 10.0))
+_STEPS |= dict.fromkeys(("matroska,webm", "flv"), (-1.0, np.inf))
 
 
 class BrokenVideoError(Exception):
@@ -38,7 +47,7 @@ class Video:
     """Times are seconds from the start of the file, as a player counts them."""
 
     def __init__(self, container: Any) -> None:
-        self._container = container
+        self._container, self._format = container, container.format.name
         moving = [s for s in container.streams.video if not _is(s, "attached_pic")]
         if not moving:
             raise BrokenVideoError("it has no moving picture")
@@ -48,44 +57,45 @@ class Video:
         self.stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         self.stream.thread_count = 1
         self._step = 1 / float(self.stream.guessed_rate or _USUAL_RATE)
+        self.may_jump = self._format in _STEPS
         self.end = 0.0  # Of the last frame so far.
-        self.file_end = 0.0  # Of the last packet so far, as the sound may outlast the picture.
+        self.damage: float | None = None  # Where the first packet could not be read.
+        self._file_end = 0.0  # Of the last packet so far, as the sound may outlast the picture.
         self._origin = (container.start_time or 0) / 1e6
 
-    @property
-    def promised_end(self) -> float:
-        """Where the header says that the picture ends; 0 if it does not."""
-        if not self.stream.duration:
-            return 0
-        return self._seconds(self.stream, (self.stream.start_time or 0) + self.stream.duration)
+    def loss(self) -> str | None:
+        """After the last frame, say in a few words what part of the file could not be read."""
+        stream, container, promised = self.stream, self._container, 0.0
+        if self._format == "avi":  # FFmpeg shrinks its duration to fit the file.
+            promised = self._seconds(stream, stream.frames)
+        elif self._format in ("matroska,webm", "flv"):  # They state that of the longest stream.
+            promised = (container.duration or 0) / 1e6 - self._origin
+        is_short = max(self.end, self._file_end) < promised - _MOST_MISSING
+        if not is_short and stream.duration and not self.may_jump:  # It may be a guess.
+            promised = self._seconds(stream, (stream.start_time or 0) + stream.duration)
+            is_short = self.end < 0.9 * promised - _MOST_MISSING
+        if is_short:
+            return f"cut short at {self.end:g} of {promised:g} seconds"
+        if self._format == "mpegts" and all(container.size % size for size in _TRANSPORT_PACKETS):
+            return f"cut short at {self.end:g} seconds"  # It states no length.
+        return None if self.damage is None else f"damaged near {self.damage:.1f} seconds"
 
-    @property
-    def promised_file_end(self) -> float:
-        """Where the header says that the longest stream ends; 0 if it does not."""
-        if self._container.format.name == "avi":  # FFmpeg shrinks its duration to fit the file.
-            return self._seconds(self.stream, self.stream.frames)
-        if self._container.format.name not in ("matroska,webm", "flv"):  # Others may be guesses.
-            return 0
-        return float((self._container.duration or 0) / 1e6 - self._origin)
-
-    @property
-    def ends_within_packet(self) -> bool:
-        """The only sign that a transport stream is cut short, since it states no length."""
-        is_transport = self._container.format.name == "mpegts"
-        return is_transport and all(self._container.size % size for size in _TRANSPORT_PACKETS)
-
-    def frames(self) -> Iterator[tuple[float, Any]]:
-        """Each frame with its time, which always rises."""
+    def frames(self, start: float = 0) -> Iterator[tuple[float, Any]]:
+        """Each frame with its time, which always rises. No packet before `start` is decoded."""
         time, lasts = -self._step, self._step
-        for frame in self._decoded():
-            if frame.pts is None:
-                time += lasts
+        decoded = (frame for packet in self._packets(start) for frame in self._decode(packet))
+        for frame, following in pairwise(chain(decoded, [None])):
+            own, later = (each and each.time for each in (frame, following))
+            if own is None or (later is not None and time + self._origin < later < own - 1):
+                time += lasts  # Its stamp is missing, or far ahead of those around it.
             else:
                 time = max(self._seconds(self.stream, frame.pts), time + 0.002, 0)
             lasts = float(frame.duration * self.stream.time_base) or self._step
             self.end = time + max(lasts, 0.002)
             if self.end > MAX_SECONDS:
                 raise BrokenVideoError("its time stamps are damaged")
+            if frame.is_corrupt and self.damage is None:
+                self.damage = time
             yield round(time, 3), frame
 
     def miniatures(self, size: tuple[int, int]) -> Iterator[tuple[float, NDArray[np.uint8]]]:
@@ -112,8 +122,8 @@ class Video:
             if packet.pts is not None:
                 start = self._seconds(track, packet.pts)
                 end = self._seconds(track, packet.pts + (packet.duration or 0))
-                for part in packet.decode():  # Every text comes as an ASS event of nine fields.
-                    text = part.ass.decode(errors="replace").split(",", 8)[-1]
+                for part in self._decode(packet):  # FFmpeg gives an ASS event of nine fields.
+                    text = decode_text(part.ass, "a subtitle", "utf-8").split(",", 8)[-1]
                     cues.append(Cue(start, end, plain_lines(text)))
         return cues
 
@@ -122,22 +132,49 @@ class Video:
         self._container.seek(stamp, stream=self.stream)
 
     def picture(self, frame: Any) -> Image.Image:
-        """Upright, and with square pixels."""
+        """Turned and mirrored as the display matrix says, and with square pixels."""
         stretch = min(max(float(self.stream.sample_aspect_ratio or 1), 0.25), 4)
         image: Image.Image = frame.to_image(width=max(round(frame.width * stretch), 1))
-        return image.rotate(90 * round(frame.rotation / 90), expand=True)
+        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+            return image
+        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()  # x' = ax + cy, y' = bx + dy.
+        if abs(b) > abs(a):
+            image, a, d = image.transpose(Image.Transpose.TRANSPOSE), c, b
+        return Image.fromarray(np.asarray(image)[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
-    def _decoded(self) -> Iterator[Any]:
-        for packet in self._container.demux(*self._timed_streams()):
+    def shifted_packets(self) -> Iterator[tuple[Any, int]]:
+        """The picture's packets, each with what its stamps need to go on where the clock jumps."""
+        least, most = _STEPS.get(self._format, (-np.inf, np.inf))
+        shift, expected, unit = 0, None, self.stream.time_base
+        for packet in self._container.demux():
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                 end = self._seconds(packet.stream, stamp + (packet.duration or 0))
-                self.file_end = max(self.file_end, end)
+                self._file_end = max(self._file_end, end)
             if packet.stream.index == self.stream.index:
-                yield from packet.decode()
+                if packet.dts is not None:
+                    if expected is not None and not least < (packet.dts - expected) * unit < most:
+                        shift += expected - packet.dts
+                    expected = packet.dts + (packet.duration or round(self._step / unit))
+                yield packet, shift
 
-    def _timed_streams(self) -> list[Any]:
-        streams = self._container.streams
-        return [*streams.video, *streams.audio, *streams.subtitles]
+    def _packets(self, start: float) -> Iterator[Any]:
+        try:
+            for packet, shift in self.shifted_packets():
+                if packet.pts is not None:
+                    packet.pts += shift
+                    if packet.is_keyframe and self._seconds(self.stream, packet.pts) >= start:
+                        start = 0
+                if not start:
+                    yield packet
+        except require_pyav().FFmpegError:  # The container is damaged, so nothing more comes.
+            self.damage = self.damage or self.end
+
+    def _decode(self, packet: Any) -> Any:
+        try:
+            return packet.decode()
+        except require_pyav().FFmpegError:
+            self.damage = self.damage or self.end
+            return []
 
     def _seconds(self, stream: Any, stamp: int) -> float:
         return round(float(stamp * stream.time_base) - self._origin, 6)
@@ -181,12 +218,14 @@ def keyframe(path: Path, seconds: float) -> BytesIO:
     """The frame at this time, as a picture file."""
     for lead in (0, 2, 16, seconds):  # In a file with no index, a seek may land too late.
         with open_video(path) as video:
-            if lead < seconds:
+            start = max(seconds - lead, 0)
+            if start and not (video.may_jump and _jumps(path, path.stat().st_mtime_ns)):
                 try:
-                    video.seek(seconds - lead)
+                    video.seek(start)
                 except require_pyav().FFmpegError:
                     continue
-            for passed, (time, frame) in enumerate(video.frames()):
+                start = 0
+            for passed, (time, frame) in enumerate(video.frames(start)):
                 if lead < seconds and (frame.pts is None or (time > seconds and not passed)):
                     break
                 if time >= seconds:
@@ -195,6 +234,13 @@ def keyframe(path: Path, seconds: float) -> BytesIO:
                     file.seek(0)
                     return file
     raise BrokenVideoError("the video is shorter than it was")
+
+
+@lru_cache(maxsize=256)
+def _jumps(path: Path, modified: int) -> bool:
+    """Whether the clock jumps. FFmpeg seeks by the file's own stamps, so it would go astray."""
+    with open_video(path) as video:
+        return any(shift for _, shift in video.shifted_packets())
 
 
 def _is(stream: Any, disposition: str) -> bool:

@@ -1,10 +1,11 @@
 """Tell videos by their names, and find the subtitles that lie beside them."""
 
-import os
 import re
 from collections import defaultdict
 from pathlib import Path
 from unicodedata import normalize
+
+from topicgrove.readers.files.folders import names_in
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".mpg"),
@@ -48,11 +49,7 @@ class SubtitleFiles:
 
 def _by_owner(folder: Path) -> dict[str, list[str]]:
     """Subtitle files by the name or the stem of their video."""
-    try:
-        with os.scandir(folder) as entries:
-            names = [entry.name for entry in entries if entry.is_file()]
-    except (OSError, ValueError):
-        return {}
+    names = names_in(folder)
     stems = {_plain(name).rpartition(".")[0] for name in names if is_video(name)}
     owned = defaultdict(list)
     for name in names:

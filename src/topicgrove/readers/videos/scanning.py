@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.readers.videos.cuts import SIZE, CutFinder, Pixels
-from topicgrove.readers.videos.decoding import BrokenVideoError, Video, open_video
+from topicgrove.readers.videos.decoding import BrokenVideoError, open_video
 
 LONGEST_SHOT = 30  # Seconds. A lecture from one camera still has several subjects.
 BINS = 166
 
 _SAMPLING = 0.2  # Seconds between the frames that may become keyframes.
-_MOST_MISSING = 2  # Seconds that a header may promise in vain.
 
 
 class Stretch(NamedTuple):
@@ -28,7 +27,7 @@ class Stretch(NamedTuple):
 
 
 def scan(path: Path) -> tuple[list[Stretch], str | None]:
-    """The shots, and a few words on the end of the file if that seems to be lost."""
+    """The shots, and a few words on any part of the file that seems to be lost."""
     finder, times, histograms = CutFinder(), list[float](), []
     with open_video(path) as video:
         for time, pixels in video.miniatures(SIZE):
@@ -37,11 +36,8 @@ def scan(path: Path) -> tuple[list[Stretch], str | None]:
                 times.append(time)
                 histograms.append(colour_histogram(pixels))
         if not times:
-            raise BrokenVideoError("it has no frames")
-        end = round(video.end, 3)
-        if end < 0.9 * video.promised_end - _MOST_MISSING:
-            raise BrokenVideoError(f"cut short at {end:g} of {video.promised_end:g} seconds")
-        loss = _loss(video)
+            raise BrokenVideoError("it has no frames" if video.damage is None else "damaged")
+        end, loss = round(video.end, 3), video.loss()
     starts = [times[0], *finder.cuts()]
     parts = [part for shot in pairwise([*starts, end]) for part in _parts(*shot, times)]
     stretches = []
@@ -58,12 +54,6 @@ def colour_histogram(pixels: Pixels) -> NDArray[np.float32]:
     coloured = (hue + 5) % 180 // 10 * 9 + (saturation - 40) // 72 * 3 + (value - 40) // 72
     bins = np.where(np.minimum(saturation, value) < 40, BINS - 4 + value // 64, coloured)
     return np.sqrt(np.bincount(bins, minlength=BINS) / len(bins)).astype(np.float32)
-
-
-def _loss(video: Video) -> str | None:
-    if max(video.end, video.file_end) < video.promised_file_end - _MOST_MISSING:
-        return f"cut short at {video.end:g} of {video.promised_file_end:g} seconds"
-    return f"cut short at {video.end:g} seconds" if video.ends_within_packet else None
 
 
 def _parts(start: float, end: float, times: list[float]) -> list[float]:

@@ -1,4 +1,8 @@
-"""Read SubRip and WebVTT files, and find the words that are said in a stretch of time."""
+"""Read SubRip and WebVTT files, and find the words that are said in a stretch of time.
+
+FFmpeg reads a video's own tracks, but not these files. Without any error, it takes a broken timing
+line for speech, reads `01,5` as 1.005 seconds, and drops cues whose times lack a part.
+"""
 
 import html
 import re
@@ -35,7 +39,11 @@ class Cue(NamedTuple):
 
 def read_cues(path: Path, encoding: str | None = None) -> list[Cue]:
     """One for each timing line, without markup."""
-    lines = _lines(path, encoding)
+    lines, size = [], 0
+    for line in text_lines(path, encoding):
+        if (size := size + len(line)) > MAX_SUBTITLE_CHARACTERS:
+            raise InputError(f"{path} has over {MAX_SUBTITLE_CHARACTERS:,} characters. Remove it.")
+        lines.append(line.strip().strip("\x1a"))
     filled = [at for at, line in enumerate(lines) if line]
     is_vtt = bool(filled) and lines[filled[0]].startswith("WEBVTT")
     cues: list[Cue] = []
@@ -100,15 +108,6 @@ def _new_part(shown: list[str], text: str) -> str:
         if f"{text} ".startswith(f"{kept} "):
             return text[len(kept) + 1 :]
     return text
-
-
-def _lines(path: Path, encoding: str | None) -> list[str]:
-    lines, size = [], 0
-    for line in text_lines(path, encoding):
-        if (size := size + len(line)) > MAX_SUBTITLE_CHARACTERS:
-            raise InputError(f"{path} has over {MAX_SUBTITLE_CHARACTERS:,} characters. Remove it.")
-        lines.append(line.strip().strip("\x1a"))
-    return lines
 
 
 def _cue(timing: re.Match[str], place: str) -> Cue:
