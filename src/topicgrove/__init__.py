@@ -31,6 +31,7 @@ _HOMES = {
     "write_graphml": "explorer.relations",
     "compare": "evaluation.comparing",
     "load": "models.registry",
+    "editing": "models.registry",
     **{
         model.class_name: model.module
         for model in _import_module("topicgrove.models.registry").MODELS.values()

@@ -32,6 +32,7 @@ from topicgrove.models.logistic_normal.estimators import CTM as CTM
 from topicgrove.models.logistic_normal.estimators import DynamicCTM as DynamicCTM
 from topicgrove.models.logistic_normal.estimators import SparseCTM as SparseCTM
 from topicgrove.models.lsi.estimators import LSI as LSI
+from topicgrove.models.registry import editing as editing
 from topicgrove.models.registry import load as load
 from topicgrove.models.tree.estimators import HLDA as HLDA
 from topicgrove.models.tree.estimators import HCorrLDA as HCorrLDA

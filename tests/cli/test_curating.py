@@ -69,7 +69,7 @@ def test_a_table_never_replaces_its_source(run, folder):
     outcome = run("annotate", folder / "m.grove", folder / "data.csv", "-o", folder / "data.csv")
     assert outcome.status == 2
     assert (folder / "data.csv").read_bytes() == before
-    assert ".csv or .parquet" in run("items", folder / "m.grove", "-o", "items.txt").err
+    assert ".csv, .xlsx or .parquet" in run("items", folder / "m.grove", "-o", "items.txt").err
 
 
 def test_nothing_replaces_the_table_of_the_fit_from_any_folder(run, folder, tmp_path, monkeypatch):
@@ -79,8 +79,8 @@ def test_nothing_replaces_the_table_of_the_fit_from_any_folder(run, folder, tmp_
     monkeypatch.chdir(tmp_path)
     before = (folder / "data.csv").read_bytes()
     for command in ["items", "topics", "report", "transform", "annotate", "search", "classify"]:
-        reason = "is no page" if command == "report" else "the model's source"
-        assert reason in run(command, model, "-o", folder / "data.csv").err
+        done = run(command, model, "-o", folder / "data.csv")
+        assert (done.status, "it is the source" in done.err or "no page" in done.err) == (2, True)
     assert (folder / "data.csv").read_bytes() == before
 
 

@@ -227,7 +227,7 @@ def test_a_mutated_sidecar_is_refused_or_keeps_its_keywords():
         data[at : at + generator.randrange(3)] = generator.choices(b'<>/ a:-?!&"\n', k=at % 3)
         try:
             own = read_xmp(bytes(data), "a").keywords
-            new, _ = contents.added(bytes(data), "a", [("A", "B")], set(), is_new=False)
+            new, _ = contents.added(bytes(data), "a", [("A", "B")], set())
         except tg.InputError:
             continue
         written += 1

@@ -36,6 +36,7 @@ OPTIONS = ReadOptions(
     phrases=True,
     languages=(("text", "zh"),),
     segmenters=(("text", "jieba"),),
+    common_words=(("text", "war"),),
     learned_phrases=(("text", "new york"),),
 )
 

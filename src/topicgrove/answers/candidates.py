@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from topicgrove.answers.predictor import Predictor
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
+from topicgrove.data.own_tags import all_tags
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.features.concepts.vocabulary import load_concepts
@@ -19,13 +20,14 @@ from topicgrove.features.concepts.zero_shot import ZeroShot, find_siglip2, find_
 from topicgrove.features.queries import query_words
 from topicgrove.readers.files.lines import text_lines
 from topicgrove.readers.files.paths import expanded
+from topicgrove.readers.options import names_word_list
 from topicgrove.readers.words.tags import tag_of
+from topicgrove.storage.inputs import protect
 
 Names = Iterable[str] | str
 
 CONCEPTS = "concepts"  # What --mode calls them.
 MAX_CANDIDATES = 10_000
-_FILE_NAME = re.compile(r"[^,]*\.(txt|csv|tsv|vocab|list?)|(\.{0,2}|~)[/\\][^,]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ def usual_candidates(predictor: Predictor, mode: str | None, is_asked: bool) -> 
     """
     fitted, siglip2 = predictor.fitted, find_siglip2(predictor.fitted)
     words = () if mode is None else fitted.token_modes[mode].vocabulary
-    learned = {word: column for column, word in enumerate(words)}
+    headings = fitted.headings if mode in all_tags(fitted) else ()
+    learned = {word: column for column, word in enumerate(words) if word not in headings}
     if mode is not None and (is_asked or not siglip2 or not predictor.lacks_examples(mode)):
         return Candidates(mode, learned)
     concepts = load_concepts()
@@ -116,7 +119,8 @@ def given_candidates(
 
 def _read_words(given: Names | os.PathLike[str]) -> dict[str, str]:
     """Return the words of a list or a file by their plain forms, each in its first spelling."""
-    if isinstance(given, os.PathLike) or (isinstance(given, str) and _is_file(given)):
+    if isinstance(given, str | os.PathLike) and names_word_list(given):
+        protect([given])
         lines = text_lines(expanded(given))
         entries: Iterable[str] = (entry for line in lines for entry in re.split("[,;\t]", line))
     elif isinstance(given, Iterable):
@@ -136,9 +140,3 @@ def _read_words(given: Names | os.PathLike[str]) -> dict[str, str]:
             "file with one on each line."
         )
     return words
-
-
-def _is_file(given: str) -> bool:
-    """Whether this names a file, even a missing one, which must not be scored as a word."""
-    path = os.path.expanduser(given)  # noqa: PTH111 (pathlib's raises for an unknown user)
-    return os.path.isfile(path) or bool(_FILE_NAME.fullmatch(given))  # noqa: PTH113 (or long name)

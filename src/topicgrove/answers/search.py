@@ -1,6 +1,7 @@
 """Rank a collection by words, by an example, or by both."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,7 +19,7 @@ from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.concepts.zero_shot import find_siglip2, find_zero_shot
 from topicgrove.features.queries import loose_spelling, query_words, singular
-from topicgrove.features.stop_words import stop_list
+from topicgrove.features.stop_words import is_bare, stop_list
 from topicgrove.numerics.projection import Points
 from topicgrove.readers.words.tokenizer import normalise, tokenize
 
@@ -237,12 +238,12 @@ class Index:
                 "The model was fitted without words, and no folder has this name. Search with "
                 "--like, or fit with --features siglip2, which reads any words."
             )
-        said = " ".join(f"The model does not know {w!r}.{did_you_mean(w, words)}" for w in unknown)
+        said = " ".join(_why_unknown(word, self._predictor.fitted, words) for word in unknown)
         if can_go_on:
             warn(f"{said} The search goes by the other words.")
         else:
             said = said or f"The query {query!r:.60} has only stop words or marks."
-            raise InputError(f"{said} {_cure(self._predictor.fitted)} A picture goes after --like.")
+            raise InputError(f"{said} Search for another word. A picture goes after --like.")
 
 
 def _subject(query: str, terms: list[_Term]) -> str:
@@ -262,7 +263,17 @@ def _joined(parts: list[Rows]) -> Rows:
     return np.concatenate([np.empty(0, np.intp), *parts])
 
 
-def _cure(fitted: Collection) -> str:
+def _why_unknown(word: str, fitted: Collection, known: Iterable[str]) -> str:
+    """Say which step of the fit left a word out, and how to keep it."""
+    if any(word == common for _, common in fitted.options.common_words):
+        return f"The fit dropped {word!r}, since most items have it; --max-df 1.0 keeps it."
+    has_text = any(mode.kind == "text" for mode in fitted.modes.values())
+    said = f"The model does not know {word!r}.{did_you_mean(word, known)}"
+    if has_text and is_bare(word):
+        return f"{said} A fit drops numbers and single letters; --stop-words none keeps them."
     if fitted.picture_modes:
-        return "Search for a tag or a folder's name, or fit with --features siglip2 for any words."
-    return "Search for a word that several fitted items had, or fit with --min-df 1 for rare ones."
+        return f"{said} With --features siglip2, a fit knows any word."
+    if not has_text:
+        return said
+    common = "" if fitted.options.common_words else ", and --max-df 1.0 the commonest"
+    return f"{said} If the texts have it, --min-df 1 keeps rare words{common}."

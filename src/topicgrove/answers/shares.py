@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +26,27 @@ def kept_columns(items: Collection) -> dict[str, tuple[str | None, ...]]:
     return columns
 
 
-def group_items(items: Collection, by: str) -> dict[Group, list[int]]:
-    """The rows of each period or value, in order. Items without one are left out."""
+def group_items(items: Collection, by: str | Sequence[str]) -> dict[Group, list[int]]:
+    """Return the rows of each period or value, or of each combination of several columns' values.
+
+    The groups are in order, and items that lack a value are left out.
+    """
+    names = list(dict.fromkeys(by)) if isinstance(by, list | tuple) and by else [by]
+    groups = defaultdict(list)
+    for row, keys in enumerate(zip(*(_keys(items, name) for name in names), strict=True)):
+        if all(keys):
+            groups[keys].append(row)
+    if lacking := len(items) - sum(map(len, groups.values())):
+        columns = " or no ".join(map(str, names))
+        warn(f"{lacking:,} of {len(items):,} items have no {columns}, and are left out.")
+    return {
+        keys[0] if len(keys) == 1 else (None, ", ".join(name for _, name in keys)): groups[keys]
+        for keys in sorted(groups, key=lambda keys: list(map(_order, keys)))
+    }
+
+
+def _keys(items: Collection, by: Any) -> Sequence[Group | None]:
+    """Return each item's period, or its value in one column."""
     options, columns = items.options, kept_columns(items)
     name = by if by in columns else next((c for c in columns if c.lower() == str(by).lower()), None)
     if name is None:
@@ -35,16 +55,9 @@ def group_items(items: Collection, by: str) -> dict[Group, list[int]]:
             f"{did_you_mean(str(by), columns)} The model keeps: {', '.join(columns) or 'none'}. "
             "To keep another, fit with --label COL or --time COL."
         )
-    keys: Sequence[Group | None] = [None if v is None else (None, v) for v in columns[name]]
     if name in ("time", options.time) and columns[name] is items.times:
-        keys = periods(columns[name], lambda row: f"{items.source}, item {items.ids[row]!r}")
-    groups = defaultdict(list)
-    for row, key in enumerate(keys):
-        if key is not None:
-            groups[key].append(row)
-    if lacking := len(items) - sum(map(len, groups.values())):
-        warn(f"{lacking:,} of {len(items):,} items have no {name}, and are left out.")
-    return {key: groups[key] for key in sorted(groups, key=_order)}
+        return periods(columns[name], lambda row: f"{items.source}, item {items.ids[row]!r}")
+    return [None if value is None else (None, value) for value in columns[name]]
 
 
 def shares(

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Annotated, Any
 
 import topicgrove as tg
-from topicgrove.cli.files import check_table
 from topicgrove.cli.fitted import open_with_items
 from topicgrove.cli.options import (
     ALL_CORES,
@@ -91,7 +90,6 @@ def annotate(
         writing,
         given(reviewed=reviewed, naming=naming, dry_run=dry_run, output=output),
     )
-    check_table(output, candidates)
     with working(jobs, quiet):
         estimator, items = open_with_items(model, "annotate", source, reading, jobs, output)
         suggest = partial(estimator.annotate, items, **asked, blend=not no_blend)

@@ -1,14 +1,17 @@
 """The list of commands, and what happens to errors, warnings and signals on their way out."""
 
 import gc
+import io
 import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from topicgrove import __version__
 from topicgrove.cli.align import align
@@ -24,10 +27,22 @@ from topicgrove.cli.output import complain, show_warning
 from topicgrove.cli.source_options import Command
 from topicgrove.cli.topics import topics
 from topicgrove.cli.transform import transform
-from topicgrove.errors import InputError, TopicgroveWarning
+from topicgrove.errors import InputError, TopicgroveWarning, warn
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+
+class _Command(TyperCommand):
+    """Says so where an option that takes one value is given twice, since the first is lost."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2]) if args else {}
+        for option, times in given.items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                warn(f"{option.opts[0]} takes one value, so only the last of {times} counts.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,7 +58,7 @@ _PANELS: dict[str, Sequence[Command]] = {
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(rich_help_panel=panel, cls=_Command)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -78,6 +93,8 @@ def program() -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    # A stream that was closed, as by `>&-`, is None.
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # A tag need not fit the locale.
     try:
@@ -99,7 +116,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         complain("error", "There is not enough memory. Use fewer items, or a smaller vocabulary.")
     except OSError as error:  # Such as a full disk.
-        complain("error", str(error))
+        place = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        complain("error", place)
     return 1
 
 

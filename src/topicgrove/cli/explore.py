@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from topicgrove import progress
 from topicgrove.cli.files import check_page, check_table
 from topicgrove.cli.fitted import check_pictures, open_model
 from topicgrove.cli.options import (
@@ -19,7 +20,8 @@ from topicgrove.cli.options import (
 )
 from topicgrove.cli.output import print_row, show, working
 from topicgrove.data.shots import shot_cells
-from topicgrove.storage.atomic import check_writable, resolved
+from topicgrove.models.registry import editing
+from topicgrove.storage.atomic import resolved
 
 
 def report(
@@ -68,7 +70,7 @@ def rename(
     name: Annotated[str, argument("NAME", "Its new name.")],
 ) -> None:
     """Give a topic your own name. The model file keeps it."""
-    check_writable(model)
     number = topic.removeprefix("#")
-    open_model(model).rename(int(number) if number.isdecimal() else topic, name).save(model)
+    with progress.shown(), editing(model) as estimator:
+        estimator.rename(int(number) if number.isdecimal() else topic, name)
     print_row(f"#{number} {name.strip()}")

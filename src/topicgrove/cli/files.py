@@ -1,20 +1,17 @@
 """Refuse an output that cannot be written, or that would replace an input, before any long work."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import check_writable, resolved
+from topicgrove.storage.atomic import check_output, resolved
+from topicgrove.storage.inputs import protect
 from topicgrove.storage.tables import check_table_path
-
-if TYPE_CHECKING:
-    from topicgrove.data.collection import Collection
 
 
 def check_model_file(output: str | None, *inputs: str | None) -> None:
     if output is not None:
-        check_not_source(output, *inputs)
-        check_writable(output)
+        protect(inputs)
+        check_output(output, is_model=True)
         if _holds_other(output, (".grove",), b"manifest.json"):
             raise InputError(
                 f"{output} exists and is no model, which is what -o writes here. Give another "
@@ -24,16 +21,16 @@ def check_model_file(output: str | None, *inputs: str | None) -> None:
 
 def check_table(output: str | None, *inputs: str | None) -> None:
     if output is not None:
+        protect(inputs)
         check_table_path(output)
-        check_not_source(output, *inputs)
 
 
 def check_plot(plot: str | None, *inputs: str | None) -> None:
     if plot is not None:
         from topicgrove.explorer.drawing import check_figure_path
 
+        protect(inputs)
         check_figure_path(plot)
-        check_not_source(plot, *inputs)
 
 
 def check_page(page: str | None, *others: str | None) -> None:
@@ -41,7 +38,7 @@ def check_page(page: str | None, *others: str | None) -> None:
         for other in filter(None, others):
             if resolved(page) == resolved(other):
                 raise InputError(f"The page would replace {other}. Give it another name.")
-        check_writable(page)
+        check_output(page)
         if _holds_other(page, (".html", ".htm"), b"<!doctype html"):
             raise InputError(f"{page} exists and is no page. Give another name, ending in .html.")
 
@@ -55,16 +52,3 @@ def _holds_other(output: str, suffixes: tuple[str, ...], mark: bytes) -> bool:
             return bool(start := file.read(64)) and mark not in start
     except OSError:
         return True
-
-
-def check_not_source(output: str, *inputs: str | None) -> None:
-    if resolved(output) in map(resolved, filter(None, inputs)):
-        raise InputError(f"Cannot write {output}: it is the source. Give another name.")
-
-
-def check_not_fitted_source(output: str, items: "Collection") -> None:
-    sources = [resolved(items.source)]
-    if items.root.is_absolute():  # That finds it from any working directory.
-        sources.append(resolved(items.root / Path(items.source).name))
-    if resolved(output) in sources and resolved(output).exists():
-        raise InputError(f"Cannot write {output}: it is the model's source. Give another name.")

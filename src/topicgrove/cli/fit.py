@@ -26,6 +26,7 @@ from topicgrove.cli.source_options import FIXED_BY_A_FIT, named_files, reads_sou
 from topicgrove.errors import InputError
 from topicgrove.models.registry import create
 from topicgrove.storage.atomic import resolved
+from topicgrove.storage.locks import file_lock
 
 _USUAL_MODEL = "h-symcorr-lda"
 _FREE_SETTINGS = ("max_iter", "tol", "random_state", "n_jobs", "verbose")  # With --from.
@@ -82,8 +83,9 @@ def fit(
         else:
             refuse(running, "--from runs on this machine and keeps no checkpoint")
             _check_not_fixed(given(model=model) | shape, own, reading)
-            estimator = open_model(earlier, "fit --from", output=output)
-            _grow(estimator, own, source, reading, output)
+            with file_lock(output):  # It may be the earlier model, which others may change.
+                estimator = open_model(earlier, "fit --from")
+                _grow(estimator, own, source, reading, output)
         if report is not None:
             estimator.report(report)
             print_row(resolved(report))
@@ -106,6 +108,7 @@ def _fit_anew(
     output: str,
 ) -> None:
     items = tg.read(source, **reading)
+    check_model_file(output)
     if "scheduler" in running and not items.pictures:
         require(estimator, "fit --scheduler")
     checkpoint = f"{output}.checkpoint" if can(estimator, "fit --resume") else None
@@ -120,7 +123,9 @@ def _grow(
 ) -> None:
     """`own` holds for this run alone, so the file keeps the settings of the first fit."""
     before, first = _sizes(estimator), estimator.get_params()
-    estimator.set_params(**own).partial_fit(tg.read(source, like=estimator, **reading))
+    items = tg.read(source, like=estimator, **reading)
+    check_model_file(output)
+    estimator.set_params(**own).partial_fit(items)
     estimator.set_params(**first | {"n_jobs": estimator.n_jobs}).save(output)
     print_row(f"{output}: {_sizes(estimator)}, from {before}")
 

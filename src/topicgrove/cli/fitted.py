@@ -3,24 +3,25 @@
 from typing import TYPE_CHECKING, Any
 
 import topicgrove as tg
-from topicgrove.cli.abilities import can, require
-from topicgrove.cli.files import check_not_fitted_source, check_table
+from topicgrove.cli.abilities import require
+from topicgrove.cli.files import check_table
 from topicgrove.cli.options import ALL_CORES, flag, refuse
 from topicgrove.cli.source_options import FIXED_BY_A_FIT, named_files
 from topicgrove.errors import InputError, warn
 from topicgrove.models.registry import load
+from topicgrove.storage.atomic import check_output
 
 if TYPE_CHECKING:
     from topicgrove.data.collection import Collection
 
 
 def open_model(path: str, *uses: str, jobs: int = ALL_CORES, output: str | None = None) -> Any:
-    """It must be fit for these `uses`, and the command's `output` may not be its source."""
+    """It must be fit for these `uses`, and the command's `output` may not be one of its inputs."""
     estimator = load(path)
     for use in uses:
         require(estimator, use, path)
-    if output is not None and can(estimator, "fit"):
-        check_not_fitted_source(output, estimator.items_)
+    if output is not None:
+        check_output(output)
     return estimator.set_params(n_jobs=jobs)
 
 
@@ -30,7 +31,9 @@ def open_with_items(
     """The model, and the source. None stands for the fitted items."""
     check_reading(source, reading, output)
     estimator = open_model(path, use, jobs=jobs, output=output)
-    return estimator, read_items(estimator, source, reading)
+    items = read_items(estimator, source, reading)
+    check_table(output)
+    return estimator, items
 
 
 def check_reading(source: str | None, reading: dict[str, Any], table: str | None) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
-from topicgrove.cli.files import check_not_source
 from topicgrove.cli.fitted import open_model
 from topicgrove.cli.options import Json, argument, given, option, output_option
 from topicgrove.cli.output import print_json, print_row
@@ -35,8 +34,7 @@ def lexicon(
         if given(words=words, top=top, json=as_json):
             raise InputError("-o writes the whole lexicon. Give no WORD, --top or --json with it.")
         check_lexicon_path(output)
-        check_not_source(output, model)
-    estimator = open_model(model, "lexicon")
+    estimator = open_model(model, "lexicon", output=output)
     if topic is not None:
         estimator._topic_id(topic)
     if output is not None:

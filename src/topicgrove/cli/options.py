@@ -34,7 +34,7 @@ NewItems = Annotated[
 ModelFile = Annotated[str, argument("MODEL", "A .grove file that fit or align wrote.")]
 
 Json = Annotated[bool, option(None, "Print JSON Lines.", "--json")]
-TableFile = Annotated[str | None, output_option("FILE", "Write a .csv or .parquet file.")]
+TableFile = Annotated[str | None, output_option("FILE", "Write a .csv, .xlsx or .parquet file.")]
 PlotFile = Annotated[str | None, option("FILE", "Draw a .png, .pdf or .svg.")]
 Page = Annotated[str | None, option("PAGE.html", "Write a page for browsing the topics too.")]
 Quiet = Annotated[bool, option(None, "Show no progress.", "--quiet", "-q")]

@@ -70,7 +70,10 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
     "tag_separator": (str, _word("MARK", "What stands between tags.", usual="found per column")),
     "min_df": (str, _word("N|SHARE", "Drop words that are in fewer items.")),
     "max_df": (str, _word("N|SHARE", "Drop words that are in more items.")),
-    "stop_words": (str, _word("LIST", "Words and language codes, with commas; or none.")),
+    "stop_words": (
+        str,
+        _word("LIST|FILE", "Words, language codes and files, with commas; or none."),
+    ),
     "phrases": (bool, _word(None, "Make single words of collocations.", "--phrases")),
     "pretokenized": (bool, _word(None, "Split text at spaces alone.", "--pretokenized")),
 }

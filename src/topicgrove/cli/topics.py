@@ -26,7 +26,7 @@ from topicgrove.cli.options import (
 )
 from topicgrove.cli.output import draw, print_json, show, working
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import check_writable
+from topicgrove.storage.atomic import check_output
 from topicgrove.storage.tables import Results
 
 
@@ -44,7 +44,7 @@ def topics(
         int | None, typer.Option(metavar="N", min=1, help="Show N levels of a tree, with the root.")
     ] = None,
     by: Annotated[
-        str | None, option("time|COL", "Show the topics' shares of each period or group.")
+        list[str] | None, option("time|COL", "Show the shares of each period or group; repeats.")
     ] = None,
     plot: PlotFile = None,
     pictures: Annotated[
@@ -57,7 +57,7 @@ def topics(
     topic: Annotated[int | None, option("ID", "The topic whose words or trend to plot.")] = None,
     epoch: Annotated[str | None, option("NAME", "The epoch whose graph to plot or write.")] = None,
     output: Annotated[
-        str | None, output_option("FILE", "Write a .csv or .parquet file, or a graph as .graphml.")
+        str | None, output_option("FILE", "Write a table, or a graph as .graphml.")
     ] = None,
     as_json: Json = False,
     jobs: Jobs = ALL_CORES,
@@ -68,16 +68,17 @@ def topics(
     asked = given(depth=depth, by=by, pictures=pictures, epoch=epoch)
     _check(asked | given(plot=plot, root=root, show=view, topic=topic), graphml)
     if graphml:
-        check_writable(graphml)
+        check_output(graphml)
     else:
         check_table(output)
-    check_plot(plot, model)
+    check_plot(plot)
     options = [*map(flag, asked), *[f"--show {view}"] * bool(view)]
     options += ["-o FILE.graphml"] * bool(graphml)
     with working(jobs, quiet):
         uses = (f"topics {each}" for each in options)
         estimator = open_model(model, *uses, jobs=jobs, output=output)
-        if by is not None:
+        check_plot(plot)
+        if by:
             level = min(max(depth - 1, 1), estimator.paths_.shape[1] - 1) if depth else None
             shares = estimator.topic_shares(by, level=level)
             if plot is not None:

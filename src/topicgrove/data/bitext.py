@@ -54,6 +54,7 @@ class Bitext:
     target: Sentences
     documents: tuple[str, ...] | None = None  # Each pair's. A document's need not be adjacent.
     name: str = "the bitext"  # What messages call it.
+    inputs: tuple[str, ...] = ()  # The files that it was read from.
 
     def __len__(self) -> int:
         return len(self.source)

@@ -52,6 +52,7 @@ class Collection:
     reading: Reading | None = None
     strict: bool = False  # Whether an unreadable picture is an error rather than a warning.
     cache: bool = True  # Whether pictures' descriptors go through the disk cache.
+    inputs: tuple[str, ...] = ()  # The files that it was read from, pictures aside.
     dropped_tags: Mapping[str, TokenMode] = field(default_factory=dict)
     """By mode, the items' tags that the model does not learn from, such as rare ones."""
 
@@ -81,6 +82,15 @@ class Collection:
         """Those that were computed from the pictures, rather than given."""
         pairs = self.modes.items()
         return [name for name, m in pairs if m.kind == "visual" or getattr(m, "encoder", None)]
+
+    @property
+    def headings(self) -> frozenset[str]:
+        """The tags that stand at the top of others, as "places" does in `Places|Italy|Rome`."""
+        tops = {levels[0].casefold() for levels in self.spellings.values() if len(levels) > 1}
+        pairs = self.spellings.items()
+        return frozenset(
+            tag for tag, levels in pairs if len(levels) == 1 and levels[0].casefold() in tops
+        )
 
     @property
     def informed(self) -> NDArray[np.bool_]:

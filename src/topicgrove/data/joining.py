@@ -113,6 +113,7 @@ def joined(old: Collection, new: Collection) -> Collection:
         },
         spellings={**new.spellings, **old.spellings},
         root=root,
+        inputs=tuple(dict.fromkeys([*old.inputs, *new.inputs])),
         dropped_tags={
             name: _stacked_dropped_tags(name, old, new)
             for name in {**old.dropped_tags, **new.dropped_tags}

@@ -35,6 +35,7 @@ class ReadOptions:
     languages: tuple[tuple[str, str], ...] = ()
     segmenters: tuple[tuple[str, str], ...] = ()
     learned_phrases: tuple[tuple[str, str], ...] = ()  # A pair for each phrase.
+    common_words: tuple[tuple[str, str], ...] = ()  # Those that --max-df dropped.
 
     @property
     def picture_features(self) -> tuple[str, ...]:

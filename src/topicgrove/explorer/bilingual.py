@@ -7,7 +7,7 @@ from topicgrove.data.alignments import AlignedPair, BilingualSurvey, Side, Trans
 from topicgrove.data.text import printable
 from topicgrove.errors import InputError
 from topicgrove.explorer.frame import cut, script_json, write_frame
-from topicgrove.storage.atomic import StrPath, check_writable
+from topicgrove.storage.atomic import StrPath, check_output
 
 SCRIPTS = tuple(
     f"bilingual/{name}" for name in ("data", "lists", "topics", "words", "pairs", "search", "start")
@@ -35,7 +35,7 @@ _SIDES: tuple[Side, ...] = ("source", "target")
 
 def write_bilingual_page(survey: BilingualSurvey, path: StrPath) -> None:
     """Write a page of under 8 MB that opens offline and makes no request."""
-    check_writable(path)
+    check_output(path)
     for limits in _LADDER:
         content = script_json(_Content(survey, limits).build())
         if len(content) <= _CONTENT_BYTES:

@@ -9,7 +9,7 @@ from topicgrove.data.text import printable
 from topicgrove.errors import InputError
 from topicgrove.explorer.fonts import add_fallback_fonts
 from topicgrove.explorer.frame import cut
-from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
+from topicgrove.storage.atomic import StrPath, atomic_write, check_output, resolved
 
 INK, FAINT, ACCENT = "#222222", "#aaaaaa", "#1f6f50"
 AS_TEXT: dict[str, Any] = {"parse_math": False}  # A dollar in a user's tag is a dollar.
@@ -32,8 +32,18 @@ def check_figure_path(path: StrPath) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".pdf", ".svg"):
         raise InputError(f"Cannot write a plot to {path}. End its name in .png, .pdf or .svg.")
-    check_writable(path)
+    check_output(path)
+    if suffix == ".png" and _is_another_picture(resolved(path)):
+        raise InputError(f"Cannot write {path}: it is a picture, and no plot. Give another name.")
     return suffix[1:]
+
+
+def _is_another_picture(path: Path) -> bool:
+    """Whether a file is there that Matplotlib did not write, which signs its own at their start."""
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return bool(start := file.read(256)) and b"Matplotlib" not in start
 
 
 def save_figure(figure: Figure, path: StrPath) -> None:

@@ -15,7 +15,7 @@ from topicgrove.errors import warn
 from topicgrove.explorer.content import page_json
 from topicgrove.explorer.frame import write_frame
 from topicgrove.explorer.thumbnails import make_thumbnails
-from topicgrove.storage.atomic import StrPath, check_writable, resolved
+from topicgrove.storage.atomic import StrPath, check_output, resolved
 
 # A view shows its panels in the order in which they are added.
 SCRIPTS = (
@@ -33,7 +33,7 @@ _CHUNK = 100  # Pictures in one element.
 
 def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
     """Write a page of under 50 MB that opens offline and makes no request."""
-    check_writable(path)
+    check_output(path)
     pictures, about_pictures = _pictures(survey, n_jobs)
     title = PurePath(*PurePath(survey.items.source).parts[-2:])  # A file may be just data.csv.
     extra = {"title": str(title), "pictures": about_pictures, **_shots(survey.items, path)}

@@ -105,6 +105,7 @@ def _settled(options: ReadOptions, wordings: Mapping[str, Wording]) -> ReadOptio
         languages=tuple((name, each.language) for name, each in pairs if each.language),
         segmenters=tuple((name, each.segmenter) for name, each in pairs if each.segmenter),
         learned_phrases=tuple((name, phrase) for name, each in pairs for phrase in each.phrases),
+        common_words=tuple((name, word) for name, each in pairs for word in each.choice.common),
     )
 
 

@@ -27,6 +27,11 @@ class Choice:
     kept: tuple[str, ...]
     dropped: dict[str, tuple[str, ...]]
 
+    @property
+    def common(self) -> tuple[str, ...]:
+        """The words that were dropped for being in too many items."""
+        return next((w for reason, w in self.dropped.items() if reason.startswith("common")), ())
+
 
 def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en") -> Choice:
     """Apply the stop words and frequency limits. Visual words are never pruned.

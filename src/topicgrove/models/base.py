@@ -22,6 +22,7 @@ from topicgrove.models.registry import models_with
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.collection import collection_from, collection_state, fingerprint
+from topicgrove.storage.inputs import protect_items, protect_source
 from topicgrove.storage.section import Section
 from topicgrove.training.checkpoints import Checkpoints
 from topicgrove.training.cluster import connected
@@ -127,6 +128,8 @@ class Estimator(Model):
         agree = self._featurizer.matches(self.items_)
         state.require(len(self.items_) and agree, "items", "must be in the fitted modes")
         self._restore(state.section("fitted"))
+        protect_items(self.items_)
+        protect_source(self.items_)
 
     def _info(self) -> dict[str, Any]:
         modes = {

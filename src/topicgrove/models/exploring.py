@@ -1,8 +1,10 @@
 """What trees and lists show of their fitted items: the page, the curator's list, and shares."""
 
+import inspect
 import os
 from abc import abstractmethod
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, Literal
 
@@ -22,7 +24,8 @@ from topicgrove.features.concepts.labelling import concept_lists
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.models import checks
 from topicgrove.models.answering import Answering
-from topicgrove.storage.atomic import StrPath, check_writable, resolved
+from topicgrove.storage.atomic import StrPath, check_output, resolved
+from topicgrove.storage.inputs import protect_items
 from topicgrove.storage.tables import Results
 
 MAX_SURVEY_ITEMS = 8000
@@ -37,13 +40,15 @@ class Exploring(TransformerMixin, Answering):
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> NDArray[np.float64]:
         """The same as `fit(X).transform(X)`, with each picture described once."""
-        return self.fit(X, y, **fit_params).transform(self.items_)
+        self.fit(X, y, **fit_params)
+        # scikit-learn wraps `transform` to give a data frame, which here would lack the index of X.
+        return inspect.unwrap(type(self).transform)(self, self.items_)
 
     def report(self, path: StrPath, *, root: StrPath | None = None) -> None:
         """Write the explorer: one HTML file that opens offline. `root` is as in `survey`."""
         from topicgrove.explorer.page import write_page
 
-        check_writable(path)
+        check_output(path)
         survey = self.survey(root=root)
         with self._working() as n_jobs:
             write_page(survey, path, n_jobs=n_jobs)
@@ -124,9 +129,9 @@ class Exploring(TransformerMixin, Answering):
 
         return Results(map(report, np.argsort(key, kind="stable").tolist()))
 
-    def topic_shares(self, by: str, *, level: int | None = None) -> Results[Share]:
+    def topic_shares(self, by: str | Sequence[str], *, level: int | None = None) -> Results[Share]:
         """Each topic's share of each period (`by="time"`) or of each value of a column, with 95%
-        bootstrap intervals.
+        bootstrap intervals. With several columns, each combination of their values is a group.
 
         In a list, a share is the items' mean proportion. In a tree it is the share of the items,
         for the topics of one `level`, which is 1 unless told.
@@ -167,7 +172,8 @@ class Exploring(TransformerMixin, Answering):
             return self.items_
         if not os.path.isdir(resolved(root)):  # noqa: PTH112 (pathlib's raises for a long name)
             raise InputError(f"--root {root} is no folder. Give the one that holds the pictures.")
-        return self.items_.moved(resolved(root))
+        protect_items(moved := self.items_.moved(resolved(root)))
+        return moved
 
     def _caption_mode(self) -> str | None:
         """The words that describe the items: their tags, or the text beside their pictures."""

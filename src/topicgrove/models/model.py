@@ -19,8 +19,9 @@ from topicgrove import __version__, progress
 from topicgrove.data.topics import TopicList, TopicTree
 from topicgrove.errors import InputError
 from topicgrove.models import checks
-from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.atomic import StrPath, check_output
 from topicgrove.storage.container import FORMAT_VERSION, write_grove
+from topicgrove.storage.locks import file_lock
 from topicgrove.storage.section import Section
 from topicgrove.training.executor import count_jobs
 from topicgrove.training.loop import Record
@@ -65,7 +66,9 @@ class Model(BaseEstimator, ABC):
             "versions": self._versions,
             "history": self.history_,
         }
-        write_grove(path, state | self._state())
+        check_output(path, is_model=True)
+        with file_lock(path):
+            write_grove(path, state | self._state())
 
     def info(self) -> dict[str, Any]:
         """The settings as the fit resolved them, the versions, and a hash of the data."""

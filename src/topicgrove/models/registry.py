@@ -1,6 +1,7 @@
 """The models by name. This module imports none of them until one is asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
@@ -96,8 +97,10 @@ def nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
 def load(path: "StrPath") -> Any:
     """Open a model that `save` or `topicgrove fit` wrote. No code in the file is ever run."""
     from topicgrove.storage.container import read_grove
+    from topicgrove.storage.inputs import protect_model
 
     state = read_grove(path)
+    protect_model(path)
     name = state.text("model")
     if name not in MODELS:
         raise InputError(
@@ -105,3 +108,21 @@ def load(path: "StrPath") -> Any:
             "Install a later version of topicgrove."
         )
     return MODELS[name].estimator()._from_state(state)
+
+
+@contextmanager
+def editing(path: "StrPath") -> Iterator[Any]:
+    """Open a model for a change, and save it when the block ends well.
+
+    Any other writer of the file waits until then, so that neither change is lost:
+
+        with topicgrove.editing("photos.grove") as model:
+            model.rename(1, "Holidays")
+    """
+    from topicgrove.storage.atomic import check_output
+    from topicgrove.storage.locks import file_lock
+
+    check_output(path, is_model=True)
+    with file_lock(path):
+        yield (model := load(path))
+        model.save(path)

@@ -1,12 +1,18 @@
 """Check the keywords of `read`, and put them in the one form that a model file keeps."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any
 
 from topicgrove.errors import InputError
+from topicgrove.readers.files.lines import text_lines
+from topicgrove.readers.files.paths import expanded
 from topicgrove.readers.words.tags import SEPARATORS
+from topicgrove.storage.atomic import StrPath
+
+_FILE_NAME = re.compile(r"[^,]*\.(txt|csv|tsv|vocab|list?)|(\.{0,2}|~)[/\\][^,]+", re.IGNORECASE)
 
 
 def checked_options(**given: Any) -> dict[str, Any]:
@@ -43,6 +49,28 @@ def _words(option: str, value: Any) -> tuple[str, ...]:
     if isinstance(value, set | frozenset):
         words.sort()
     return tuple(dict.fromkeys(word.strip() for word in words if word.strip()))
+
+
+def _stop_words(option: str, value: Any) -> tuple[str, ...]:
+    """An entry that names a file stands for the words in it. As in Snowball's lists, what
+    follows a bar is a remark, and so is a line that starts with #."""
+    words: list[str] = []
+    for entry in [value] if isinstance(value, os.PathLike) else _words(option, value):
+        if not names_word_list(entry):
+            words.append(str(entry))
+            continue
+        lines = (line for line in text_lines(expanded(entry)) if not line.lstrip().startswith("#"))
+        words += (
+            word for line in lines for word in re.findall(r'[^\s,;"]+', line.partition("|")[0])
+        )
+    return tuple(dict.fromkeys(words))
+
+
+def names_word_list(given: StrPath) -> bool:
+    """Whether this names a file of words, even a missing one, which must not pass for a word."""
+    if not isinstance(given, str) or _FILE_NAME.fullmatch(given):
+        return True
+    return os.path.isfile(os.path.expanduser(given)) and given not in ("en", "none")  # noqa: PTH111, PTH113
 
 
 def _features(option: str, value: Any) -> tuple[str, ...]:
@@ -83,7 +111,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(["grid", "scale", "codebook_size"], _positive),
     **dict.fromkeys(["min_df", "max_df"], _frequency),
     "features": _features,
-    "stop_words": _words,
+    "stop_words": _stop_words,
     "tag_separator": _separator,
     **dict.fromkeys(["pretokenized", "phrases"], lambda option, value: bool(value)),
 }

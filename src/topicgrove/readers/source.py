@@ -1,9 +1,10 @@
 """`read`: from a file, a folder or a data frame to a collection."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
@@ -18,8 +19,25 @@ from topicgrove.readers.items.selecting import select_rows
 from topicgrove.readers.options import checked_options
 from topicgrove.readers.table import Table
 from topicgrove.readers.videos.threads import decoding_jobs
+from topicgrove.storage.inputs import protect_items, recording
+
+P = ParamSpec("P")
 
 
+def _protecting_inputs(reader: Callable[P, Collection]) -> Callable[P, Collection]:
+    """Note the files that a reader opens, so that no output replaces one."""
+
+    @wraps(reader)
+    def read(*args: P.args, **kwargs: P.kwargs) -> Collection:
+        with recording() as files:
+            items = reader(*args, **kwargs)
+        protect_items(items := replace(items, inputs=tuple(files)))
+        return items
+
+    return read
+
+
+@_protecting_inputs
 def read(
     source: Any = None,
     *,
@@ -102,8 +120,8 @@ def read(
     min_df, max_df : int or float
         Drop words in fewer or more items than this number, or this share.
     stop_words : str or list of str
-        Words to drop. "en" stands for the English list, and "none" for no list. By default each
-        mode of text drops its own language's list.
+        Words to drop, or files of them. "en" stands for the English list, and "none" for no list.
+        By default each mode of text drops its own language's list.
     phrases : bool
         Let the fit make single words of collocations, such as "new_york".
     pretokenized : bool

@@ -9,8 +9,10 @@ from typing import Any
 
 from topicgrove.data.answers import Annotation
 from topicgrove.data.collection import Collection
+from topicgrove.data.own_tags import all_tags
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.readers.files.paths import is_path
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.layout import Hints
@@ -34,14 +36,32 @@ def choose(
         pairs = _suggested(suggestions, items, min_score)
     spellings = ChainMap(dict(items.spellings), dict(fitted.spellings))
     words = {word for mode in fitted.token_modes.values() for word in mode.vocabulary}
-    chosen, unfit = defaultdict(list), {}
+    chosen, unfit, bare, strange = defaultdict(list), {}, {}, {}
+    headings = items.headings | fitted.headings
+    words.update(
+        tag for each in (fitted, items) for m in all_tags(each).values() for tag in m.vocabulary
+    )
     for id, word in pairs:
         tag = tag_of(word)
         levels = spellings.get(tag) or ((tag,) if tag in words else _typed(word, spellings))
         if _NOT_XML.search("".join(levels)):
             unfit[word] = None
+        elif tag in headings:
+            bare[word] = None
         elif levels:
             chosen[id].append(levels)
+            if tag_of(levels[-1]) not in words and load_concepts().find(tag) is None:
+                strange[word] = None
+    if bare:
+        warn(
+            f"Leaving out {listed(list(bare), 5)}: a heading of other keywords is no tag by itself."
+        )
+    if strange and is_path(suggestions):
+        warn(
+            f"{suggestions} has words that the library lacks: {listed(list(strange))}. They count "
+            "as typed. If a spreadsheet garbled them, take them back with --undo, and review a "
+            "file from `-o FILE.xlsx` instead."
+        )
     if unfit:
         warn(f"Leaving out {listed(list(unfit), 5)}: XMP cannot hold control characters.")
     return chosen

@@ -54,15 +54,16 @@ def first_bytes(keywords: Sequence[Levels], packets: Sequence[Packet], name: str
 
 
 def added(
-    old: bytes, name: str, keywords: Sequence[Levels], had: set[str], is_new: bool
+    old: bytes | None, name: str, keywords: Sequence[Levels], had: set[str], first: bytes = EMPTY
 ) -> Outcome:
-    packet = parse_packet(old, name)
+    """Add keywords to a sidecar or, where there is none, to its `first` bytes."""
+    packet = parse_packet(first if old is None else old, name)
     edit = addition(packet, keywords, had)
     if not edit:
-        return None if is_new else old, []
+        return old, []
     apply(edit, packet, name)
-    if is_new:
-        apply(Edit(add={CREATED: [sha256(old).hexdigest()]}), packet, name)
+    if old is None:
+        apply(Edit(add={CREATED: [sha256(first).hexdigest()]}), packet, name)
     return serialised(packet), edit.keywords
 
 
@@ -71,8 +72,10 @@ def marked(data: bytes, name: str) -> Packet | None:
     return parse_packet(data, name) if b"topicgrove" in data.replace(b"\0", b"") else None
 
 
-def taken_back(old: bytes, name: str, keep_tags: bool, rejected: Set[str] = frozenset()) -> Outcome:
-    if (packet := marked(old, name)) is None:
+def taken_back(
+    old: bytes | None, name: str, keep_tags: bool, rejected: Set[str] = frozenset()
+) -> Outcome:
+    if old is None or (packet := marked(old, name)) is None:
         return old, []
     edit, created = removal(packet, keep_tags, rejected), packet.text(CREATED)
     if not edit:

@@ -1,7 +1,9 @@
 """Gather changes and check each, so that nothing is written unless all can be."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from topicgrove import progress
@@ -11,10 +13,18 @@ from topicgrove.errors import InputError
 from topicgrove.sidecars import contents
 from topicgrove.sidecars import exiftool as arguments
 from topicgrove.sidecars.editing import Edit
-from topicgrove.storage.atomic import StrPath, atomic_write, check_writable, resolved
+from topicgrove.storage.atomic import (
+    StrPath,
+    atomic_write,
+    check_writable,
+    resolved,
+    rewrite,
+    writing_in,
+)
 from topicgrove.storage.tables import Results
 
-Rewrite = Callable[[bytes], contents.Outcome]
+# From a sidecar's bytes, or None where there is no such file, to its new ones.
+Rewrite = Callable[[bytes | None], contents.Outcome]
 
 
 @dataclass(frozen=True)
@@ -36,18 +46,15 @@ class Plan:
     exiftool: StrPath | None
     changes: Results[Change] = field(default_factory=Results)
     commands: list[str] = field(default_factory=list)
-    rewrites: dict[Path, tuple[Path, Rewrite, bytes | None]] = field(default_factory=dict)
+    rewrites: dict[Path, tuple[Path, Rewrite]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.exiftool is not None:
             arguments.check_replaceable(self.exiftool)
 
-    def sidecar(
-        self, id: str, path: Path, action: str, rewrite: Rewrite, first: bytes | None = None
-    ) -> None:
-        """`first` is what a new sidecar starts from."""
-        old = None if first else contents.read_sidecar(path)
-        new, tags = rewrite(first or old or b"")
+    def sidecar(self, id: str, path: Path, action: str, edit: Rewrite) -> None:
+        old = _read(path)
+        new, tags = edit(old)
         if new == old:
             return
         if old is not None and not path.stat().st_mode & 0o222:  # The superuser could write it.
@@ -55,7 +62,7 @@ class Plan:
         check_writable(path)
         if other := self.rewrites.get(resolved(path)):
             raise InputError(f"{other[0]} and {path} are one file. Give each photo its own.")
-        self.rewrites[resolved(path)] = path, rewrite, first
+        self.rewrites[resolved(path)] = path, edit
         self.changes.append(Change(id, str(path), "delete" if new is None else action, tags))
 
     def photo(self, id: str, picture: Path, action: str, edits: list[Edit]) -> None:
@@ -64,21 +71,17 @@ class Plan:
             self.changes.append(Change(id, str(picture), f"exiftool {action}", edits[-1].keywords))
 
     def carry_out(self, dry_run: bool) -> None:
-        """Each sidecar is read anew, so that what a program saved there meanwhile is kept."""
+        """Write the changes. Each sidecar is read anew under its folder's lock, so that what
+        another writer saved there meanwhile is kept."""
         if dry_run:
             progress.note(f"A dry run. Files that would change: {len(self.changes):,}.")
             return
         with progress.task("Writing sidecars", len(self.rewrites)) as advance:
-            for path, rewrite, first in self.rewrites.values():
-                if first and path.exists():
-                    raise InputError(f"Another program has just made {path}. Run this again.")
-                new, _ = rewrite(first or contents.read_sidecar(path))
-                if new is None:
-                    path.unlink()
-                else:
-                    with atomic_write(path) as file:
-                        file.write(new)
-                advance(1)
+            for folder, files in groupby(sorted(self.rewrites, key=_folder), _folder):
+                with writing_in(folder):
+                    for target in files:
+                        _change(*self.rewrites[target])
+                        advance(1)
         progress.note(f"Sidecars changed: {len(self.rewrites):,}.")
         if self.exiftool is not None:
             with atomic_write(self.exiftool) as file:
@@ -89,3 +92,20 @@ class Plan:
                 f"Photos for `exiftool -@ {printable(str(self.exiftool))}` to change: "
                 f"{len(self.commands):,}."
             )
+
+
+def _folder(file: Path) -> Path:
+    return file.parent
+
+
+def _read(path: Path) -> bytes | None:
+    return contents.read_sidecar(path) if os.path.lexists(path) else None
+
+
+def _change(path: Path, edit: Rewrite) -> None:
+    old = _read(path)
+    new, _ = edit(old)
+    if new is None:
+        path.unlink(missing_ok=True)
+    elif new != old:
+        rewrite(path, new)

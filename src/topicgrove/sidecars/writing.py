@@ -142,13 +142,13 @@ def _plan_sidecars(
     """Every sidecar of the photo gets the tags, as each may be another program's."""
     rewrite = partial(contents.added, keywords=keywords, had=held.had)
     for path in place.sidecars:
-        plan.sidecar(id, path, "add", partial(rewrite, name=str(path), is_new=False))
+        plan.sidecar(id, path, "add", partial(rewrite, name=str(path)))
     if place.sidecars:
         return True
     if (new := place.new_sidecar(naming)) is None:
         return False
     first = contents.first_bytes(held.keywords, held.packets, str(new))
-    plan.sidecar(id, new, "create", partial(rewrite, name=str(new), is_new=True), first)
+    plan.sidecar(id, new, "create", partial(rewrite, name=str(new), first=first))
     return True
 
 

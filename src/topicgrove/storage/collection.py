@@ -35,6 +35,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "spellings": _spellings_state(collection),
         "root": str(collection.root.absolute() if collection.pictures else collection.root),
         "source": collection.source,
+        "inputs": collection.inputs,
         "options": asdict(collection.options),
     }
 
@@ -64,6 +65,7 @@ def collection_from(section: Section) -> Collection:
         spellings=dict(map(_spelling_from, section.sections("spellings"))),
         root=Path(section.text("root")),
         source=section.text("source"),
+        inputs=section.texts("inputs") if section.has("inputs") else (),
         options=_options_from(section.section("options")),
         dropped_tags={part.text("name"): _tokens_from(part, len(ids)) for part in dropped},
     )
@@ -98,6 +100,7 @@ def _options_from(section: Section) -> ReadOptions:
         **dict.fromkeys(["min_df", "max_df"], frequency),
         **dict.fromkeys(["pretokenized", "phrases"], section.flag),
         **dict.fromkeys(["separators", "languages", "learned_phrases"], pairs_of),
+        "common_words": pairs_of,
         "segmenters": segmenters,
     }
     return ReadOptions(**{key: get(key) for key, get in getters.items() if section.has(key)})

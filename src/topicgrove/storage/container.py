@@ -55,7 +55,10 @@ def write_grove(path: StrPath, state: Mapping[str, Any], *, compress: bool = Tru
     if len(text) > MAX_MANIFEST_BYTES:
         raise InputError(f"Cannot write {path}: its ids and words exceed 1 GiB. Fit fewer items.")
     method = ZIP_DEFLATED if compress else ZIP_STORED
-    with atomic_write(path) as file, ZipFile(file, "w", method, compresslevel=1) as archive:
+    with (
+        atomic_write(path, is_model=True) as file,
+        ZipFile(file, "w", method, compresslevel=1) as archive,
+    ):
         # Members are dated 1980, so the clock leaves no trace in the file.
         archive.writestr(ZipInfo(_MANIFEST), text, ZIP_DEFLATED, compresslevel=1)
         for name, array in arrays.items():

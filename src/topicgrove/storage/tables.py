@@ -1,17 +1,18 @@
-"""Results as rows: in a data frame, or in a CSV or Parquet file."""
+"""Results as rows: in a data frame, or in a CSV, Excel or Parquet file."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol, TypeVar
+from typing import Any, BinaryIO, Protocol, Self, SupportsIndex, TypeVar, overload
 
 from topicgrove.data.rows import Row, to_frame
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import StrPath, atomic_write, check_writable
+from topicgrove.storage.atomic import StrPath, atomic_write, check_output
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SHEET_ROWS = 2**20  # Excel has no more.
 _SPACES = str.maketrans("\t\n\r", "   ")  # A token from a list in Python may hold these.
 
 
@@ -29,6 +30,26 @@ class Results(list[T]):
         super().__init__(results)
         self._columns = columns
 
+    @overload
+    def __getitem__(self, index: SupportsIndex, /) -> T: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> Self: ...
+    def __getitem__(self, index: Any, /) -> Any:
+        found = super().__getitem__(index)
+        return self._like(found) if isinstance(index, slice) else found
+
+    def __add__(self, other: list[Any]) -> Self:  # type: ignore[override]
+        return self._like(super().__add__(other))
+
+    def copy(self) -> Self:
+        return self._like(self)
+
+    def _like(self, results: Iterable[T]) -> Self:
+        """Return these results as a table of the same kind."""
+        other = type(self)(results)
+        vars(other).update(vars(self))
+        return other
+
     def rows(self) -> Iterator[Row]:
         """Flat dicts, which pandas and Polars both take."""
         return chain.from_iterable(result.rows() for result in self)
@@ -38,20 +59,22 @@ class Results(list[T]):
         return to_frame(self.rows()) if self else to_frame(()).reindex(columns=self._columns)
 
     def save(self, path: StrPath) -> None:
-        """Write a .csv or .parquet file."""
+        """Write a .csv, .xlsx or .parquet file."""
         write_table(path, self.rows(), self._columns)
 
 
 def check_table_path(path: StrPath) -> None:
-    if Path(path).suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(f"Cannot write a table to {path}. End its name in .csv or .parquet.")
-    check_writable(path)
+    if Path(path).suffix.lower() not in _WRITERS:
+        raise InputError(
+            f"Cannot write a table to {path}. End its name in .csv, .xlsx or .parquet."
+        )
+    check_output(path)
 
 
 def write_table(path: StrPath, rows: Iterable[Row], columns: Sequence[str] = ()) -> None:
     """All rows have the same keys. The file appears whole or not at all."""
     check_table_path(path)
-    write = _write_csv if Path(path).suffix.lower() == ".csv" else _write_parquet
+    write = _WRITERS[Path(path).suffix.lower()]
     rest = iter(rows)
     first = next(rest, None)
     with atomic_write(path) as file:
@@ -63,7 +86,7 @@ def check_lexicon_path(path: StrPath) -> None:
         raise InputError(
             f"Cannot write a lexicon to {path}. End its name in .tsv, .csv or .parquet."
         )
-    check_writable(path)
+    check_output(path)
 
 
 def write_lexicon(path: StrPath, entries: Iterable[tuple[str, str, float]]) -> None:
@@ -108,3 +131,26 @@ def _write_parquet(file: BinaryIO, names: list[str], rows: Iterator[Row]) -> Non
             )
             columns.setdefault(key, []).append(plain)
     parquet.write_table(pyarrow.table(columns), file)
+
+
+def _write_xlsx(file: BinaryIO, names: list[str], rows: Iterator[Row]) -> None:
+    """Text is marked as text, so that Excel turns neither it nor a correction into a date."""
+    from xlsxwriter import Workbook
+
+    options = {"constant_memory": True, "nan_inf_to_errors": True}
+    with Workbook(file, options) as book:
+        sheet, as_text = book.add_worksheet(), book.add_format({"num_format": "@"})
+        sheet.set_column(0, max(len(names) - 1, 0), 24, as_text)  # For rows that are added.
+        general = book.add_format()
+        for number, cells in enumerate(chain([names], (row.values() for row in rows))):
+            if number == _SHEET_ROWS:
+                raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows. Write a .csv or .parquet.")
+            for column, value in enumerate(cells):
+                if isinstance(value, str):
+                    text = value.encode(errors="backslashreplace").decode()
+                    sheet.write_string(number, column, text, as_text)
+                elif value is not None:
+                    sheet.write(number, column, value, general)
+
+
+_WRITERS = {".csv": _write_csv, ".xlsx": _write_xlsx, ".parquet": _write_parquet}

@@ -7,7 +7,7 @@ from typing import Any
 
 from topicgrove import progress
 from topicgrove.errors import InputError, warn
-from topicgrove.storage.atomic import StrPath, check_writable, resolved
+from topicgrove.storage.atomic import StrPath, check_output, resolved
 from topicgrove.storage.container import read_grove, write_grove
 from topicgrove.storage.section import Section
 
@@ -19,7 +19,7 @@ class Checkpoints:
     """`saved` is the state to resume, if any. The clock decides only when a file is written."""
 
     def __init__(self, path: StrPath, every: float, resume: bool) -> None:
-        check_writable(path)
+        check_output(path, is_model=True)
         self.path, self._every, self._due = path, every, monotonic() + every
         self.saved: Section | None = None
         self._facts: dict[str, Any] = {}

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from topicgrove import progress
 from topicgrove.numerics import blas
 from topicgrove.training.interrupts import interruptible
 
@@ -97,6 +98,9 @@ def threads(n_jobs: int) -> Iterator[Executor]:
         pool = ThreadPoolExecutor(n_jobs, "topicgrove", prepare)
         try:
             yield Local(pool.map, n_jobs)
+        except KeyboardInterrupt:
+            progress.note("Stopping. If a kernel is being compiled, that takes a moment.")
+            raise
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)

@@ -22,7 +22,8 @@ from topicgrove.models.alignment.words import extended, folded
 from topicgrove.models.checks import Auto
 from topicgrove.models.model import Model
 from topicgrove.readers.bitext.memory import as_bitext, as_sentences, warn_of_unusable
-from topicgrove.storage.atomic import StrPath, check_writable
+from topicgrove.storage.atomic import StrPath, check_output
+from topicgrove.storage.inputs import protect
 from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results
 from topicgrove.training.executor import threads
@@ -170,7 +171,7 @@ class BilingualModel(Model):
         """Write the explorer: one HTML file that opens offline."""
         from topicgrove.explorer.bilingual import write_bilingual_page
 
-        check_writable(path)
+        check_output(path)
         write_bilingual_page(self.survey(), path)
 
     def _check_settings(self) -> None:
@@ -197,6 +198,7 @@ class BilingualModel(Model):
             bitext.documents and tuple(dict.fromkeys(bitext.documents)),
             reading.proportions().astype(np.float32),
             sample_pairs(bitext, reading.corpus.cell_starts, reading.beliefs),
+            bitext.inputs,
         )
         self._names, self._dictionaries = [None] * settings.n_components, {}
         self._finish(history)
@@ -229,6 +231,7 @@ class BilingualModel(Model):
         self._fitted = Fitted.from_state(fitted, "variant" not in self.get_params())
         self._names = list(fitted.optional_texts("names", self._fitted.settings.n_components))
         self._dictionaries = {}
+        protect([*self._fitted.inputs, *self._fitted.source.split(" and ")])
 
     def _info(self) -> dict[str, Any]:
         fitted, words = self._fitted, self._fitted.lexicon.words

@@ -29,6 +29,7 @@ class Fitted:
     documents: tuple[str, ...] | None  # None where each pair is one.
     proportions: Floats  # [document, topic]
     sample: list[AlignedPair]
+    inputs: tuple[str, ...]
 
     def to_state(self) -> dict[str, Any]:
         lexicon = self.lexicon
@@ -71,6 +72,7 @@ class Fitted:
             documents,
             state.array("proportions", np.float32, shape, 0, 1),
             [_pair_from(part, n_topics) for part in state.sections("sample")],
+            state.texts("inputs") if state.has("inputs") else (),
         )
 
 

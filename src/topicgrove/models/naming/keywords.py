@@ -1,8 +1,10 @@
 """Choose the words of the items themselves that may name each node of a tree."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
@@ -37,7 +39,7 @@ def choose_keywords(items: Collection, paths: Paths, has_concepts: bool) -> list
         if has_concepts:
             having = np.bincount(mode.counts.indices, minlength=len(mode.vocabulary))
             overall = dict(zip(mode.vocabulary, having / len(items), strict=True))
-        for node, ranking in enumerate(distinctive_words(mode, paths)):
+        for node, ranking in enumerate(distinctive_words(without_headings(mode, items), paths)):
             if not chosen[node] and coverage[node] >= needed[node]:
                 chosen[node] = [
                     word
@@ -45,6 +47,15 @@ def choose_keywords(items: Collection, paths: Paths, has_concepts: bool) -> list
                     if not has_concepts or _beats_concepts(share, coverage[node], overall[word])
                 ]
     return chosen
+
+
+def without_headings(mode: TokenMode, items: Collection) -> TokenMode:
+    """Return the mode as if no item had a heading, such as "places", which names no subject."""
+    if mode.kind != "tags" or not (headings := items.headings):
+        return mode
+    counts = csr_array(mode.counts * [word not in headings for word in mode.vocabulary])
+    counts.eliminate_zeros()
+    return replace(mode, counts=counts)
 
 
 def _beats_concepts(share: float, coverage: float, overall: float) -> bool:

@@ -10,6 +10,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.topics import Topic, TopicList
 from topicgrove.features.concepts.zero_shot import find_siglip2
+from topicgrove.models.naming.keywords import without_headings
 from topicgrove.models.naming.names import NAME_WORDS, name_topics
 
 Floats = NDArray[np.float32]
@@ -32,7 +33,7 @@ def describe(
         chances = words(name)
         tops[name] = likeliest_words(mode, chances, _TOP_WORDS)
         if mode.readable:
-            rankings[name] = _distinctive_words(mode, chances, proportions)
+            rankings[name] = _distinctive_words(without_headings(mode, items), chances, proportions)
     sizes = np.bincount(proportions.argmax(axis=1), minlength=proportions.shape[1])
     shares = proportions.mean(axis=0, dtype=np.float64)
     names: dict[int, str] = {}
