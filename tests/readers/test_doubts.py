@@ -18,21 +18,23 @@ pytestmark = pytest.mark.filterwarnings("error")
         ("graži sostinė ir upė", "cp1257"),
     ],
 )
-def test_a_neighbour_of_windows_1252_is_named_once(tmp_path, text, page):
-    write(tmp_path, dict.fromkeys(["t.csv", "d/a.txt", "d/b.txt"], f"text\n{text}".encode(page)))
-    for source in ("t.csv", "d"):
-        with pytest.warns(tg.TopicgroveWarning, match=f"give --encoding {page}") as caught:
+def test_text_that_is_not_unicode_is_named_once(tmp_path, text, page):
+    files = ["t.csv", "d/a.txt", "d/b.txt", "shards/a.csv", "shards/b.csv"]
+    write(tmp_path, dict.fromkeys(files, f"text\n{text}".encode(page)))
+    for source in ("t.csv", "d", "shards"):
+        with pytest.warns(tg.TopicgroveWarning, match="not Unicode.*give --encoding") as caught:
             tg.read(tmp_path / source)
         assert len(caught) == 1
-        tg.read(tmp_path / source, encoding=page)
+        assert text.split()[0] in tg.read(tmp_path / source, encoding=page).modes["text"].vocabulary
 
 
 @pytest.mark.parametrize(
     "text", ["crème brûlée", "blåbær og fløde", "það er góður dagur", "così è"]
 )
-def test_western_text_raises_no_doubt(tmp_path, text):
+def test_western_text_needs_no_option(tmp_path, text):
     write(tmp_path, {"t.csv": f"text\n{text}".encode("cp1252")})
-    assert set(tg.read(tmp_path / "t.csv").modes["text"].vocabulary) == set(text.split())
+    with pytest.warns(tg.TopicgroveWarning, match="Windows-1252"):
+        assert set(tg.read(tmp_path / "t.csv").modes["text"].vocabulary) == set(text.split())
 
 
 def test_a_row_of_totals_is_no_item(tmp_path):

@@ -52,6 +52,18 @@ def test_broken_utf8_is_not_taken_for_windows_1252():
         decode_text("café\n".encode() + "thé\n".encode("cp1252"), "t")
 
 
+def test_a_late_broken_byte_is_found_on_its_line(tmp_path):
+    (tmp_path / "t").write_bytes("café\n".encode() + b"plain line\n" * 300_000 + b"th\xe9\n")
+    with pytest.raises(InputError, match="line 300002: this line is not UTF-8"):
+        file_encoding(tmp_path / "t")
+
+
+@pytest.mark.parametrize("text", ["café", "thé\n", "été ", "thé;café;pâté\n" * 3, "“x”"])
+def test_short_western_text_is_read_with_a_warning(text):
+    with pytest.warns(UserWarning, match="t is not Unicode"):
+        assert decode_text(text.encode("cp1252"), "t") == text
+
+
 @pytest.mark.parametrize("name", ["klingon", "hex", "idna", "", "a\0", 3])
 def test_an_unknown_encoding_is_refused(name):
     with pytest.raises(InputError, match="--encoding is"):

@@ -102,7 +102,7 @@ WRITERS = {
 }
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*is not Unicode")
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_generated_collection_reads_back_equal(tmp_path, name):
     for seed in range(40 if name == "t.csv" else 6):

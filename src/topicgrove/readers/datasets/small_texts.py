@@ -7,7 +7,13 @@ from pathlib import Path
 
 from topicgrove.data.text import listed, printable
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.files.encodings import UNDECODED, detect_encoding, named_encoding
+from topicgrove.readers.files.encodings import (
+    UNDECODED,
+    WESTERN,
+    detect_encoding,
+    named_encoding,
+    warn_of_western,
+)
 from topicgrove.readers.files.lines import decode_text, open_bytes
 from topicgrove.readers.layout import Hints
 
@@ -25,7 +31,7 @@ class SmallTexts:
         self._encoding = None if hints.encoding is None else named_encoding(hints.encoding)
         self._encodings: Counter[str] = Counter()
         self._faults: dict[str, str] = {}
-        self._doubts: list[str] = []
+        self._western: list[str] = []
         self._total = 0
 
     def read(self, path: Path, name: str) -> bytes:
@@ -62,9 +68,7 @@ class SmallTexts:
         text = data.decode("utf-8-sig", "surrogateescape")
         is_unicode = data.startswith(_MARKS) or not (data.isascii() or UNDECODED.search(text))
         try:
-            encoding = (not is_unicode and self._encoding) or detect_encoding(
-                [data], place, self._doubts.append
-            )
+            encoding = (not is_unicode and self._encoding) or detect_encoding(data, place)
             decoded = decode_text(data, place, encoding)
         except InputError as error:
             self.fault(name, str(error))
@@ -72,6 +76,8 @@ class SmallTexts:
                 return ""
             return re.sub(r"\S+", lambda word: "" if UNDECODED.search(word[0]) else word[0], text)
         self._encodings[encoding] += 1
+        if encoding == WESTERN:
+            self._western.append(place)
         return decoded
 
     def fault(self, name: str, message: str) -> None:
@@ -83,8 +89,7 @@ class SmallTexts:
         """Warn once of all faults, and return a table's `details` and `skipped`."""
         others = [f"{name} in {n:,}" for name, n in self._encodings.items() if name != "utf-8"]
         details = {"encoding": "; ".join([*sorted(others), "else utf-8"]) if others else "utf-8"}
-        if self._doubts:
-            warn(self._doubts[0])
+        warn_of_western(self._western)
         if not self._faults:
             return details, {}
         names = list(self._faults)

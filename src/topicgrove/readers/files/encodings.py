@@ -1,9 +1,10 @@
-"""Decide how bytes are text: Unicode, else Windows-1252 where that reads well, else ask."""
+"""Decide which encoding turns bytes into text, and tell the user if it is not Unicode."""
 
 import codecs
 import re
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from charset_normalizer import from_bytes
 
@@ -12,30 +13,14 @@ from topicgrove.errors import InputError, warn
 UNDECODED = re.compile("[\udc80-\udcff]")  # What "surrogateescape" makes of a bad byte.
 RESAVE = "or save the file as UTF-8 text (in a spreadsheet, as “CSV UTF-8”)."
 
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-]
+WESTERN = "windows-1252"
+
 _NO_TEXT = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "charmap")
-_OTHERS = ["cp1250", "cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp", "koi8_r"]
-_OTHERS += ["cp1253", "cp1255", "cp1256", "cp874", "mac_roman"]
-_SAMPLE = 50_000  # Characters.
-# What other encodings look like when they are read as Windows-1252.
-_FOREIGN = re.compile(
-    r"[^\0-\x7f\xa0…–—“”‘’«»•·]{3,}|(?<!\w)[À-ÿ][^\0-\x7f\xa0…’”»](?!\w)|[\ufffdƒˆ˜‰¤¨¬¯¸]"
-    r"|(?<=[a-z])[À-ÖØ-ÞŠŒŽŸ]|(?<=[A-Za-z])[¡-¬±-³¶¹¼-¿‚„†‡‹›](?=[A-Za-z])"
-)
-# The letters beyond ASCII of the languages that each code page is used for.
-_ALPHABETS = {
-    "cp1252": "àâæçéèêëîïôœùûüÿ äöüßé áéíñóúüºª áàâãçéêíóôõúüºª àèéìíòóùú àçéèíïòóúü åæøé åäöéšž "
-    "áðéíóúýþæöø äöõüšž áéèëíïóöúü",
-    "cp1250": "áčďéěíňóřšťúůýž áäčďéíĺľňóôŕšťúýž ąćęłńóśźż áéíóöőúüű čćđšž ăâîşţ",
-    "cp1254": "âçğıîöşûü",
-    "cp1257": "ąčęėįšųūž āčēģīķļņšūž",
-}
+_MARKED = ["utf_16", "utf_32"]  # The library takes these only after a byte-order mark.
+_UNMARKED = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+_MOST_MESS = 1.0  # The library's own 0.2 is for prose, and refuses tags such as `thé;café;pâté`.
+_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4,}")  # No Western word has four accents in a row.
+_western_files: ContextVar[list[str] | None] = ContextVar("western_files", default=None)
 
 
 def named_encoding(name: str) -> str:
@@ -51,72 +36,58 @@ def named_encoding(name: str) -> str:
     )
 
 
-def detect_encoding(chunks: Iterable[bytes], name: str, doubt: Callable[[str], None] = warn) -> str:
-    """Of the text that these pieces make up. `doubt` is told if another may be the true one."""
-    rest = iter(chunks)
-    head = next(rest, b"")
-    if unicode := next((e for mark, e in _MARKS if head.startswith(mark)), None) or _wide(head):
-        return unicode
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    sound = broken = lines = first = 0
-    sample = ""
-    for chunk in chain([head], rest, [b""]):
-        text = decoder.decode(chunk, final=not chunk)
-        if not text.isascii():
-            bad = len(text) - len(text.encode(errors="ignore").decode())
-            sound += len(text) - len(text.encode("ascii", "ignore")) - bad
-            broken += bad
-            if bad and len(sample) < _SAMPLE and (match := UNDECODED.search(text)):
-                first = first or lines + text.count("\n", 0, match.start()) + 1
-                sample += "".join(filter(UNDECODED.search, text.splitlines(keepends=True)))
-        lines += text.count("\n")
-    if not broken:
+def detect_encoding(data: bytes, name: str, line: int = 1) -> str:
+    """Return the encoding of bytes that start on this line: Unicode, or else Windows-1252.
+
+    The library would take `café` for two characters of UTF-16, so it is offered unmarked UTF-16
+    only where there are zeros. It would take UTF-8 with one broken byte for Windows-1252, and so
+    spoil every accent, which is why such text is refused.
+    """
+    is_wide = data.count(0) >= max(2, len(data) / 100)
+    text = data.decode(errors="surrogateescape")
+    if not (broken := UNDECODED.search(text)) and not is_wide:
         return "utf-8"
-    data = sample[:_SAMPLE].encode(errors="surrogateescape")
-    western = data.decode("cp1252", "replace")
-    foreign = sum(map(len, _FOREIGN.findall(western)))
-    is_western = "\ufffd" not in western and 5 * foreign <= sum(byte > 127 for byte in data)
-    fitting = [page for page in _ALPHABETS if _is_one_language(data, page)]
-    if is_western and 50 * sound < broken:
-        if fitting and "cp1252" not in fitting:
-            words = (
-                w for w in data.split() if w.decode("cp1252") != w.decode(fitting[0], "replace")
-            )
-            if word := next(words, None):
-                doubt(
-                    f"{name} is read as Windows-1252, with {word.decode('cp1252')!r:.40}. If that "
-                    f"should be {word.decode(fitting[0], 'replace')!r:.40}, give --encoding "
-                    f"{fitting[0]}; if not, --encoding cp1252."
-                )
-        return "windows-1252"
-    if is_western or sound >= broken:
+    offered = [*_MARKED, *(_UNMARKED if is_wide else ["cp1252"])]
+    match = from_bytes(data, cp_isolation=offered, threshold=_MOST_MESS).best()
+    if match and match.encoding != "cp1252":
+        return match.encoding.replace("_", "-")
+    if not broken:
+        return "utf-8"  # Whoever reads the lines names the one with a NUL.
+    n_broken = len(UNDECODED.findall(text))
+    n_sound = len(text) - len(text.encode("ascii", "ignore")) - n_broken
+    if match and max(50 * n_sound, 2 * sum(map(len, _OTHER_SCRIPT.findall(data)))) < n_broken:
+        return WESTERN
+    line += text.count("\n", 0, broken.start())
+    if n_sound >= n_broken:
         raise InputError(
-            f"{name}, line {first}: this line is not UTF-8, but others are. Mend it, or give "
+            f"{name}, line {line}: this line is not UTF-8, but others are. Mend it, or give "
             "--encoding latin-1 to read every byte as one character."
         )
-    guesses = (match.encoding for match in from_bytes(data, cp_isolation=_OTHERS))
-    likely = list(dict.fromkeys([*fitting, *guesses]))[:3]
     raise InputError(
-        f"{name}, line {first}: this is not UTF-8 text, and does not read as Windows-1252. Give "
-        f"--encoding (perhaps {' or '.join(likely or ['latin-1'])}), {RESAVE}"
+        f"{name}, line {line}: this is not sound text in Unicode or Windows-1252. Give --encoding "
+        f"(such as cp1250, cp1251, cp932, gb18030 or mac_roman), {RESAVE}"
     )
 
 
-def _is_one_language(data: bytes, page: str) -> bool:
-    """Whether nearly all letters beyond ASCII belong to one alphabet, in this code page."""
-    letters = [c for c in data.decode(page, "replace").lower() if not c.isascii() and c.isalpha()]
-    counts = (sum(map(letters.count, alphabet)) for alphabet in _ALPHABETS[page].split())
-    return max(counts) >= 0.97 * len(letters) > 0
+def warn_of_western(names: list[str]) -> None:
+    """Tell the user that these files were read as Windows-1252, which is only a guess."""
+    if (gathered := _western_files.get()) is not None:
+        gathered += names
+    elif names := list(dict.fromkeys(names)):
+        others = f" The same goes for {len(names) - 1:,} more." if names[1:] else ""
+        warn(
+            f"{names[0]} is not Unicode, and is read as Windows-1252.{others} If letters look "
+            "wrong, give --encoding (such as cp1250 or cp1251); if not, --encoding cp1252."
+        )
 
 
-def _wide(head: bytes) -> str | None:
-    """UTF-16 or UTF-32 without a mark: spaces, digits and line ends leave zeros on one side."""
-    a, b, c, d = (head[at:4096:4].count(0) for at in range(4))
-    quarter = min(len(head), 4096) // 4
-    if quarter < 1 or a + b + c + d < max(2, quarter / 25):
-        return None
-    if (a == quarter and b > quarter / 2) != (d == quarter and c > quarter / 2):
-        return "utf-32-le" if d == quarter else "utf-32-be"
-    if 2 * min(a + c, b + d) < max(a + c, b + d):
-        return "utf-16-be" if a + c > b + d else "utf-16-le"
-    return None
+@contextmanager
+def one_encoding_warning() -> Iterator[None]:
+    """Give a single warning, at the end, for all files in this block that are not Unicode."""
+    names: list[str] = []
+    token = _western_files.set(names)
+    try:
+        yield
+    finally:
+        _western_files.reset(token)
+    warn_of_western(names)

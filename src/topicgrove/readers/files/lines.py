@@ -1,6 +1,7 @@
 """Read a text file, packed or not, line by line."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -13,7 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.files.encodings import RESAVE, UNDECODED, detect_encoding, named_encoding
+from topicgrove.readers.files.encodings import (
+    RESAVE,
+    UNDECODED,
+    WESTERN,
+    detect_encoding,
+    named_encoding,
+    warn_of_western,
+)
 from topicgrove.readers.files.paths import expanded
 from topicgrove.storage.atomic import StrPath
 
@@ -60,7 +68,8 @@ def file_encoding(path: Path, encoding: str | None = None) -> str:
     if not path.is_file():  # A pipe can be read only once.
         return "utf-8"
     with open_bytes(path) as raw:
-        return detect_encoding(_chunks(raw), str(path))
+        sample, line = _sample(raw, str(path))
+    return _announced(sample, str(path), line)
 
 
 def text_lines(path: Path, encoding: str | None = None) -> Generator[str, None, None]:
@@ -96,7 +105,7 @@ def counted_lines(file: StrPath, encoding: str | None = None) -> Iterator[str]:
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
     """A small file's text, by the same rules. `name` is for messages."""
     if encoding is None:
-        encoding = detect_encoding([data], name)
+        encoding = _announced(data, name)
     return "".join(_decoded(io.BytesIO(data), name, encoding))
 
 
@@ -125,15 +134,34 @@ def whole_text(path: Path, encoding: str) -> str:
         ) from None
 
 
-def _chunks(raw: Any) -> Iterator[bytes]:
-    """They stop where reading the lines is sure to."""
-    total = unbroken = 0
-    while total <= MAX_FILE_CHARACTERS and (chunk := raw.read(_CHUNK)):
-        yield chunk
-        total += len(chunk)
-        unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
-        if unbroken > 4 * MAX_LINE_CHARACTERS:
-            return
+def _announced(data: bytes, name: str, line: int = 1) -> str:
+    if (encoding := detect_encoding(data, name, line)) == WESTERN:
+        warn_of_western([name])
+    return encoding
+
+
+def _sample(raw: Any, name: str) -> tuple[bytes, int]:
+    """Return the part of a file that decides its encoding, and the line where it starts.
+
+    That is its start if it holds zeros, as UTF-16 does, and otherwise the first piece that is not
+    UTF-8, with some of the text beyond ASCII that came before. The limits are checked on the way.
+    """
+    if b"\0" in (chunk := raw.read(_CHUNK)):
+        # The end must not cut a surrogate pair in two, in either byte order.
+        return chunk + raw.read(2 if re.search(rb"[\xd8-\xdb]", chunk[-2:]) else 0), 1
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    total, line, earlier = 0, 1, ""
+    try:
+        while chunk:
+            text = decoder.decode(chunk)
+            earlier = earlier if text.isascii() else text
+            _check_total(total := total + len(text), name)
+            line += chunk.count(b"\n")
+            chunk = raw.read(_CHUNK)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        return earlier.encode() + error.object, line - earlier.count("\n")
+    return b"", 1
 
 
 def _decoded(raw: Any, name: str, encoding: str) -> Iterator[str]:
@@ -187,14 +215,18 @@ def _is_doubtful(text: str, total: int) -> bool:
     )
 
 
+def _check_total(total: int, name: str) -> None:
+    if total > MAX_FILE_CHARACTERS:
+        raise InputError(f"{name} has over {MAX_FILE_CHARACTERS:,} characters. Read a part of it.")
+
+
 def _check_line(line: str, number: int, total: int, name: str, encoding: str) -> None:
     if len(line) > MAX_LINE_CHARACTERS:
         raise InputError(
             f"{name}, line {number}: the line has over {MAX_LINE_CHARACTERS:,} characters. "
             "Split the item into several."
         )
-    if total > MAX_FILE_CHARACTERS:
-        raise InputError(f"{name} has over {MAX_FILE_CHARACTERS:,} characters. Read a part of it.")
+    _check_total(total, name)
     if "\0" in line:
         raise InputError(f"{name}, line {number}: a NUL is no part of text. {_CURE}")
     if UNDECODED.search(line):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ def read_json(path: Path, hints: Hints) -> Table:
     encoding = file_encoding(path, hints.encoding)
     text = whole_text(path, encoding)
     if _OBJECT_A_LINE.match(text):
-        return read_json_lines(path, hints)
+        return read_json_lines(path, replace(hints, encoding=encoding))
     records, index, shape = _records(parse_json(text, path, 1, _CURE), path, hints)
     if name := _index_name(index, records):
         records = [{name: key, **record} for key, record in zip(index, records, strict=True)]

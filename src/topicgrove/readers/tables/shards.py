@@ -13,12 +13,14 @@ from scipy.sparse import csr_array, vstack
 from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.encodings import one_encoding_warning
 from topicgrove.readers.files.paths import common_folder, split_in
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.table import Table, check_columns, plain_name
 from topicgrove.readers.tables.headers import names_content
 
 
+@one_encoding_warning()
 def read_shards(
     paths: Sequence[Path], name: str, hints: Hints, read_one: Callable[[Path], Table]
 ) -> Table:
