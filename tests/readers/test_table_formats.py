@@ -19,7 +19,7 @@ from topicgrove.data.modes import TokenMode, VectorMode
 from topicgrove.readers import table
 from topicgrove.readers.files import lines
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.tables import arrow, sheets
+from topicgrove.readers.tables import arrow, sheet_cells
 from topicgrove.readers.tables.shards import read_shards
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -111,7 +111,7 @@ def test_a_cell_far_from_the_table_is_refused_before_the_sheet_is_laid_out(tmp_p
 @pytest.mark.parametrize(
     ("module", "limit", "name", "message"),
     [
-        (sheets, "MAX_WORKBOOK_BYTES", "t.xlsx", "unpacks to over 1 bytes"),
+        (sheet_cells, "MAX_WORKBOOK_BYTES", "t.xlsx", "unpacks to over 1 bytes"),
         (lines, "MAX_WHOLE_BYTES", "t.json.gz", "over 1 bytes when unpacked"),
         (table, "MAX_COLUMNS", "t.csv", "has 2 columns"),
         (table, "MAX_COLUMNS", "t.json.gz", "has 2 columns"),

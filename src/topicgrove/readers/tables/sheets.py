@@ -2,62 +2,56 @@
 
 import io
 import re
-import zipfile
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.lines import whole_bytes
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.table import Table, as_text
+from topicgrove.readers.layout import DEFAULTS, USUAL, Hints
+from topicgrove.readers.table import Table, as_text, plain_name
 from topicgrove.readers.tables.headers import FIRST_ROWS, find_header, names_content, rectangle
+from topicgrove.readers.tables.sheet_cells import UNCOMPUTED, SheetCells, scan_workbook
 
-MAX_WORKBOOK_BYTES = 2_000_000_000  # Unpacked.
-MAX_SHEET_CELLS = 50_000_000  # From A1 to the last row and column that hold a value.
-
-_CURE = "Save the sheet as CSV."
-_FILLED_CELL = re.compile(
-    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>\s*<[^/]"""
-)
+# A part of a number format: text in quotes or escaped, spacing or a colour, or any one character.
+_FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^]]*\]|(.)')
 
 
 def read_workbook(path: Path, hints: Hints) -> Table:
     """The first visible sheet that names a column to read, else the first that holds anything."""
-    data = io.BytesIO(whole_bytes(path))
+    data = whole_bytes(path)
     try:
-        _check_sizes(data, path)
+        scanned = scan_workbook(data, path)
         name, rows, names, rivals = _choose_sheet(data, hints)
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the library's Rust is no Exception.
         raise InputError(
             f"{path} is damaged, locked by a password, or no spreadsheet ({error!s:.100}). "
-            f"Open it in a spreadsheet program. {_CURE}"
+            "Open it in a spreadsheet program, and save the sheet as CSV."
         ) from None
     if rivals:
         warn(
             f"{path}: the sheet {name!r} is read, but not {listed(rivals)}. To read another, move "
             "it to the front. To read all, save each as CSV and give their folder."
         )
-    numbered = enumerate(map(_texts, rows), 1)
-    head = list(islice(numbered, FIRST_ROWS))
-    at = find_header([cells for _, cells in head], hints)
+    at = find_header(list(map(_texts, rows[:FIRST_ROWS])), hints)
     if at is None:
         raise InputError(f"{path} is empty. Give a sheet whose first row names its columns.")
-    table = rectangle(path, head[:at], head[at], chain(head[at + 1 :], numbered), "row", sheet=name)
+    _show_cells(rows, at, scanned.get(name) or SheetCells(path), hints)
+    numbered = enumerate(map(_texts, rows), 1)
+    table = rectangle(path, list(islice(numbered, at)), next(numbered), numbered, "row", sheet=name)
     others = [other for other in names if other != name]
     return replace(table, skipped={**table.skipped, "other sheets": others}) if others else table
 
 
-def _choose_sheet(data: IO[bytes], hints: Hints) -> tuple[str, list[Any], list[str], list[str]]:
+def _choose_sheet(data: bytes, hints: Hints) -> tuple[str, list[Any], list[str], list[str]]:
     """Its name and rows, all sheets' names, and those of the sheets that would do as well."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    data.seek(0)
-    book = CalamineWorkbook.from_filelike(data)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     found: dict[bool, list[str]] = {True: [], False: []}
     rows: list[Any] = []
     for about in book.sheets_metadata:
@@ -76,36 +70,56 @@ def _texts(cells: list[Any]) -> list[str]:
     return [cell if isinstance(cell, str) else as_text(cell) or "" for cell in cells]
 
 
-def _check_sizes(data: IO[bytes], path: Path) -> None:
-    """The library lays a sheet out in full, and ends the process if memory runs out."""
-    if not zipfile.is_zipfile(data):
-        return
-    with zipfile.ZipFile(data) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-        if sum(part.file_size for part in parts) > MAX_WORKBOOK_BYTES:
-            raise InputError(f"{path} unpacks to over {MAX_WORKBOOK_BYTES:,} bytes. {_CURE}")
-        for part in parts:
-            with archive.open(part) as xml:  # Reading to the end also checks the stated size.
-                height, width = _reach(xml)
-            if height * width > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"{path} has a sheet of {height:,} rows by {width:,} columns, and the limit "
-                    f"is {MAX_SHEET_CELLS:,} cells. Delete stray cells far from the table, or "
-                    "save it as CSV."
+def _show_cells(rows: list[Any], header: int, cells: SheetCells, hints: Hints) -> None:
+    """Write the cells below the header as the sheet shows them, and warn where that fails.
+
+    Only the columns that have a role get more than leading zeros, so that vectors stay exact.
+    """
+    names = _texts(rows[header])
+    wanted = {*USUAL, *map(plain_name, hints.columns)} - {*DEFAULTS["time"]}
+    read = {column for column, name in enumerate(names) if plain_name(name) in wanted}
+    doubts: dict[int, tuple[int, str]] = {}
+    for (row, column), code in cells.formats.items():
+        if not (header < row < len(rows) and column < len(names)):
+            continue
+        value = rows[row][column]
+        if code == UNCOMPUTED and column in read:
+            doubts.setdefault(
+                column, (row, "has a formula with no saved result, and is read as empty")
+            )
+        elif type(value) in (int, float):
+            shown = _formatted(value, code)
+            if shown and (column in read or (shown.isdecimal() and float(shown) == value)):
+                rows[row][column] = shown
+            elif column in read:
+                doubts.setdefault(
+                    column, (row, f"is read as {as_text(value)}, without its format {code!r:.60}")
                 )
+    for column, (row, doubt) in doubts.items():
+        warn(
+            f"{cells.path}, row {row + 1}: the column {names[column]!r} {doubt}. To read it as it "
+            "is shown, open the sheet in a spreadsheet program and save it as CSV."
+        )
+    for column, top, bottom in cells.merges:
+        if top > header and column < len(names):
+            for below in rows[top + 1 : bottom + 1]:
+                if any(cell != "" for cell in below):  # Otherwise it only makes a row taller.
+                    below[column] = rows[top][column]
 
 
-def _reach(xml: IO[bytes]) -> tuple[int, int]:
-    """The last row and column with a value. A sheet's stated dimension is often wrong."""
-    height, width, tail = 0, 0, b""
-    while chunk := xml.read(1 << 20):
-        if cells := _FILLED_CELL.findall(tail + chunk):
-            columns, rows = zip(*cells, strict=True)
-            height = max(height, *map(int, set(rows)))
-            width = max(width, *map(_column_number, set(columns)))
-        tail = chunk[-200:]
-    return height, width
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter & 31) * 26**place for place, letter in enumerate(letters[:9][::-1]))
+def _formatted(value: float, code: str) -> str | None:
+    """Apply a format of digits and fixed text, such as `000` or `"IMG_"0000`. Others give None."""
+    parts = _FORMAT_PART.findall(code.partition(";")[0] if code[0] != '"' else code)
+    if not any(mark for _, _, mark in parts):
+        return "".join(quoted + escaped for quoted, escaped, _ in parts)
+    marks = [mark for _, _, mark in parts if mark]
+    if value < 0 or value % 1 or set(marks) - set("0#-() :$") or re.search(r"\[[<>=]", code):
+        return None
+    digits, places, shown = list(str(int(value))), marks.count("0") + marks.count("#"), ""
+    for quoted, escaped, mark in reversed(parts):
+        if mark in ("0", "#"):
+            places -= 1
+            start = -1 if places else 0  # The first place takes all the digits that are left.
+            mark, digits = "".join(digits[start:]) or mark.strip("#"), digits[:start]
+        shown = quoted + escaped + mark + shown
+    return shown
