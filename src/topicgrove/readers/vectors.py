@@ -40,7 +40,7 @@ def open_npy(path: Path) -> np.ndarray:
 def as_matrix(value: Any, name: str) -> np.ndarray:
     """Real numbers, items × width or items × regions × width. The values are not looked at yet."""
     try:
-        array = np.asarray(value.toarray() if issparse(value) else value)
+        array: Any = value if issparse(value) else np.asarray(value)
         if array.dtype == object:  # Such as a data frame's column of arrays.
             array = np.array(array.tolist(), np.float64)
     except (ValueError, TypeError, OverflowError, RuntimeError) as error:
@@ -65,7 +65,7 @@ def as_matrix(value: Any, name: str) -> np.ndarray:
             f"{name} has vectors of width {array.shape[-1]:,}, and the limit is "
             f"{MAX_VECTOR_WIDTH:,}. Reduce them first, with PCA for instance."
         )
-    return array
+    return array.toarray() if issparse(array) else array
 
 
 def vector_mode(matrix: np.ndarray, place: Callable[[int], str]) -> VectorMode:

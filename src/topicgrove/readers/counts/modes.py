@@ -16,6 +16,7 @@ from topicgrove.readers.counts.vocabularies import find_vocabulary, given_words,
 from topicgrove.readers.files.paths import expanded, is_path
 from topicgrove.readers.layout import Hints
 
+MAX_SPARE_WORDS = 2_000_000  # Each id up to the highest becomes a word, whether used or not.
 SETTLE = f"Start the file with the line `{ZERO_BASED}` or `{ONE_BASED}`."
 
 _HEADERS = ("word", "words", "term", "terms", "token", "tokens", "vocab", "vocabulary")
@@ -47,6 +48,12 @@ def count_mode(
     words, origin = _words(name, path, hints)
     counts, is_open = parsed.counts, parsed.may_start_at_0
     if words is None:
+        if path and not hints.for_model and counts.shape[1] > counts.nnz + MAX_SPARE_WORDS:
+            raise InputError(
+                f"{name} has {counts.shape[1]:,} words but only {counts.nnz:,} counts, and the "
+                f"limit is {MAX_SPARE_WORDS:,} more words than counts. Number the words without "
+                "gaps, and correct the header if there is one."
+            )
         words = vocabulary = numbered_words(counts.shape[1])
     else:
         _check_fit(parsed, name, words, origin)

@@ -25,6 +25,11 @@ def read_npz(path: Path, encoding: str | None) -> Parsed:
             matrix = sparse.load_npz(file)  # Which never unpickles.
     except InputError:
         raise
+    except MemoryError:
+        raise InputError(
+            f"{path} does not fit in memory, though it is within the limit of "
+            f"{MAX_UNPACKED_BYTES:,} bytes, unpacked. Use fewer items."
+        ) from None
     except Exception as error:  # zipfile, NumPy and SciPy raise a dozen kinds between them.
         raise InputError(
             f"{path} is damaged, or no sparse matrix ({error!s:.200}). {_SAVE}"

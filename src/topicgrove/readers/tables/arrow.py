@@ -1,12 +1,15 @@
 """Parquet, and Arrow or Feather. A column is read when it is asked for."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import unpacked_name, whole_bytes
@@ -16,6 +19,8 @@ from topicgrove.readers.tables.embedded import picture_names, picture_references
 
 MAX_ROWS = 100_000_000
 MAX_COLUMN_BYTES = 4_000_000_000  # Unpacked, or at 4 bytes a value if that is more.
+
+_SPLIT = "Split the file into shards, and read some of them."
 
 
 def read_parquet(path: Path, hints: Hints) -> Table:
@@ -27,11 +32,14 @@ def read_parquet(path: Path, hints: Hints) -> Table:
 
     def column(at: int) -> Any:
         name = schema.names[at]
-        _check_size(metadata, name, path)
+        _check_size(_parquet_sizes(source, metadata, name), name, path)
         with pq.ParquetFile(source(), metadata=metadata) as file:
             return file.read([name]).column(name)
 
     table = _table(path, schema, metadata.num_rows, column)
+    with _refusing(path):
+        for name in (f"{field.name}.path" for field in schema if "struct" in str(field.type)):
+            _check_size(_parquet_sizes(source, metadata, name), name, path)
     return _with_pictures(table, path, schema)
 
 
@@ -39,14 +47,30 @@ def read_arrow(path: Path, hints: Hints) -> Table:
     """Either kind of file: Feather, or the stream that Hugging Face saves."""
     import pyarrow as pa
 
-    with _refusing(path):
-        source = _source(path)()
-        data = pa.memory_map(source) if isinstance(source, str) else source
+    source = _source(path)
+
+    def opened(*columns: int) -> Any:
+        data = pa.memory_map(file) if isinstance(file := source(), str) else file
         opener = pa.ipc.open_file if data.read(6) == b"ARROW1" else pa.ipc.open_stream
         data.seek(0)
-        whole = opener(data).read_all()
-        whole.validate(full=True)
-    return _table(path, whole.schema, whole.num_rows, whole.column)
+        return opener(data, options=pa.ipc.IpcReadOptions(included_fields=list(columns)))
+
+    def batches(at: int) -> Iterator[Any]:
+        """They may be compressed, so each is let go before the next is read."""
+        reader = opened(at)
+        is_file = hasattr(reader, "get_batch")
+        for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
+            batch.validate(full=True)
+            yield batch.column(0)
+
+    def column(at: int) -> Any:
+        _check_size(map(_size, batches(at)), schema.names[at], path)
+        return opened(at).read_all().column(0)
+
+    with _refusing(path):
+        schema = opened().schema
+        height = sum(map(len, batches(0))) if schema.names else 0
+    return _table(path, schema, height, column)
 
 
 def _source(path: Path) -> Callable[[], Any]:
@@ -66,6 +90,11 @@ def _refusing(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError:
+        raise InputError(
+            f"{path} does not fit in memory when it is unpacked. The limit is "
+            f"{MAX_COLUMN_BYTES:,} bytes a column, if there is that much memory. {_SPLIT}"
+        ) from None
     except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
         raise InputError(
             f"{path} is damaged or cut short ({str(error).strip()!r:.200}). Download it again. "
@@ -107,20 +136,69 @@ def _cells(array: Any) -> list[Any]:
     return array.to_pylist()
 
 
-def _check_size(metadata: Any, name: str, path: Path) -> None:
-    leaves = [
-        at
-        for at in range(metadata.num_columns)
-        if f"{metadata.schema.column(at).path}.".startswith(f"{name}.")
-    ]
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = [group.column(at) for group in groups for at in leaves]
-    size = sum(max(chunk.total_uncompressed_size, 4 * chunk.num_values) for chunk in chunks)
-    if size > MAX_COLUMN_BYTES:
+def _check_size(sizes: Iterable[int], name: str, path: Path) -> None:
+    if any(total > MAX_COLUMN_BYTES for total in accumulate(sizes)):
         raise InputError(
-            f"{path}: the column {name!r} unpacks to {size:,} bytes, and the limit is "
-            f"{MAX_COLUMN_BYTES:,}. Split the file into shards, and give their folder."
+            f"{path}: the column {name!r} unpacks to over {MAX_COLUMN_BYTES:,} bytes, which is "
+            f"the limit. {_SPLIT}"
         )
+
+
+def _parquet_sizes(source: Callable[[], Any], metadata: Any, name: str) -> Iterator[int]:
+    """Yield sizes that add up to the column's, starting with what the file declares.
+
+    A text that repeats is declared only once, so texts are then measured a batch at a time.
+    """
+    import pyarrow.parquet as pq
+
+    paths = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
+    leaves = [at for at, leaf in enumerate(paths) if f"{leaf}.".startswith(f"{name}.")]
+    groups = [
+        list(map(metadata.row_group(n).column, leaves)) for n in range(metadata.num_row_groups)
+    ]
+    declared = [sum(max(c.total_uncompressed_size, 4 * c.num_values) for c in g) for g in groups]
+    yield sum(declared)
+    for group, chunks in enumerate(groups):
+        if texts := [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]:
+            is_delta = any("DELTA" in kind for chunk in texts for kind in chunk.encodings)
+            encoded = None if is_delta else [chunk.path_in_schema for chunk in texts]
+            with pq.ParquetFile(source(), metadata=metadata, read_dictionary=encoded) as file:
+                yield -declared[group]
+                for batch in file.iter_batches(64 if is_delta else 1 << 20, [group], [name]):
+                    yield _size(batch.column(0))
+
+
+def _size(array: Any) -> int:
+    """Return the bytes of an array once every value that it holds only once is written out."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    kind = array.type
+    if pa.types.is_dictionary(kind):
+        uses = pc.value_counts(array.indices.drop_null())
+        repeats = np.zeros(len(array.dictionary))
+        repeats[uses.field("values").to_numpy()] = uses.field("counts").to_numpy()
+        return int(repeats @ _lengths(array.dictionary))
+    if pa.types.is_run_end_encoded(kind):
+        return int(np.diff(array.run_ends.to_numpy(), prepend=0) @ _lengths(array.values))
+    if pa.types.is_struct(kind):
+        return sum(map(_size, array.flatten()))
+    if pa.types.is_nested(kind) and hasattr(array, "values"):
+        return 4 * len(array) + _size(array.values)
+    return (
+        int(_lengths(array).sum()) if "string" in str(kind) else max(array.nbytes, 4 * len(array))
+    )
+
+
+def _lengths(array: Any) -> np.ndarray:
+    """Return the bytes of each value, as floats so that no sum wraps round."""
+    import pyarrow.compute as pc
+
+    if str(array.type) == "string_view" and len(array):  # A view's first four bytes are its length.
+        return np.frombuffer(array.buffers()[1], np.int32, 4 * len(array))[::4] + 4.0
+    if str(array.type) in ("string", "large_string"):
+        return pc.binary_length(array).fill_null(0).to_numpy() + 4.0
+    return np.full(len(array), 8.0)
 
 
 def _class_names(schema: Any, column: str) -> list[str]:
