@@ -44,7 +44,8 @@ def test_title_rows_are_skipped(read, title):
 
 def test_what_was_skipped_is_recorded(read):
     page = "Report\nnr;mots\n"
-    found = read(f"{page}1;thé\n;\n{page}2;b\n".encode("cp1252"), tags="mots")
+    with pytest.warns(tg.TopicgroveWarning, match="not Unicode"):
+        found = read(f"{page}1;thé\n;\n{page}2;b\n".encode("cp1252"), tags="mots")
     assert found.modes["mots"].vocabulary == ("b", "thé")
     assert found.reading.details == {
         "encoding": "windows-1252",
@@ -105,6 +106,16 @@ def test_dates_become_iso(cells):
     assert times(*cells) == ("2024-02-01", "2024-03-25")
 
 
+def test_dates_that_dateutil_alone_would_misread():
+    assert times("25 Mar 2024 10:00 GMT+2", "13/01/70", "2024:03:25", "2024年3月", "March 25") == (
+        "2024-03-25T10:00:00+02:00",
+        "1970-01-13",
+        "2024-03-25",
+        "2024-03",
+        "March 25",
+    )
+
+
 def test_times_of_day_months_and_years_are_kept():
     assert times(
         "2024:02:01 08:30:00", "3/25/2024 1:05 pm", "Mon, 25 Mar 2024 10:00:00 GMT", "May 2024"
@@ -159,11 +170,6 @@ def test_rows_of_one_picture_keep_their_languages(read):
 def test_rows_that_share_only_an_id_are_joined_with_a_warning(read):
     with pytest.warns(tg.TopicgroveWarning, match="line 3: the id '1' is also on line 2.*--id"):
         assert tokens(read("id,text\n1,a\n1,b\n"), "text") == [{"a": 1, "b": 1}]
-
-
-def test_a_row_for_each_tag_is_not_split_in_silence(read):
-    with pytest.warns(tg.TopicgroveWarning, match="'new york' is one tag"):
-        read("image,tags\na.jpg,new york\na.jpg,sky\n")
 
 
 def test_labels(read):

@@ -54,6 +54,10 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
 
+    def option(self, name: str) -> str:
+        """Spell an option for a message. A data frame comes from Python, which has no flags."""
+        return f"`{name}=`" if self.layout == "data frame" else f"--{name}"
+
     def find(self, name: str) -> int | None:
         """A column's position. Letter case and spaces count only where they tell two apart."""
         found = [i for i, title in enumerate(self.header) if title == name] or [
@@ -69,7 +73,7 @@ class Table:
     def require(self, name: str, option: str) -> None:
         if not self.has(name):
             raise InputError(
-                f"{self.source} has no column {name!r} for --{option}."
+                f"{self.source} has no column {name!r} for {self.option(option)}."
                 f"{did_you_mean(name, self.header)} Its columns are {listed(self.header)}."
             )
 

@@ -1,28 +1,36 @@
-"""Write a column's dates one way, as ISO 8601. Day and month are told apart for the column."""
+"""Write a column's dates one way, as ISO 8601.
+
+dateutil parses each date. It sees one at a time, so day and month are told apart here, from the
+whole column. It also lacks EXIF's and East Asian dates, and reads `GMT+2` as two hours behind.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
+
+from dateutil import parser
 
 from topicgrove.errors import warn
 
-_MONTHS = "january february march april may june july august september october november december"
-_NUMBERS = {
-    name[:length]: number
-    for number, name in enumerate(_MONTHS.split(), 1)
-    for length in (3, 4, len(name))
-}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
 _YEAR = re.compile(r"(\d{4})(?:[.,]0+)?")
-_CLOCK = re.compile(
-    r"(?:,?\s(?:at\s)?|t)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d*)?)?\s?(?:([ap])\.?m\.?)?"
-    r"\s?(?:(z|utc|gmt)|([+-]\d\d(?::?\d\d)?))?$"
-)
-_FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bof\b")
-_PARTS = re.compile(r"\d+|[^\W\d年月日]+")
+_NUMBER = re.compile(r"(?!(?:19|20)\d{6}$)[-+]?\d*[.,]?\d*")  # But for one such as 20240325.
+_YEAR_FIRST = re.compile(r"^(\d{4})[^\da-z]+(\d\d?)(?:[^\da-z]+(\d\d?)[日.]?|月)", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"\D*(\d\d?)[^\w:]+(\d\d?)[^\w:]+(?:\d\d){1,2}(?![\d:])")
+_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[-+])", re.IGNORECASE)
 _SERIAL = re.compile(r"[2-5]\d{4}(?:\.\d+)?")  # A spreadsheet's days, from 1954 to 2064.
 _LONGEST = 60
+
+
+class _Posix(parser.parserinfo):
+    """The years 69 to 99 are in the 1900s. dateutil's own rule moves with today's date."""
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if year > 99 or century_specified else year + (1900 if year >= 69 else 2000)
+
+
+_PARSER = parser.parser(_Posix())
 
 
 def iso_times(texts: Sequence[str | None], place: Callable[[int], str]) -> Sequence[str | None]:
@@ -61,59 +69,46 @@ def iso_times(texts: Sequence[str | None], place: Callable[[int], str]) -> Seque
 
 
 def _from_serial(text: str) -> str:
-    moment = datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86_400))
+    return _iso(datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86_400)))
+
+
+def _iso(moment: datetime) -> str:
     return moment.isoformat().removesuffix("T00:00:00")
 
 
 def _readings(text: str) -> tuple[str | None, str | None] | None:
-    if len(text) > _LONGEST:
-        return None
+    """Return the date as it reads with the day first, and with the month first."""
     if match := _YEAR.fullmatch(text):
         return match[1], match[1]
-    if _ISO.fullmatch(text):
-        with suppress(ValueError):
-            iso = datetime.fromisoformat(text).isoformat().removesuffix("T00:00:00")
-            return iso, iso
-    text = " ".join(text.lower().split())
-    clock = _CLOCK.search(text)
-    text = _FILLER.sub("", text[: clock.start()] if clock else text)
-    if re.fullmatch(r"(19|20)\d{6}", text):
-        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
-    first, second = (_written(parts, clock) for parts in _orders(_PARTS.findall(text), text))
-    return (first, second) if first or second else None
-
-
-def _orders(parts: list[str], text: str) -> tuple[list[str], list[str]]:
-    """The year, month and perhaps day, if the day comes first and if the month does."""
-    months = [str(_NUMBERS[part]) for part in parts if part in _NUMBERS]
-    numbers = [part for part in parts if part not in _NUMBERS]
-    if len(parts) == 2 and (months or not re.search("[.,]", text)):
-        order = sorted(numbers + months, key=len, reverse=True)
-        return (order, order) if len(order[0]) == 4 else ([], [])
-    if len(parts) != 3 or len(months) > 1:
-        return [], []
-    if len(numbers[0]) == 4:
-        order = [numbers[0], *months, *numbers[1:]]
-        return order, order
-    *others, year = numbers
-    if len(year) == 2:
-        year = ("19" if year >= "69" else "20") + year
-    return [year, *months, *others[::-1]], [year, *months, *others]
-
-
-def _written(parts: list[str], clock: re.Match[str] | None) -> str | None:
-    if not parts or len(parts[0]) != 4:
+    if len(text) > _LONGEST or _NUMBER.fullmatch(text):
         return None
-    try:
-        year, month, *day = map(int, parts)
-        whole = date(year, month, day[0] if day else 1)
-        if not (day and clock):
-            return whole.isoformat()[: 10 if day else 7]
-        hour, minute, second, fraction, half, utc, offset = clock.groups("")
-        hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-        moment = time.fromisoformat(
-            f"{hours:02}:{minute}:{second or '00'}.{fraction or 0}{'Z' if utc else offset}"
-        )
-    except (ValueError, OverflowError):
-        return None
-    return datetime.combine(whole, moment).isoformat().removesuffix("T00:00:00")
+    with suppress(ValueError, ArithmeticError):
+        if _ISO.fullmatch(text):
+            with suppress(ValueError):
+                return (iso := _iso(datetime.fromisoformat(text))), iso
+        text = _YEAR_FIRST.sub(lambda date: "-".join(filter(None, date.groups())) + " ", text)
+        moment = _parse(text, 1)
+        # A part that the text lacks is taken from the default, and so changes with it.
+        other = _parse(text, 3) if 1 in (moment.year, moment.month, moment.day) else moment
+        if (moment.year, moment.month) != (other.year, other.month):
+            return None
+        if moment.day != other.day:
+            return _iso(moment)[:7], _iso(moment)[:7]
+        if not (match := _YEAR_LAST.match(text)):
+            return _iso(moment), _iso(moment)
+        first, second = map(int, match.groups())
+        if {first, second} == {moment.day, moment.month}:
+            return (
+                _iso(moment.replace(day=first, month=second)) if second <= 12 else None,
+                _iso(moment.replace(month=first, day=second)) if first <= 12 else None,
+            )
+    return None
+
+
+def _parse(text: str, default: int) -> datetime:
+    """A zone counts only as UTC or an offset, since names such as IST stand for several."""
+    return _PARSER.parse(
+        _ZONE_NAME.sub("", text),
+        default=datetime(default, default, default),
+        tzinfos=lambda name, offset: offset,
+    )

@@ -60,8 +60,8 @@ def group_rows(
         ids = [name or column[row] or "" for name, row in zip(ids, rows, strict=True)]
     if given and not all(ids):
         raise InputError(
-            f"{table.place(rows[ids.index('')])}: the id is empty. Fill it in, or give --id "
-            "another column."
+            f"{table.place(rows[ids.index('')])}: the id is empty. Fill it in, or give "
+            f"{table.option('id')} another column."
         )
     ids = [name or str(row) for name, row in zip(ids, rows, strict=True)]
     if len(set(ids)) == len(ids):
@@ -131,5 +131,6 @@ def check_repeats(
         warn(
             f"{table.place(own[1])}: the id {name!r:.200} is also on {table.unit} "
             f"{table.lines[own[0]]}. Rows with one id are joined into one item ({len(doubtful):,} "
-            "such in all). To keep them apart, name a column of different ids with --id."
+            "such in all). To keep them apart, name a column of different ids with "
+            f"{table.option('id')}."
         )

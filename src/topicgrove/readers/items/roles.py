@@ -39,8 +39,8 @@ def choose_roles(
             other = taken.setdefault(table.find(name), role)
             if other != role and {role, other} & {"tags", "text"}:
                 raise InputError(
-                    f"The column {name!r} of {table.source} is given to both --{other} and "
-                    f"--{role}. Give it to one of them."
+                    f"The column {name!r} of {table.source} is given to both "
+                    f"{table.option(other)} and {table.option(role)}. Give it to one of them."
                 )
 
     def free(names: tuple[str, ...]) -> list[str]:
@@ -79,21 +79,26 @@ def choose_roles(
         tuple(title for at, title in unused.items() if title and at not in vectors.values()),
     )
     if not (roles.image or roles.video or roles.tags or roles.text or roles.vectors or has_vectors):
+        cure = "Name one with --image, --tags or --text, or give --embedding or --counts."
+        if table.layout == "data frame":
+            cure = (
+                "Rename one to 'text', 'tags' or 'image', or name it as in "
+                "`topicgrove.read(frame, text='COLUMN')`, with `text`, `tags` or `image`."
+            )
         raise InputError(
             f"{table.source} has no column of pictures, tags or text under "
             f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
-            f"{listed(table.header)}. Name one with --image, --tags or --text, or give --embedding "
-            "or --counts."
+            f"{listed(table.header)}. {cure}"
         )
     if earlier is None and roles.language and not roles.text:
         raise InputError(
-            f"--language splits text, but {table.source} has no column of text under a usual name. "
-            f"Its columns are {listed(table.header)}. Name one with --text."
+            f"{table.source} has no column of text under a usual name to split by language. "
+            f"Its columns are {listed(table.header)}. Name one with {table.option('text')}."
         )
     if earlier and earlier.language and roles.text and not roles.language:
         raise InputError(
             f"{table.source} has no column {earlier.language!r}, and the model has a mode for each "
-            "language. Add that column, or name another with --language."
+            f"language. Add that column, or name another with {table.option('language')}."
         )
     if earlier is None:
         for role in ("image", "tags", "text", "label", "time"):
@@ -131,7 +136,7 @@ def _name_modes(
     elif new:
         warn(
             f"{table.source}: the model has no mode for {listed(new)}, so that is left out. "
-            f"Its --{role} columns were: {listed(known) or 'none'}."
+            f"Its {table.option(role)} columns were: {listed(known) or 'none'}."
         )
     return modes
 
@@ -139,4 +144,5 @@ def _name_modes(
 def _mention_near_miss(table: Table, unused: list[str], role: str) -> None:
     for title in unused:
         if get_close_matches(title.strip().lower(), DEFAULTS[role], cutoff=0.85):
-            warn(f"{table.source}: the column {title!r} is not read. To use it, give --{role}.")
+            cure = f"To use it, give {table.option(role)}."
+            warn(f"{table.source}: the column {title!r} is not read. {cure}")

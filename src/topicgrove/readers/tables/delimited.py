@@ -1,4 +1,8 @@
-"""CSV and TSV."""
+"""CSV and TSV, which the csv module parses.
+
+The delimiter is chosen here, because `csv.Sniffer` fails on title rows and on a lone column, and
+may take the commas between tags for it. PyArrow's reader has to be told the delimiter.
+"""
 
 import csv
 import re
