@@ -75,7 +75,7 @@ def dng(preview, orientation=1, xmp=b""):
     return bytes(body)
 
 
-def packet(subject=(), lightroom=(), digikam=(), added=(), description=(), attributes=""):
+def packet(subject=(), lightroom=(), digikam=(), added=(), description=(), attributes="", body=""):
     lists = {
         "a:subject": subject,
         "b:hierarchicalSubject": lightroom,
@@ -93,8 +93,9 @@ def packet(subject=(), lightroom=(), digikam=(), added=(), description=(), attri
         '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><r:Description r:about="" '
         'xmlns:a="http://purl.org/dc/elements/1.1/" xmlns:b="http://ns.adobe.com/lightroom/1.0/" '
         'xmlns:c="http://www.digikam.org/ns/1.0/" xmlns:d="urn:topicgrove:xmp:1/" '
-        f'xmlns:e="http://ns.adobe.com/exif/1.0/" {attributes}>'
-        f"{inside}</r:Description></r:RDF></x:xmpmeta>"
+        f'xmlns:e="http://ns.adobe.com/exif/1.0/" {attributes} '
+        'xmlns:tiff="http://ns.adobe.com/tiff/1.0/" xmlns:p="http://ns.adobe.com/photoshop/1.0/">'
+        f"{inside}{body}</r:Description></r:RDF></x:xmpmeta>"
     ).encode()
 
 
@@ -112,11 +113,13 @@ def jpeg_with(*segments):
     return b"\xff\xd8" + b"".join(segments) + picture()[2:]
 
 
-def iptc(*keywords, charset=b""):
-    """A JPEG segment."""
+def iptc(*keywords, charset=b"", fields=(), digest=b""):
+    """A JPEG segment. `fields` are the numbers and values of further data sets."""
     datasets = [(1, 90, charset)] * bool(charset) + [(2, 25, word) for word in keywords]
+    datasets += [(2, number, value) for number, value in dict(fields).items()]
     data = b"".join(struct.pack(">BBBH", 0x1C, a, b, len(v)) + v for a, b, v in datasets)
     other = b"8BIM\x03\xed\x02ab\0\0\0\0\1x\0"  # With a name and a value that are both padded.
+    other += b"8BIM\x04\x25\0\0\0\0\0\x10" + digest if digest else b""
     resource = b"8BIM\x04\x04\0\0" + struct.pack(">I", len(data)) + data
     return segment(0xED, b"Photoshop 3.0\0" + other + resource)
 

@@ -19,9 +19,9 @@ def decoded(monkeypatch):
     names = []
     decode = describing.decode
 
-    def recording(file, area):
+    def recording(file, *rest):
         names.append(file.name)
-        return decode(file, area)
+        return decode(file, *rest)
 
     monkeypatch.setattr(describing, "decode", recording)
     return names

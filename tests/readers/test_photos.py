@@ -159,11 +159,23 @@ def test_a_folder_without_pictures_is_refused(tmp_path):
         tg.read(write(tmp_path, {"._a.jpg": b""}), format="photos")
 
 
-def test_broken_files_share_one_warning(tmp_path):
-    files = {"a.jpg": b"", "a.xmp": packet(["sky"]), "b.jpg": picture(xmp=packet(["sea"]))}
-    write(tmp_path, {**files, "b.xmp": "<x"})
-    with pytest.warns(TopicgroveWarning, match=r"a\.jpg.*b\.xmp") as caught:
-        assert tags(tg.read(tmp_path)) == {"a.jpg": {"sky"}, "b.jpg": {"sea"}}
+def test_broken_metadata_shares_one_warning(tmp_path):
+    files = {"a.jpg": None, "a.xmp": "<y", "b.jpg": picture(xmp=packet(["sea"])), "b.xmp": "<x"}
+    with pytest.warns(TopicgroveWarning, match=r"a\.xmp.*b\.xmp") as caught:
+        assert tags(tg.read(write(tmp_path, files))) == {"a.jpg": set(), "b.jpg": {"sea"}}
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>", picture()[:40], picture("png")[:50]], ids=len)
+def test_a_broken_picture_is_listed_and_left_to_the_decoder_to_warn_of(tmp_path, content):
+    items = tg.read(write(tmp_path, {"a.jpg": content, "a.xmp": packet(["sky"])}))
+    assert tags(items) == {"a.jpg": {"sky"}}
+    assert items.reading.skipped == {"unreadable, wholly or in part": ["a.jpg"]}
     with pytest.raises(InputError, match=r"a\.jpg.*--strict"):
         tg.read(tmp_path, strict=True)
+
+
+def test_pictures_in_other_formats_are_named(tmp_path):
+    write(tmp_path, {"a.jpg": None, "b.jxl": b"", "c.PSD": b"", "d.jp2": b"", "e.pdf": b""})
+    with pytest.warns(TopicgroveWarning, match=r"not read: 'b.jxl', 'c.PSD'.*'d.jp2'\. Export"):
+        assert tg.read(tmp_path).ids == ("a.jpg",)

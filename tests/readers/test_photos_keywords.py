@@ -62,7 +62,7 @@ def test_what_exiftool_writes_is_read(tmp_path):
             lines += [*arguments, f"{place}/{suffix}.{suffix}", "-overwrite_original", "-execute"]
     script = "\n".join(lines).encode()
     subprocess.run(["exiftool", "-@", "-"], input=script, cwd=tmp_path, check=True)
-    items = tg.read(tmp_path)
+    items = tg.read(tmp_path, encoding="cp1252")
     assert len(items) == sum(len(suffixes) for _, suffixes in places.values())
     words = tags(items, "text")
     for (name, found), place, time in zip(
@@ -117,7 +117,7 @@ def test_a_tag_keeps_its_commonest_path(tmp_path):
     [
         ("utf-8", b"\x1b%G", None, "море"),
         ("utf-8", b"", None, "море"),
-        ("cp1252", b"", None, "œuf"),
+        ("cp1252", b"", "cp1252", "œuf"),
         ("cp1251", b"", "cp1251", "море"),
         ("iso8859-5", b"\x1b-L", None, "море"),
     ],
@@ -125,6 +125,13 @@ def test_a_tag_keeps_its_commonest_path(tmp_path):
 def test_iptc_character_sets(tmp_path, codec, charset, encoding, word):
     write(tmp_path, {"a.jpg": jpeg_with(iptc(word.encode(codec), charset=charset))})
     assert tags(tg.read(tmp_path, encoding=encoding)) == {"a.jpg": {word}}
+
+
+def test_iptc_that_is_not_unicode_gets_one_line(tmp_path):
+    write(tmp_path, dict.fromkeys(["a.jpg", "b.jpg"], jpeg_with(iptc("œuf".encode("cp1252")))))
+    with pytest.warns(TopicgroveWarning, match=r"a\.jpg is not Unicode") as caught:
+        assert tags(tg.read(tmp_path)) == {"a.jpg": {"œuf"}, "b.jpg": {"œuf"}}
+    assert len(caught) == 1
 
 
 def test_copies_in_iptc_add_nothing(tmp_path):
@@ -198,7 +205,7 @@ def test_packed_text_is_limited(monkeypatch):
     data = b"XML:com.adobe.xmp\0\0" + zlib.compress(bytes(600))
     chunk = struct.pack(">I4s", len(data), b"zTXt") + data + bytes(4)
     blocks = containers.read_blocks(io.BytesIO(b"\x89PNG\r\n\x1a\n" + chunk * 2))
-    assert (len(blocks.xmp), blocks.problem) == (1, "over the limit of 1,000 bytes of text")
+    assert (len(blocks.xmp), blocks.problem) == (1, "a text chunk is damaged or over 1,000 bytes")
 
 
 def test_mutated_files_give_a_result_or_our_error(tmp_path):

@@ -55,9 +55,8 @@ def test_attributes_single_values_and_qualified_values():
         f"<lr:hierarchicalSubject>C<!-- no -->|D</lr:hierarchicalSubject>{qualified}",
         attributes='dc:subject="dog" dc:title="Rex" exif:DateTimeOriginal="2020:01:02 10:00:00"',
     )
-    assert found == Xmp(
-        (("C", "D"), ("A", "B"), ("dog",)), frozenset(), "Rex", "2020-01-02 10:00:00"
-    )
+    fields = {"title": "Rex", "DateTimeOriginal": "2020:01:02 10:00:00"}
+    assert found == Xmp((("C", "D"), ("A", "B"), ("dog",)), frozenset(), fields)
 
 
 def test_a_montages_parts_lend_it_no_keywords():
@@ -68,7 +67,7 @@ def test_a_montages_parts_lend_it_no_keywords():
 def test_the_caption_is_in_the_default_language():
     texts = '<r:li xml:lang="de">Hund</r:li><r:li xml:lang="x-default">A dog</r:li>'
     found = read(f"<dc:description><r:Alt>{texts}</r:Alt></dc:description><dc:title>Rex</dc:title>")
-    assert found.caption == "Rex\nA dog"
+    assert found.fields == {"title": "Rex", "description": "A dog"}
 
 
 def test_darktables_automatic_tags_are_dropped():
@@ -152,5 +151,7 @@ def test_what_exiftool_writes(tmp_path):
     values += ["-Description=A cat", "-XMP:DateTimeOriginal=2020:01:02 10:00:00"]
     subprocess.run(["exiftool", "-q", *values, tmp_path / "a.xmp"], check=True)
     assert read_xmp((tmp_path / "a.xmp").read_bytes(), "a.xmp") == Xmp(
-        (PARIS, ("A", "B"), ("猫 & <b>",)), frozenset(), "A cat", "2020-01-02T10:00:00"
+        (PARIS, ("A", "B"), ("猫 & <b>",)),
+        frozenset(),
+        {"description": "A cat", "DateTimeOriginal": "2020-01-02T10:00:00"},
     )

@@ -38,7 +38,7 @@ def load_thumbnail(items: Collection, row: int, area: int) -> Pixels | None:
 def _load(files: Pictures, at: int, area: int) -> Pixels | None:
     try:
         with files.open(at) as file:
-            return decode(file, (1, area))
+            return decode(file, (1, area), files.orientation(at))
     except UnreadablePictureError:
         return None
 

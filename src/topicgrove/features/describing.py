@@ -24,7 +24,7 @@ from topicgrove.readers.locations import Pictures, UnreadablePictureError
 T = TypeVar("T")
 Descriptors = NDArray[Any]  # Of one picture: rows × the describer's width.
 
-_VERSION = 2  # Raise it whenever decoding or a describer gives other numbers than before.
+_VERSION = 3  # Raise it whenever decoding or a describer gives other numbers than before.
 BATCH = 8
 
 
@@ -122,13 +122,15 @@ def _load(
     try:
         with files.open(at) as file:
             content = hashlib.file_digest(file, "sha256").hexdigest() if cache else ""
+            if orientation := files.orientation(at):
+                content += f" turned {orientation}"
             for position, describer in enumerate(describers):
                 key = picture.cache_keys[position] = _cache_key(content, describer)
                 if cache and (entry := cache.get(key)):
                     picture.descriptors[position] = np.frombuffer(entry, describer.row_type)
                     continue
                 if describer.area not in decoded:
-                    decoded[describer.area] = decode(file, describer.area)
+                    decoded[describer.area] = decode(file, describer.area, orientation)
                 picture.pixels[position] = decoded[describer.area]
     except (UnreadablePictureError, OSError) as error:
         return str(error)

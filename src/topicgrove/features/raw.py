@@ -7,7 +7,6 @@ from typing import BinaryIO
 from PIL import ExifTags, Image, JpegImagePlugin
 
 from topicgrove.readers.locations import UnreadablePictureError
-from topicgrove.readers.photos import exif
 from topicgrove.readers.photos.containers import read_blocks
 
 MAX_RAW_BYTES = 1_000_000_000
@@ -22,7 +21,7 @@ def open_raw(file: BinaryIO, head: bytes) -> Image.Image | None:
     if not (is_tiff or head.startswith(_OTHERS) or head[4:12] == b"ftypcrx "):
         return None
     fields = read_blocks(file).fields
-    if is_tiff and not fields.keys() & {exif.MAKE, exif.DNG_VERSION}:
+    if is_tiff and not fields.keys() & {"Make", "DNGVersion"}:
         return None
     if file.seek(0, os.SEEK_END) > MAX_RAW_BYTES:
         raise UnreadablePictureError(f"over the limit of {MAX_RAW_BYTES:,} bytes")
@@ -33,6 +32,10 @@ def open_raw(file: BinaryIO, head: bytes) -> Image.Image | None:
         with rawpy.imread(file) as raw:
             preview = raw.extract_thumb().data
     except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+        if (
+            is_tiff and "DNGVersion" not in fields
+        ):  # LibRaw takes a 16-bit scan for a sensor's data.
+            return None
         raise UnreadablePictureError("a RAW file with no preview; export a JPEG of it") from None
     except rawpy.LibRawError:
         if is_tiff:  # A scan or an export names its camera too.
@@ -45,6 +48,6 @@ def open_raw(file: BinaryIO, head: bytes) -> Image.Image | None:
         image = JpegImagePlugin.JpegImageFile(BytesIO(preview))
     else:
         image = Image.fromarray(preview[..., 0] if preview.shape[2] == 1 else preview)
-    if turn := fields.get(exif.ORIENTATION):
-        image.getexif()[ExifTags.Base.Orientation] = turn[0]
+    if turn := fields.get("Orientation"):
+        image.getexif()[ExifTags.Base.Orientation] = max(turn)  # In either byte order.
     return image

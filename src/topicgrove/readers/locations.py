@@ -14,6 +14,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from topicgrove.readers.files.packed import Cursor, open_cursor
+from topicgrove.readers.photos.files import RAW_SUFFIXES, Photo, is_raw
+from topicgrove.readers.photos.metadata import Metadata
+from topicgrove.readers.photos.precedence import candidates
 from topicgrove.readers.videos.decoding import BrokenVideoError, keyframe
 
 _REFERENCE = re.compile(r"(.+)::([^:]+)@([0-9]{1,18})", re.DOTALL)
@@ -71,6 +74,10 @@ class Pictures:
             raise UnreadablePictureError(content)
         return BytesIO(content)
 
+    def orientation(self, at: int) -> int | None:
+        """Return the EXIF orientation that a sidecar gives the picture, if one does."""
+        return None if at in self._packed else _sidecar_orientation(self._paths[at])
+
     def close(self) -> None:
         if self._open:
             self._open[1].close()
@@ -101,6 +108,22 @@ def _moment(path: Path) -> _Moment | None:
     if match is None or os.path.lexists(path):
         return None
     return _Moment(path.parent / match[1], float(match[2]))
+
+
+def _sidecar_orientation(path: Path) -> int | None:
+    """Names are tried one by one, since listing a large folder for each picture would be slow."""
+
+    def present(stem: str, *suffixes: str) -> list[str]:
+        names = (stem + case for suffix in suffixes for case in (suffix, suffix.upper()))
+        return [name for name in names if os.path.isfile(path.parent / name)]  # noqa: PTH113
+
+    sidecars = present(path.name, ".xmp") or present(path.stem, f"{path.suffix.lower()}.xmp")
+    shared = present(path.stem, ".xmp")
+    # Beside a RAW, x.xmp describes the RAW, and x.jpg may be an export that is upright already.
+    if shared and (is_raw(path.name) or not present(path.stem, *RAW_SUFFIXES)):
+        sidecars += shared
+    found = candidates(Metadata(path.parent, Photo([], sidecars)).fields, "orientation")
+    return next((int(text) for _, text in found if re.fullmatch("[1-8]", text)), None)
 
 
 def _open_keyframe(moment: _Moment) -> BytesIO:

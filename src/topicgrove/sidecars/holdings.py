@@ -1,5 +1,6 @@
 """What a photo's files hold before anything is added."""
 
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Self
 from topicgrove.errors import InputError
 from topicgrove.readers.photos.containers import read_blocks
 from topicgrove.readers.photos.files import Photo
-from topicgrove.readers.photos.metadata import read_metadata
+from topicgrove.readers.photos.keywords import Levels, merged, tags_of
+from topicgrove.readers.photos.metadata import Metadata
 from topicgrove.readers.photos.packet import Packet, parse_packet
-from topicgrove.readers.photos.xmp import Levels, tags_of
+from topicgrove.readers.photos.precedence import PRECEDENCE
 from topicgrove.sidecars.contents import EMPTY, marked, read_sidecar
 from topicgrove.sidecars.marking import deleted
 from topicgrove.sidecars.places import Place
@@ -41,15 +43,17 @@ def rejected_tags(place: Place) -> set[str]:
 
 
 def own_keywords(pictures: list[Path], sidecars: list[Path]) -> tuple[Levels, ...]:
-    """As a folder's reader finds them."""
-    photo = Photo([path.name for path in pictures], [path.name for path in sidecars], [], [])
-    return read_metadata(pictures[0].parent, photo, None).keywords()
+    """As a folder's reader finds them, less the names on faces, which no sidecar should copy."""
+    photo = Photo([path.name for path in pictures], [path.name for path in sidecars])
+    known = Metadata(pictures[0].parent, photo)
+    return merged(levels for place in PRECEDENCE["keywords"].split() for levels in known.own(place))
 
 
 def inside(picture: Path) -> Packet:
     """A picture's XMP as one packet, less what is damaged."""
     whole = parse_packet(EMPTY, str(picture))
-    with suppress(OSError), picture.open("rb") as file:
+    with suppress(OSError), picture.open("rb") as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")
         for block in read_blocks(file).xmp:
             with suppress(InputError):
                 whole.descriptions[0].getparent().extend(parse_packet(block, "").descriptions)

@@ -13,13 +13,17 @@ _MONTH = (
 _DATED = re.compile(
     rf"{_YEAR}((0\d|1[0-2])([0-3]\d)?|s)?([\W_年].*)?|(.*\D)?{_YEAR}[-_.]\d\d[-_.]\d\d(\D.*)?"
     rf"|\d\d?[-_.](\d\d?[-_.])?{_YEAR}(\D.*)?|\d\d[-_.]\d\d[-_.]\d\d(\D.*)?"
-    rf"|(.*[\W_])?{_MONTH}[\W_]+(\d\d?\W+)?{_YEAR}|photos from {_YEAR}"
+    rf"|(.*[\W_])?{_MONTH}[\W_]+(\d\d?\W+)?{_YEAR}"
+    rf"|((ph|f)oto\S*|zdjęcia|bilder|billeder|kuvat|фото\w*) (from|von|aus|de|del|dal|do|uit|van|z"
+    rf"|från|fra|vuodelta|за) {_YEAR}( г\.?)?"
 )
 _PART_OF_DATE = re.compile(rf"\d\d?([\W_月日].*)?|{_MONTH}([\W_]+\d+)?|q[1-4]")
 _CAMERA_FOLDER = re.compile(r"[1-9]\d\d\w{5}|camera")  # Within DCIM.
 _MEANINGLESS = re.compile(
     r"dcim|camera (roll|uploads)|images?|imgs?|jpegimages|photos?|pictures?|pics|jpe?gs?|raws?"
     r"|originals|exports?|darktable_exported"
+    r"|takeout([-_ ][\d(][-\dtz()]*)?|google[\s_-]?((ph|f)oto\w*|foto's|kuvat|zdjęcia|фото"
+    r"|フォト|포토|相簿|相册)|(zdjęcia|photos|fotos) google"
     r"|[1-9]\d\d(canon|nikon|apple|olymp|msdcf|gopro|media|andro|_fuji|_pana|eos\w\w|n[cd]\w{3})"
 )
 _ISO_DATE = re.compile(

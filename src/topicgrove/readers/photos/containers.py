@@ -1,119 +1,118 @@
-"""Find the blocks of metadata in a picture file, and seek past its pixels.
+"""Find the blocks of metadata in a picture file without decoding its pixels.
 
-Pillow would decode a PNG to reach the text after its pixels, reads all of a WebP, and opens no RAW.
+Pillow reads JPEG, TIFF and EXIF, and pillow-heif HEIC and AVIF. The rest are walked here: Pillow
+decodes a PNG to reach the text after its pixels, reads all of a WebP, keeps no XMP of a GIF, and
+opens no CR3.
 """
 
 import os
 import struct
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import BinaryIO
 
-from topicgrove.readers.photos import exif
-from topicgrove.readers.photos.exif import MAX_BLOCK_BYTES, DamagedError, take
+from PIL import JpegImagePlugin
 
-_EXIF = b"Exif\0\0"
+from topicgrove.readers.photos.exif import read_fields
+
+MAX_BLOCK_BYTES = 50_000_000
+
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"
-_PHOTOSHOP = b"Photoshop 3.0\0"
 _GIF_XMP, _GIF_XMP_END = b"\x21\xff\x0bXMP DataXMP", b"\x01\xff\xfe\xfd"
 _GIF_HEAD = 1 << 16
 _CANON_BOX = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+_PNG_TEXTS = (b"title", b"description", b"comment", b"keywords", b"creation time")
+_PNG_BLOCKS = (b"xml:com.adobe.xmp", b"xmp", b"iptc", b"8bim", b"exif", b"app1")
 _MOST_PARTS = 1_000_000
 
 
 @dataclass
 class Blocks:
-    fields: exif.Fields = field(default_factory=dict)
+    fields: dict[str, bytes] = field(default_factory=dict)  # EXIF's, and the container's own texts.
     xmp: list[bytes] = field(default_factory=list)
-    iptc: list[bytes] = field(default_factory=list)
     problem: str | None = None  # What came before it is kept.
+    broken: bool = False  # Whether the problem is with the picture, and not just its metadata.
 
-    def add_exif(self, block: bytes) -> None:
+    def add_exif(self, block: bytes | BinaryIO) -> None:
+        file = BytesIO(block.removeprefix(b"Exif\0\0")) if isinstance(block, bytes) else block
         try:
-            exif.read_fields(BytesIO(block.removeprefix(_EXIF)), self.fields)
-        except DamagedError:
-            self.problem = "damaged EXIF"
+            whole = read_fields(file, self.fields)
+        except (SyntaxError, ValueError, OverflowError, struct.error):
+            whole = False
+        self.problem = self.problem if whole else "damaged EXIF"
+
+
+def take(file: BinaryIO, size: int) -> bytes:
+    """Read exactly so many bytes."""
+    if not 0 <= size <= MAX_BLOCK_BYTES:
+        raise ValueError(f"a block of {size:,} bytes, and the limit is {MAX_BLOCK_BYTES:,}")
+    if len(data := file.read(size)) < size:
+        raise ValueError("cut short")
+    return data
 
 
 def read_blocks(file: BinaryIO) -> Blocks:
     """The format is told from the first bytes, since names are often wrong."""
     blocks = Blocks()
     file.seek(0)
-    head = file.read(16)
+    head = file.read(88)
+    file.seek(0)
     try:
-        if head.startswith(b"\xff\xd8\xff"):
-            _jpeg(file, blocks, 0)
+        if head.startswith((b"\xff\xd8\xff", b"FUJIFILM")):
+            file.seek(int.from_bytes(head[84:]) if head.startswith(b"FUJIFILM") else 0)
+            _jpeg(JpegImagePlugin.JpegImageFile(file).applist, blocks)
         elif head.startswith(b"\x89PNG"):
             _png(file, blocks)
         elif head[8:12] == b"WEBP":
-            _webp(file, blocks)
+            _webp(file, blocks, int.from_bytes(head[4:8], "little"))
         elif head.startswith(b"GIF8"):
-            _gif(file, blocks)
+            if (at := file.read(_GIF_HEAD).find(_GIF_XMP)) >= 0:
+                file.seek(at + len(_GIF_XMP))
+                blocks.xmp.append(file.read(MAX_BLOCK_BYTES).partition(_GIF_XMP_END)[0])
         elif head[4:12] == b"ftypcrx ":
             _canon(file, blocks)
         elif head[4:8] == b"ftyp":
-            _heif(file, blocks)
-        elif head.startswith(b"FUJIFILM"):
-            file.seek(84)
-            _jpeg(file, blocks, int.from_bytes(take(file, 4)))
-        elif head[6:14] == b"HEAPCCDR" or head.startswith((b"BM", b"P", b"\0MRM")):
-            pass
-        elif head.startswith((b"II", b"MM")):
-            exif.read_fields(file, blocks.fields)
-        else:
-            raise DamagedError("not a picture in a known format")
-    except DamagedError as error:
-        blocks.problem = str(error)
-    blocks.xmp += filter(None, [blocks.fields.pop(exif.XMP, None)])
-    blocks.iptc += filter(None, [blocks.fields.pop(t, None) for t in (exif.IPTC, exif.PHOTOSHOP)])
+            from pillow_heif import open_heif
+
+            name = getattr(file, "name", None)
+            info = open_heif(file, lazy_read=True, filename=name).info
+            blocks.xmp += filter(None, [info.get("xmp")])
+            if info.get("exif"):
+                blocks.add_exif(info["exif"])
+        elif head.startswith((b"II", b"MM")) and head[6:14] != b"HEAPCCDR":
+            blocks.add_exif(file)
+            blocks.broken = bool(blocks.problem and not blocks.fields)
+        elif not head.startswith((b"II", b"BM", b"P", b"\0MRM")):
+            raise ValueError("not a picture in a known format")
+    except Exception as error:  # Pillow's and libheif's errors come as many types.
+        blocks.problem, blocks.broken = str(error).strip() or "damaged", True
+    blocks.xmp += filter(None, [blocks.fields.pop("XMLPacket", None)])
     return blocks
 
 
-def _parts() -> Iterator[int]:
-    yield from range(_MOST_PARTS)
-    raise DamagedError(f"over {_MOST_PARTS:,} parts")
+def _jpeg(segments: list[tuple[str, bytes]], blocks: Blocks) -> None:
+    """Pillow's `info` lacks whatever spans several segments."""
 
+    def after(prefix: bytes) -> list[bytes]:
+        return [data.removeprefix(prefix) for _, data in segments if data.startswith(prefix)]
 
-def _jpeg(file: BinaryIO, blocks: Blocks, start: int) -> None:
-    file.seek(start + 2)
-    resources: list[bytes] = []
-    extended: dict[bytes, dict[bytes, bytes]] = {}  # The pieces of each packet, by their offsets.
-    try:
-        for _ in _parts():
-            if take(file, 1) != b"\xff":  # Decoders pass over stray bytes, too.
-                continue
-            marker = take(file, 1)[0]
-            if marker in (0xDA, 0xD9):  # The pixels begin, or the file ends.
-                return
-            if marker in (0x00, 0xFF):
-                file.seek(-1, os.SEEK_CUR)
-                continue
-            size = max(int.from_bytes(take(file, 2)) - 2, 0)
-            if marker not in (0xE1, 0xED):
-                file.seek(size, os.SEEK_CUR)
-            elif (data := take(file, size)).startswith(_EXIF):
-                blocks.add_exif(data)
-            elif data.startswith(_XMP):
-                blocks.xmp.append(data.removeprefix(_XMP))
-            elif data.startswith(_MORE_XMP):
-                data = data.removeprefix(_MORE_XMP)
-                extended.setdefault(data[:32], {})[data[36:40]] = data[40:]
-            elif data.startswith(_PHOTOSHOP):
-                resources.append(data.removeprefix(_PHOTOSHOP))
-    finally:
-        blocks.iptc += [b"".join(resources)] if resources else []
-        for name, pieces in extended.items():
-            if blocks.xmp and name in blocks.xmp[0]:  # Else it is left over from an earlier edit.
-                blocks.xmp.append(b"".join(pieces[offset] for offset in sorted(pieces)))
+    for block in after(b"Exif\0\0"):
+        blocks.add_exif(block)
+    blocks.xmp += after(_XMP)
+    # A piece starts with its packet's name, size and offset. Unnamed packets are left-overs.
+    pieces = sorted(piece for piece in after(_MORE_XMP) if piece[:32] in b"".join(blocks.xmp))
+    blocks.xmp += filter(None, [b"".join(piece[40:] for piece in pieces)])
+    if resources := after(b"Photoshop 3.0\0"):
+        blocks.fields["ImageResources"] = b"".join(resources)
+    blocks.fields["comment"] = dict(segments).get("COM", b"")
 
 
 def _png(file: BinaryIO, blocks: Blocks) -> None:
     at, room = 8, MAX_BLOCK_BYTES
-    for _ in _parts():
+    for _ in range(_MOST_PARTS):
         file.seek(at)
         size, kind = struct.unpack(">I4s", take(file, 8))
         at += size + 12
@@ -123,20 +122,23 @@ def _png(file: BinaryIO, blocks: Blocks) -> None:
             blocks.add_exif(take(file, size))
         elif kind in (b"tEXt", b"zTXt", b"iTXt"):
             key, _, text = take(file, size).partition(b"\0")
-            profile = key.lower().removeprefix(b"raw profile type ")
-            if profile not in (b"xml:com.adobe.xmp", b"xmp", b"iptc", b"8bim", b"exif", b"app1"):
+            name = key.lower().removeprefix(b"raw profile type ")
+            if name not in _PNG_BLOCKS + _PNG_TEXTS:
                 continue
             try:
                 text = _png_text(kind, text, room)
                 room -= len(text)
-                if profile != key.lower():  # ImageMagick's way: a name, a size, and hex digits.
+                if name != key.lower():  # ImageMagick's way: a name, a size, and hex digits.
                     text = bytes.fromhex(text.lstrip().split(b"\n", 2)[2].decode())
             except (zlib.error, ValueError, IndexError):
-                raise DamagedError("a damaged text chunk") from None
-            if profile.endswith(b"xmp") or text.startswith(_XMP):
+                blocks.problem = f"a text chunk is damaged or over {MAX_BLOCK_BYTES:,} bytes"
+                return
+            if name in _PNG_TEXTS:
+                blocks.fields.setdefault(name.decode(), text)
+            elif name.endswith(b"xmp") or text.startswith(_XMP):
                 blocks.xmp.append(text.removeprefix(_XMP))
-            elif profile in (b"iptc", b"8bim"):
-                blocks.iptc.append(text)
+            elif name in (b"iptc", b"8bim"):
+                blocks.fields["ImageResources" if text.startswith(b"8BIM") else "IPTCNAA"] = text
             else:
                 blocks.add_exif(text)
 
@@ -147,36 +149,27 @@ def _png_text(kind: bytes, data: bytes, room: int) -> bytes:
         data = data[1:] if kind == b"zTXt" else data[2:].split(b"\0", 2)[2]
     text = zlib.decompressobj().decompress(data, room + 1) if packed else data
     if len(text) > room:
-        raise DamagedError(f"over the limit of {MAX_BLOCK_BYTES:,} bytes of text")
+        raise ValueError
     return text
 
 
-def _webp(file: BinaryIO, blocks: Blocks) -> None:
-    file.seek(4)
-    at, end = 12, int.from_bytes(take(file, 4), "little") + 8
-    for _ in _parts():
-        if at + 8 > end:
-            return
-        file.seek(at)
+def _webp(file: BinaryIO, blocks: Blocks, end: int) -> None:
+    at = 12
+    while file.seek(at) <= end:
         kind, size = struct.unpack("<4sI", take(file, 8))
         at += 8 + size + size % 2
         if kind == b"EXIF":
             blocks.add_exif(take(file, size))
         elif kind == b"XMP ":
             blocks.xmp.append(take(file, size))
-
-
-def _gif(file: BinaryIO, blocks: Blocks) -> None:
-    file.seek(0)
-    if (at := file.read(_GIF_HEAD).find(_GIF_XMP)) >= 0:
-        file.seek(at + len(_GIF_XMP))
-        blocks.xmp.append(file.read(MAX_BLOCK_BYTES).partition(_GIF_XMP_END)[0])
+        elif not any(kind):
+            raise ValueError("damaged")
 
 
 def _canon(file: BinaryIO, blocks: Blocks) -> None:
     """A CR3 is a tree of boxes. A step into one is a step past its header alone."""
     at, end = 0, file.seek(0, os.SEEK_END)
-    for _ in _parts():
+    for _ in range(_MOST_PARTS):
         if at + 8 > end:
             return
         file.seek(at)
@@ -192,16 +185,3 @@ def _canon(file: BinaryIO, blocks: Blocks) -> None:
             blocks.add_exif(take(file, size - 8))
         elif kind == _XMP_BOX:
             blocks.xmp.append(take(file, size - 24))
-
-
-def _heif(file: BinaryIO, blocks: Blocks) -> None:
-    from pillow_heif import open_heif
-
-    try:
-        info = open_heif(file, lazy_read=True, filename=getattr(file, "name", None)).info
-    except Exception as error:  # libheif's errors come as many types.
-        raise DamagedError(f"damaged: {str(error).strip()}") from error
-    if info.get("exif"):
-        blocks.add_exif(info["exif"])
-    if info.get("xmp"):
-        blocks.xmp.append(info["xmp"])

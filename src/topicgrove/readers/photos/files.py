@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 
@@ -24,16 +24,26 @@ _LIVE_SUFFIXES = (".mov", ".mp4", ".aae")  # A Live Photo's film, and an iPhone'
 _RANKS = {suffix: rank for rank, suffix in enumerate((*PICTURE_SUFFIXES, *RAW_SUFFIXES))}
 
 _DUPLICATE = re.compile(r"_\d{2,}$")  # darktable keeps a second edit of x.cr2 in x_01.cr2.xmp.
+_EDITED = re.compile(
+    r"([-_ .]+\(?(edit|edited|bearbeitet|modifié|modificat[oa]|editad[oa]|bewerkt|edytowane|effects"
+    r"|redigera[dt]|redigere?t|muokattu|編集済み|enhanced(-nr)?)\)?([-_ ]?\d\d?)?)+(?=(\(\d+\))?$)"
+    r"|(?<=img_)e(?=\d{4}$)"  # An iPhone's IMG_E1234.
+)
+# Takeout describes x(1).jpg in x.jpg.supplemental-metadata(1).json, cut to 46 characters.
+_RECORD = re.compile(r"(.*?)(\.(?:s[-a-z]*)?)?(\(\d+\))?", re.DOTALL)
+_RECORD_LENGTH = 46
 
 
-@dataclass(frozen=True)
+@dataclass
 class Photo:
     """The files of one item."""
 
     pictures: list[str]  # The one to look at is first, and a RAW last.
-    sidecars: list[str]
-    texts: list[str]
-    companions: list[str]  # Part of the item, but never opened.
+    sidecars: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    companions: list[str] = field(default_factory=list)  # Part of the item, but never opened.
+    records: list[str] = field(default_factory=list)  # Google Takeout's JSON files.
+    original: "Photo | None" = None  # Of an edited copy.
 
 
 def is_picture(name: str) -> bool:
@@ -54,6 +64,7 @@ def group(paths: Iterable[str]) -> list[Photo]:
     paths = sorted(paths)
     by_stem: dict[str, list[Photo]] = defaultdict(list)
     by_name: dict[str, list[Photo]] = defaultdict(list)
+    by_record: dict[str, list[Photo]] = defaultdict(list)
     for path in sorted(filter(is_picture, paths), key=lambda path: _RANKS[_split(path)[1]]):
         stem, suffix = _split(path)
         joins = suffix in RAW_SUFFIXES or suffix in (".heic", ".heif", ".hif")
@@ -62,21 +73,32 @@ def group(paths: Iterable[str]) -> list[Photo]:
             photo = max(by_stem[stem], key=lambda photo: photo.pictures[0].startswith(spelled))
             photo.pictures.append(path)
         else:
-            photo = Photo([path], [], [], [])
+            photo = Photo([path])
             by_stem[stem].append(photo)
         by_name[stem + suffix].append(photo)
+        for folder, slash, name in {
+            (s + suffix).rpartition("/") for s in (stem, _EDITED.sub("", stem))
+        }:
+            by_record[folder + slash + name[:_RECORD_LENGTH]].append(photo)
     for path in paths:
         base, suffix = _split(path)
-        if suffix not in (".xmp", ".txt", *_LIVE_SUFFIXES):
+        if suffix not in (".xmp", ".txt", ".json", *_LIVE_SUFFIXES):
             continue
         owners = by_name.get(base) or by_stem.get(base) or []
-        if not owners and suffix == ".xmp":
+        if suffix == ".json" and (match := _RECORD.fullmatch(base)):
+            stem, inner = _split(match[1])
+            owners = by_record.get(stem + (match[3] or "") + inner) or owners
+        elif not owners and suffix == ".xmp":
             stem, inner = _split(base)
             owners = by_name.get(_DUPLICATE.sub("", stem) + inner, [])
         exact = [photo for photo in owners if _is_spelled_alike(photo, path)]
         for photo in exact or owners:
-            kinds = {".xmp": photo.sidecars, ".txt": photo.texts}
+            kinds = {".xmp": photo.sidecars, ".txt": photo.texts, ".json": photo.records}
             kinds.get(suffix, photo.companions).append(path)
+    for stem, copies in by_stem.items():
+        if (plain := _EDITED.sub("", stem)) != stem and plain in by_stem:
+            for photo in copies:
+                photo.original = by_stem[plain][0]
     photos = (photo for photos in by_stem.values() for photo in photos)
     return sorted(photos, key=lambda photo: photo.pictures[0])
 
@@ -89,7 +111,7 @@ def photo_of(picture: Path) -> Photo:
     except OSError:
         names = []
     found = (photo for photo in group(names) if picture.name in photo.pictures)
-    return next(found, Photo([picture.name], [], [], []))
+    return next(found, Photo([picture.name]))
 
 
 def _split(path: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Read a folder of pictures, or one picture, as a table."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,14 +8,15 @@ from typing import Any
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.files.encodings import named_encoding
+from topicgrove.readers.files.encodings import named_encoding, one_encoding_warning, warn_of_western
 from topicgrove.readers.files.folder_names import labels_and_splits
 from topicgrove.readers.files.folders import walk, warn_of_skipped
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.photos.files import Photo, group, is_picture, photo_of
-from topicgrove.readers.photos.metadata import PLACES, Metadata, read_metadata
+from topicgrove.readers.photos.keywords import Levels, merged
+from topicgrove.readers.photos.metadata import PLACES, Metadata
+from topicgrove.readers.photos.precedence import text_from, time_from
 from topicgrove.readers.photos.text_files import are_captions
-from topicgrove.readers.photos.xmp import Levels, merged
 from topicgrove.readers.table import Table, filled
 from topicgrove.readers.tables.layouts import is_table
 from topicgrove.readers.videos.files import is_surely_video
@@ -28,6 +30,11 @@ from topicgrove.readers.words.tags import (
 
 _TXT = "txt"  # The column that holds the .txt files as they are, if an option names it.
 _MOST_NAMED = 5
+_OTHER_FORMATS = re.compile(
+    r"\.(jxl|jxr|wdp|jp2|j2[kc]|jp[fx]|ps[db]|xcf|kra|exr|hdr|tga|pcx|dds|qoi|svg|eps|mpo|jps|jif"
+    r"|pnm|pam|pfm|apng|heics|avifs|insp|dcm|fits|x3f|raw|fff|gpr|ori|k25|dcs|pcd|pict?)$",
+    re.IGNORECASE,
+)
 
 
 def read_photos(source: Path, hints: Hints) -> Table:
@@ -46,17 +53,18 @@ def read_chosen_photos(pattern: Path, root: Path, names: list[str], hints: Hints
     return _read(pattern, root, {photo.pictures[0]: photo for photo in photos}, {}, hints)
 
 
+@one_encoding_warning()
 def _read(
     source: Path, root: Path, by_path: dict[str, Photo], skipped: dict[str, list[str]], hints: Hints
 ) -> Table:
     paths, photos = list(by_path), list(by_path.values())
     encoding = None if hints.encoding is None else named_encoding(hints.encoding)
-    known = [read_metadata(root, photo, encoding) for photo in photos]
-    if problems := {name: text for each in known for name, text in each.problems.items()}:
-        _report(source, list(problems.values()), hints.strict)
-        skipped["unreadable, wholly or in part"] = list(problems)
+    known = [Metadata(root, photo, encoding) for photo in photos]
+    if problems := _report(source, known, hints.strict):
+        skipped["unreadable, wholly or in part"] = problems
+    warn_of_western([path for path, each in zip(paths, known, strict=True) if each.is_western])
     keywords = [each.keywords() for each in known]
-    captions = [each.caption() for each in known]
+    captions, times = ([each.get(pick) for each in known] for pick in (text_from, time_from))
     texts = ["\n".join(dict.fromkeys(each.texts)) or None for each in known]
     columns: dict[str, Sequence[Any]] = {"image": paths}
     details = {"pictures": _count_pictures(photos), "keywords": _count_keywords(known)}
@@ -77,14 +85,13 @@ def _read(
             columns["tags"] = texts
     columns.setdefault("tags", [_levels(each) or None for each in keywords])
     labels, splits = labels_and_splits(paths)
-    times = [each.time() for each in known]
     columns |= {"text": captions, "label": labels, "time": times, "split": splits}
     if any(labels):
         details["labels"] = f"the names of {len(set(labels) - {None}):,} sub-folders"
     if any(splits):
         details["splits"] = f"the sub-folders {listed(sorted(set(filter(None, splits))))}"
     if any(times):
-        details["times"] = f"{_count(times)}, from EXIF or XMP"
+        details["times"] = f"{_count(times)}, from the photos' metadata"
     return Table.of(
         source,
         root,
@@ -101,8 +108,13 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
     if not photos:
         raise InputError(f"{folder} holds no pictures. Check the path, or give another --format.")
     warn_of_skipped(folder, skipped)
-    used = {name for photo in photos for name in (*photo.sidecars, *photo.texts, *photo.companions)}
+    used = {n for p in photos for n in (*p.sidecars, *p.texts, *p.companions, *p.records)}
     others = [path for path in paths if path not in used and not is_picture(path)]
+    if unread := list(filter(_OTHER_FORMATS.search, others)):
+        warn(
+            f"{folder} has pictures in formats that are not read: {listed(unread, _MOST_NAMED)}. "
+            "Export them as JPEG, PNG or TIFF."
+        )
     for path in others:
         lone = path.lower().endswith((".xmp", ".txt"))
         reason = "sidecars and texts with no picture" if lone else "files that are no pictures"
@@ -113,6 +125,8 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
             f"{listed(videos, _MOST_NAMED)}. To read those instead, give --format videos."
         )
     top = [folder / path for path in others if "/" not in path]
+    if any(photo.records for photo in photos):  # An album's metadata.json is no table.
+        top = [path for path in top if path.suffix != ".json"]
     if found := list(filter(is_table, top)):
         warn(
             f"{folder} is read as a folder of pictures, without the table {found[0].name}. "
@@ -126,19 +140,18 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
     return photos, skipped
 
 
-def _report(source: Path, problems: list[str], strict: bool) -> None:
-    if strict:
-        raise InputError(f"{source}: {problems[0]} To go on without it, leave out --strict.")
-    more = len(problems) - _MOST_NAMED
-    warn(
-        f"{source}: keywords may be missing, but the items are kept. "
-        + " ".join(problems[:_MOST_NAMED])
-        + (
-            f" And {more:,} more files, which `topicgrove inspect --json` lists."
-            if more > 0
-            else ""
-        )
-    )
+def _report(source: Path, known: list[Metadata], strict: bool) -> list[str]:
+    """Return the files with problems. A broken picture gets its warning when it is decoded."""
+    problems = {name: text for each in known for name, text in each.problems.items()}
+    if strict and problems:
+        first = next(iter(problems.values()))
+        raise InputError(f"{source}: {first} To go on without it, leave out --strict.")
+    if told := [t for each in known for name, t in each.problems.items() if name != each.broken]:
+        more = len(told) - _MOST_NAMED
+        rest = f" And {more:,} more files, which `topicgrove inspect --json` lists." * (more > 0)
+        named = " ".join(told[:_MOST_NAMED])
+        warn(f"{source}: keywords may be missing, but the items are kept. {named}{rest}")
+    return list(problems)
 
 
 def _split_texts(

@@ -1,154 +1,164 @@
-"""What the files of one item say of it, in whichever places its owner's programs wrote."""
+"""Collect what the files of one item say of it, from wherever its owner's programs wrote."""
 
+import json
+import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import datetime
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import decode_text
-from topicgrove.readers.photos import exif
-from topicgrove.readers.photos.containers import Blocks, read_blocks
-from topicgrove.readers.photos.exif import DamagedError
+from topicgrove.readers.photos import iptc
+from topicgrove.readers.photos.containers import Blocks, read_blocks, take
 from topicgrove.readers.photos.files import Photo
-from topicgrove.readers.photos.iptc import read_iptc, undeclared
-from topicgrove.readers.photos.xmp import Levels, key_of, levels_of, merged, read_xmp
+from topicgrove.readers.photos.keywords import Levels, key_of, merged, split_keywords, tags_of
+from topicgrove.readers.photos.precedence import PRECEDENCE
+from topicgrove.readers.photos.xmp import read_xmp
 from topicgrove.readers.words.tags import tag_of
 
-SIDECARS, XMP, IPTC, WINDOWS = PLACES = ("sidecars", "XMP", "IPTC", "XPKeywords")
+PLACES = [*PRECEDENCE["keywords"].split(), PRECEDENCE["people"]]
 
-_LONGEST_IPTC_KEYWORD = 64  # In bytes. Programs cut longer ones, and keep them whole in XMP.
-_TIME = re.compile(r"(\d{4})(?:[-:/](\d\d)(?:[-:/](\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?))?)?)?")
-_BOILERPLATE = re.compile(
-    r"(\w+ ){0,3}digital (still )?camera|sony dsc|samsung( csc| camera pictures)?|dcim[\\/\d].*"
-    r"|<.*(digimax|samsung|kenox|vluu).*>|exif_jpeg_\w+|(created|processed) with .*|lead tech.*"
-    r"|default|untitled|picture|image|camera|screenshot|my beautiful picture|[\W\d_]*"
-    r"|(dav|sdr|cof|mde|ptr|rpt|bty|dig|hdr|nor|oznor|rhdr|smart|edf|fbt|btf|ptfbty)"
-    r"|_?(img|dscn?|dscf|dji|pxl|p)[_-]?\d[\d_]*|\S+\.(jpe?g|heic|png|tiff?|dng)",
-    re.IGNORECASE,
-)
+_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_CUT_IPTC_KEYWORD = 61  # In bytes. Programs cut keywords at 64, and keep them whole in XMP.
 
 
-@dataclass
 class Metadata:
-    """Each list has the entry that is to be trusted most first."""
+    """Reads one item's files. One that cannot be read becomes one of the `problems`."""
 
-    found: dict[str, list[Levels]] = field(default_factory=dict)  # The keywords, by their place.
-    suggested: set[str] = field(default_factory=set)
-    captions: list[str] = field(default_factory=list)
-    times: list[tuple[int, str]] = field(default_factory=list)  # With a rank.
-    texts: list[str] = field(default_factory=list)  # Of the .txt files.
-    problems: dict[str, str] = field(default_factory=dict)  # A message for each broken file.
+    def __init__(self, root: Path, photo: Photo, encoding: str | None = None) -> None:
+        self.found: dict[str, list[Levels]] = defaultdict(list)  # The keywords, by their place.
+        self.fields: dict[str, list[str]] = defaultdict(list)  # By the names in PRECEDENCE.
+        self.suggested: set[str] = set()
+        self.texts: list[str] = []  # Of the .txt files.
+        self.problems: dict[str, str] = {}
+        self.broken: str | None = None  # The item's picture, if it is itself damaged.
+        self.is_western = False  # Whether a field that is not Unicode was taken for Windows-1252.
+        self._encoding = encoding
+        for name in (*photo.sidecars, *photo.pictures, *photo.records, *photo.texts):
+            try:
+                with (root / name).open("rb") as file:
+                    self._add_file(file, name, photo)
+            except InputError as error:
+                self.problems[name] = str(error)
+            except (OSError, ValueError) as error:
+                reason = getattr(error, "strerror", None) or error
+                self.problems[name] = f"Cannot read {name}: {reason}. Copy or save it again."
+        self.original = photo.original and Metadata(root, photo.original, encoding)
+        self.found["originals"] += self.original.keywords() if self.original else ()
 
     def own(self, place: str) -> list[Levels]:
         """The keywords in one place, less any copies of topicgrove's suggestions."""
-        keywords = self.found.get(place, [])
-        return [levels for levels in keywords if tag_of(levels[-1]) not in self.suggested]
+        ours = () if place == "faces" else self.suggested
+        return [levels for levels in self.found[place] if tag_of(levels[-1]) not in ours]
 
     def keywords(self) -> tuple[Levels, ...]:
         return merged(levels for place in PLACES for levels in self.own(place))
 
-    def caption(self) -> str | None:
-        """Programs copy a caption to every place, so one counts."""
-        for caption in self.captions:
-            lines = dict.fromkeys(line.strip() for line in caption.splitlines())
-            if kept := [line for line in lines if not _BOILERPLATE.fullmatch(line)]:
-                return "\n".join(kept)
-        return None
+    def get(self, pick: Callable[[dict[str, list[str]]], str | None]) -> str | None:
+        """Return the field that `pick` chooses, or else that of an edited copy's original."""
+        return pick(self.fields) or (self.original.get(pick) if self.original else None)
 
-    def time(self) -> str | None:
-        ranked = sorted(self.times, key=lambda entry: entry[0])
-        return next(filter(None, (_iso(time) for _, time in ranked)), None)
+    def _add_file(self, file: BinaryIO, name: str, photo: Photo) -> None:
+        if name in photo.pictures:
+            with warnings.catch_warnings(action="ignore"):  # Pillow's remarks on odd metadata.
+                blocks = read_blocks(file)
+            self.broken = name if blocks.broken and name == photo.pictures[0] else self.broken
+            return self._add_blocks(blocks, name)
+        data = take(file, os.fstat(file.fileno()).st_size)
+        if name in photo.sidecars:
+            self._add_xmp("sidecar", "sidecars", data, name)
+        elif name in photo.texts:
+            self.texts += filter(None, [decode_text(data, name, self._encoding).strip()])
+        elif b'"photoTakenTime"' in data or ".supp" in name:  # Else it is another program's JSON.
+            try:
+                self._add_takeout(json.loads(data))
+            except (TypeError, AttributeError, OverflowError, RecursionError):
+                raise ValueError("it is not laid out as Google Takeout's JSON is") from None
 
+    def _add_blocks(self, blocks: Blocks, name: str) -> None:
+        for packet in blocks.xmp:
+            self._add_xmp("xmp", "XMP", packet, name)
+        resources = blocks.fields.pop("ImageResources", b"")
+        records = [blocks.fields.pop("IPTCNAA", b""), iptc.resource(resources)]
+        for tag, value in blocks.fields.items():
+            text = self._field_text(tag, value)
+            if tag in ("XPKeywords", "keywords"):
+                self._add_keywords("PNG" if tag == "keywords" else tag, [text])
+            self.fields[f"file:{tag.replace(' ', '-')}"].append(text)
+        for record in filter(None, records):
+            values, codec = iptc.read_iptc(iptc.resource(record) or record)
+            texts = {tag: [self._text(v, codec) for v in each] for tag, each in values.items()}
+            self._add_keywords("IPTC", texts.pop("Keywords", []))
+            for tag, each in texts.items():
+                clock = texts.get(tag.replace("Date", "Time"), [])[:1] if "Date" in tag else []
+                for place in ("iptc", "newer-iptc")[: 1 + iptc.is_newer(record, resources)]:
+                    self.fields[f"{place}:{tag}"].append(" ".join(each + clock))
+        if blocks.problem:
+            raise ValueError(blocks.problem)
 
-def read_metadata(root: Path, photo: Photo, encoding: str | None) -> Metadata:
-    """A file that cannot be read becomes one of the `problems`."""
-    known = Metadata()
-    for name in (*photo.sidecars, *photo.pictures, *photo.texts):
+    def _add_xmp(self, prefix: str, place: str, packet: bytes, name: str) -> None:
+        if not packet.strip(b"\0 \t\r\n"):
+            return
         try:
-            with (root / name).open("rb") as file:
-                if name in photo.pictures:
-                    _add_blocks(known, read_blocks(file), name, encoding)
-                    continue
-                size = file.seek(0, 2)
-                file.seek(0)
-                data = exif.take(file, size)
-            if name in photo.sidecars:
-                _add_xmp(known, SIDECARS, data, name)
-            elif text := decode_text(data, name, encoding).strip():
-                known.texts.append(text)
+            xmp = read_xmp(packet, name)
         except InputError as error:
-            known.problems[name] = str(error)
-        except (OSError, DamagedError) as error:
-            reason = getattr(error, "strerror", None) or error
-            known.problems[name] = f"Cannot read {name}: {reason}. Copy or save it again."
-    return known
+            self.problems[name] = str(error)
+            return
+        self.found[place] += xmp.keywords
+        self.found["faces"] += xmp.people
+        self.suggested |= xmp.suggested
+        for tag, text in xmp.fields.items():
+            self.fields[f"{prefix}:{tag}"].append(text)
 
+    def _add_takeout(self, record: Any) -> None:
+        """Google's `title` is only the file's name."""
+        if seconds := int(record.get("photoTakenTime", {}).get("timestamp") or 0):
+            time = datetime(1970, 1, 1) + timedelta(seconds=seconds)
+            self.fields["takeout:photoTakenTime"].append(time.isoformat())
+        self.fields["takeout:description"].append(str(record.get("description") or ""))
+        self.found["faces"] += [(str(p["name"]),) for p in record.get("people", ()) if "name" in p]
 
-def _add_blocks(known: Metadata, blocks: Blocks, name: str, encoding: str | None) -> None:
-    for packet in blocks.xmp:
-        _add_xmp(known, XMP, packet, name)
-    for block in blocks.iptc:
-        try:
-            iptc = read_iptc(block, encoding)
-        except DamagedError as error:
-            blocks.problem = str(error)
-            continue
-        _add_plain(known, IPTC, (word for word in iptc.keywords if not _is_cut(word, known)))
-        known.captions.append(iptc.caption)
+    def _add_keywords(self, place: str, words: list[str]) -> None:
+        known = [levels for each in self.found.values() for levels in each]
+        whole = tags_of(known) | self.suggested
+        full = {*whole, *map(key_of, known)}
 
-    def narrow(tag: int) -> str:
-        return undeclared(blocks.fields.get(tag, b""), encoding)
+        def is_cut(word: str) -> bool:
+            end = tag_of(re.split("[,;]", word)[-1])
+            starts = any(text.startswith((end, tag_of(word))) for text in full)
+            return starts and not full & {end, tag_of(word)}
 
-    def wide(tag: int) -> str:
-        return blocks.fields.get(tag, b"").decode("utf-16-le", "ignore").partition("\0")[0]
+        if place == "IPTC":
+            words = [w for w in words if len(w.encode()) < _CUT_IPTC_KEYWORD or not is_cut(w)]
+        keywords = split_keywords(words, whole)
+        self.found[place] += [k for k in keywords if not key_of(k).startswith("darktable|")]
 
-    _add_plain(known, WINDOWS, wide(exif.XP_KEYWORDS).split(";"))
-    title = wide(exif.XP_TITLE) or narrow(exif.DESCRIPTION)  # Windows writes a title to both.
-    known.captions.append(f"{title}\n{wide(exif.XP_COMMENT)}")
-    known.times += [(0, narrow(exif.TAKEN)), (2, narrow(exif.DIGITISED))]
-    known.times.append((3, narrow(exif.MODIFIED)))
-    if blocks.problem:
-        raise DamagedError(blocks.problem)
+    def _field_text(self, tag: str, value: bytes) -> str:
+        if tag == "UserComment" and value.startswith(b"UNICODE"):
+            # Programs ignore the file's byte order. The high bytes are the ones that vary less.
+            body = value[8:].rstrip(b"\0")
+            even, odd = ((-side.count(0), len({*side})) for side in (body[::2], body[1::2]))
+            order = "utf-16-be" if even < odd else "utf-16-le"
+            return self._text(value[8:], "utf-16" if value[8:10] in _BYTE_ORDER_MARKS else order)
+        if tag in ("UserComment", "comment"):  # Cameras keep binary data there.
+            has_code = tag == "UserComment" and value.startswith((b"ASCII", b"\0"))
+            value = value[8 * has_code :].rstrip(b"\0 ")
+            return "" if min(value, default=0) < ord("\t") else self._text(value)
+        is_text = tag not in ("Orientation", "Make", "DNGVersion")
+        return self._text(value, "utf-16-le" if tag.startswith("XP") else None) if is_text else ""
 
-
-def _add_xmp(known: Metadata, place: str, packet: bytes, name: str) -> None:
-    if not packet.strip(b"\0 \t\r\n"):
-        return
-    try:
-        xmp = read_xmp(packet, name)
-    except InputError as error:
-        known.problems[name] = str(error)
-        return
-    known.found.setdefault(place, []).extend(xmp.keywords)
-    known.suggested |= xmp.suggested
-    known.captions.append(xmp.caption or "")
-    known.times.append((1, xmp.time or ""))
-
-
-def _add_plain(known: Metadata, place: str, words: Iterable[str]) -> None:
-    keywords = [levels for word in words if (levels := levels_of(word, "|"))]
-    known.found.setdefault(place, []).extend(
-        levels for levels in keywords if not key_of(levels).startswith("darktable|")
-    )
-
-
-def _is_cut(word: str, known: Metadata) -> bool:
-    if len(word.encode(errors="replace")) < _LONGEST_IPTC_KEYWORD - 3:
-        return False
-    whole = (*known.found.get(SIDECARS, ()), *known.found.get(XMP, ()))
-    texts = (text for levels in whole for text in (*levels, "|".join(levels)))
-    return any(text != word and text.startswith(word) for text in texts)
-
-
-def _iso(time: str) -> str | None:
-    """The local time, as exact as it was given. Cameras with no clock write zeros or blanks."""
-    if not (match := _TIME.match(time.strip())):
-        return None
-    year, month, day, clock = match.groups()
-    try:
-        datetime.fromisoformat(f"{year}-{month or '01'}-{day or '01'}T{clock or '00:00'}")
-    except ValueError:
-        return None
-    return "-".join(filter(None, (year, month, day))) + (f"T{clock}" if clock else "")
+    def _text(self, value: bytes, codec: str | None = None) -> str:
+        """A field is too short to detect its encoding: it is UTF-8, --encoding or Western."""
+        if codec:  # A field that was cut to its limit may end within a character.
+            return value.decode(codec, "ignore").partition("\0")[0]
+        for encoding in ("utf-8", self._encoding, "cp1252", "latin-1"):
+            with suppress(InputError):
+                if encoding and not encoding.startswith(("utf-16", "utf-32")):
+                    return decode_text(value.partition(b"\0")[0], "a field", encoding)
+            self.is_western = self._encoding is None
+        return ""

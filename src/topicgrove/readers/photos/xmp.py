@@ -1,13 +1,16 @@
-"""Keywords, caption and time from an XMP packet, whether it is a sidecar or part of a photo."""
+"""The fields of an XMP packet, whether it is a sidecar or part of a photo."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from topicgrove.readers.photos.packet import FixedPacket, Packet, parse_packet
-from topicgrove.readers.words.tags import tag_of
-
-Levels = tuple[str, ...]
+from topicgrove.readers.photos.keywords import Levels as Levels
+from topicgrove.readers.photos.keywords import key_of as key_of
+from topicgrove.readers.photos.keywords import levels_of as levels_of
+from topicgrove.readers.photos.keywords import merged as merged
+from topicgrove.readers.photos.keywords import path_of, split_keywords
+from topicgrove.readers.photos.keywords import tags_of as tags_of
+from topicgrove.readers.photos.packet import FixedPacket, Packet, parse_packet, text_of
+from topicgrove.readers.words.tags import split_tags, tag_of
 
 DC = "{http://purl.org/dc/elements/1.1/}"
 SUBJECT = f"{DC}subject"
@@ -21,12 +24,21 @@ ADDED = f"{OURS}Added"
 # ExifTool writes no namespace that it does not know, so its marks go here, behind a prefix.
 RELATION, RELATION_MARK = f"{DC}relation", "topicgrove added: "
 
-_TIMES = (
-    "{http://ns.adobe.com/exif/1.0/}DateTimeOriginal",
-    "{http://ns.adobe.com/photoshop/1.0/}DateCreated",
-    "{http://ns.adobe.com/xap/1.0/}CreateDate",
-)
-_EXIF_DATE = re.compile(r"^(\d{4}):(\d\d):(\d\d)")
+_SINGLE = {
+    DC: "title description",
+    "{http://ns.adobe.com/exif/1.0/}": "DateTimeOriginal UserComment",
+    "{http://ns.adobe.com/photoshop/1.0/}": "DateCreated Headline",
+    "{http://ns.adobe.com/tiff/1.0/}": "Orientation ImageDescription",
+    "{http://ns.adobe.com/xap/1.0/}": "CreateDate",
+    "{http://ns.acdsee.com/iptc/1.0/}": "caption notes",
+}
+_PERSON = "{http://iptc.org/std/Iptc4xmpExt/2008-02-29/}PersonInImage"
+_FACES = {  # Each structure that lists people, and the field within it that holds a name.
+    "{http://www.metadataworkinggroup.com/schemas/regions/}Regions": "Name",
+    "{http://ns.microsoft.com/photo/1.2/}RegionInfo": "PersonDisplayName",
+    f"{_PERSON}WDetails": "PersonName",
+}
+_NO_FACE = "local-name()='Type' and (.='Focus' or .='BarCode')"
 _AUTOMATIC = ("darktable|", "_digikam_internal_tags_|")
 # What is left of darktable's tags in a file that was exported without their hierarchy.
 _DARKTABLE_WORDS = {"format", "exported", "changed", "printed"}
@@ -37,8 +49,8 @@ _DARKTABLE_FORMAT = re.compile("jpe?g|tiff?|png|hei[cf]|dng|cr[23w]|nef|nrw|arw|
 class Xmp:
     keywords: tuple[Levels, ...] = ()  # The owner's own, in their original case.
     suggested: frozenset[str] = frozenset()  # The normalised tags that topicgrove added.
-    caption: str | None = None
-    time: str | None = None
+    fields: dict[str, str] = field(default_factory=dict)  # By the property's local name.
+    people: list[Levels] = field(default_factory=list)
 
 
 def read_xmp(packet: bytes, name: str) -> Xmp:
@@ -48,18 +60,12 @@ def read_xmp(packet: bytes, name: str) -> Xmp:
 
 def understand(packet: Packet) -> Xmp:
     marked = {tag_of(mark) for mark in marks(packet)}
-    keywords = _keywords(packet)
+    keywords = _keywords(packet, marked)
     own = merged(levels for levels in keywords if key_of(levels) not in marked)
     added = tags_of(keywords) | {mark for mark in marked if "|" not in mark}
-    texts = (packet.text(f"{DC}title"), packet.text(f"{DC}description"))
-    times = (time for time in map(packet.text, _TIMES) if time and not time.startswith("0000"))
-    time = next(times, None)
-    return Xmp(
-        keywords=own,
-        suggested=frozenset(added - tags_of(own)),
-        caption="\n".join(dict.fromkeys(filter(None, texts))) or None,
-        time=time and _EXIF_DATE.sub(r"\1-\2-\3", time),
-    )
+    names = ((space, name) for space, names in _SINGLE.items() for name in names.split())
+    fields = {name: text for space, name in names if (text := packet.text(space + name))}
+    return Xmp(own, frozenset(added - tags_of(own)), fields, _people(packet))
 
 
 def marks(packet: Packet) -> list[str]:
@@ -67,38 +73,32 @@ def marks(packet: Packet) -> list[str]:
     return packet.texts(ADDED) + [text.removeprefix(RELATION_MARK) for text in related]
 
 
-def levels_of(text: str, separator: str | None) -> Levels:
-    parts = text.split(separator) if separator else [text]
-    return tuple(level for part in parts if (level := " ".join(part.split())))
+def _people(packet: Packet) -> list[Levels]:
+    """The names on faces and pets. A name is never split, and a focus point has none."""
+    names = packet.texts(_PERSON)
+    for outer, inner in _FACES.items():
+        for element in packet.elements(outer):
+            query = f"(.//*|.//@*)[local-name()='{inner}'][not((../*|../@*)[{_NO_FACE}])]"
+            for found in element.xpath(query):
+                entry = found if isinstance(found, str) else next(found.iter("{*}li"), found)
+                names.append(entry if isinstance(entry, str) else text_of(entry))
+    return [levels_of(name, None) for name in names if name.strip()]
 
 
-def tags_of(keywords: Iterable[Levels]) -> set[str]:
-    """Every level is a tag."""
-    return {tag_of(level) for levels in keywords for level in levels}
-
-
-def key_of(levels: Levels) -> str:
-    """What two spellings of one keyword share."""
-    return tag_of("|".join(levels))
-
-
-def merged(keywords: Iterable[Levels]) -> tuple[Levels, ...]:
-    """Each keyword once, and no plain one that is a level of a hierarchy too."""
-    first: dict[str, Levels] = {}
-    for levels in keywords:
-        first.setdefault(key_of(levels), levels)
-    nested = tags_of(levels for levels in first.values() if len(levels) > 1)
-    return tuple(levels for key, levels in first.items() if len(levels) > 1 or key not in nested)
-
-
-def _keywords(packet: Packet) -> list[Levels]:
-    """All but those that a program sets by itself."""
-    barred, slashed, plain = (
-        [levels for text in packet.texts(name) if (levels := levels_of(text, separator))]
-        for name, separator in SEPARATORS.items()
-    )
+def _keywords(packet: Packet, marked: set[str]) -> list[Levels]:
+    """All but those that a program sets by itself. What topicgrove added is not split again."""
+    texts = packet.texts(LIGHTROOM)
+    # Where no entry has a bar, the program may be one that puts slashes between levels.
+    has_bars = any("|" in text and tag_of(text) not in marked for text in texts)
+    whole = {*map(tag_of, texts)} if has_bars else marked
+    texts = [part for t in texts for part in ([t] if tag_of(t) in whole else split_tags(t))]
+    barred = [levels for text in texts if (levels := path_of(text, whole, 1))]
+    slashed = [levels for text in packet.texts(DIGIKAM) if (levels := levels_of(text, "/"))]
     repeated = {tag_of("/".join(levels)) for levels in barred}  # A level may hold a slash: AC/DC.
     nested = barred + [levels for levels in slashed if tag_of("/".join(levels)) not in repeated]
+    subjects = packet.texts(SUBJECT)
+    plain = split_keywords([t for t in subjects if tag_of(t) not in marked], tags_of(nested))
+    plain += [levels_of(text, None) for text in subjects if tag_of(text) in marked]
     leaked = tags_of(levels for levels in nested if key_of(levels).startswith(_AUTOMATIC))
     flat = tags_of(plain)
     if not leaked and "darktable" in flat and flat & _DARKTABLE_WORDS:

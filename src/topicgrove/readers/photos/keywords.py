@@ -1,0 +1,60 @@
+"""Keywords with levels, and the marks with which programs join several into one value."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from topicgrove.readers.words.tags import split_tags, tag_of
+
+Levels = tuple[str, ...]
+
+_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
+# The slash in AC/DC, f/2.8, a URL or "cats / dogs" marks no level.
+_NO_PATH = re.compile(r"([ -.0-~]{1,3}|[\d.]+)(/([ -.0-~]{1,3}|[\d.]+))+|.*(//|\B/|/\B).*")
+
+
+def split_keywords(values: Sequence[str], whole: Collection[str]) -> list[Levels]:
+    """Split a list of keywords. `whole` has the tags that the photo's other lists vouch for."""
+    keywords = []
+    for value in values:
+        for part in [value] if tag_of(value) in whole else split_tags(value):
+            words = _COMMA.split(part)
+            is_alone = len(values) == 1 and part == value.strip()
+            is_list = tag_of(part) not in whole and (
+                (", " not in part and f'"{part}"' not in value)
+                or (is_alone and (len(words) > 2 or part.islower()))  # Unlike "Berg, Kim".
+                or all(tag_of(word) in whole for word in words)
+            )
+            keywords += [path_of(word, whole, 2) for word in (words if is_list else [part])]
+    return list(filter(None, keywords))
+
+
+def path_of(text: str, whole: Collection[str], slashes: int) -> Levels:
+    """Split at bars, else at " > ", else at slashes if there are at least so many."""
+    if "|" in text or tag_of(text) in whole:
+        return levels_of(text, "|")
+    is_path = text.count("/") >= slashes and not _NO_PATH.fullmatch(text.strip())
+    return levels_of(text, "/" if is_path else " > ")
+
+
+def levels_of(text: str, separator: str | None) -> Levels:
+    parts = text.split(separator) if separator else [text]
+    return tuple(level for part in parts if (level := " ".join(part.split())))
+
+
+def tags_of(keywords: Iterable[Levels]) -> set[str]:
+    """Every level is a tag."""
+    return {tag_of(level) for levels in keywords for level in levels}
+
+
+def key_of(levels: Levels) -> str:
+    """What two spellings of one keyword share."""
+    return tag_of("|".join(levels))
+
+
+def merged(keywords: Iterable[Levels]) -> tuple[Levels, ...]:
+    """Each keyword once, and no plain one that is a level of a hierarchy too."""
+    first: dict[str, Levels] = {}
+    for levels in keywords:
+        first.setdefault(key_of(levels), levels)
+    nested = tags_of((*each, "/".join(each)) for each in first.values() if len(each) > 1)
+    return tuple(levels for key, levels in first.items() if len(levels) > 1 or key not in nested)

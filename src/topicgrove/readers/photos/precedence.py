@@ -1,0 +1,91 @@
+"""Which place is believed for each field of a photo, after the Metadata Working Group (MWG)."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+# The first usable value wins, but keywords and people are united from all places. "newer-iptc" is
+# IPTC that its digest shows to be edited after the XMP, and "file" is EXIF or the container's text.
+PRECEDENCE = {
+    "title": "sidecar:title newer-iptc:ObjectName xmp:title iptc:ObjectName file:XPTitle file:title"
+    " sidecar:Headline xmp:Headline iptc:Headline sidecar:caption xmp:caption",
+    "caption": "sidecar:description sidecar:ImageDescription takeout:description"
+    " file:ImageDescription newer-iptc:Caption xmp:description iptc:Caption xmp:ImageDescription"
+    " file:description sidecar:notes xmp:notes file:XPSubject"
+    " sidecar:UserComment file:UserComment xmp:UserComment file:comment",
+    "comment": "file:XPComment",
+    "time": "sidecar:DateTimeOriginal sidecar:DateCreated takeout:photoTakenTime"
+    " file:DateTimeOriginal newer-iptc:DateCreated xmp:DateCreated xmp:DateTimeOriginal"
+    " iptc:DateCreated sidecar:CreateDate file:DateTimeDigitized xmp:CreateDate"
+    " iptc:DigitalCreationDate file:creation-time file:DateTime",
+    "orientation": "sidecar:Orientation",  # Without one, the decoder follows EXIF and then XMP.
+    "keywords": "sidecars XMP IPTC XPKeywords PNG originals",
+    "people": "faces",  # Of sidecars, Takeout and XMP.
+}
+
+_TIME = re.compile(r"(\d{4})(?:[-:/]?(\d\d)(?:[-:/]?(\d\d)(?:[T ](\d\d):?(\d\d):?(\d\d)?)?)?)?")
+_NO_TIME = re.compile(r"0.*|(1601-01-01|1899-12-30|1904-01-01|1970-01-01)T00:00:00")  # Epochs.
+_BOILERPLATE = re.compile(
+    r"(\w+ ){0,3}digital (still )?camera|sony dsc|samsung( csc| camera pictures)?|dcim[\\/\d].*"
+    r"|<.*(digimax|samsung|kenox|vluu).*>|exif_jpeg_\w+|(created|processed) with .*|lead tech.*"
+    r"|default|untitled|picture|image|camera|screenshot|my beautiful picture|[\W\d_]*"
+    r"|(dav|sdr|cof|mde|ptr|rpt|bty|dig|hdr|nor|oznor|rhdr|smart|edf|fbt|btf|ptfbty)"
+    r"|_?(img|dscn?|dscf|dji|pxl|p)[_-]?\d[\d_]*|\S+\.(jpe?g|heic|png|tiff?|dng)",
+    re.IGNORECASE,
+)
+# Cameras and encoders leave their names and settings in the fields for comments.
+_MACHINE = re.compile(
+    r"[\0-\x08={}<>_©\ufffd]|://|\d\.\d+\.\d|\w: ?-?[\d.]+[;,]|^(?=[!-~]*$).*(\d|.[A-Z])"
+    r"|(?i:jpe?g|\bv\d|photoshop|gimp|imag(ing|emagick)|copyright|software|user comment|^ascii"
+    r"|^(file )?(written|created|made|generated|optimi[sz]ed|compressed|edited) (by|with|using))"
+)
+
+
+def text_from(found: dict[str, list[str]]) -> str | None:
+    """Return the title, the caption and Windows' comment, with each line once."""
+    in_xmp = [*found.get("xmp:title", ()), *found.get("xmp:description", ())]
+    lines: list[str] = []
+    for name in ("title", "caption", "comment"):
+        for place, text in candidates(found, name):
+            if place.startswith(("file:ImageDescription", "newer-iptc")):
+                text = next((whole for whole in in_xmp[::-1] if _is_copy(text, whole)), text)
+            kept = [t for t in map(str.strip, text.splitlines()) if not _BOILERPLATE.fullmatch(t)]
+            if kept and not (place.endswith(("UserComment", ":comment")) and _MACHINE.search(text)):
+                lines += kept
+                break
+    return "\n".join(dict.fromkeys(lines)) or None
+
+
+def time_from(found: dict[str, list[str]]) -> str | None:
+    """Return the local time in ISO form, as exact as it was given."""
+    times = [(place, iso) for place, time in candidates(found, "time") if (iso := _iso(time))]
+    if len(times) > 1 and times[0][0].startswith("takeout") and "T" in times[1][1]:
+        gap = datetime.fromisoformat(times[0][1]) - datetime.fromisoformat(times[1][1])
+        if abs(gap) <= timedelta(hours=14):  # Takeout's time is the same one in UTC.
+            return times[1][1]
+    best = times[0][1] if times else None  # A bare day gets its clock from a later place.
+    return next((iso for _, iso in times if iso[:11] == f"{best}T"), best)
+
+
+def candidates(found: dict[str, list[str]], name: str) -> list[tuple[str, str]]:
+    """Return a field's values with their places, the most trusted first."""
+    return [(place, text) for place in PRECEDENCE[name].split() for text in found.get(place, ())]
+
+
+def _is_copy(text: str, whole: str) -> bool:
+    """EXIF and IPTC often hold a copy that is cut short, or has "?" for letters beyond ASCII."""
+    short, long = (re.sub(r"[^!->@-~]", "", each) for each in (text, whole))
+    return bool(text.strip()) and (short == long or (len(text) > 60 and long.startswith(short)))
+
+
+def _iso(time: str) -> str | None:
+    """Cameras with no clock write zeros or blanks, and programs the start of their calendar."""
+    with suppress(ValueError, OverflowError):
+        if not (match := _TIME.match(time.strip())):  # PNG recommends the form of e-mail.
+            return parsedate_to_datetime(time).replace(tzinfo=None).isoformat()
+        date, clock = (list(filter(None, match.groups()[at : at + 3])) for at in (0, 3))
+        iso = "-".join(date) + "T" * bool(clock) + ":".join(clock)
+        datetime.fromisoformat(iso + "-01" * (3 - len(date)))
+        return None if _NO_TIME.fullmatch(iso) else iso
+    return None
