@@ -20,7 +20,6 @@ from topicgrove.features.pictures import Pixels
 
 _MAX_ASPECT = 8  # Scaling the short side of a thinner picture up would take unbounded memory.
 _TEXT_BATCH = 64
-_FEWEST_TOKENS = 10  # A tokenizer without its files has only a few marks.
 _CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")  # In a parameter's name.
 _cudnn_settings = threading.Lock()  # They belong to the process, and batches run on threads.
 
@@ -106,10 +105,8 @@ class Network:
         """Without its files, Transformers makes a tokenizer to which every word is unknown."""
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
-            if (
-                len(tokenizer.get_vocab().keys() - tokenizer.get_added_vocab().keys())
-                < _FEWEST_TOKENS
-            ):
+            learned = tokenizer.get_vocab().keys() - tokenizer.get_added_vocab().keys()
+            if not any(token.strip("▁") for token in learned):  # That mark stands for a space.
                 raise ValueError("its vocabulary is missing")
         except Exception as error:  # Each kind of tokenizer fails in its own way.
             cure = "Copy its files, such as tokenizer.json, from the original into that folder."
