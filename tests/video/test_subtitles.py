@@ -3,7 +3,7 @@ import json
 import pytest
 
 from topicgrove.errors import InputError
-from topicgrove.readers.videos.files import SubtitleFiles
+from topicgrove.readers.videos.files import subtitles_beside, subtitles_by_owner
 from topicgrove.readers.videos.subtitles import read_cues, unrolled, words_within
 
 SRT = """1
@@ -66,6 +66,11 @@ def test_a_broken_file_is_reported_with_its_line(tmp_path, text, line):
         cues_of(tmp_path, text)
 
 
+@pytest.mark.parametrize("times", ["00:00:01,5 --> 00:00:03,0", "0:01.500 --> 0:03"])
+def test_times_may_lack_digits_and_parts(tmp_path, times):
+    assert cues_of(tmp_path, f"1\n{times}\nsea\n") == [(1.5, 3, ["sea"])]
+
+
 def test_rolling_captions_say_each_word_once(tmp_path):
     shown = {
         (0, 1): "one two",
@@ -84,7 +89,8 @@ def test_subtitles_go_to_their_own_video_with_the_best_first(tmp_path):
     own = ["a.SRT", "a.en-US.vtt", "a.de.srt", "a.en.forced.srt"]
     for name in [*own, "a.mp4", "a.two.mp4", "a.two.srt", "ab.srt", "a.part2.srt"]:
         (tmp_path / name).touch()
-    assert [path.name for path in SubtitleFiles().beside(tmp_path / "a.mp4")] == own
+    found = subtitles_beside(tmp_path / "a.mp4", subtitles_by_owner(tmp_path))
+    assert [path.name for path in found] == own
 
 
 def test_every_sample_is_read(shared_data):

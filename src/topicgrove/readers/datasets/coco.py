@@ -6,9 +6,8 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
@@ -27,12 +26,11 @@ _OFFICIAL = re.compile(r"(?:captions|instances)_(.+)\.json", re.IGNORECASE)
 _UNUSED = ("segmentation", "keypoints", "bbox", "area", "iscrowd", "flickr_url")
 
 
-@dataclass
-class _Item:
+class _Item(NamedTuple):
     id: str
     split: str | None
-    captions: list[str] = field(default_factory=list)
-    tags: dict[str, None] = field(default_factory=dict)
+    captions: list[str]
+    tags: dict[str, None]
 
 
 def is_coco(path: Path) -> bool:
@@ -42,23 +40,19 @@ def is_coco(path: Path) -> bool:
 def read_coco(source: Path, hints: Hints) -> Table:
     """A folder's files are joined, so that a picture has both its captions and its categories."""
     skipped: dict[str, list[str]] = defaultdict(list)
-    files = _chosen(_files_in(source), skipped) if source.is_dir() else [source]
-    if not files:
+    if not (files := _chosen(_files_in(source), skipped) if source.is_dir() else [source]):
         raise InputError(f"{source} holds no COCO annotations. Give the .json file itself.")
-    parts = [(absolute(file), _read_file(file, hints, skipped)) for file in files]
-    found = [_picture_folder(file, list(items)) for file, items in parts]
-    folders = [
-        folder or file.parent / _set_of(file)
-        for folder, (file, _) in zip(found, parts, strict=True)
-    ]
-    root = common_folder([*folders, *(file.parent for file, _ in parts)])
+    parts = {absolute(file): _read_file(file, hints, skipped) for file in files}
+    found = {file: _picture_folder(file, list(part)) for file, part in parts.items()}
+    folders = {file: folder or file.parent / _set_of(file) for file, folder in found.items()}
+    root = common_folder([*folders.values(), *(file.parent for file in parts)])
     items: dict[str, _Item] = {}
-    for folder, (_, part) in zip(folders, parts, strict=True):
-        within = prefix(folder, root)
+    for file, part in parts.items():
+        within = prefix(folders[file], root)
         for name, item in part.items():
             if (first := items.setdefault(posixpath.join(within, name), item)) is not item:
-                first.captions += item.captions
-                first.tags |= item.tags
+                first.captions.extend(item.captions)
+                first.tags.update(item.tags)
     ids = [item.id for item in items.values()]
     columns: dict[str, list] = {
         "id": ids if len(set(ids)) == len(ids) else list(items),  # Some number each split from 0.
@@ -68,26 +62,21 @@ def read_coco(source: Path, hints: Hints) -> Table:
         "split": [item.split for item in items.values()],
     }
     details = {
-        "annotations": ", ".join(os.path.relpath(file, root) for file, _ in parts),
-        "pictures": ", ".join(dict.fromkeys(str(folder or "not found") for folder in found)),
+        "annotations": ", ".join(os.path.relpath(file, root) for file in parts),
+        "pictures": ", ".join(dict.fromkeys(str(each or "not found") for each in found.values())),
     }
     return Table.of(source, root, filled(columns), details=details, skipped=dict(skipped))
 
 
 def _looks_like_coco(path: Path) -> bool:
     """By the keys near its two ends, since the whole may take a minute to parse."""
-    if not unpacked_name(path).endswith(".json"):
-        return False
-    sample = head(path, _WINDOW)
+    sample = head(path, _WINDOW) if unpacked_name(path).endswith(".json") else b""
     if not sample.lstrip().startswith(b"{"):
         return False
-    try:
-        with path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(0, size - _WINDOW))
-            sample += file.read().replace(b"\0", b"")
-    except OSError:
-        return False
+    with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _WINDOW))
+        sample += file.read().replace(b"\0", b"")
     lists = set(re.findall(rb'"(images|annotations|categories|licenses)"\s*:\s*\[', sample))
     keys = set(re.findall(rb'"(image_id|caption|category_id|file_name|coco_url)"\s*:', sample))
     if b"images" in lists and len(lists) > 1 and keys & {b"file_name", b"coco_url", b"image_id"}:
@@ -98,31 +87,21 @@ def _looks_like_coco(path: Path) -> bool:
 
 def _files_in(folder: Path) -> list[Path]:
     """At the top, in `annotations`, or in a folder for each split."""
-    homes = [
-        each
-        for each in nearby(folder, 2)
-        if each == folder
-        or "annotations" in each.name.lower()
-        or (each.parent == folder and split_in(each.name))
-    ]
-    files = []
-    for home in homes:
-        names = [name for name in names_in(home) if name.lower().endswith((".json", ".json.gz"))]
-        if len(names) <= 50:  # More are shards, or one for each picture.
-            files += [home / name for name in names if _looks_like_coco(home / name)]
+    files: list[Path] = []
+    for home in nearby(folder, 2):
+        is_split = home.parent == folder and split_in(home.name)
+        if home == folder or is_split or "annotations" in home.name.lower():
+            names = [n for n in names_in(home) if n.lower().endswith((".json", ".json.gz"))]
+            if len(names) <= 50:  # More are shards, or one for each picture.
+                files += filter(_looks_like_coco, map(home.joinpath, names))
     return files
 
 
 def _chosen(files: list[Path], skipped: dict[str, list[str]]) -> list[Path]:
     """Of the official files, the captions and instances of the sets whose pictures are there."""
     official = [file for file in files if _set_of(file)]
-    present = [
-        file
-        for file in official
-        if any(
-            folder.name == _set_of(file) and names_in(folder) for folder in _places(absolute(file))
-        )
-    ]
+    own = ((f, at) for f in official for at in _places(absolute(f)) if at.name == _set_of(f))
+    present = list(dict.fromkeys(file for file, folder in own if names_in(folder)))
     for file in files:
         if official and file not in official:
             skipped["neither captions nor instances"].append(file.name)
@@ -167,12 +146,9 @@ def _read_file(file: Path, hints: Hints, skipped: dict[str, list[str]]) -> dict[
         return ((f"{kind}[{at}]", entry) for at, entry in enumerate(found))
 
     def value(place: str, entry: dict[str, Any], key: str) -> str:
-        found = entry.get(key)
-        if not isinstance(found, str | int | float):
-            raise InputError(
-                f'{file}, {place}: "{key}" is {"missing" if found is None else "not one value"}. '
-                "Give it a text or a number."
-            )
+        if not isinstance(found := entry.get(key), str | int | float):
+            fault = "missing" if found is None else "not one value"
+            raise InputError(f'{file}, {place}: "{key}" is {fault}. Give it a text or a number.')
         return str(found).removesuffix(".0") if isinstance(found, float) else str(found).strip()
 
     split = split_in(file.name) or split_folder(f"{absolute(file).parent.name}/")
@@ -180,22 +156,17 @@ def _read_file(file: Path, hints: Hints, skipped: dict[str, list[str]]) -> dict[
     by_id: dict[str, _Item] = {}
     for place, entry in entries("images"):
         if "file_name" not in entry and "coco_url" in entry:  # As in LVIS: …/val2017/1.jpg.
-            name = "/".join(value(place, entry, "coco_url").split("/")[-2:])
-        else:
-            name = value(place, entry, "file_name").replace("\\", "/")
+            entry["file_name"] = "/".join(value(place, entry, "coco_url").split("/")[-2:])
+        name = value(place, entry, "file_name").replace("\\", "/")
         id = value(place, entry, "id")
-        item = items.setdefault(
-            name.rpartition("/")[2] if "://" in name else name, _Item(id, split)
-        )
+        name = name.rpartition("/")[2] if "://" in name else name
+        item = items.setdefault(name, _Item(id, split, [], {}))
         if by_id.setdefault(id, item) is not item:
             raise InputError(f"{file}, {place}: another picture has the id {id!r:.60}. Change one.")
-    categories = {
-        value(at, each, "id"): value(at, each, "name") for at, each in entries("categories")
-    }
+    tags = {value(at, each, "id"): value(at, each, "name") for at, each in entries("categories")}
     strays = []
     for place, entry in entries("annotations"):
-        owner = by_id.get(value(place, entry, "image_id"))
-        if owner is None:
+        if (owner := by_id.get(value(place, entry, "image_id"))) is None:
             strays.append(place)
             continue
         if entry.get("caption") is not None:
@@ -203,7 +174,7 @@ def _read_file(file: Path, hints: Hints, skipped: dict[str, list[str]]) -> dict[
         segments = entry.get("segments_info")  # Of a panoptic file.
         for part in segments if isinstance(segments, list) else [entry]:
             if isinstance(part, dict) and part.get("category_id") is not None:
-                if (tag := categories.get(value(place, part, "category_id"))) is None:
+                if (tag := tags.get(value(place, part, "category_id"))) is None:
                     strays.append(place)
                 else:
                     owner.tags[tag] = None
@@ -212,16 +183,13 @@ def _read_file(file: Path, hints: Hints, skipped: dict[str, list[str]]) -> dict[
         if hints.strict:
             raise InputError(f"{problem}. Add it, or leave out --strict to pass over those.")
         warn(f"{problem}, so those are left out.")
-        skipped["annotations of no listed picture or category"] += [
-            f"{file.name}, {at}" for at in strays
-        ]
+        places = (f"{file.name}, {at}" for at in strays)
+        skipped["annotations of no listed picture or category"] += places
     return items
 
 
 def _parse(file: Path, encoding: str | None) -> Any:
-    def lean(entry: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in entry.items() if key not in _UNUSED}
-
+    """The text is usually one line, and may be larger than `whole_text` allows."""
     data = bytearray()
     with open_bytes(file) as raw:
         while chunk := raw.read(_WINDOW):
@@ -232,10 +200,8 @@ def _parse(file: Path, encoding: str | None) -> Any:
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
         del data
-        return json.loads(text, object_hook=lean)
+        return json.loads(text, object_hook=lambda own: {k: own[k] for k in own.keys() - _UNUSED})
     except UnicodeError:
         raise InputError(f"{file} is not {encoding}. Give --encoding its true encoding.") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{file} is not sound JSON ({error}). Mend it, or copy it again."
-        ) from None
+        raise InputError(f"{file} is not sound JSON ({error}). Mend or replace it.") from None

@@ -1,6 +1,6 @@
 """Flickr8k and Flickr30k: a caption a line, as their authors and as Kaggle give them."""
 
-import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -30,12 +30,8 @@ def is_flickr(path: Path) -> bool:
 
 def read_flickr(source: Path, hints: Hints) -> Table:
     """One item a picture. A picture that is not there keeps its captions."""
-    file = _caption_file(source) if source.is_dir() else source
-    if file is None:
-        raise InputError(
-            f"{source} has no Flickr8k.token.txt, results_20130124.token, captions.txt or "
-            "results.csv. Give the file of captions."
-        )
+    if (file := _caption_file(source) if source.is_dir() else source) is None:
+        raise InputError(f"{source} has no *.token, captions.txt or results.csv. Give that file.")
     encoding = file_encoding(file, hints.encoding)
     captions: dict[str, list[str]] = defaultdict(list)
     for name, caption in _captions(file, replace(hints, encoding=encoding)):
@@ -49,7 +45,7 @@ def read_flickr(source: Path, hints: Hints) -> Table:
     within, splits = prefix(found or here, root), _splits(here)
     columns: dict[str, list] = {
         "id": names,
-        "image": [name if os.path.isabs(name) else within + name for name in names],  # noqa: PTH117
+        "image": [posixpath.join(within, name) for name in names],
         "text": list(captions.values()),
         "split": [splits.get(name) or splits.get(name.rpartition(".")[0]) for name in names],
     }
@@ -67,17 +63,14 @@ def _caption_file(folder: Path) -> Path | None:
         for each in nearby(folder, 2)
         for name in names_in(each)
         if re.search(r"\.token(\.txt)?(\.gz)?$|^(results\.csv|captions\.txt)$", name.lower())
-        and (
-            each == folder or "flick" in f"{prefix(each, folder)}{name}".lower() or ".token" in name
-        )
+        if each == folder or ".token" in name or "flick" in (prefix(each, folder) + name).lower()
     ]
     files.sort(key=lambda file: ("lemma" in file.name.lower(), ".token" not in file.name.lower()))
     return next(filter(_has_captions, files), None)
 
 
 def _has_captions(path: Path) -> bool:
-    name = unpacked_name(path)
-    if not name.endswith((".token", ".txt", ".csv", ".tsv")):
+    if not (name := unpacked_name(path)).endswith((".token", ".txt", ".csv", ".tsv")):
         return False
     lines = first_lines(path, 4096)[:10]
     headers = [_cells(line) for line in lines]

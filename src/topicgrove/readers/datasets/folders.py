@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from topicgrove.errors import InputError
@@ -12,8 +13,8 @@ from topicgrove.readers.files.packed import open_parquet
 from topicgrove.readers.files.paths import split_folder, split_in
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w+)?", re.IGNORECASE)
 
-_PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w+)?", re.IGNORECASE)
 _DERIVED = re.compile("depth|disp|mask|seg|normal|label|annot|edge|canny|cond|control|alpha|thumb")
 _PHOTO = re.compile("rgb|colou?r|image|img|photo")
 _MOST_FOLDERS = 20  # A download has few. Looking into a photo library's many would be slow.
@@ -33,28 +34,23 @@ def nearby(folder: Path, depth: int) -> list[Path]:
 
 def head(path: Path, size: int) -> bytes:
     """How a file begins, without the byte-order mark and the zeros of UTF-16."""
-    try:
-        if not path.is_file():
-            return b""
-        with open_bytes(path) as raw:
-            return bytes(raw.read(size)).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    except (InputError, OSError):
-        return b""
+    with suppress(InputError, OSError):
+        if path.is_file():
+            with open_bytes(path) as raw:
+                return bytes(raw.read(size)).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    return b""
 
 
 def first_lines(path: Path, size: int) -> list[str]:
     """A rough look at a file's first lines that are not blank, for telling its layout only."""
-    lines = head(path, size).decode(errors="replace").splitlines()
-    return [line for line in lines if line.strip()]
+    return list(filter(str.strip, head(path, size).decode(errors="replace").splitlines()))
 
 
 def parquet_columns(path: Path) -> list[str] | None:
     """The names of a Parquet file's columns, or None if the file is damaged."""
-    try:
-        with path.open("rb") as file:
-            return list(open_parquet(file).schema.names)
-    except Exception:  # Arrow raises many types on a damaged file, and its reader will say which.
-        return None
+    with suppress(Exception), path.open("rb") as file:  # Arrow raises many types of error.
+        return list(open_parquet(file).schema.names)
+    return None
 
 
 def split_of(path: str) -> str | None:
@@ -65,10 +61,6 @@ def split_of(path: str) -> str | None:
 def picture_rank(role: str) -> tuple[bool, bool, bool]:
     """Order an item's pictures by what they are called, so that a depth map or a mask is last."""
     return bool(_DERIVED.search(role.lower())), bool(role), not _PHOTO.search(role.lower())
-
-
-def is_paperwork(name: str) -> bool:
-    return _PAPERWORK.fullmatch(name) is not None
 
 
 def folder_of(pictures: Sequence[str], folders: Iterable[Path]) -> Path | None:

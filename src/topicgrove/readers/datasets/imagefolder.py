@@ -11,15 +11,7 @@ from unicodedata import normalize
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import (
-    folder_of,
-    head,
-    nearby,
-    parquet_columns,
-    picture_rank,
-    prefix,
-    split_of,
-)
+from topicgrove.readers.datasets import folders
 from topicgrove.readers.files.folders import names_in, walk
 from topicgrove.readers.files.paths import absolute, split_in
 from topicgrove.readers.layout import Hints
@@ -33,18 +25,12 @@ _METADATA = re.compile(r"(.*/)?metadata\.(csv|jsonl|parquet)", re.IGNORECASE | r
 
 def is_imagefolder(path: Path) -> bool:
     """The metadata lies at the top, in a split's folder, or in every folder."""
-    if not path.is_dir():
-        return False
-    folders = nearby(path, 2)
-    homes = [
-        each
-        for each in folders
-        if any(_is_metadata(each / name) for name in filter(_METADATA.fullmatch, names_in(each)))
-    ]
-    tops = [each for each in folders[1:] if each.parent == path]
-    return any(each == path or split_of(prefix(each, path)) for each in homes) or (
-        bool(tops) and all(each in homes for each in tops)
-    )
+    around = folders.nearby(path, 2)
+    files = (each / name for each in around for name in filter(_METADATA.fullmatch, names_in(each)))
+    homes = {file.parent for file in files if _is_metadata(file)}
+    tops = {each for each in around[1:] if each.parent == path}
+    is_placed = path in homes or any(folders.split_of(folders.prefix(each, path)) for each in homes)
+    return is_placed or (bool(tops) and tops <= homes)
 
 
 def read_imagefolder(folder: Path, hints: Hints) -> Table:
@@ -58,13 +44,11 @@ def read_imagefolder(folder: Path, hints: Hints) -> Table:
         layout = next(each for each in tables.LAYOUTS if each.recognises(path))
         parts[home] = layout.read(path, hints)
     if not parts:
-        raise InputError(
-            f"{folder} is not a folder with a metadata.csv, .jsonl or .parquet. Leave out --format."
-        )
+        raise InputError(f"{folder} holds no metadata.csv, .jsonl or .parquet. Leave out --format.")
     paths = {home: _pictures(table, absolute(folder), home) for home, table in parts.items()}
     named = {normalize("NFC", path) for each in paths.values() for path in each if path}
     rest = [name for name in files if is_picture(name) and normalize("NFC", name) not in named]
-    bare = [name for name in rest if split_of(name) and not name.startswith(tuple(parts))]
+    bare = [at for at in rest if folders.split_of(at) and not at.startswith(tuple(parts))]
     if unlisted := sorted(set(rest) - set(bare)):
         skipped["pictures without a row"] = unlisted
         warn(f"{folder}: the metadata has no row for {listed(unlisted, 3)}, so that is left out.")
@@ -83,22 +67,23 @@ def read_imagefolder(folder: Path, hints: Hints) -> Table:
 
 def _is_metadata(path: Path) -> bool:
     if path.suffix.lower() != ".parquet":
-        return b"file_name" in head(path, 1 << 16).lower()
-    return any("file_name" in name.lower() for name in parquet_columns(path) or ["file_name"])
+        return b"file_name" in folders.head(path, 1 << 16).lower()
+    names = folders.parquet_columns(path)
+    return names is None or any("file_name" in name.lower() for name in names)
 
 
 def _pictures(table: Table, top: Path, home: str) -> list[str | None]:
     """A table's pictures, as paths from the top folder. Its own may start a few folders up."""
     titles = [title for title in table.header if plain_name(title).endswith("_file_name")]
-    column = "file_name" if table.has("file_name") else min(titles, key=picture_rank, default=None)
-    if column is None:
+    if not (titles := ["file_name"] if table.has("file_name") else titles):
         raise InputError(
             f"{table.source} has no column 'file_name'. Its columns are {listed(table.header)}. "
             "Give that file as the source, and name the pictures' column with --image."
         )
+    column, here = min(titles, key=folders.picture_rank), top / home
     names = [name and name.replace("\\", "/") for name in table.texts(column)]
-    here = top / home
-    if (start := folder_of(list(filter(None, names)), [here, *here.parents[:3]]) or here) != here:
+    start = folders.folder_of(list(filter(None, names)), [here, *here.parents[:3]])
+    if start and start != here:
         return [name and Path(os.path.relpath(start / name, top)).as_posix() for name in names]
     return [name and posixpath.normpath(posixpath.join(home, name)) for name in names]
 
@@ -108,7 +93,7 @@ def _from_top(table: Table, top: Path, paths: Sequence[str | None], before_ids: 
     own: dict[str, Sequence[Any]] = {"file_name": paths}
     if before_ids and table.has("id"):
         own["id"] = [id and before_ids + id for id in table.texts("id")]
-    splits = [path and split_of(path) for path in paths]
+    splits = [path and folders.split_of(path) for path in paths]
     if not any(splits) and all(in_names := [path and split_in(path) for path in paths]):
         splits = in_names
     if any(splits) and not table.has("split"):

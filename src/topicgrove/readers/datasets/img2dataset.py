@@ -41,15 +41,11 @@ def read_img2dataset(source: Path, hints: Hints) -> Table:
         return read_shards(tables, str(source), hints, lambda path: read_img2dataset(path, hints))
     if (column := _picture_column(source)) is None:
         raise InputError(f"{source} is damaged, or not from img2dataset. Check it and --format.")
-    table, pictures = read_parquet(source, hints), cache(picture_references)
+    table = read_parquet(source, hints)
     header = ["metadata.image" if title == "image" else title for title in table.header]
     header[(own := table.header.index(column))] = "image"
-    return replace(
-        table,
-        header=header,
-        values=lambda at: pictures(source, column) if at == own else table.values(at),
-        names=table.texts("key"),
-    )
+    cells = cache(lambda at: picture_references(source, column) if at == own else table.values(at))
+    return replace(table, header=header, values=cells, names=table.texts("key"))
 
 
 def _numbered(folder: Path) -> tuple[list[str], list[Path]]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import head, is_paperwork, nearby, prefix
+from topicgrove.readers.datasets.folders import PAPERWORK, head, nearby, prefix
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.paths import absolute
@@ -14,7 +14,6 @@ from topicgrove.readers.table import Table, filled
 
 _PICTURE = re.compile(r"im([0-9]+)\.jpe?g", re.IGNORECASE)
 _TAGS = re.compile(r"tags([0-9]+)\.txt", re.IGNORECASE)
-_NUMBER = re.compile(r"[0-9]{1,18}")
 _NUMBERS = re.compile(rb"\s*[0-9]+[ \t]*(\r|\n|$)")  # How a class's file begins.
 
 
@@ -23,12 +22,8 @@ def is_mirflickr(path: Path) -> bool:
 
 
 def read_mirflickr(source: Path, hints: Hints) -> Table:
-    home = _home(source)
-    if home is None:
-        raise InputError(
-            f"{source} has no meta/tags/tags1.txt or the like. Give the folder that "
-            "mirflickr25k.zip unpacks to."
-        )
+    if (home := _home(source)) is None:
+        raise InputError(f"{source} has no meta/tags/tags1.txt. Give mirflickr25k.zip's folder.")
     pictures, tag_files = _numbered(home, _PICTURE), _numbered(home / "meta/tags", _TAGS)
     numbers = sorted({*pictures, *tag_files})
     small = SmallTexts(source, hints)
@@ -85,20 +80,18 @@ def _class_files(home: Path, source: Path) -> list[Path]:
         names = [name for name in names_in(folder) if name.lower().endswith(".txt")]
         is_ours = folder.is_relative_to(source) or "flickr" in folder.name.lower()
         if is_ours or "sky.txt" in names or any(name.endswith("_r1.txt") for name in names):
-            paths = (folder / name for name in names if not is_paperwork(name))
+            paths = (folder / name for name in names if not PAPERWORK.fullmatch(name))
             if files := [path for path in paths if _NUMBERS.match(head(path, 99))]:
                 return files
     return []
 
 
 def _members(file: Path, small: SmallTexts) -> list[int]:
-    numbers = []
-    for at, line in enumerate(small.decode(small.read(file, file.name), file.name).splitlines(), 1):
-        if _NUMBER.fullmatch(line.strip()):
-            numbers.append(int(line.strip()))
-        elif line.strip():
+    lines = small.decode(small.read(file, file.name), file.name).splitlines()
+    for at, line in enumerate(lines, 1):
+        if not re.fullmatch("[0-9]{0,18}", line.strip()):
             raise InputError(
                 f"{file}, line {at}: {line!r:.60} is not a picture's number. Put one number on "
                 "each line of a class's file, or move the file away."
             )
-    return numbers
+    return [int(line) for line in map(str.strip, lines) if line]

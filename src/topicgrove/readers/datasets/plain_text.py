@@ -5,7 +5,7 @@ from pathlib import Path
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import TABLE_SUFFIXES, first_lines, is_paperwork
+from topicgrove.readers.datasets.folders import PAPERWORK, TABLE_SUFFIXES, first_lines
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folder_names import labels_and_splits
 from topicgrove.readers.files.folders import walk
@@ -27,12 +27,9 @@ def is_text_folder(path: Path) -> bool:
 def read_text_folder(folder: Path, hints: Hints) -> Table:
     """An item's id is its path, and its folders are its split and its label."""
     files, skipped = walk(folder) if folder.is_dir() else ([], {})
-    names = _documents(files)
-    if not names:
-        raise InputError(
-            f"{folder} is not a folder with .txt or .md files. For one document a line, give "
-            "--format lines."
-        )
+    if not (names := _documents(files)):
+        cure = "For one document a line, give --format lines."
+        raise InputError(f"{folder} is not a folder with .txt or .md files. {cure}")
     small = SmallTexts(folder, hints)
     texts = [small.decode(small.read(folder / name, name), name) for name in names]
     details, faults = small.finish()
@@ -57,19 +54,17 @@ def read_text_folder(folder: Path, hints: Hints) -> Table:
 
 def _documents(files: list[str]) -> list[str]:
     """Files without a suffix count where there is nothing else, as in 20 Newsgroups."""
-    files = [name for name in files if not is_paperwork(name)]
+    files = [name for name in files if not PAPERWORK.fullmatch(name)]
     named = [name for name in files if unpacked_name(Path(name)).endswith(_SUFFIXES)]
     return named or ([] if any("." in name.rpartition("/")[2] for name in files) else files)
 
 
 def _with_plain_splits(paths: list[str]) -> list[str]:
     """`news-train/x` becomes `train/x`, if all the top folders are named so."""
-    splits = {
-        top: split_in(top) for top in {path.partition("/")[0] for path in paths if "/" in path}
-    }
+    parts = [path.partition("/") for path in paths]
+    splits = {top: split_in(top) for top in {top for top, slash, _ in parts if slash}}
     if len(set(splits.values())) < 2 or not all(splits.values()):
         return paths
-    parts = (path.partition("/") for path in paths)
     return [f"{splits.get(top, top)}{slash}{rest}" for top, slash, rest in parts]
 
 
@@ -79,9 +74,8 @@ def is_line_file(path: Path) -> bool:
 
 def is_text_table(path: Path) -> bool:
     """Whether a .txt file is a table with a usual header, as Excel's "Unicode text" is."""
-    return is_line_file(path) and (
-        _has_header(path, "\t", USUAL) or _has_header(path, ",;|", _TELLING)
-    )
+    kinds = ("\t", USUAL), (",;|", _TELLING)
+    return is_line_file(path) and any(_has_header(path, *kind) for kind in kinds)
 
 
 def read_lines(path: Path, hints: Hints) -> Table:
@@ -98,8 +92,7 @@ def read_lines(path: Path, hints: Hints) -> Table:
             "one mode. Give it to `topicgrove align` (in Python, `read_bitext`), or save the sides "
             "as two columns of a TSV file and name each with --text."
         )
-    lines = range(1, len(texts) + 1)
-    details = {"encoding": encoding}
+    lines, details = range(1, len(texts) + 1), {"encoding": encoding}
     return Table.of(path, path.parent, {"text": texts}, lines=lines, unit="line", details=details)
 
 

@@ -7,13 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import (
-    TABLE_SUFFIXES,
-    is_paperwork,
-    nearby,
-    picture_rank,
-    split_of,
-)
+from topicgrove.readers.datasets import folders
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folders import is_clutter, names_in, walk
 from topicgrove.readers.files.packed import TAR_ERRORS, Tar, reference
@@ -37,7 +31,7 @@ class _Sample:
     shard: str
     key: str
     suffixes: set[str] = field(default_factory=set)
-    pictures: dict[str, tuple[str, str]] = field(default_factory=dict)  # Name and path by suffix.
+    picture: tuple[Any, ...] = ()  # The best so far: its rank, its place, its name and its path.
     cells: dict[str, Any] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)  # Of its JSON.
 
@@ -46,18 +40,14 @@ def is_webdataset(path: Path) -> bool:
     """A folder of photos or tables may hold a tar too. Shards have only their own notes beside."""
     if not path.is_dir():
         return _is_tar(path.name)
-    if not any(_is_tar(name) for each in nearby(path, 2) for name in names_in(each)):
+    if not any(_is_tar(name) for each in folders.nearby(path, 2) for name in names_in(each)):
         return False
     files = walk(path)[0]
     stems = {name.rpartition(".t")[0] for name in files if _is_tar(name)}
-    return (
-        not any(
-            is_picture(name) or name.lower().endswith(TABLE_SUFFIXES)
-            for name in files
-            if name.rpartition(".")[0] not in stems
-        )
-        and sum(name.endswith(".txt") for name in files) <= len(stems) + 5
-    )
+    others = [name for name in files if name.rpartition(".")[0] not in stems]
+    if any(is_picture(name) or name.lower().endswith(folders.TABLE_SUFFIXES) for name in others):
+        return False
+    return sum(name.endswith(".txt") for name in files) <= len(stems) + 5
 
 
 def read_webdataset(source: Path, hints: Hints) -> Table:
@@ -76,19 +66,14 @@ def read_tars(
     """An item's id is its key; where keys repeat, its shard's path and its key."""
     skipped: defaultdict[str, list[str]] = defaultdict(list)
     small = SmallTexts(source, hints)
-    samples: list[_Sample] = []
-    for shard in shards:
-        samples += _samples(shard, (members or _members)(root, shard, small), small, skipped)
-    if not samples:
+    found = ((shard, (members or _members)(root, shard, small)) for shard in shards)
+    if not (samples := [each for shard in found for each in _samples(*shard, small, skipped)]):
         raise InputError(
             f"{source} has no tar members such as 001.jpg, 001.txt or 001.json. If it is an "
             "archive of something else, unpack it and give the folder."
         )
     columns = _columns(samples, source)
-    splits = {
-        shard: split_folder(shard) or split_in(shard.rpartition("/")[2]) or split_of(shard)
-        for shard in shards
-    }
+    splits = {s: split_folder(s) or split_in(Path(s).name) or folders.split_of(s) for s in shards}
     if source != root / shards[0] and any(splits.values()) and "split" not in columns:
         columns["split"] = [splits[each.shard] for each in samples]
     details, faults = small.finish()
@@ -143,7 +128,7 @@ def _samples(
             skipped["links and special files"].append(name)
         elif any(is_clutter(part) for part in path.split("/") if part.strip(".")):
             skipped["hidden and system files"].append(name)
-        elif is_paperwork(base) or not (is_picture(base) or is_text(base)):
+        elif folders.PAPERWORK.fullmatch(base) or not (is_picture(base) or is_text(base)):
             skipped["members of other kinds"].append(name)
         else:
             if key not in latest or suffix in latest[key].suffixes:
@@ -151,17 +136,15 @@ def _samples(
                 samples.append(latest[key])
             sample = latest[key]
             sample.suffixes.add(suffix)
-            if is_picture(base):
-                sample.pictures[suffix] = name, location
-            else:
+            if not is_picture(base):
                 _add_text(sample, suffix, small.decode(data, name), name, small)
-    for sample in samples:
-        for suffix in sorted(
-            sample.pictures, key=lambda each: picture_rank(each.rpartition(".")[0])
-        ):
-            name, location = sample.pictures[suffix]
-            if sample.cells.setdefault("image", location) != location:
-                skipped["further pictures of an item"].append(name)
+                continue
+            rank = folders.picture_rank(suffix.rpartition(".")[0])
+            picture = rank, len(sample.suffixes), name, location
+            if sample.picture:
+                picture, worse = sorted([picture, sample.picture])
+                skipped["further pictures of an item"].append(worse[2])
+            sample.picture, sample.cells["image"] = picture, picture[3]
     return samples
 
 
@@ -193,15 +176,13 @@ def _columns(samples: list[_Sample], source: Path) -> dict[str, list[Any]]:
     for name in fields:
         cells = [each.fields.get(name) for each in samples]
         pairs = zip(cells, columns.get("text", ()), strict=False)
-        if "text" in taken and all(str(a or "").strip() == (b or "").strip() for a, b in pairs):
-            continue
-        columns[f"json.{name}" if name.strip().lower() in taken else name] = cells
+        if "text" not in taken or any(str(a or "").strip() != (b or "").strip() for a, b in pairs):
+            columns[f"json.{name}" if name.strip().lower() in taken else name] = cells
     return columns
 
 
 def _ids(samples: list[_Sample]) -> list[str]:
-    keys = [each.key for each in samples]
-    if len(set(keys)) == len(keys):
+    if len(set(keys := [each.key for each in samples])) == len(samples):
         return keys
     ids, seen = [], Counter[str]()
     for name in (f"{each.shard}/{each.key}" for each in samples):

@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from io import BytesIO
 from itertools import chain, pairwise
@@ -48,8 +48,7 @@ class Video:
 
     def __init__(self, container: Any) -> None:
         self._container, self._format = container, container.format.name
-        moving = [s for s in container.streams.video if not _is(s, "attached_pic")]
-        if not moving:
+        if not (moving := [s for s in container.streams.video if not _is(s, "attached_pic")]):
             raise BrokenVideoError("it has no moving picture")
         self.stream = max(moving, key=lambda stream: _is(stream, "default"))
         if self.stream.codec_context is None:
@@ -84,7 +83,7 @@ class Video:
         """Each frame with its time, which always rises. No packet before `start` is decoded."""
         time, lasts = -self._step, self._step
         decoded = (frame for packet in self._packets(start) for frame in self._decode(packet))
-        for frame, following in pairwise(chain(decoded, [None])):
+        for frame, following in pairwise(chain[Any](decoded, [None])):
             own, later = (each and each.time for each in (frame, following))
             if own is None or (later is not None and time + self._origin < later < own - 1):
                 time += lasts  # Its stamp is missing, or far ahead of those around it.
@@ -101,7 +100,7 @@ class Video:
     def miniatures(self, size: tuple[int, int]) -> Iterator[tuple[float, NDArray[np.uint8]]]:
         """Each frame's time, and its RGB at this width and height."""
         self.stream.thread_type = "AUTO"
-        self.stream.thread_count = decoding_threads()
+        self.stream.thread_count = decoding_threads.get()
         scaler = require_pyav().video.reformatter.VideoReformatter()
         for time, frame in self.frames():
             small = scaler.reformat(frame, *size, "rgb24", interpolation="AREA", threads=1)
@@ -109,12 +108,8 @@ class Video:
 
     def cues(self) -> list[Cue]:
         """Of the main track of text. A forced one holds only the lines in a foreign language."""
-        tracks = [
-            track
-            for track in self._container.streams.subtitles
-            if track.codec_context and track.codec_context.name in _TEXT_TRACKS
-        ]
-        if not tracks:
+        decodable = (track for track in self._container.streams.subtitles if track.codec_context)
+        if not (tracks := [each for each in decodable if each.codec_context.name in _TEXT_TRACKS]):
             return []
         track = min(tracks, key=lambda track: (_is(track, "forced"), not _is(track, "default")))
         cues = []
@@ -145,16 +140,16 @@ class Video:
     def shifted_packets(self) -> Iterator[tuple[Any, int]]:
         """The picture's packets, each with what its stamps need to go on where the clock jumps."""
         least, most = _STEPS.get(self._format, (-np.inf, np.inf))
-        shift, expected, unit = 0, None, self.stream.time_base
+        shift, last, lasts, unit = 0, None, 0, self.stream.time_base
         for packet in self._container.demux():
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                 end = self._seconds(packet.stream, stamp + (packet.duration or 0))
                 self._file_end = max(self._file_end, end)
             if packet.stream.index == self.stream.index:
                 if packet.dts is not None:
-                    if expected is not None and not least < (packet.dts - expected) * unit < most:
-                        shift += expected - packet.dts
-                    expected = packet.dts + (packet.duration or round(self._step / unit))
+                    if last is not None and not least < (packet.dts - last) * unit < most:
+                        shift += last + lasts - packet.dts
+                    last, lasts = packet.dts, packet.duration or round(self._step / unit)
                 yield packet, shift
 
     def _packets(self, start: float) -> Iterator[Any]:
@@ -210,29 +205,21 @@ def open_video(path: Path) -> Iterator[Video]:
         raise BrokenVideoError(failure if error.errno == errno.EINVAL else error.strerror) from None
 
 
-def keyframe_path(video: str, seconds: float) -> str:
-    return f"{video}::{seconds:.3f}s"
-
-
 def keyframe(path: Path, seconds: float) -> BytesIO:
     """The frame at this time, as a picture file."""
     for lead in (0, 2, 16, seconds):  # In a file with no index, a seek may land too late.
         with open_video(path) as video:
             start = max(seconds - lead, 0)
             if start and not (video.may_jump and _jumps(path, path.stat().st_mtime_ns)):
-                try:
+                with suppress(require_pyav().FFmpegError):
                     video.seek(start)
-                except require_pyav().FFmpegError:
-                    continue
-                start = 0
+                    start = 0
             for passed, (time, frame) in enumerate(video.frames(start)):
                 if lead < seconds and (frame.pts is None or (time > seconds and not passed)):
                     break
                 if time >= seconds:
-                    file = BytesIO()
-                    video.picture(frame).save(file, "PPM")
-                    file.seek(0)
-                    return file
+                    video.picture(frame).save(file := BytesIO(), "PPM")
+                    return BytesIO(file.getvalue())
     raise BrokenVideoError("the video is shorter than it was")
 
 

@@ -25,29 +25,20 @@ def is_surely_video(name: str) -> bool:
     return is_video(name) and not name.endswith((".ts", ".mts"))
 
 
-class SubtitleFiles:
-    """Lists each folder once."""
+def subtitles_beside(video: Path, owned: dict[str, list[str]]) -> list[Path]:
+    """The best first: one that names no language, then English, then the others by name."""
+    stem = _plain(video.stem)
 
-    def __init__(self) -> None:
-        self._folders: dict[Path, dict[str, list[str]]] = {}
+    def rank(name: str) -> tuple[bool, bool, bool, str]:
+        marks = _plain(name)[len(stem) :].removeprefix(_plain(video.suffix)).split(".")[1:-1]
+        english = any(re.match(r"(en|eng|english)\b", mark) for mark in marks)
+        return "forced" in marks, bool(marks), not english, name
 
-    def beside(self, video: Path) -> list[Path]:
-        """The best first: one that names no language, then English, then the others by name."""
-        if video.parent not in self._folders:
-            self._folders[video.parent] = _by_owner(video.parent)
-        owned = self._folders[video.parent]
-        stem = _plain(video.stem)
-
-        def rank(name: str) -> tuple[bool, bool, bool, str]:
-            marks = _plain(name)[len(stem) :].removeprefix(_plain(video.suffix)).split(".")[1:-1]
-            english = any(re.match(r"(en|eng|english)\b", mark) for mark in marks)
-            return "forced" in marks, bool(marks), not english, name
-
-        names = {*owned.get(stem, ()), *owned.get(_plain(video.name), ())}
-        return [video.parent / name for name in sorted(names, key=rank)]
+    names = {*owned.get(stem, ()), *owned.get(_plain(video.name), ())}
+    return [video.parent / name for name in sorted(names, key=rank)]
 
 
-def _by_owner(folder: Path) -> dict[str, list[str]]:
+def subtitles_by_owner(folder: Path) -> dict[str, list[str]]:
     """Subtitle files by the name or the stem of their video."""
     names = names_in(folder)
     stems = {_plain(name).rpartition(".")[0] for name in names if is_video(name)}

@@ -1,6 +1,6 @@
 """Read a folder of videos, or one video, as a table with a row for each."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from topicgrove.errors import InputError, warn
@@ -30,19 +30,14 @@ def _read_videos(source: Path, hints: Hints) -> Table:
             f"{source} is read as a folder of videos, without the table {table.name}. "
             f"To read the table, give {table} as the source."
         )
-    return _table(source, source, paths, skipped)
+    return replace(_read_chosen(source, source, paths, hints), skipped=skipped)
 
 
-def _read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
-    return _table(pattern, root, names, {})
-
-
-def _table(source: Path, root: Path, paths: list[str], skipped: dict[str, list[str]]) -> Table:
+def _read_chosen(source: Path, root: Path, paths: list[str], hints: Hints) -> Table:
     if not (videos := list(filter(is_video, paths))):
         raise InputError(f"{source} holds no videos. Check the path, or give another --format.")
     labels, splits = labels_and_splits(videos)
-    columns: dict[str, Sequence[str | None]] = {"video": videos, "label": labels, "split": splits}
-    return Table.of(source, root, filled(columns), skipped=skipped)
+    return Table.of(source, root, filled({"video": videos, "label": labels, "split": splits}))
 
 
 LAYOUTS: tuple[Layout, ...] = (Layout("videos", _is_videos, _read_videos, _read_chosen),)

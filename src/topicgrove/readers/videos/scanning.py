@@ -31,8 +31,7 @@ def scan(path: Path) -> tuple[list[Stretch], str | None]:
     finder, times, histograms = CutFinder(), list[float](), []
     with open_video(path) as video:
         for time, pixels in video.miniatures(SIZE):
-            may_start_shot = finder.add(time, pixels)
-            if may_start_shot or time >= times[-1] + _SAMPLING - 1e-6:
+            if finder.add(time, pixels) or time >= times[-1] + _SAMPLING - 1e-6:
                 times.append(time)
                 histograms.append(colour_histogram(pixels))
         if not times:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +16,8 @@ from topicgrove.data.reading import Reading
 from topicgrove.data.shots import HISTOGRAM, Shot, clock
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.videos.decoding import (
-    BrokenVideoError,
-    keyframe_path,
-    open_video,
-    require_pyav,
-)
-from topicgrove.readers.videos.files import SubtitleFiles
+from topicgrove.readers.videos.decoding import BrokenVideoError, open_video, require_pyav
+from topicgrove.readers.videos.files import subtitles_beside, subtitles_by_owner
 from topicgrove.readers.videos.scanning import BINS, Stretch, scan
 from topicgrove.readers.videos.subtitles import Cue, read_cues, unrolled, words_within
 from topicgrove.readers.words.texts import Text, TextMode, read_texts, ready_words, snippets
@@ -50,7 +46,7 @@ def cut_into_shots(
         )
     cutter = _Cutter(items, encoding, subtitled)
     parts = list(cutter.parts())
-    cutter.report(anything_left=bool(parts))
+    reading = cutter.finish(anything_left=bool(parts))
     whole = items.take([part.row for part in parts])
     ids, pictures = list(whole.ids), list(whole.pictures or [None] * len(parts))
     shots: list[Shot | None] = [None] * len(parts)
@@ -58,12 +54,12 @@ def cut_into_shots(
     for at, (_, video, stretch, _) in enumerate(parts):
         if stretch:
             ids[at] += f"@{clock(stretch.start)}"
-            pictures[at] = keyframe_path(video, stretch.keyframe)
+            pictures[at] = f"{video}::{stretch.keyframe:.3f}s"
             shots[at], histograms[at] = Shot(video, stretch.start, stretch.end), stretch.histogram
     modes = {**whole.modes, **_with_subtitles(whole, [part.said for part in parts], earlier)}
     options = whole.options
-    if modes.keys() - whole.modes.keys() and not options.text:
-        options = replace(options, text=tuple(modes.keys() - whole.modes.keys()))
+    if (added := modes.keys() - whole.modes.keys()) and not options.text:
+        options = replace(options, text=tuple(added))
     if earlier is None or HISTOGRAM in earlier.vector_modes:
         modes[HISTOGRAM] = VectorMode(histograms)
     return replace(
@@ -74,7 +70,7 @@ def cut_into_shots(
         shots=tuple(shots),
         snippets=snippets(modes.values()),
         options=options,
-        reading=cutter.reading(),
+        reading=reading,
     )
 
 
@@ -83,7 +79,7 @@ class _Cutter:
 
     def __init__(self, items: Collection, encoding: str | None, subtitled: bool) -> None:
         self._items, self._encoding, self._subtitled = items, encoding, subtitled
-        self._files = SubtitleFiles()
+        self._listed = cache(subtitles_by_owner)
         self._counts: Counter[str] = Counter()
         self._broken: dict[str, str] = {}
         self._partial: dict[str, str] = {}
@@ -95,24 +91,19 @@ class _Cutter:
         total = len(shots) - shots.count(None)
         with progress.task(f"Finding shots in {counted(total, 'video')}", total) as advance:
             for row, shot in enumerate(shots):
-                if shot is None:
-                    yield _Part(row)
-                else:
-                    yield from self._cut(row, shot.video)
-                    advance(1)
+                yield from self._cut(row, shot.video) if shot else [_Part(row)]
+                advance(shot is not None)
 
-    def report(self, anything_left: bool) -> None:
-        source, broken = self._items.source, _some(list(self._broken.values()), "; ")
+    def finish(self, anything_left: bool) -> Reading:
+        source, broken = self._items.source, _some(self._broken, "; ")
         if not anything_left:
             raise InputError(f"{source}: no video can be read: {broken}. Check the files.")
         if broken:
             warn(f"{source}: these videos are skipped: {broken}. --strict stops instead.")
-        if partial := _some(list(self._partial.values()), "; "):
+        if partial := _some(self._partial, "; "):
             warn(f"{source}: these videos are read in part: {partial}. --strict stops instead.")
-        if faults := _some(list(self._broken_subtitles.values()), " "):
+        if faults := _some(self._broken_subtitles, " "):
             warn(f"Subtitles are left out, but their videos are kept. {faults}")
-
-    def reading(self) -> Reading:
         before, counts = self._items.reading or Reading("videos"), self._counts
         details = {
             "videos": f"{counts['videos']:,}, cut into {counts['shots']:,} shots",
@@ -153,35 +144,30 @@ class _Cutter:
     def _cues(self, path: Path, video: str, end: float) -> list[Cue]:
         """From the best sound file beside the video, else from its own track."""
         cues: list[Cue] = []
-        for file in self._files.beside(path):
+        for file in subtitles_beside(path, self._listed(path.parent)):
             name = video.removesuffix(path.name) + file.name
             if cues:
                 self._spare_subtitles.append(name)
                 continue
             try:
-                cues = _cues_in_time(file, self._encoding, end)
+                found = read_cues(file, self._encoding)
+                # Broadcasters' times often start at one hour or at ten, and then meet no shot.
+                if (first := min((cue.start for cue in found), default=0)) >= end:
+                    raise InputError(
+                        f"{file}: its first subtitle is at {clock(first)}, but the video ends at "
+                        f"{clock(end)}. Shift its times."
+                    )
+                cues = found
             except InputError as error:
                 if self._items.strict:
                     raise
                 self._broken_subtitles[name] = str(error)
-        if cues:
-            self._counts["files"] += 1
-            return cues
-        with open_video(path) as opened:
-            cues = opened.cues()
-        self._counts["tracks"] += bool(cues)
+        self._counts["files"] += bool(cues)
+        if not cues:
+            with open_video(path) as opened:
+                cues = opened.cues()
+            self._counts["tracks"] += bool(cues)
         return cues
-
-
-def _cues_in_time(file: Path, encoding: str | None, end: float) -> list[Cue]:
-    """Broadcasters' times often start at one hour or at ten, and would then meet no shot."""
-    cues = read_cues(file, encoding)
-    if (first := min((cue.start for cue in cues), default=0)) >= end:
-        raise InputError(
-            f"{file}: its first subtitle is at {clock(first)}, but the video ends at "
-            f"{clock(end)}. Shift its times."
-        )
-    return cues
 
 
 def _with_subtitles(
@@ -195,21 +181,19 @@ def _with_subtitles(
         known = earlier.token_modes.items() if earlier else ()
         name = next((name for name, mode in known if mode.kind == "text"), "text")
         texts = {"subtitles" if name in items.modes else name: [None] * len(said)}
+    columns: list[list[Text]] = list(texts.values())
     for row, words in enumerate(said):
         if words:
-            columns: list[list[Text]] = list(texts.values())
             column = next((column for column in columns if column[row]), columns[0])
             column[row] = ready_words(words) if items.options.pretokenized else words
-
-    def place(row: int) -> str:
-        return f"{items.source}, item {items.ids[row]!r}"
-
+    source = items.source
     return {
-        name: read_texts(own, name, items.source, earlier, place) for name, own in texts.items()
+        name: read_texts(own, name, source, earlier, lambda at: f"{source}, item {items.ids[at]!r}")
+        for name, own in texts.items()
     }
 
 
-def _some(faults: list[str], between: str) -> str:
+def _some(faults: dict[str, str], between: str) -> str:
     more = len(faults) - _MOST_NAMED
     rest = [f"and {more:,} more, which `topicgrove inspect --json` lists"] if more > 0 else []
-    return between.join([*faults[:_MOST_NAMED], *rest])
+    return between.join([*list(faults.values())[:_MOST_NAMED], *rest])

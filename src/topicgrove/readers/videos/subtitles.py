@@ -17,7 +17,7 @@ from topicgrove.readers.files.lines import text_lines
 
 MAX_SUBTITLE_CHARACTERS = 50_000_000
 
-_TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[,.](\d{1,6}))?"
+_TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)([,.]\d{1,6})?"
 _TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
 _LIKE_TIMING = re.compile(
     r"\S{0,9}\d:\S{1,20}\s{0,9}[-–—]{1,3} ?>|\d\d:\d\d:\d\d[,.]\d{3}|-->\s*\d"
@@ -49,11 +49,14 @@ def read_cues(path: Path, encoding: str | None = None) -> list[Cue]:
     cues: list[Cue] = []
     spoken, after_timing = True, False
     for at, following in zip(filled, [*filled[1:], None], strict=False):
-        line, place = lines[at], f"{path}, line {at + 1}"
-        opens = at == 0 or not lines[at - 1]
+        line, place, opens = lines[at], f"{path}, line {at + 1}", at == 0 or not lines[at - 1]
         is_last = following is not None and _TIMING.fullmatch(lines[following])
         if timing := _TIMING.fullmatch(line):
-            cues.append(_cue(timing, place))
+            parts = [float(part.replace(",", ".")) for part in timing.groups("0")]
+            start, end = (np.reshape(parts, (2, 4)) @ (3600, 60, 1, 1)).round(3).tolist()
+            if end < start:
+                raise InputError(f"{place}: the subtitle ends before it starts. Correct its times.")
+            cues.append(Cue(start, end, []))
             spoken = True
         elif _LIKE_TIMING.match(line):
             raise _no_timing(place, line)
@@ -86,7 +89,9 @@ def unrolled(cues: Iterable[Cue]) -> list[Cue]:
     for cue in sorted((cue for cue in cues if cue.lines), key=lambda cue: cue.start):
         text = " ".join(cue.lines)
         if before and cue.start <= before.end + _ROLLING_GAP:
-            text = _new_part(before.lines[-_MOST_ROLLED:], text)
+            shown = before.lines[-_MOST_ROLLED:]
+            tails = (" ".join([*shown[first:], ""]) for first in range(len(shown)))
+            text = text[next((len(tail) for tail in tails if f"{text} ".startswith(tail)), 0) :]
         if text:
             result.append(cue._replace(lines=[text]))
         else:
@@ -102,26 +107,6 @@ def words_within(cues: Sequence[Cue], spans: Iterable[tuple[float, float]]) -> l
     return [" ".join(line for at in own.tolist() for line in cues[at].lines) for own in overlapping]
 
 
-def _new_part(shown: list[str], text: str) -> str:
-    for first in range(len(shown)):
-        kept = " ".join(shown[first:])
-        if f"{text} ".startswith(f"{kept} "):
-            return text[len(kept) + 1 :]
-    return text
-
-
-def _cue(timing: re.Match[str], place: str) -> Cue:
-    start, end = (
-        round(3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}"), 3)
-        for hours, minutes, seconds, fraction in (timing.groups("0")[:4], timing.groups("0")[4:])
-    )
-    if end < start:
-        raise InputError(f"{place}: the subtitle ends before it starts. Correct its times.")
-    return Cue(start, end, [])
-
-
 def _no_timing(place: str, line: str) -> InputError:
-    return InputError(
-        f"{place}: {line!r:.60} stands where a subtitle's times should. Write them as "
-        "00:01:02.500 --> 00:01:04.000."
-    )
+    form = "Write them as 00:01:02.500 --> 00:01:04.000."
+    return InputError(f"{place}: {line!r:.60} stands where a subtitle's times should. {form}")

@@ -5,20 +5,15 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _MOST = 16  # FFmpeg advises against more.
-_threads = ContextVar("decoding_threads", default=0)
-
-
-def decoding_threads() -> int:
-    """0 lets FFmpeg use all cores."""
-    return _threads.get()
+decoding_threads = ContextVar("decoding_threads", default=0)  # 0 lets FFmpeg use all cores.
 
 
 @contextmanager
 def decoding_jobs(n_jobs: object) -> Iterator[None]:
     """Limit the threads within a block. Anything but a positive number changes nothing."""
-    wanted = min(n_jobs, _MOST) if isinstance(n_jobs, int) and n_jobs > 0 else _threads.get()
-    token = _threads.set(wanted)
+    jobs = n_jobs if isinstance(n_jobs, int) and n_jobs > 0 else decoding_threads.get()
+    token = decoding_threads.set(min(jobs, _MOST))
     try:
         yield
     finally:
-        _threads.reset(token)
+        decoding_threads.reset(token)
