@@ -62,9 +62,8 @@ class Index:
         terms, unknown = self._understand(query)
         sentence = None
         if not self._suffice(terms, unknown, query, blend):
-            sentence = self._by_encoder(
-                _subject(query, terms), is_needed=bool(unknown or not terms)
-            )
+            subject = _subject(query, terms)
+            sentence = self._by_encoder(subject, bool(unknown or not terms), bool(terms))
         if sentence is None and (unknown or not terms):
             self._complain(query, unknown, can_go_on=bool(terms))
         factors = [self._term_scores(term, sentence, blend) for term in terms]
@@ -215,9 +214,15 @@ class Index:
             self._words[mode] = columns, tokens.counts.tocsc()
         return self._words[mode]
 
-    def _by_encoder(self, query: str, is_needed: bool) -> Scores | None:
+    def _by_encoder(self, query: str, is_needed: bool, has_terms: bool) -> Scores | None:
         """Return the encoder's scores for the whole query, or None without a text side."""
-        scorer = find_zero_shot(self._predictor.fitted)
+        try:
+            scorer = find_zero_shot(self._predictor.fitted, is_needed)
+        except InputError as error:
+            if not has_terms:
+                raise
+            warn(str(error))
+            return None
         if scorer is None or scorer.mode not in self._modes:
             return None
         mode = self.items.vector_modes[scorer.mode]

@@ -21,6 +21,7 @@ from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.frames import is_frame, read_frame
 from topicgrove.readers.tables.shards import read_shards
 from topicgrove.readers.videos import layouts as videos
+from topicgrove.storage.inputs import unrecorded
 
 # In the order in which they are tried: a COCO file is JSON too, and MIRFLICKR a folder of pictures.
 LAYOUTS = {
@@ -72,6 +73,7 @@ def _open_matches(pattern: Path, layout: str | None, hints: Hints) -> Table:
     return replace(chosen.read_several(pattern, root, names, hints), layout=chosen.name)
 
 
+@unrecorded()
 def _recognised(path: Path) -> Layout:
     for layout in LAYOUTS.values():
         if layout.recognises(path):

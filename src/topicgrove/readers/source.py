@@ -10,6 +10,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.readers.counts.modes import CountHints
+from topicgrove.readers.files.encodings import one_encoding_warning
 from topicgrove.readers.items.column_files import names_a_file, with_column
 from topicgrove.readers.items.counts import open_with_counts
 from topicgrove.readers.items.embeddings import read_embeddings
@@ -29,7 +30,7 @@ def _protecting_inputs(reader: Callable[P, Collection]) -> Callable[P, Collectio
 
     @wraps(reader)
     def read(*args: P.args, **kwargs: P.kwargs) -> Collection:
-        with recording() as files:
+        with recording() as files, one_encoding_warning():
             items = reader(*args, **kwargs)
         protect_items(items := replace(items, inputs=tuple(files)))
         return items

@@ -13,6 +13,7 @@ from scipy.sparse import issparse
 
 from topicgrove.data.modes import VectorMode
 from topicgrove.errors import InputError
+from topicgrove.storage.inputs import record
 
 MAX_VECTOR_WIDTH = 16_384  # Of one region.
 MAX_REGIONS = 256
@@ -23,7 +24,7 @@ _SAVE = "Save one array of numbers, items × width: `numpy.save(path, numpy.stac
 def open_npy(path: Path) -> np.ndarray:
     """Mapped, so that a header cannot claim more memory than the file has. Nothing is unpickled."""
     try:
-        with path.open("rb") as file:
+        with record(path).open("rb") as file:
             if file.read(len(npy.MAGIC_PREFIX)) != npy.MAGIC_PREFIX:
                 raise InputError(f"{path} is not a .npy file, and pickles are not read. {_SAVE}")
         return npy.open_memmap(path, mode="r")

@@ -41,10 +41,21 @@ def recording() -> Iterator[dict[str, None]]:
     protect(files)
 
 
-def record(path: StrPath) -> None:
-    """Note that a reader opens this file. Pictures need no note, since their items name them."""
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """A file that is only looked at, to tell a source's layout, is no input."""
+    token = _recording.set(None)
+    try:
+        yield
+    finally:
+        _recording.reset(token)
+
+
+def record(path: Path) -> Path:
+    """Note that a reader opens this file, and return it. Items name their pictures themselves."""
     if (files := _recording.get()) is not None:
         files[os.path.abspath(path)] = None  # noqa: PTH100 (a link may later point elsewhere)
+    return path
 
 
 def protect(paths: Iterable[StrPath | None]) -> None:

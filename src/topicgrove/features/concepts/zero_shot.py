@@ -12,7 +12,7 @@ from scipy.special import expit
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.features.concepts.vocabulary import PROMPT, load_concepts
-from topicgrove.features.encoders import encode_texts, has_text_side, is_siglip2
+from topicgrove.features.encoders import encode_texts, has_text_side, is_siglip2, why_out_of_reach
 from topicgrove.features.queries import singular
 from topicgrove.numerics.projection import Points
 from topicgrove.readers.words.tokenizer import tokenize
@@ -98,13 +98,19 @@ def find_siglip2(items: Collection) -> Siglip2 | None:
     return None
 
 
-def find_zero_shot(fitted: Collection) -> ZeroShot | None:
-    """Return a scorer if any of the fitted items' encoders has a text side."""
+def find_zero_shot(fitted: Collection, is_needed: bool = True) -> ZeroShot | None:
+    """Return a scorer if any of the fitted items' encoders has a text side.
+
+    If one `is_needed`, an encoder that is out of reach raises an InputError with the cause.
+    """
     if siglip2 := find_siglip2(fitted):
         return siglip2
     for name, mode in fitted.vector_modes.items():
         if mode.encoder and has_text_side(mode.encoder):
             return Standardised(name, mode.encoder, mode.vectors[mode.present])
+    for mode in fitted.vector_modes.values():
+        if is_needed and mode.encoder and (problem := why_out_of_reach(mode.encoder)):
+            raise InputError(problem)
     return None
 
 

@@ -13,8 +13,9 @@ from topicgrove.readers.bitext.pairs import (
     with_documents,
 )
 from topicgrove.readers.files.lines import STANDARD_INPUT, counted_lines, input_name
-from topicgrove.readers.files.paths import is_path
+from topicgrove.readers.files.paths import expanded, is_path
 from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.inputs import protect
 
 
 def read_bitext(
@@ -44,6 +45,8 @@ def read_bitext(
     if [source, target, is_path(documents) and documents].count(STANDARD_INPUT) > 1:
         raise InputError("Standard input can be read only once. Give - for one file at most.")
     names = list(map(input_name, files))
+    paths = [expanded(file) for file in (*files, documents) if is_path(file)]
+    protect(inputs := tuple(str(path.absolute()) for path in paths))
     if target is None:
         sides = number_pairs(split_lines(_lines(source, encoding), names[0]))
     else:
@@ -53,7 +56,7 @@ def read_bitext(
                 f"{names[0]} has {len(sides[0]):,} lines, but {names[1]} has {len(sides[1]):,}. "
                 "Each line of one must translate the same line of the other."
             )
-    bitext = Bitext(sides[0], sides[1], name=" and ".join(names))
+    bitext = Bitext(sides[0], sides[1], name=" and ".join(names), inputs=inputs)
     if isinstance(documents, str | os.PathLike):
         return with_documents(bitext, counted_lines(documents, encoding), input_name(documents))
     if documents is not None and not is_ordered(documents):

@@ -11,6 +11,7 @@ from scipy import sparse
 from topicgrove.errors import InputError
 from topicgrove.readers.counts.entries import Parsed, check_shape
 from topicgrove.readers.matrices import checked_counts
+from topicgrove.storage.inputs import record
 
 MAX_UNPACKED_BYTES = 8_000_000_000
 
@@ -21,7 +22,7 @@ def read_npz(path: Path, encoding: str | None) -> Parsed:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_members(path, archive)
-        with path.open("rb") as file:
+        with record(path).open("rb") as file:
             matrix = sparse.load_npz(file)  # Which never unpickles.
     except InputError:
         raise

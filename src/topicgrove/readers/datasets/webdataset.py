@@ -16,6 +16,7 @@ from topicgrove.readers.layout import Hints
 from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Table
 from topicgrove.readers.tables.json_lines import DECODER
+from topicgrove.storage.inputs import record
 
 MAX_COLUMNS = 1000
 
@@ -93,7 +94,7 @@ def _members(root: Path, shard: str, small: SmallTexts) -> Iterator[Member]:
     """All of a tar but its folders."""
     path, place = root / shard, "at its start"
     try:
-        with path.open("rb") as file:
+        with record(path).open("rb") as file:
             tar = Tar(file)
             for member in tar.members():
                 place = f"at or after {member.name!r:.200}"

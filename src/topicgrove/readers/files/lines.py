@@ -24,6 +24,7 @@ from topicgrove.readers.files.encodings import (
 )
 from topicgrove.readers.files.paths import expanded
 from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.inputs import record
 
 STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 50_000_000
@@ -46,10 +47,10 @@ def open_bytes(path: Path, descriptor: int | None = None) -> Iterator[Any]:
 
     With the `descriptor` of an open file, `path` is only its name in messages.
     """
-    file = path if descriptor is None else descriptor
+    file = record(path) if descriptor is None else descriptor
     try:
         with ExitStack() as stack:
-            raw: Any = stack.enter_context(open(file, "rb", closefd=file is path))
+            raw: Any = stack.enter_context(open(file, "rb", closefd=descriptor is None))
             if packed := _PACKED.match(raw.peek(10)):
                 library: Any = (gzip, bz2, lzma)[(packed.lastindex or 1) - 1]
                 raw = stack.enter_context(library.open(raw))

@@ -9,7 +9,7 @@ from typing import TypeGuard
 from topicgrove.errors import InputError
 from topicgrove.storage.atomic import StrPath
 
-SPLIT = "train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval|unsupervised"
+SPLIT = "train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval(?:uation)?|unsupervised"
 
 _SPLIT_WORD = re.compile(rf"(?<![a-z])(?:{SPLIT})(?![a-z])")
 

@@ -20,6 +20,7 @@ from topicgrove.readers.photos.keywords import Levels, key_of, merged, split_key
 from topicgrove.readers.photos.precedence import PRECEDENCE
 from topicgrove.readers.photos.xmp import read_xmp
 from topicgrove.readers.words.tags import tag_of
+from topicgrove.storage.inputs import record
 
 PLACES = [*PRECEDENCE["keywords"].split(), PRECEDENCE["people"]]
 
@@ -41,7 +42,8 @@ class Metadata:
         self._encoding = encoding
         for name in (*photo.sidecars, *photo.pictures, *photo.records, *photo.texts):
             try:
-                with (root / name).open("rb") as file:
+                is_named = name in photo.pictures or name in photo.sidecars
+                with (root / name if is_named else record(root / name)).open("rb") as file:
                     self._add_file(file, name, photo)
             except InputError as error:
                 self.problems[name] = str(error)
@@ -90,13 +92,13 @@ class Metadata:
             if tag in ("XPKeywords", "keywords"):
                 self._add_keywords("PNG" if tag == "keywords" else tag, [text])
             self.fields[f"file:{tag.replace(' ', '-')}"].append(text)
-        for record in filter(None, records):
-            values, codec = iptc.read_iptc(iptc.resource(record) or record)
+        for data in filter(None, records):
+            values, codec = iptc.read_iptc(iptc.resource(data) or data)
             texts = {tag: [self._text(v, codec) for v in each] for tag, each in values.items()}
             self._add_keywords("IPTC", texts.pop("Keywords", []))
             for tag, each in texts.items():
                 clock = texts.get(tag.replace("Date", "Time"), [])[:1] if "Date" in tag else []
-                for place in ("iptc", "newer-iptc")[: 1 + iptc.is_newer(record, resources)]:
+                for place in ("iptc", "newer-iptc")[: 1 + iptc.is_newer(data, resources)]:
                     self.fields[f"{place}:{tag}"].append(" ".join(each + clock))
         if blocks.problem:
             raise ValueError(blocks.problem)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from topicgrove.readers.files.lines import unpacked_name, whole_bytes
 from topicgrove.readers.layout import DEFAULTS, Hints
 from topicgrove.readers.table import Table, check_columns, plain_name
 from topicgrove.readers.tables.embedded import picture_names, picture_references
+from topicgrove.storage.inputs import record
 
 MAX_ROWS = 100_000_000
 MAX_COLUMN_BYTES = 4_000_000_000  # Unpacked, or at 4 bytes a value if that is more.
@@ -77,7 +78,7 @@ def _source(path: Path) -> Callable[[], Any]:
     import pyarrow as pa
 
     if unpacked_name(path) == path.name.lower():
-        return lambda: str(path.absolute())
+        return partial(str, record(path).absolute())
     data = whole_bytes(path)
     return lambda: pa.BufferReader(data)
 
