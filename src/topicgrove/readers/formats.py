@@ -12,8 +12,7 @@ from topicgrove.readers.counts import layouts as counts
 from topicgrove.readers.counts.recognition import count_format
 from topicgrove.readers.datasets import layouts as datasets
 from topicgrove.readers.files.folders import names_in
-from topicgrove.readers.files.paths import expanded, is_path
-from topicgrove.readers.files.patterns import is_pattern, matching_files
+from topicgrove.readers.files.paths import expanded, is_path, is_pattern, matching_files
 from topicgrove.readers.layout import Hints, Layout
 from topicgrove.readers.photos import layouts as photos
 from topicgrove.readers.table import Table
@@ -55,22 +54,19 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
             "`fit`."
         )
     path = expanded(source)
-    if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises for an overlong name)
-        if is_pattern(str(path)):
-            return _open_matches(path, layout, hints or Hints())
+    hints = hints or Hints()
+    exists = os.path.exists(path)  # noqa: PTH110 (pathlib's raises for an overlong name)
+    if not (exists or is_pattern(str(path))):
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
-    chosen = _recognised(path) if layout is None else _named(layout)
-    return replace(chosen.read(path, hints or Hints()), layout=chosen.name)
-
-
-def _open_matches(pattern: Path, layout: str | None, hints: Hints) -> Table:
-    files = matching_files(str(pattern))
+    files = [path] if exists else matching_files(str(path))
     chosen = _recognised(files[0]) if layout is None else _named(layout)
+    if exists:
+        return replace(chosen.read(path, hints), layout=chosen.name)
     if chosen.read_several is None:
-        return read_shards(files, str(pattern), hints, lambda file: open_table(file, layout, hints))
+        return read_shards(files, str(path), hints, lambda file: open_table(file, layout, hints))
     root = Path(os.path.commonpath([file.absolute().parent for file in files]))
     names = [file.absolute().relative_to(root).as_posix() for file in files]
-    return replace(chosen.read_several(pattern, root, names, hints), layout=chosen.name)
+    return replace(chosen.read_several(path, root, names, hints), layout=chosen.name)
 
 
 @unrecorded()

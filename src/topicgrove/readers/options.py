@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,13 +15,10 @@ from topicgrove.storage.atomic import StrPath
 _FILE_NAME = re.compile(r"[^,]*\.(txt|csv|tsv|vocab|list?)|(\.{0,2}|~)[/\\][^,]+", re.IGNORECASE)
 
 
-def checked_options(**given: Any) -> dict[str, Any]:
-    """Fields of ReadOptions, for the keywords that are not None."""
-    return {
-        key: _CHECKS[key](key.replace("_", "-"), value)
-        for key, value in given.items()
-        if value is not None
-    }
+def checked_options(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Fields of ReadOptions, for those of the keywords that are such fields and not None."""
+    given = {key: value for key, value in keywords.items() if key in _CHECKS and value is not None}
+    return {key: _CHECKS[key](key.replace("_", "-"), value) for key, value in given.items()}
 
 
 def _column(option: str, value: Any) -> str:

@@ -1,44 +1,26 @@
 """`read`: from a file, a folder or a data frame to a collection."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.readers.counts.modes import CountHints
 from topicgrove.readers.files.encodings import one_encoding_warning
-from topicgrove.readers.items.column_files import names_a_file, with_column
 from topicgrove.readers.items.counts import open_with_counts
 from topicgrove.readers.items.embeddings import read_embeddings
-from topicgrove.readers.items.gathering import first_rows, gather_items
-from topicgrove.readers.items.roles import Roles, choose_roles
-from topicgrove.readers.items.selecting import select_rows
+from topicgrove.readers.items.gathering import gather_items
+from topicgrove.readers.items.labels import names_a_file, with_column
+from topicgrove.readers.items.roles import choose_roles, named_columns
+from topicgrove.readers.items.rows import select_rows
 from topicgrove.readers.options import checked_options
-from topicgrove.readers.table import Table
 from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.inputs import protect_items, recording
 
-P = ParamSpec("P")
 
-
-def _protecting_inputs(reader: Callable[P, Collection]) -> Callable[P, Collection]:
-    """Note the files that a reader opens, so that no output replaces one."""
-
-    @wraps(reader)
-    def read(*args: P.args, **kwargs: P.kwargs) -> Collection:
-        with recording() as files, one_encoding_warning():
-            items = reader(*args, **kwargs)
-        protect_items(items := replace(items, inputs=tuple(files)))
-        return items
-
-    return read
-
-
-@_protecting_inputs
 def read(
     source: Any = None,
     *,
@@ -136,26 +118,7 @@ def read(
     like : fitted model or Collection
         Read the source as that one was read. Columns that this source lacks are missing modes.
     """
-    given = checked_options(
-        image=image,
-        video=video,
-        tags=tags,
-        text=text,
-        id=id,
-        label=label,
-        time=time,
-        language=language,
-        features=features,
-        grid=grid,
-        scale=scale,
-        codebook_size=codebook_size,
-        min_df=min_df,
-        max_df=max_df,
-        stop_words=stop_words,
-        phrases=phrases,
-        pretokenized=pretokenized,
-        tag_separator=tag_separator,
-    )
+    given = checked_options(locals())
     if where is not None and not (
         isinstance(where, Mapping) and all(isinstance(name, str) for name in where)
     ):
@@ -164,60 +127,36 @@ def read(
     if not isinstance(known, Collection | None):
         raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
     earlier = None if known is None else known.options
-    named = _columns(ReadOptions(**given), earlier)
+    named = named_columns(ReadOptions(**given)) + named_columns(earlier)
     hints = CountHints(
         encoding, bool(strict), named, given.get("tag_separator"), for_model=known is not None
     )
-    table = open_with_counts(source, format, hints, counts, vocabulary, known)
-    if not len(table):
-        raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
-    for role in ("id", "label", "time"):
-        if role in given and names_a_file(table, given[role]):
-            table, given[role] = with_column(table, role, given[role], encoding), role
-    asked = ReadOptions(**given)
     has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
     if has_vectors and earlier is None:
         given.setdefault("features", ())
-    roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
-    _check_names(table, roles)
-    options = replace(earlier or ReadOptions(), **given)
-    rows = select_rows(table, where or {})
-    items = gather_items(table, rows, roles, options, known)
-    if has_vectors:
-        vectors = read_embeddings(
-            embedding, items, first_rows(table, rows, roles), len(table), known
+    with recording() as files, one_encoding_warning():
+        table = open_with_counts(source, format, hints, counts, vocabulary, known)
+        if not len(table):
+            raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
+        for role in ("id", "label", "time"):
+            if role in given and names_a_file(table, given[role]):
+                table, given[role] = with_column(table, role, given[role], encoding), role
+        asked = ReadOptions(**given)
+        roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
+        options = replace(earlier or ReadOptions(), **given)
+        items, firsts = gather_items(table, select_rows(table, where or {}), roles, options, known)
+        vectors = (
+            read_embeddings(embedding, items, firsts, len(table), known) if has_vectors else {}
         )
-        items = replace(items, modes={**items.modes, **vectors})
-    items = replace(items, strict=bool(strict), cache=bool(cache))
-    if items.shots:
-        from topicgrove.readers.videos.shots import cut_into_shots  # It loads OpenCV.
+        modes = {**items.modes, **vectors}
+        items = replace(items, modes=modes, strict=bool(strict), cache=bool(cache))
+        if items.shots:
+            from topicgrove.readers.videos.shots import cut_into_shots  # It loads OpenCV.
 
-        has_text = known is None or any(mode.kind == "text" for mode in known.modes.values())
-        with decoding_jobs(getattr(like, "n_jobs", None)):
-            items = cut_into_shots(items, known, encoding, subtitled=has_text and asked.text != ())
+            has_text = known is None or any(mode.kind == "text" for mode in known.modes.values())
+            subtitled = has_text and asked.text != ()
+            with decoding_jobs(getattr(like, "n_jobs", None)):
+                items = cut_into_shots(items, known, encoding, subtitled=subtitled)
+    items = replace(items, inputs=tuple(files))
+    protect_items(items)  # No output may replace a file that was read.
     return items
-
-
-def _check_names(table: Table, roles: Roles) -> None:
-    for role, modes in (("tags", roles.tags), ("text", roles.text)):
-        if name := next((name for name in modes if name in table.modes), None):
-            raise InputError(
-                f"{table.source}: {name!r} is both a column of {role} and a mode of counts or "
-                f"vectors. Give that another name, or leave the column out with --{role} ''."
-            )
-
-
-def _columns(*options: ReadOptions | None) -> tuple[str, ...]:
-    return tuple(
-        name
-        for each in filter(None, options)
-        for name in (
-            each.image,
-            each.video,
-            *(each.tags or ()),
-            *(each.text or ()),
-            each.id,
-            each.label,
-        )
-        if name
-    )

@@ -19,22 +19,11 @@ from topicgrove.data.text import listed
 from topicgrove.errors import InputError
 from topicgrove.readers.items.dates import iso_times
 from topicgrove.readers.items.labels import read_labels
-from topicgrove.readers.items.merging import (
-    all_texts,
-    check_repeats,
-    first_given,
-    group_rows,
-    pick,
-)
 from topicgrove.readers.items.modes import count_tags, texts_by_mode, vector_modes
 from topicgrove.readers.items.roles import Roles
+from topicgrove.readers.items.rows import all_texts, check_repeats, first_given, group_rows, pick
 from topicgrove.readers.table import Table, as_text
-from topicgrove.readers.words.tags import (
-    choose_separator,
-    commonest_spellings,
-    parse_lists,
-    tag_of,
-)
+from topicgrove.readers.words.tags import choose_separator, commonest_spellings, parse_lists, tag_of
 from topicgrove.readers.words.texts import read_texts, snippets
 
 T = TypeVar("T")
@@ -44,21 +33,21 @@ _NARROWEST_EMBEDDING = 8  # A place or a box must not stand in for the pictures.
 _ABSOLUTE = re.compile("/|[A-Za-z]+:/")
 
 
-def first_rows(table: Table, rows: Sequence[int], roles: Roles) -> Sequence[int]:
-    """The row at which each of the items that `gather_items` makes begins."""
-    return pick(rows, group_rows(table, rows, roles, _paths(table, roles)).firsts)
-
-
 def gather_items(
     table: Table,
     rows: Sequence[int],
     roles: Roles,
     options: ReadOptions,
     earlier: Collection | None,
-) -> Collection:
-    """The collection's options name the columns and separators that were used. A video is still
-    one item, with a shot of no length."""
-    paths = _paths(table, roles)
+) -> tuple[Collection, Sequence[int]]:
+    """Return the items, and the row at which each begins. The collection's options name the columns
+    and separators that were used. A video is still one item, with a shot of no length."""
+    picture_paths, video_paths = (_paths(table, name) for name in (roles.image, roles.video))
+    paths = video_paths or picture_paths
+    if video_paths and picture_paths:
+        paths = [
+            video or picture for video, picture in zip(video_paths, picture_paths, strict=True)
+        ]
     groups = group_rows(table, rows, roles, paths)
     tag_cells = {mode: parse_lists(table.cells(name)) for mode, name in roles.tags.items()}
     # All rows have a say, so that --where cannot change how a cell is split.
@@ -102,8 +91,8 @@ def gather_items(
     if widest >= _NARROWEST_EMBEDDING and earlier is None and options.features is None:
         options = replace(options, features=())
     ready = {name: mode.take(np.asarray(firsts, np.intp)) for name, mode in table.modes.items()}
-    pictures = column(paths) if paths and roles.image else ()
-    videos = column(_column_paths(table, roles.video)) if roles.video else ()
+    pictures = column(paths) if paths and picture_paths else ()
+    videos = column(video_paths) if video_paths else ()
     spellings = commonest_spellings(written)
     if table.hierarchies:
         tags = set(map(tag_of, written))
@@ -113,7 +102,7 @@ def gather_items(
         details["columns without a role"] = listed(roles.others)
     if groups.several:
         details["joined"] = f"{len(rows):,} rows into {len(firsts):,} items"
-    return Collection(
+    items = Collection(
         ids=groups.ids,
         modes={**modes, **vectors, **ready},
         pictures=pictures if any(pictures) else None,
@@ -139,20 +128,13 @@ def gather_items(
             separators=tuple(separators.items()),
         ),
     )
+    return items, firsts
 
 
-def _paths(table: Table, roles: Roles) -> Sequence[str | None] | None:
-    """Of every row's video, or else its picture."""
-    columns = [
-        _column_paths(table, name) for name in (roles.video, roles.image) if name is not None
-    ]
-    if len(columns) == 2:
-        return [video or picture for video, picture in zip(*columns, strict=True)]
-    return columns[0] if columns else None
-
-
-def _column_paths(table: Table, name: str) -> Sequence[str | None]:
-    """With forward slashes and from the table's root."""
+def _paths(table: Table, name: str | None) -> Sequence[str | None] | None:
+    """A column's paths, with forward slashes and from the table's root."""
+    if name is None:
+        return None
     paths = table.texts(name)
     if table.layout not in ("photos", "videos"):  # Those were found here, not typed elsewhere.
         paths = [path and path.replace("\\", "/") for path in paths]
@@ -168,15 +150,8 @@ def _grouping_columns(
     table: Table, roles: Roles, column: Callable[[Sequence[Any]], tuple[Any, ...]]
 ) -> dict[str, tuple[str | None, ...]]:
     """The columns of short, repeated values that are no mode, id, label or time."""
-    names = [
-        roles.image,
-        roles.video,
-        roles.id,
-        roles.label,
-        roles.time,
-        *roles.tags.values(),
-        *roles.text.values(),
-    ]
+    kept = (roles.image, roles.video, roles.id, roles.label, roles.time)
+    names = (*kept, *roles.tags.values(), *roles.text.values())
     used = {*(table.find(name) for name in names if name), *roles.vectors.values()}
     columns = {}
     for position, title in enumerate(table.header):

@@ -1,9 +1,15 @@
-"""A column of labels."""
+"""A column of labels, and the files of labels, ids or times that come beside a count file."""
 
+import os
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from topicgrove.data.labels import all_labels
-from topicgrove.errors import warn
+from topicgrove.errors import InputError, warn
+from topicgrove.readers.files.lines import text_lines
+from topicgrove.readers.files.paths import expanded
 from topicgrove.readers.table import Table
 from topicgrove.readers.words.tags import parse_lists
 
@@ -23,3 +29,29 @@ def read_labels(table: Table, name: str) -> list[str | None]:
             )
             break
     return [text and composed[text] for text in texts]
+
+
+def names_a_file(table: Table, value: str) -> bool:
+    """A column of that name comes first."""
+    return not table.has(value) and os.path.isfile(os.path.expanduser(value))  # noqa: PTH111, PTH113
+
+
+def with_column(table: Table, name: str, file: str, encoding: str | None) -> Table:
+    """The file's lines as the column `name`, in place of any that the table has."""
+    cells = [line.strip() for line in text_lines(expanded(file), encoding)]
+    while len(cells) > len(table) and not cells[-1]:
+        cells.pop()
+    if len(cells) != len(table):
+        raise InputError(
+            f"{file} has {len(cells):,} lines, but {table.source} has {len(table):,} items. Give "
+            f"--{name} a file with one value a line for each of them, and no header."
+        )
+    found = table.find(name)
+    position = len(table.header) if found is None else found
+
+    def values(at: int) -> Sequence[Any]:
+        return cells if at == position else table.values(at)
+
+    header = [*table.header[:position], name, *table.header[position + 1 :]]
+    details = {**table.details, f"{name}s from": file}
+    return replace(table, header=header, values=values, details=details)

@@ -57,27 +57,16 @@ def choose_roles(
     if asked.video is None:
         found["video"] = tuple(name for name in found["video"] or () if _names_videos(table, name))
 
-    def one(role: str) -> str | None:
-        return next(iter(found[role] or ()), None)
-
-    def modes(role: str) -> dict[str, str]:
-        return _name_modes(table, found[role] or (), _names(earlier, role), role)
-
     used = {table.find(name) for names in found.values() for name in names or ()}
     unused = {at: title for at, title in enumerate(table.header) if at not in used}
     vectors = vector_columns(table, unused)
-    roles = Roles(
-        one("image"),
-        one("video"),
-        modes("tags"),
-        modes("text"),
-        one("id"),
-        one("label"),
-        one("time"),
-        one("language"),
-        vectors,
-        tuple(title for at, title in unused.items() if title and at not in vectors.values()),
-    )
+    modes = {
+        role: _name_modes(table, found[role] or (), _names(earlier, role), role)
+        for role in ("tags", "text")
+    }
+    single = {role: next(iter(found[role] or ()), None) for role in DEFAULTS if role not in modes}
+    others = tuple(title for at, title in unused.items() if title and at not in vectors.values())
+    roles = Roles(**single, tags=modes["tags"], text=modes["text"], vectors=vectors, others=others)
     if not (roles.image or roles.video or roles.tags or roles.text or roles.vectors or has_vectors):
         cure = "Name one with --image, --tags or --text, or give --embedding or --counts."
         if table.layout == "data frame":
@@ -90,6 +79,12 @@ def choose_roles(
             f"{'a name that the model knows' if earlier else 'a usual name'}. Its columns are "
             f"{listed(table.header)}. {cure}"
         )
+    for role, columns in modes.items():
+        if clash := next((name for name in columns if name in table.modes), None):
+            raise InputError(
+                f"{table.source}: {clash!r} is both a column of {role} and a mode of counts or "
+                f"vectors. Give that another name, or leave the column out with --{role} ''."
+            )
     if earlier is None and roles.language and not roles.text:
         raise InputError(
             f"{table.source} has no column of text under a usual name to split by language. "
@@ -100,11 +95,16 @@ def choose_roles(
             f"{table.source} has no column {earlier.language!r}, and the model has a mode for each "
             f"language. Add that column, or name another with {table.option('language')}."
         )
-    if earlier is None:
-        for role in ("image", "tags", "text", "label", "time"):
-            if not found[role] and _names(asked, role) is None:
-                _mention_near_miss(table, list(unused.values()), role)
+    for role in ("image", "tags", "text", "label", "time"):
+        if earlier is None and not found[role] and _names(asked, role) is None:
+            _mention_near_miss(table, list(unused.values()), role)
     return roles
+
+
+def named_columns(options: ReadOptions | None) -> tuple[str, ...]:
+    """The columns that these options name and that help to find a table's header."""
+    roles = ("image", "video", "tags", "text", "id", "label")
+    return tuple(name for role in roles for name in _names(options, role) or () if name)
 
 
 def _names(options: ReadOptions | None, role: str) -> tuple[str, ...] | None:

@@ -1,9 +1,11 @@
-"""Give rows their ids, and join the rows that share one."""
+"""Choose a table's rows, give them their ids, and join the rows that share one."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.items.roles import Roles
 from topicgrove.readers.table import Cell, Table, as_text
@@ -54,7 +56,8 @@ def group_rows(
     given = table.texts(roles.id) if roles.id else None
     if given is None and paths is None:
         return Groups(tuple(map(str, rows)), range(len(rows)), {})
-    names = table.names if paths and _are_distinct(table.names) else ()
+    named = list(filter(None, table.names))
+    names = table.names if paths and len(set(named)) == len(named) else ()
     ids = [""] * len(rows)
     for column in filter(None, (given, names, paths)):
         ids = [name or column[row] or "" for name, row in zip(ids, rows, strict=True)]
@@ -66,15 +69,11 @@ def group_rows(
     ids = [name or str(row) for name, row in zip(ids, rows, strict=True)]
     if len(set(ids)) == len(ids):
         return Groups(tuple(ids), range(len(rows)), {})
-    items: dict[str, int] = {}
-    firsts: list[int] = []
-    several: dict[int, list[int]] = {}
-    for at, key in enumerate(ids):
-        if (item := items.setdefault(key, len(items))) == len(firsts):
-            firsts.append(at)
-        else:
-            several.setdefault(item, [firsts[item]]).append(at)
-    return Groups(tuple(ids[at] for at in firsts), firsts, several)
+    positions: dict[str, list[int]] = defaultdict(list)
+    for at, name in enumerate(ids):
+        positions[name].append(at)
+    several = {item: own for item, own in enumerate(positions.values()) if len(own) > 1}
+    return Groups(tuple(positions), [own[0] for own in positions.values()], several)
 
 
 def pick(values: Sequence[T], rows: Sequence[int]) -> Sequence[T]:
@@ -92,11 +91,6 @@ def all_texts(texts: list[Text]) -> Text:
         return tuple(word for words in dict.fromkeys(ready) for word in words)
     lists = ([text] if isinstance(text, str) else text or () for text in texts)
     return list(dict.fromkeys(text for entries in lists for text in entries)) or None
-
-
-def _are_distinct(names: Sequence[str | None]) -> bool:
-    given = list(filter(None, names))
-    return len(set(given)) == len(given)
 
 
 def check_repeats(
@@ -134,3 +128,28 @@ def check_repeats(
             "such in all). To keep them apart, name a column of different ids with "
             f"{table.option('id')}."
         )
+
+
+def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
+    """The rows that hold, in each of these columns, the value or one of the values."""
+    rows: Sequence[int] = range(len(table))
+    for done, (name, value) in enumerate(where.items()):
+        table.require(name, "where")
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        try:
+            wanted = [as_text(entry) for entry in (value if several else [value])]
+        except TypeError:
+            raise InputError(
+                f"--where {name} is {value!r:.60}. Give a value or a list of values."
+            ) from None
+        texts, choices = table.texts(name), set(wanted)
+        kept = [row for row in rows if texts[row] in choices]
+        if not kept:
+            held = list(dict.fromkeys(texts[row] or "" for row in rows))
+            raise InputError(
+                f"No row of {table.source} has {name}={' or '.join(w or '' for w in wanted)}"
+                f"{' and meets the other conditions' if done else ''}. "
+                f"Give --where one of {listed(held, 10)}."
+            )
+        rows = kept
+    return rows
