@@ -9,7 +9,7 @@ from topicgrove.features.featurizer import Featurizer
 from topicgrove.features.fitting import fit_features
 from topicgrove.features.queries import query_words
 from topicgrove.readers.memory import as_collection
-from topicgrove.readers.words import segmenters
+from topicgrove.readers.words import tokenizer
 from topicgrove.readers.words.tokenizer import tokenize
 from topicgrove.storage.container import read_grove, write_grove
 
@@ -45,8 +45,8 @@ def saved(featurizer, folder):
 
 @pytest.fixture
 def without_cjk(monkeypatch):
-    monkeypatch.setattr(segmenters, "find_spec", lambda name: None)
-    segmenters._load.cache_clear()
+    monkeypatch.setattr(tokenizer, "find_spec", lambda name: None)
+    tokenizer._load.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_several_columns_are_each_split():
     assert list(read(columns, language="lang").modes) == ["text_de", "text_en", "caption_en"]
     with pytest.raises(tg.InputError, match="limit is 200"):
         read({"text": "cat", "lang": range(201)}, language="lang")
-    with pytest.raises(tg.InputError, match="Name one with --text"):
+    with pytest.raises(tg.InputError, match="Name one with `text=`"):
         read({"tags": ["cat"], "lang": "en"}, language="lang")
 
 

@@ -14,7 +14,7 @@ from topicgrove.readers.datasets import layouts as datasets
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.paths import expanded, is_path, is_pattern, matching_files
 from topicgrove.readers.layout import Hints, Layout
-from topicgrove.readers.photos import layouts as photos
+from topicgrove.readers.photos import folder as photos
 from topicgrove.readers.table import Table
 from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.frames import is_frame, read_frame

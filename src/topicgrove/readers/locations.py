@@ -8,12 +8,13 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from topicgrove.readers.files.packed import Cursor, open_cursor
+from topicgrove.readers.files.packed import Parquet, Tar, open_archive
 from topicgrove.readers.photos.files import RAW_SUFFIXES, Photo, is_raw
 from topicgrove.readers.photos.metadata import Metadata
 from topicgrove.readers.photos.precedence import candidates
@@ -33,15 +34,11 @@ class _Packed(NamedTuple):
     name: str
 
 
-class _Moment(NamedTuple):
-    file: Path
-    seconds: float
-
-
 def picture_exists(root: Path, name: str) -> bool:
     """Whether the picture's file, or the file that holds it, is there. Nothing is opened."""
-    within = _packed(root / name) or _moment(root / name)
-    return os.path.isfile(within.file if within else root / name)  # noqa: PTH113
+    path = root / name
+    within = _within(path, _REFERENCE) or _within(path, _KEYFRAME)
+    return os.path.isfile(path.parent / within[1] if within else path)  # noqa: PTH113
 
 
 class Pictures:
@@ -58,13 +55,13 @@ class Pictures:
         self.order = [at for at in range(len(paths)) if at not in self._packed] + queue
         self._upcoming: Iterator[int] = iter(queue)
         self._held: dict[int, bytes | str] = {}  # The picture, or why it cannot be read.
-        self._open: tuple[Path, Cursor] | None = None
+        self._open: tuple[Path, Tar | Parquet] | None = None
+        self._files = ExitStack()
         self._lock = threading.Lock()
 
     def open(self, at: int) -> BufferedReader | BytesIO:
         if at not in self._packed:
-            moment = _moment(self._paths[at])
-            return _open_keyframe(moment) if moment else _open_file(self._paths[at])
+            return _open_unpacked(self._paths[at])
         with self._lock:
             while at not in self._held:
                 upcoming = next(self._upcoming)
@@ -79,15 +76,15 @@ class Pictures:
         return None if at in self._packed else _sidecar_orientation(self._paths[at])
 
     def close(self) -> None:
-        if self._open:
-            self._open[1].close()
         self._open = None
+        self._files.close()
 
     def _read(self, packed: _Packed) -> bytes | str:
         try:
             if self._open is None or self._open[0] != packed.file:
                 self.close()
-                self._open = packed.file, open_cursor(_open_file(packed.file))
+                file = self._files.enter_context(_open_file(packed.file))
+                self._open = packed.file, open_archive(file)
             return self._open[1].read(packed.name, packed.place)
         except UnreadablePictureError as error:
             return str(error)
@@ -95,19 +92,15 @@ class Pictures:
             return f"its archive is damaged or has changed: {error}"
 
 
+def _within(path: Path, form: re.Pattern[str]) -> re.Match[str] | None:
+    """Match a path that leads into another file. A real file of such a name wins."""
+    match = form.fullmatch(path.name)
+    return None if match is None or os.path.lexists(path) else match
+
+
 def _packed(path: Path) -> _Packed | None:
-    """A real file of such a name wins."""
-    match = _REFERENCE.fullmatch(path.name)
-    if match is None or os.path.lexists(path):
-        return None
-    return _Packed(path.parent / match[1], int(match[3]), unquote(match[2]))
-
-
-def _moment(path: Path) -> _Moment | None:
-    match = _KEYFRAME.fullmatch(path.name)
-    if match is None or os.path.lexists(path):
-        return None
-    return _Moment(path.parent / match[1], float(match[2]))
+    match = _within(path, _REFERENCE)
+    return _Packed(path.parent / match[1], int(match[3]), unquote(match[2])) if match else None
 
 
 def _sidecar_orientation(path: Path) -> int | None:
@@ -126,9 +119,10 @@ def _sidecar_orientation(path: Path) -> int | None:
     return next((int(text) for _, text in found if re.fullmatch("[1-8]", text)), None)
 
 
-def _open_keyframe(moment: _Moment) -> BytesIO:
+def _open_unpacked(path: Path) -> BufferedReader | BytesIO:
+    moment = _within(path, _KEYFRAME)
     try:
-        return keyframe(*moment)
+        return keyframe(path.parent / moment[1], float(moment[2])) if moment else _open_file(path)
     except BrokenVideoError as error:
         raise UnreadablePictureError(str(error)) from None
 

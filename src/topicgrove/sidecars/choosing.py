@@ -16,7 +16,7 @@ from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.readers.files.paths import is_path
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.layout import Hints
-from topicgrove.readers.photos.xmp import Levels, key_of, levels_of
+from topicgrove.readers.photos.keywords import Levels, key_of, levels_of
 from topicgrove.readers.words.tags import tag_of
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

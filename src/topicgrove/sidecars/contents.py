@@ -8,8 +8,9 @@ from pathlib import Path
 from lxml import etree
 
 from topicgrove.errors import InputError
+from topicgrove.readers.photos.keywords import Levels
 from topicgrove.readers.photos.packet import MAX_XMP_BYTES, Element, Packet, parse_packet
-from topicgrove.readers.photos.xmp import DC, Levels
+from topicgrove.readers.photos.xmp import DC
 from topicgrove.sidecars.editing import Edit, append, apply, serialised
 from topicgrove.sidecars.marking import CREATED, addition, carrying, removal
 

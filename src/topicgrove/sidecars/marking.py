@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Set
 
+from topicgrove.readers.photos.keywords import Levels, key_of, levels_of, merged, tags_of
 from topicgrove.readers.photos.packet import Packet
 from topicgrove.readers.photos.xmp import (
     ADDED,
@@ -12,12 +13,7 @@ from topicgrove.readers.photos.xmp import (
     RELATION_MARK,
     SEPARATORS,
     SUBJECT,
-    Levels,
-    key_of,
-    levels_of,
     marks,
-    merged,
-    tags_of,
     understand,
 )
 from topicgrove.readers.words.tags import tag_of

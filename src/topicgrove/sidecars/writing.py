@@ -9,7 +9,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.paths import is_path
-from topicgrove.readers.photos.xmp import Levels
+from topicgrove.readers.photos.keywords import Levels
 from topicgrove.sidecars import MIN_SCORE, contents
 from topicgrove.sidecars import exiftool as arguments
 from topicgrove.sidecars.choosing import choose

@@ -130,9 +130,7 @@ def whole_text(path: Path, encoding: str) -> str:
     try:
         return whole_bytes(path).decode(named_encoding(encoding)).removeprefix("\ufeff")
     except UnicodeError as error:
-        raise InputError(
-            f"{path} is not sound text ({error}). Give --encoding its true encoding, {RESAVE}"
-        ) from None
+        raise InputError(f"{path} is not sound text ({error}). {_CURE}") from None
 
 
 def _announced(data: bytes, name: str, line: int = 1) -> str:

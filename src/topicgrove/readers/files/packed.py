@@ -8,7 +8,8 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from io import BufferedReader
-from typing import Any, Protocol
+from itertools import accumulate
+from typing import Any
 
 MAX_MEMBER_BYTES = 200_000_000
 
@@ -28,32 +29,21 @@ _MAX_HEADER_BYTES = 100_000
 _BATCH_ROWS = 16
 
 
-class Cursor(Protocol):
-    def read(self, name: str, place: int) -> bytes: ...
-
-    def close(self) -> None: ...
-
-
 def reference(file: str, name: str, place: int) -> str:
     """The path of a picture within `file`."""
     escaped = re.sub(r"[%/\\:]", lambda mark: f"%{ord(mark[0]):02X}", name)
     return f"{file}::{escaped}@{place}"
 
 
-def open_cursor(file: BufferedReader) -> Cursor:
-    """The cursor takes over the file."""
-    try:
-        return _Parquet(file) if file.peek(4)[:4] == b"PAR1" else Tar(file)
-    except BaseException:
-        file.close()
-        raise
+def open_archive(file: BufferedReader) -> "Tar | Parquet":
+    """Either one gives a picture's bytes with `read(name, place)`. The caller closes the file."""
+    return Parquet(file) if file.peek(4)[:4] == b"PAR1" else Tar(file)
 
 
 class Tar:
     """A tar, gzipped or not."""
 
     def __init__(self, file: BufferedReader) -> None:
-        self._file = file
         self._stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
         self._headers = _Headers(self._stream)
 
@@ -88,9 +78,6 @@ class Tar:
             raise EOFError("it is cut short")
         return content
 
-    def close(self) -> None:
-        self._file.close()
-
 
 class _Headers:
     """The file that `tarfile` gets, which would read a long name whole, whatever size it claims."""
@@ -123,12 +110,11 @@ def picture_batches(parquet: Any, column: str, group: int) -> Iterator[Any]:
         yield compute.struct_field(cells, "bytes") if types.is_struct(cells.type) else cells
 
 
-class _Parquet:
+class Parquet:
     def __init__(self, file: BufferedReader) -> None:
-        self._file, self._parquet = file, open_parquet(file)
-        self._starts = [0]
-        for group in range(self._parquet.num_row_groups):
-            self._starts.append(self._starts[-1] + self._parquet.metadata.row_group(group).num_rows)
+        self._parquet = parquet = open_parquet(file)
+        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+        self._starts = [0, *accumulate(group.num_rows for group in groups)]
         # For each column: its row group, the batch's first row, the batches to come, the batch.
         self._readers: dict[str, tuple[int, int, Iterator[Any], Any]] = {}
 
@@ -147,7 +133,3 @@ class _Parquet:
         if not isinstance(content, bytes):
             raise ValueError("the cell holds no picture")
         return content
-
-    def close(self) -> None:
-        self._readers.clear()
-        self._file.close()

@@ -13,8 +13,8 @@ from io import BytesIO
 from typing import BinaryIO
 
 from PIL import JpegImagePlugin
-
-from topicgrove.readers.photos.exif import read_fields
+from PIL.ExifTags import Base as Tag
+from PIL.TiffImagePlugin import ImageFileDirectory_v1
 
 MAX_BLOCK_BYTES = 50_000_000
 
@@ -27,6 +27,12 @@ _XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _PNG_TEXTS = (b"title", b"description", b"comment", b"keywords", b"creation time")
 _PNG_BLOCKS = (b"xml:com.adobe.xmp", b"xmp", b"iptc", b"8bim", b"exif", b"app1")
 _MOST_PARTS = 1_000_000
+# The few TIFF and EXIF fields that say what a picture shows. Most RAWs are TIFFs too.
+_WANTED = {
+    *(Tag.ImageDescription, Tag.UserComment, Tag.XPTitle, Tag.XPComment, Tag.XPSubject),
+    *(Tag.XPKeywords, Tag.DateTimeOriginal, Tag.DateTimeDigitized, Tag.DateTime, Tag.Orientation),
+    *(Tag.XMLPacket, Tag.IPTCNAA, Tag.ImageResources, Tag.ExifOffset, Tag.Make, Tag.DNGVersion),
+}
 
 
 @dataclass
@@ -39,10 +45,9 @@ class Blocks:
     def add_exif(self, block: bytes | BinaryIO) -> None:
         file = BytesIO(block.removeprefix(b"Exif\0\0")) if isinstance(block, bytes) else block
         try:
-            whole = read_fields(file, self.fields)
+            _tiff(file, self.fields)
         except (SyntaxError, ValueError, OverflowError, struct.error):
-            whole = False
-        self.problem = self.problem if whole else "damaged EXIF"
+            self.problem = "damaged EXIF"
 
 
 def take(file: BinaryIO, size: int) -> bytes:
@@ -185,3 +190,37 @@ def _canon(file: BinaryIO, blocks: Blocks) -> None:
             blocks.add_exif(take(file, size - 8))
         elif kind == _XMP_BOX:
             blocks.xmp.append(take(file, size - 24))
+
+
+class _Values(dict[int, bytes]):
+    def __contains__(self, tag: object) -> bool:
+        return tag not in _WANTED or super().__contains__(tag)
+
+
+class _Directory(ImageFileDirectory_v1):
+    """Claims to have all other tags, or Pillow would load layers and stop at a bad maker note."""
+
+    def reset(self) -> None:
+        super().reset()
+        self._tagdata = _Values()
+
+
+def _tiff(file: BinaryIO, fields: dict[str, bytes]) -> None:
+    """Add the fields' bytes under their names, as far as the directories are whole."""
+    file.seek(0)
+    head = file.read(16)
+    # Olympus and Panasonic change the magic number, so Pillow is given the standard one.
+    magic = b"II+\0" + head[4:] if b"+" in head[2:4] else b"II*\0" + head[4:8]
+    directory = _Directory(magic, prefix=head[:2])
+    offset = directory.next
+    for _ in ("main", "EXIF"):
+        file.seek(offset)
+        directory.next = -1  # Pillow sets it last, and only warns of damage.
+        directory.load(file)
+        fields |= {Tag(tag).name: value for tag, value in directory.tagdata.items()}
+        pointer = fields.pop("ExifOffset", b"")
+        offset = int.from_bytes(pointer, "little" if head[:2] == b"II" else "big")
+        if directory.next < 0:
+            raise ValueError
+        if not offset:
+            return

@@ -3,30 +3,25 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.files.encodings import named_encoding, one_encoding_warning, warn_of_western
+from topicgrove.readers.files.encodings import named_encoding, warn_of_western
 from topicgrove.readers.files.folder_names import labels_and_splits
-from topicgrove.readers.files.folders import walk, warn_of_skipped
-from topicgrove.readers.layout import Hints
+from topicgrove.readers.files.folders import holds, walk, warn_of_skipped
+from topicgrove.readers.layout import Hints, Layout
 from topicgrove.readers.photos.files import Photo, group, is_picture, photo_of
 from topicgrove.readers.photos.keywords import Levels, merged
 from topicgrove.readers.photos.metadata import PLACES, Metadata
 from topicgrove.readers.photos.precedence import text_from, time_from
-from topicgrove.readers.photos.text_files import are_captions
+from topicgrove.readers.photos.text_files import are_captions, keywords_in
 from topicgrove.readers.table import Table, filled
 from topicgrove.readers.tables.layouts import is_table
 from topicgrove.readers.videos.files import is_surely_video
-from topicgrove.readers.words.tags import (
-    choose_separator,
-    name_of,
-    parse_lists,
-    tag_of,
-    written_tags,
-)
+from topicgrove.readers.words.tags import name_of, tag_of
 
 _TXT = "txt"  # The column that holds the .txt files as they are, if an option names it.
 _MOST_NAMED = 5
@@ -37,14 +32,18 @@ _OTHER_FORMATS = re.compile(
 )
 
 
-def read_photos(source: Path, hints: Hints) -> Table:
+def _is_photos(path: Path) -> bool:
+    return holds(path, is_picture) if path.is_dir() else is_picture(path.name) and path.is_file()
+
+
+def _read_photos(source: Path, hints: Hints) -> Table:
     if not source.is_dir():
         return _read(source, source.parent, {source.name: photo_of(source)}, {}, hints)
     photos, skipped = _find(source)
     return _read(source, source, {photo.pictures[0]: photo for photo in photos}, skipped, hints)
 
 
-def read_chosen_photos(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
+def _read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
     """Those of a folder's shots that have a file among `names`."""
     chosen = set(names)
     photos = [photo for photo in group(walk(root)[0]) if chosen.intersection(photo.pictures)]
@@ -53,7 +52,6 @@ def read_chosen_photos(pattern: Path, root: Path, names: list[str], hints: Hints
     return _read(pattern, root, {photo.pictures[0]: photo for photo in photos}, {}, hints)
 
 
-@one_encoding_warning()
 def _read(
     source: Path, root: Path, by_path: dict[str, Photo], skipped: dict[str, list[str]], hints: Hints
 ) -> Table:
@@ -78,7 +76,8 @@ def _read(
     elif any(texts):
         details[".txt files"] = f"{_count(texts)}, read as tags (--text {_TXT} reads captions)"
         if any(keywords):
-            typed, separator = _split_texts(texts, source, hints.tag_separator)
+            column = f"{source}: the column {_TXT!r} of .txt files"
+            typed, separator = keywords_in(texts, column, hints.tag_separator)
             keywords = [merged((*own, *more)) for own, more in zip(keywords, typed, strict=True)]
             details[".txt files"] += f", split at each {name_of(separator)}" if separator else ""
         else:  # They are split as any column is, so that --tag-separator has its say.
@@ -92,14 +91,8 @@ def _read(
         details["splits"] = f"the sub-folders {listed(sorted(set(filter(None, splits))))}"
     if any(times):
         details["times"] = f"{_count(times)}, from the photos' metadata"
-    return Table.of(
-        source,
-        root,
-        filled(columns),
-        details=details,
-        skipped=skipped,
-        hierarchies=_hierarchies(keywords),
-    )
+    table = Table.of(source, root, filled(columns), details=details, skipped=skipped)
+    return replace(table, hierarchies=_hierarchies(keywords))
 
 
 def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
@@ -154,17 +147,6 @@ def _report(source: Path, known: list[Metadata], strict: bool) -> list[str]:
     return list(problems)
 
 
-def _split_texts(
-    texts: list[str | None], source: Path, asked: str | None
-) -> tuple[list[list[Levels]], str]:
-    cells = parse_lists(list(texts))
-    separator = asked or choose_separator(
-        cells, f"{source}: the column {_TXT!r} of .txt files", None
-    )
-    tags = ([" ".join(part.split()) for part in written_tags(cell, separator)] for cell in cells)
-    return [[(tag,) for tag in each if tag] for each in tags], separator
-
-
 def _levels(keywords: Iterable[Levels]) -> list[str]:
     """Every level once, since some programs write a keyword's parents out and some do not."""
     return list({tag_of(level): level for levels in keywords for level in levels}.values())
@@ -200,3 +182,6 @@ def _count_keywords(known: list[Metadata]) -> str:
     left_out = sum(len(each.suggested) for each in known)
     ours = f"; {left_out:,} that topicgrove suggested are left out" if left_out else ""
     return (found or "none in the photos or in sidecars") + ours
+
+
+LAYOUTS: tuple[Layout, ...] = (Layout("photos", _is_photos, _read_photos, _read_chosen),)

@@ -1,9 +1,12 @@
-"""Tell whether the .txt files beside a folder's pictures hold tags or captions."""
+"""Tell whether the .txt files beside a folder's pictures hold tags or captions, and split tags."""
 
 import re
 from collections.abc import Iterable
 
-_MARKS = re.compile(r"[,;|\t\r\n]")
+from topicgrove.readers.photos.keywords import Levels, levels_of
+from topicgrove.readers.words.tags import choose_separator, parse_lists, split_tags, written_tags
+
+_MARKS = re.compile(r"[,|\t]")  # Those that `split_tags` leaves to a column's separator.
 _SENTENCE = re.compile(r"\s[^\W\d]{2,}[.!?]$|[。！？]|[\u0e00-\u0eff\u3040-\u9fff]{12}")
 _ARTICLES = frozenset(
     ("a", "an", "the", "this", "two", "ein", "eine", "un", "une", "una", "um", "uma", "een")
@@ -20,7 +23,7 @@ def are_captions(texts: Iterable[str]) -> bool:
     in_phrases = total = 0
     for text in texts:
         is_sentence = _SENTENCE.search(text) is not None
-        for piece in _MARKS.split(text.lower()):
+        for piece in (each for part in split_tags(text.lower()) for each in _MARKS.split(part)):
             words = piece.split()
             total += len(words)
             if (
@@ -30,3 +33,21 @@ def are_captions(texts: Iterable[str]) -> bool:
             ):
                 in_phrases += len(words)
     return 2 * in_phrases > total
+
+
+def keywords_in(
+    texts: list[str | None], column: str, asked: str | None
+) -> tuple[list[list[Levels]], str]:
+    """Return each file's keywords, and the separator. `column` names the files in a warning.
+
+    Unless a separator is asked for, each part is then split as a photo's own keyword is.
+    """
+    cells = parse_lists(list(texts))
+    separator = asked or choose_separator(cells, column, None)
+    keywords = []
+    for cell in cells:
+        tags = written_tags(cell, separator)
+        if isinstance(cell, str) and not asked:
+            tags = [tag for part in tags for tag in split_tags(part)]
+        keywords.append([levels for tag in tags if (levels := levels_of(tag, None))])
+    return keywords, separator

@@ -3,12 +3,15 @@
 import re
 from dataclasses import dataclass, field
 
-from topicgrove.readers.photos.keywords import Levels as Levels
-from topicgrove.readers.photos.keywords import key_of as key_of
-from topicgrove.readers.photos.keywords import levels_of as levels_of
-from topicgrove.readers.photos.keywords import merged as merged
-from topicgrove.readers.photos.keywords import path_of, split_keywords
-from topicgrove.readers.photos.keywords import tags_of as tags_of
+from topicgrove.readers.photos.keywords import (
+    Levels,
+    key_of,
+    levels_of,
+    merged,
+    path_of,
+    split_keywords,
+    tags_of,
+)
 from topicgrove.readers.photos.packet import FixedPacket, Packet, parse_packet, text_of
 from topicgrove.readers.words.tags import split_tags, tag_of
 

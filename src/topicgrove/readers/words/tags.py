@@ -8,7 +8,8 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial, reduce
+from operator import or_
 
 from topicgrove.errors import warn
 from topicgrove.readers.table import Cell, as_text
@@ -40,13 +41,13 @@ _COMMON = 0.25
 _NOTICEABLE = 0.02
 
 
-def split_tags(text: str) -> list[str]:
+def split_tags(text: str, marks: str = _NEVER_IN_A_TAG) -> list[str]:
     """Split one value that has no column to be judged by, such as a photo's keyword.
 
-    Semicolons, CJK commas and line breaks divide it, except within quotes. A plain comma, a bar
-    and a space do not, so `Berg, Kim` and `Places|Italy` stay whole.
+    By default, semicolons, CJK commas and line breaks divide it, except within quotes. A plain
+    comma, a bar and a space do not, so `Berg, Kim` and `Places|Italy` stay whole.
     """
-    return [tag for part in _split(text, _NEVER_IN_A_TAG) if (tag := part.strip())]
+    return [tag for part in _split(text, marks) if (tag := part.strip())]
 
 
 def parse_lists(cells: list[Cell]) -> list[Cell]:
@@ -59,10 +60,10 @@ def parse_lists(cells: list[Cell]) -> list[Cell]:
     is_usual = 2 * len(bracketed) > len(texts)
     lists = {text: _parse_list(text, is_usual) for text in bracketed}
     bare = [text for text, found in lists.items() if found is None and _BARE_LIST.fullmatch(text)]
-    if is_usual and any("," in text for text in bare):
-        lists.update((text, _bare_list(text)) for text in bare)
-    else:
-        lists.update((text, _bare_list(text)) for text in bare if "," in text or not text[1:-1])
+    if not (is_usual and any("," in text for text in bare)):
+        bare = [text for text in bare if "," in text or not text[1:-1]]
+    # Such lists' entries need no quotes, as YAML and PostgreSQL write them.
+    lists.update((text, split_tags(text[1:-1], _MARKS[","])) for text in bare)
     lists = {text: found for text, found in lists.items() if found is not None}
     return [lists.get(c, c) if isinstance(c, str) else c for c in cells] if lists else cells
 
@@ -123,10 +124,7 @@ def tag_of(written: str) -> str:
 
 def united(rows: Iterable[Sequence[str]]) -> list[str]:
     """Each tag as often as the row that has it most."""
-    counts: Counter[str] = Counter()
-    for tags in rows:
-        counts |= Counter(tags)
-    return list(counts.elements())
+    return list(reduce(or_, map(Counter, rows)).elements())
 
 
 def commonest_spellings(written: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
@@ -157,23 +155,14 @@ def _holding(texts: list[str], marks: str) -> list[str]:
     return list(filter(re.compile(f"[{marks}]").search, texts))
 
 
-def _bare_list(text: str) -> list[str]:
-    """Read a list whose entries need no quotes, as YAML and PostgreSQL write it."""
-    return [tag for part in _split(text[1:-1], _MARKS[","]) if (tag := part.strip())]
-
-
 def _parse_list(text: str, is_usual: bool) -> list[str] | None:
     """Return the list that the text spells in JSON or in Python, if it spells one."""
     if _QUOTE.search(text) or (is_usual and text[0] == "["):
-        for parse in (_from_json, _from_python):
+        for parse in (partial(json.loads, parse_int=str, parse_float=str), _from_python):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 if isinstance(value := parse(text), list):
                     return [tag for entry in value if (tag := as_text(entry))]
     return None
-
-
-def _from_json(text: str) -> object:
-    return json.loads(text, parse_int=str, parse_float=str)
 
 
 def _from_python(text: str) -> object:

@@ -13,8 +13,7 @@ from topicgrove.data.modes import Mode, TokenMode
 from topicgrove.numerics.sums import row_sums
 from topicgrove.readers.table import Cell
 from topicgrove.readers.words.counting import count_tokens
-from topicgrove.readers.words.segmenters import choose_segmenter
-from topicgrove.readers.words.tokenizer import normalise, tokenize
+from topicgrove.readers.words.tokenizer import choose_segmenter, normalise, tokenize
 
 Text = Cell | tuple[str, ...]  # A list is of sentences or captions, and a tuple of ready words.
 
@@ -58,14 +57,7 @@ def read_texts(
         segmenter = dict(earlier.options.segmenters).get(name)
     mode = count_tokens((_words(text, segmenter) for text in texts), "text", place)
     lengths = row_sums(mode.counts)
-    return TextMode(
-        mode.counts,
-        mode.vocabulary,
-        "text",
-        texts=tuple(texts),
-        lengths=lengths,
-        segmenter=segmenter,
-    )
+    return TextMode(**vars(mode), texts=tuple(texts), lengths=lengths, segmenter=segmenter)
 
 
 def ready_words(cell: Cell) -> tuple[str, ...]:
