@@ -14,7 +14,7 @@ _HOMES = {
     "TopicList": "data.topics",
     "TopicTree": "data.topics",
     "read": "readers.source",
-    "read_bitext": "readers.bitext.files",
+    "read_bitext": "readers.bitext.pairs",
     "inspect": "features.summary",
     "write_xmp": "sidecars.writing",
     "undo_xmp": "sidecars.writing",

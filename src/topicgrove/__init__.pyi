@@ -37,7 +37,7 @@ from topicgrove.models.registry import load as load
 from topicgrove.models.tree.estimators import HLDA as HLDA
 from topicgrove.models.tree.estimators import HCorrLDA as HCorrLDA
 from topicgrove.models.tree.estimators import HSymCorrLDA as HSymCorrLDA
-from topicgrove.readers.bitext.files import read_bitext as read_bitext
+from topicgrove.readers.bitext.pairs import read_bitext as read_bitext
 from topicgrove.readers.source import read as read
 from topicgrove.sidecars.writing import undo_xmp as undo_xmp
 from topicgrove.sidecars.writing import write_xmp as write_xmp

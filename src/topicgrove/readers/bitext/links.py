@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 from topicgrove.data.bitext import Bitext
 from topicgrove.errors import InputError
-from topicgrove.readers.bitext.pairs import (
-    is_ordered,
-)
+from topicgrove.readers.bitext.pairs import is_ordered
 from topicgrove.readers.files.lines import counted_lines, input_name
 from topicgrove.readers.files.paths import is_path
 

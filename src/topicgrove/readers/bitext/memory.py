@@ -20,6 +20,7 @@ from topicgrove.readers.bitext.pairs import (
     with_documents,
 )
 from topicgrove.readers.files.paths import is_path
+from topicgrove.readers.tables.frames import is_frame, read_frame
 
 _FORMS = (
     'Give what `read_bitext` returns, a list of "source ||| target" strings, a list of '
@@ -36,7 +37,7 @@ def as_bitext(X: Any) -> Bitext:
         return X
     if is_path(X):
         raise InputError(f"X is {X!r:.60}. Read a file with `read_bitext`, or put pairs in a list.")
-    if _is_frame(X):
+    if is_frame(X):
         X = _frame_rows(X)
     elif not is_ordered(X):
         raise InputError(f"X is a {type(X).__name__}, which is no bitext. {_FORMS}")
@@ -46,20 +47,19 @@ def as_bitext(X: Any) -> Bitext:
         place = f"The bitext, pair {number}"
         if isinstance(entry, str):
             ids.append(None)
-            return split_at_bars(_encoded(entry), lambda: place)
+            return split_at_bars(_encoded(entry), place)
         if not isinstance(entry, tuple | list | np.ndarray) or len(entry) not in (2, 3):
             raise InputError(f"{place} is {entry!r:.60}. {_FORMS}")
         ids.append(entry[2] if len(entry) == 3 else None)
         return _tokens(entry[0], place), _tokens(entry[1], place)
 
-    source, target = number_pairs(map(pair, count(1), X))
-    bitext = Bitext(source, target)
+    bitext = Bitext(*number_pairs(map(pair, count(1), X)))
     return with_documents(bitext, ids, "X") if any(id is not None for id in ids) else bitext
 
 
 def as_sentences(sentences: Any) -> Sentences:
     """One side alone: strings, or lists of tokens."""
-    if not is_ordered(sentences) or _is_frame(sentences):
+    if not is_ordered(sentences) or is_frame(sentences):
         raise InputError(f"The sentences are {sentences!r:.60}. Give a list of them.")
     return number_sentences(_tokens(each, f"Sentence {at}") for at, each in enumerate(sentences, 1))
 
@@ -102,18 +102,8 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def _is_frame(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return False
-    from topicgrove.readers.tables.frames import is_frame  # It loads SciPy.
-
-    return is_frame(value)
-
-
 def _frame_rows(frame: Any) -> Iterable[tuple[Any, ...]]:
     """By position, unless the columns are named as the sides are."""
-    from topicgrove.readers.tables.frames import read_frame
-
     table, width = read_frame(frame), len(frame.columns)
     if width not in (2, 3):
         raise InputError(

@@ -1,19 +1,23 @@
-"""Split lines into pairs of sentences, and number their words and documents."""
+"""`read_bitext`: split lines into pairs of sentences, and number their words and documents."""
 
+import os
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topicgrove.data.bitext import Bitext, Sentences
 from topicgrove.errors import InputError
+from topicgrove.readers.files.lines import STANDARD_INPUT, counted_lines, input_name
+from topicgrove.readers.files.paths import expanded, is_path
+from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.inputs import protect
 
 # Tokens are bytes here, because `bytes.split` splits at ASCII white space alone.
 Tokens = list[bytes]
@@ -21,7 +25,53 @@ Pair = tuple[Tokens, Tokens]
 
 _BARS, _BAR = b"|||", ord("|")
 _QUOTED = re.compile(rb'"((?:[^"]++|"")++)"')
-_BATCH = 2000  # Tokens.
+
+
+def read_bitext(
+    source: StrPath,
+    target: StrPath | None = None,
+    *,
+    documents: StrPath | Iterable[str | int | None] | None = None,
+    encoding: str | None = None,
+) -> Bitext:
+    """Read tokenised sentences and their translations. Each line is one pair, even a blank one.
+
+    Parameters
+    ----------
+    source : path
+        Lines of `source ||| target`, or of two columns with a tab between them. With `target`,
+        the source sentences alone. Any file may be packed, or "-" for standard input.
+    target : path
+        The translations of `source`, line by line.
+    documents : path or list
+        The id of each pair's document, one a line. A pair without an id is a document of its own.
+    encoding : str
+        Such as "cp1251". By default it is recognised.
+    """
+    files = [source] if target is None else [source, target]
+    if not all(map(is_path, files)):
+        raise InputError("`read_bitext` takes paths. Give pairs in memory straight to the model.")
+    if [source, target, is_path(documents) and documents].count(STANDARD_INPUT) > 1:
+        raise InputError("Standard input can be read only once. Give - for one file at most.")
+    names = list(map(input_name, files))
+    paths = [expanded(file) for file in (*files, documents) if is_path(file)]
+    protect(inputs := tuple(str(path.absolute()) for path in paths))
+    lines = [map(str.encode, counted_lines(file, encoding)) for file in files]
+    if target is None:
+        sources, targets = number_pairs(_split_lines(lines[0], names[0]))
+    else:
+        sources, targets = (number_sentences(map(bytes.split, side)) for side in lines)
+    if len(sources) != len(targets):
+        raise InputError(
+            f"{names[0]} has {len(sources):,} lines, but {names[1]} has {len(targets):,}. "
+            "Each line of one must translate the same line of the other."
+        )
+    bitext = Bitext(sources, targets, name=" and ".join(names), inputs=inputs)
+    if isinstance(documents, str | os.PathLike):
+        return with_documents(bitext, counted_lines(documents, encoding), input_name(documents))
+    if documents is not None and not is_ordered(documents):
+        raise InputError(f"`documents` is {documents!r:.60}. Give a path, or an id for each pair.")
+    return bitext if documents is None else with_documents(bitext, documents, "`documents`")
 
 
 def is_ordered(value: Any) -> bool:
@@ -29,20 +79,16 @@ def is_ordered(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set)
 
 
-def split_lines(lines: Iterable[bytes], name: str) -> Iterator[Pair]:
+def _split_lines(lines: Iterable[bytes], name: str) -> Iterator[Pair]:
     """The first line with text says whether bars or a tab separate the sides."""
-
-    def place() -> str:
-        return f"{name}, line {number}"
-
     split = None
-    for number, line in enumerate(lines, 1):  # noqa: B007 (`place` reads it)
+    for number, line in enumerate(lines, 1):
         if split is None and line.strip():
             split = _split_at_tab if b"\t" in line and _BARS not in line else split_at_bars
-        yield (split or split_at_bars)(line, place)
+        yield (split or split_at_bars)(line, f"{name}, line {number}")
 
 
-def split_at_bars(line: bytes, place: Callable[[], str]) -> Pair:
+def split_at_bars(line: bytes, place: str) -> Pair:
     source, bars, target = line.partition(_BARS)
     if bars and (_BAR not in target or (_BARS not in target and target[0] != _BAR)):
         return source.split(), target.split()
@@ -52,12 +98,12 @@ def split_at_bars(line: bytes, place: Callable[[], str]) -> Pair:
         return tokens[:at], tokens[at + 1 :]
     if bars:
         raise InputError(
-            f"{place()}: ||| stands more than once, so it is unclear where the source ends. "
+            f"{place}: ||| stands more than once, so it is unclear where the source ends. "
             "Keep one, or give the sides as two files."
         )
     if tokens:
         raise InputError(
-            f"{place()}: there is no ||| between a source and a target. Write each pair as "
+            f"{place}: there is no ||| between a source and a target. Write each pair as "
             "`source ||| target`, or give the sides as two files."
         )
     return [], []
@@ -70,12 +116,12 @@ def number_sentences(sentences: Iterable[Tokens]) -> Sentences:
     return side.sentences()
 
 
-def number_pairs(pairs: Iterable[Pair]) -> list[Sentences]:
+def number_pairs(pairs: Iterable[Pair]) -> tuple[Sentences, Sentences]:
     sources, targets = _Numbering(), _Numbering()
     for source, target in pairs:
         sources.add(source)
         targets.add(target)
-    return [sources.sentences(), targets.sentences()]
+    return sources.sentences(), targets.sentences()
 
 
 def with_documents(bitext: Bitext, ids: Iterable[Any], name: str) -> Bitext:
@@ -102,33 +148,23 @@ class _Numbering:
 
     def __init__(self) -> None:
         self._words: dict[bytes, int] = defaultdict(count().__next__)
-        self._lengths = array("q", [0])
-        self._waiting: Tokens = []
-        self._numbered: list[NDArray[np.int32]] = []
+        self._tokens, self._starts = array("i"), array("q", [0])
 
     def add(self, tokens: Tokens) -> None:
-        self._lengths.append(len(tokens))
-        self._waiting += tokens
-        if len(self._waiting) > _BATCH:
-            self._number()
+        self._tokens.fromlist([self._words[token] for token in tokens])
+        self._starts.append(len(self._tokens))
 
     def sentences(self) -> Sentences:
-        self._number()
         words = tuple(word.decode(errors="surrogatepass") for word in self._words)
-        return Sentences(np.concatenate(self._numbered), np.cumsum(self._lengths), words)
-
-    def _number(self) -> None:
-        numbers = map(self._words.__getitem__, self._waiting)
-        self._numbered.append(np.fromiter(numbers, np.int32, len(self._waiting)))
-        self._waiting = []
+        return Sentences(np.array(self._tokens), np.array(self._starts), words)
 
 
-def _split_at_tab(line: bytes, place: Callable[[], str]) -> Pair:
+def _split_at_tab(line: bytes, place: str) -> Pair:
     source, tab, rest = line.partition(b"\t")
     target, _, surplus = rest.partition(b"\t")
     if surplus.strip() or (not tab and source.strip()):
         raise InputError(
-            f"{place()}: there {'are over two columns' if tab else 'is no tab'}. Write each pair "
+            f"{place}: there {'are over two columns' if tab else 'is no tab'}. Write each pair "
             "as a source, a tab and a target. Ids of documents go in a file for --documents."
         )
     return _unquoted(source).split(), _unquoted(target).split()
