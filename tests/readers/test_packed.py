@@ -20,7 +20,7 @@ from topicgrove.readers.locations import (
     UnreadablePictureError,
     picture_exists,
 )
-from topicgrove.readers.tables.embedded import picture_names, picture_references
+from topicgrove.readers.tables.arrow import picture_names, picture_references
 
 JPEG = picture(0)
 

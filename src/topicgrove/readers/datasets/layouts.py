@@ -1,8 +1,6 @@
 """This package's layouts, the most particular first."""
 
-from topicgrove.readers.datasets import coco, flickr, imagefolder, mirflickr, plain_text
-from topicgrove.readers.datasets.img2dataset import is_img2dataset, read_img2dataset
-from topicgrove.readers.datasets.webdataset import is_webdataset, read_tars, read_webdataset
+from topicgrove.readers.datasets import coco, flickr, imagefolder, mirflickr, plain_text, webdataset
 from topicgrove.readers.layout import Layout
 from topicgrove.readers.tables.delimited import read_delimited
 
@@ -11,8 +9,10 @@ LAYOUTS: tuple[Layout, ...] = (
     Layout("mirflickr", mirflickr.is_mirflickr, mirflickr.read_mirflickr),
     Layout("flickr", flickr.is_flickr, flickr.read_flickr),
     Layout("coco", coco.is_coco, coco.read_coco),
-    Layout("webdataset", is_webdataset, read_webdataset, read_tars),
-    Layout("img2dataset", is_img2dataset, read_img2dataset),
+    Layout(
+        "webdataset", webdataset.is_webdataset, webdataset.read_webdataset, webdataset.read_tars
+    ),
+    Layout("img2dataset", webdataset.is_img2dataset, webdataset.read_img2dataset),
 )
 PLAIN_TEXT: tuple[Layout, ...] = (  # Tried after every other package's.
     Layout("texts", plain_text.is_text_folder, plain_text.read_text_folder),

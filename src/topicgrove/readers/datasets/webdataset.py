@@ -1,5 +1,9 @@
-"""WebDataset: tar shards in which the members that share a key are one item."""
+"""WebDataset: tar shards in which the members that share a key are one item.
 
+img2dataset writes such shards too, or else the same items as loose `files` or as `parquet`.
+"""
+
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -9,18 +13,21 @@ from typing import Any
 from topicgrove.errors import InputError
 from topicgrove.readers.datasets import folders
 from topicgrove.readers.datasets.small_texts import SmallTexts
-from topicgrove.readers.files.folders import is_clutter, names_in, walk
+from topicgrove.readers.files.folders import holds, is_clutter, names_in, walk
 from topicgrove.readers.files.packed import TAR_ERRORS, Tar, reference
 from topicgrove.readers.files.paths import split_folder, split_in
 from topicgrove.readers.layout import Hints
 from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Table
-from topicgrove.readers.tables.json_lines import DECODER
+from topicgrove.readers.tables.arrow import read_parquet
+from topicgrove.readers.tables.json_files import DECODER
+from topicgrove.readers.tables.shards import read_shards
 from topicgrove.storage.inputs import record
 
 MAX_COLUMNS = 1000
 
 _COLUMNS = {"txt": "text", "text": "text", "caption": "text", "cls": "label", "tags": "tags"}
+_NUMBERED = re.compile(r"(.*/)?[0-9]+\.(\w+)", re.DOTALL)
 
 # A member's path, the path that opens it as a picture (None for a link), and its bytes if a text.
 Member = tuple[str, str | None, bytes]
@@ -61,6 +68,34 @@ def read_webdataset(source: Path, hints: Hints) -> Table:
     return replace(table, skipped={**passed, **table.skipped})
 
 
+def is_img2dataset(path: Path) -> bool:
+    if not path.is_dir():
+        return path.suffix == ".parquet" and _picture_column(path) is not None
+    if holds(path, lambda name: is_picture(name) and not _NUMBERED.fullmatch(name)):
+        return False
+    samples, tables = _numbered(path)
+    if samples:
+        return all(
+            key in folders.head(path / samples[0], 1 << 20) for key in (b'"key"', b'"status"')
+        )
+    return any(map(is_img2dataset, tables[:1]))
+
+
+def read_img2dataset(source: Path, hints: Hints) -> Table:
+    """A folder of samples is an unpacked WebDataset shard. The table beside it only repeats it."""
+    samples, tables = _numbered(source) if source.is_dir() else ([], [])
+    if shards := sorted({name.rpartition("/")[0] or "." for name in samples}):
+        return read_tars(source, source, shards, hints, _files)
+    if tables:
+        return read_shards(tables, str(source), hints, lambda path: read_img2dataset(path, hints))
+    if (column := _picture_column(source)) is None:
+        raise InputError(f"{source} is damaged, or not from img2dataset. Check it and --format.")
+    table = read_parquet(source, hints, pictures=column)
+    header = ["metadata.image" if title == "image" else title for title in table.header]
+    header[table.header.index(column)] = "image"
+    return replace(table, header=header, names=table.texts("key"))
+
+
 def read_tars(
     source: Path, root: Path, shards: list[str], hints: Hints, members: Members | None = None
 ) -> Table:
@@ -82,11 +117,24 @@ def read_tars(
     return Table.of(source, root, columns, details=details, skipped={**skipped, **faults})
 
 
+def _numbered(folder: Path) -> tuple[list[str], list[Path]]:
+    """The samples' JSON files, and the shards' Parquet files."""
+    names = list(filter(_NUMBERED.fullmatch, walk(folder)[0]))
+    tables = [folder / name for name in names if name.endswith(".parquet")]
+    return [name for name in names if name.endswith(".json")], tables
+
+
+def _picture_column(path: Path) -> str | None:
+    """It is named after the pictures' format."""
+    names = folders.parquet_columns(path) or []
+    return next((n for n in ("jpg", "png", "webp") if {n, "key", "status"} <= {*names}), None)
+
+
 def _is_tar(name: str) -> bool:
     return name.lower().endswith((".tar", ".tar.gz", ".tgz"))
 
 
-def is_text(name: str) -> bool:
+def _is_text(name: str) -> bool:
     return "." in name and name.lower().rpartition(".")[2] in (*_COLUMNS, "json")
 
 
@@ -98,7 +146,7 @@ def _members(root: Path, shard: str, small: SmallTexts) -> Iterator[Member]:
             tar = Tar(file)
             for member in tar.members():
                 place = f"at or after {member.name!r:.200}"
-                if member.isreg() and is_text(member.name):
+                if member.isreg() and _is_text(member.name):
                     small.admit(member.size, member.name)
                     yield member.name, "", tar.content(member)
                 elif not member.isdir():
@@ -111,6 +159,12 @@ def _members(root: Path, shard: str, small: SmallTexts) -> Iterator[Member]:
             f"Cannot read {path} as a tar, {place}: {error}. Copy or make the shard again, or "
             "move it away."
         ) from None
+
+
+def _files(root: Path, shard: str, small: SmallTexts) -> Iterator[Member]:
+    for name in names_in(root / shard):
+        path = f"{shard}/{name}".removeprefix("./")
+        yield name, path, small.read(root / path, path) if _is_text(name) else b""
 
 
 def _samples(
@@ -129,7 +183,7 @@ def _samples(
             skipped["links and special files"].append(name)
         elif any(is_clutter(part) for part in path.split("/") if part.strip(".")):
             skipped["hidden and system files"].append(name)
-        elif folders.PAPERWORK.fullmatch(base) or not (is_picture(base) or is_text(base)):
+        elif folders.PAPERWORK.fullmatch(base) or not (is_picture(base) or _is_text(base)):
             skipped["members of other kinds"].append(name)
         else:
             if key not in latest or suffix in latest[key].suffixes:

@@ -13,9 +13,9 @@ import numpy as np
 
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import unpacked_name, whole_bytes
+from topicgrove.readers.files.packed import open_parquet, picture_batches, reference
 from topicgrove.readers.layout import DEFAULTS, Hints
 from topicgrove.readers.table import Table, check_columns, plain_name
-from topicgrove.readers.tables.embedded import picture_names, picture_references
 from topicgrove.storage.inputs import record
 
 MAX_ROWS = 100_000_000
@@ -24,7 +24,8 @@ MAX_COLUMN_BYTES = 4_000_000_000  # Unpacked, or at 4 bytes a value if that is m
 _SPLIT = "Split the file into shards, and read some of them."
 
 
-def read_parquet(path: Path, hints: Hints) -> Table:
+def read_parquet(path: Path, hints: Hints, pictures: str | None = None) -> Table:
+    """`pictures` names a column that holds pictures, besides those that evidently do."""
     import pyarrow.parquet as pq
 
     source = _source(path)
@@ -41,7 +42,7 @@ def read_parquet(path: Path, hints: Hints) -> Table:
     with _refusing(path):
         for name in (f"{field.name}.path" for field in schema if "struct" in str(field.type)):
             _check_size(_parquet_sizes(source, metadata, name), name, path)
-    return _with_pictures(table, path, schema)
+    return _with_pictures(table, path, schema, pictures)
 
 
 def read_arrow(path: Path, hints: Hints) -> Table:
@@ -152,8 +153,7 @@ def _parquet_sizes(source: Callable[[], Any], metadata: Any, name: str) -> Itera
     """
     import pyarrow.parquet as pq
 
-    paths = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
-    leaves = [at for at, leaf in enumerate(paths) if f"{leaf}.".startswith(f"{name}.")]
+    leaves = [at for at, leaf in enumerate(_leaves(metadata)) if f"{leaf}.".startswith(f"{name}.")]
     groups = [
         list(map(metadata.row_group(n).column, leaves)) for n in range(metadata.num_row_groups)
     ]
@@ -219,12 +219,13 @@ def _named(cell: Any, names: list[str]) -> Any:
     return names[cell] if cell >= 0 else None  # -1 stands for a label that is withheld.
 
 
-def _with_pictures(table: Table, path: Path, schema: Any) -> Table:
+def _with_pictures(table: Table, path: Path, schema: Any, named: str | None) -> Table:
     """A column of {bytes, path} becomes references to the pictures, which stay in the file."""
     columns = [
         at
         for at, kind in enumerate(schema.types)
-        if (str(kind).startswith("struct") and sorted(f.name for f in kind) == ["bytes", "path"])
+        if table.header[at] == named
+        or (str(kind).startswith("struct") and sorted(f.name for f in kind) == ["bytes", "path"])
         or (str(kind).endswith("binary") and plain_name(table.header[at]) in DEFAULTS["image"])
     ]
     if not columns:
@@ -232,10 +233,42 @@ def _with_pictures(table: Table, path: Path, schema: Any) -> Table:
 
     @cache
     def values(at: int) -> Sequence[Any]:
-        if at not in columns:
-            return table.values(at)
-        with _refusing(path):
-            return picture_references(path, table.header[at])
+        return picture_references(path, table.header[at]) if at in columns else table.values(at)
 
-    with _refusing(path):
-        return replace(table, values=values, names=picture_names(path, table.header[columns[0]]))
+    return replace(table, values=values, names=picture_names(path, table.header[columns[0]]))
+
+
+def picture_references(path: Path, column: str) -> list[str | None]:
+    """Each row's picture as a path from the file's folder: its cell, else its `path` field."""
+    names = picture_names(path, column)
+    with _refusing(path), path.open("rb") as file:
+        rows = enumerate(zip(_filled(open_parquet(file), column), names, strict=True))
+        return [reference(path.name, column, row) if held else name for row, (held, name) in rows]
+
+
+def picture_names(path: Path, column: str) -> list[str | None]:
+    """Each row's `path` field."""
+    with _refusing(path), path.open("rb") as file:
+        parquet = open_parquet(file)
+        if f"{column}.path" not in _leaves(parquet.metadata):
+            return [None] * parquet.metadata.num_rows
+        cells = parquet.read([f"{column}.path"]).column(column).to_pylist()
+        return [str(cell["path"]) if cell and cell["path"] else None for cell in cells]
+
+
+def _filled(parquet: Any, column: str) -> Iterator[bool]:
+    """Whether each row has bytes. The file's statistics usually spare reading them."""
+    leaves = _leaves(parquet.metadata)
+    leaf = leaves.index(column if column in leaves else f"{column}.bytes")
+    for group in range(parquet.num_row_groups):
+        about = parquet.metadata.row_group(group)
+        counts = about.column(leaf).statistics
+        if counts is not None and counts.has_null_count and counts.null_count == 0:
+            yield from [True] * about.num_rows
+        else:
+            for batch in picture_batches(parquet, column, group):
+                yield from batch.is_valid().to_pylist()
+
+
+def _leaves(metadata: Any) -> list[str]:
+    return [metadata.schema.column(at).path for at in range(metadata.num_columns)]

@@ -6,8 +6,9 @@ may take the commas between tags for it. PyArrow's reader has to be told the del
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -47,11 +48,11 @@ def read_delimited(path: Path, hints: Hints) -> Table:
     try:
         encoding = file_encoding(path, hints.encoding)
         try:
-            return _read(path, hints, encoding, quoted=True)
+            return _read(path, hints, encoding, csv.QUOTE_MINIMAL)
         except _BadQuote as error:
             # Many programs write tabs and never quote, so a text may begin with a quotation mark.
             with suppress(InputError):
-                table = _read(path, hints, encoding, quoted=False)
+                table = _read(path, hints, encoding, csv.QUOTE_NONE)
                 if table.details["delimiter"] == "tab":
                     return table
             raise InputError(str(error)) from None
@@ -59,23 +60,25 @@ def read_delimited(path: Path, hints: Hints) -> Table:
         csv.field_size_limit(limit)
 
 
-def _read(path: Path, hints: Hints, encoding: str, quoted: bool) -> Table:
+def _read(path: Path, hints: Hints, encoding: str, quoting: Any) -> Table:
+    parse = partial(csv.reader, skipinitialspace=True, quoting=quoting)
     with closing(text_lines(path, encoding)) as lines:
         head = _head(lines)
         choices = "\t" + _DELIMITERS if unpacked_name(path).endswith(".tsv") else _DELIMITERS
         if head and (said := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0])):  # For Excel.
             choices, head[0] = said[1].strip(" ") or choices, "\n"
-        trials = {mark: _trial(head, mark, hints, quoted) for mark in choices}
+        trials = {mark: _trial(parse(head, delimiter=mark), hints) for mark in choices}
         delimiter = max(trials, key=lambda mark: trials[mark][0])
         _, line, is_lone = trials[delimiter]
         if not line:
             raise InputError(f"{path} is empty. Give a table whose first line names its columns.")
         titles: list[Row] = [
-            (number, next(_parse([text], delimiter, quoted, strict=False), []))
+            (number, next(parse([text], delimiter=delimiter), []))
             for number, text in enumerate(head[: line - 1], 1)
         ]
         delimiter = _NONE if is_lone else delimiter
-        rows = _rows(chain(head[line - 1 :], lines), line, delimiter, quoted, path)
+        reader = parse(chain(head[line - 1 :], lines), delimiter=delimiter, strict=True)
+        rows = _rows(reader, line, path)
         details = {"encoding": encoding, "delimiter": "none" if is_lone else name_of(delimiter)}
         return rectangle(path, titles, next(rows), rows, "line", **details)
 
@@ -92,21 +95,8 @@ def _head(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def _parse(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool) -> Any:
-    return csv.reader(
-        lines,
-        delimiter=delimiter,
-        skipinitialspace=True,
-        strict=strict,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
-
-
-def _trial(
-    head: list[str], delimiter: str, hints: Hints, quoted: bool
-) -> tuple[tuple[float, ...], int, bool]:
-    """How well this delimiter does, the header's line (0 for none), and if it is a lone column."""
-    reader = _parse(head, delimiter, quoted, strict=False)
+def _trial(reader: Any, hints: Hints) -> tuple[tuple[float, ...], int, bool]:
+    """How well a delimiter does, the header's line (0 for none), and if it is a lone column."""
     rows, starts = [], [1]
     with suppress(csv.Error):  # Reading in earnest names the place.
         for cells in reader:
@@ -125,12 +115,9 @@ def _trial(
     return score, starts[at], len(header) == 1 and not is_titled
 
 
-def _rows(
-    lines: Iterable[str], first: int, delimiter: str, quoted: bool, path: Path
-) -> Iterator[Row]:
+def _rows(reader: Any, first: int, path: Path) -> Iterator[Row]:
     """Each record, with the line where it starts."""
-    reader = _parse(lines, delimiter, quoted, strict=True)
-    start, is_wary = first, delimiter == "\t"
+    start, is_wary = first, reader.dialect.delimiter == "\t"
     try:
         for cells in reader:
             end = first + reader.line_num

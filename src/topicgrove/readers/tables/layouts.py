@@ -13,8 +13,7 @@ from topicgrove.readers.layout import Hints, Layout
 from topicgrove.readers.table import Table
 from topicgrove.readers.tables.arrow import read_arrow, read_parquet
 from topicgrove.readers.tables.delimited import read_delimited
-from topicgrove.readers.tables.json_document import read_json
-from topicgrove.readers.tables.json_lines import read_json_lines
+from topicgrove.readers.tables.json_files import read_json, read_json_lines
 from topicgrove.readers.tables.shards import read_shards
 from topicgrove.readers.tables.sheets import read_workbook
 

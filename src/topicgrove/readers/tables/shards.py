@@ -25,8 +25,6 @@ def read_shards(
     paths: Sequence[Path], name: str, hints: Hints, read_one: Callable[[Path], Table]
 ) -> Table:
     """`name` is what messages call them. The order is natural: part2 comes before part10."""
-    if not paths:
-        raise InputError(f"No file matches {name}. Check the path.")
     paths = sorted(paths, key=lambda path: (_natural(path), path))
     folder = common_folder([path.parent for path in paths])
     read = {Path(os.path.relpath(path, folder)).as_posix(): read_one(path) for path in paths}
@@ -122,12 +120,6 @@ def _stacked(name: str, tables: Sequence[Table]) -> Mode:
     """The shards' ready modes of this name, with empty rows where a shard has none."""
     modes = [table.modes.get(name) for table in tables]
     first = next(mode for mode in modes if mode is not None)
-    for table, mode in zip(tables, modes, strict=True):
-        if mode is not None and _form(mode) != _form(first):
-            raise InputError(
-                f"{table.source}: the mode {name!r} holds {_form(mode)}, but in an earlier shard "
-                f"{_form(first)}. Give shards that were made alike."
-            )
     if isinstance(first, VectorMode):
         blocks = [
             np.zeros((len(table), first.vectors.shape[1]), np.float32) if m is None else m.rows
@@ -143,9 +135,3 @@ def _stacked(name: str, tables: Sequence[Table]) -> Mode:
         for table, mode in zip(tables, modes, strict=True)
     ]
     return TokenMode(csr_array(vstack(parts, format="csr")), vocabulary, first.kind)
-
-
-def _form(mode: Mode) -> str:
-    if isinstance(mode, VectorMode):
-        return f"vectors of width {mode.vectors.shape[1]:,}"
-    return mode.kind
