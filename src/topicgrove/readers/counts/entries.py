@@ -71,8 +71,13 @@ def positions(
     return (ids - first).astype(np.int32)
 
 
-def check_counts(values: NDArray[Any], place: Callable[[int], str]) -> None:
-    """Fractions are read, so that `inspect` can show them, though no model takes them."""
+def count_matrix(
+    path: Path, values: NDArray[Any], at: Any, shape: tuple[int, int], place: Callable[[int], str]
+) -> csr_array:
+    """`at` holds rows and columns within the shape. Repeated entries add up.
+
+    Fractions are read, so that `inspect` can show them, though no model takes them.
+    """
     cure = "Give raw counts of words, not tf-idf or other weights. Dense vectors go to --embedding."
     if (wrong := ~np.isfinite(values) | (values < 0)).any():
         entry = int(wrong.argmax())
@@ -84,11 +89,5 @@ def check_counts(values: NDArray[Any], place: Callable[[int], str]) -> None:
             f"{place(entry)}: the count {values[entry]:.10g} is a fraction, which no model takes. "
             + cure
         )
-
-
-def count_matrix(
-    path: Path, values: NDArray[Any], at: tuple[NDArray[Any], NDArray[Any]], shape: tuple[int, int]
-) -> csr_array:
-    """`at` holds rows and columns within the shape. Repeated entries add up."""
     with np.errstate(over="ignore"):  # An infinite sum is refused.
         return checked_counts(coo_array((values, at), shape=shape), str(path), fractions=True)

@@ -1,14 +1,14 @@
 """LDA-C and svmlight: a line for each item, with `id:count` pairs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.errors import InputError
-from topicgrove.readers.counts.entries import Parsed, batches, check_counts, count_matrix, positions
+from topicgrove.readers.counts.entries import Parsed, batches, count_matrix, positions
 from topicgrove.readers.files.lines import text_lines
 from topicgrove.readers.matrices import MAX_WORDS
 
@@ -44,7 +44,7 @@ def read_ldac(path: Path, encoding: str | None) -> Parsed:
                 "--format svmlight."
             )
     lines = range(1, n_rows + 1)
-    counts, _ = _matrix(path, rows[:n_rows], list(lines), 0)
+    counts, _ = _matrix(path, rows[:n_rows], lines, 0)
     return Parsed(counts, is_sized=False, lines=lines)
 
 
@@ -88,7 +88,7 @@ def _checked(pairs: str, path: Path, number: int) -> str:
 
 
 def _matrix(
-    path: Path, rows: list[str], lines: list[int], first: int | None
+    path: Path, rows: list[str], lines: Sequence[int], first: int | None
 ) -> tuple[csr_array, int]:
     """The counts, and the first id. Unless that is given, it is 0 only if an id is."""
     numbers = np.concatenate([_numbers(batch) for _, batch in batches(rows)])
@@ -101,9 +101,8 @@ def _matrix(
         return f"{path}, line {lines[owners[entry]]}"
 
     words = positions(ids, first, MAX_WORDS, "word", "Number the words within that.", place)
-    check_counts(values, place)
     shape = (len(rows), int(words.max(initial=0)) + 1)
-    return count_matrix(path, values, (owners, words), shape), first
+    return count_matrix(path, values, (owners, words), shape, place), first
 
 
 def _numbers(rows: Iterable[str]) -> np.ndarray:

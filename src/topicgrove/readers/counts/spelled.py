@@ -1,7 +1,6 @@
 """MALLET's and GibbsLDA++'s lines, which spell their words out."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from topicgrove.errors import InputError
@@ -38,7 +37,8 @@ def read_mallet(path: Path, encoding: str | None) -> Parsed:
         for row in rows
     )
     columns = {"id": [row[0] for row in rows], "label": [row[1] for row in rows]}
-    return _parsed(path, items, lines, columns)
+    mode = count_tokens(items, "counts", lambda row: f"{path}, line {lines[row]}")
+    return Parsed(mode.counts, words=mode.vocabulary, lines=lines, columns=columns)
 
 
 def read_low(path: Path, encoding: str | None) -> Parsed:
@@ -54,18 +54,9 @@ def read_low(path: Path, encoding: str | None) -> Parsed:
             f"{path}, line 1: it announces {int(header):,} items, but {len(rows):,} lines follow. "
             "If the file was cut short, copy it again; otherwise correct the number."
         )
-    return _parsed(path, map(_pieces, rows), range(2, len(rows) + 2), {})
+    mode = count_tokens(map(_pieces, rows), "counts", lambda row: f"{path}, line {row + 2}")
+    return Parsed(mode.counts, words=mode.vocabulary, lines=range(2, len(rows) + 2))
 
 
 def _pieces(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text).split()
-
-
-def _parsed(
-    path: Path,
-    items: Iterable[list[str]],
-    lines: Sequence[int],
-    columns: Mapping[str, Sequence[str]],
-) -> Parsed:
-    mode = count_tokens(items, "counts", lambda row: f"{path}, line {lines[row]}")
-    return Parsed(mode.counts, words=mode.vocabulary, lines=lines, columns=columns)

@@ -10,14 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.counts.entries import (
-    Parsed,
-    batches,
-    check_counts,
-    check_shape,
-    count_matrix,
-    positions,
-)
+from topicgrove.readers.counts.entries import Parsed, batches, check_shape, count_matrix, positions
 from topicgrove.readers.files.lines import text_lines
 
 _BANNER = re.compile(
@@ -106,7 +99,6 @@ def _body(
         parts.append(numbers)
         numbering.append(first + kept)
     entries, places = np.concatenate(parts), np.concatenate(numbering)
-    check_counts(entries[:, -1], lambda entry: f"{path}, line {places[entry]}")
     if (found := len(entries)) != sizes[2]:
         message = (
             f"{path}: the header announces {sizes[2]:,} counts, but {found:,} follow. If the file "
@@ -137,4 +129,4 @@ def _parsed(path: Path, entries: np.ndarray, places: np.ndarray, sizes: list[int
     cure = "Ids start at 1 in this format, and end at the header's size. Correct one of them."
     rows = positions(entries[:, 0], 1, sizes[0], "item", cure, place)
     words = positions(entries[:, 1], 1, sizes[1], "word", cure, place)
-    return Parsed(count_matrix(path, entries[:, 2], (rows, words), (sizes[0], sizes[1])), 1)
+    return Parsed(count_matrix(path, entries[:, 2], (rows, words), (sizes[0], sizes[1]), place), 1)
