@@ -148,10 +148,11 @@ def test_text_files_join_other_keywords(tmp_path):
     assert items.modes["tags"].counts.max() == 1
 
 
-@pytest.mark.filterwarnings("ignore:.*is split at each comma")
 def test_a_line_break_in_a_text_file_ends_a_keyword(tmp_path):
     write(tmp_path, {"a.jpg": picture(xmp=packet(["sky"])), "a.txt": "sea, sand\nred car, bus"})
-    assert tags(tg.read(tmp_path)) == {"a.jpg": {"sky", "sea", "sand", "red car", "bus"}}
+    with pytest.warns(tg.TopicgroveWarning, match="split at each comma"):
+        items = tg.read(tmp_path)
+    assert tags(items) == {"a.jpg": {"sky", "sea", "sand", "red car", "bus"}}
 
 
 def test_an_unread_table_is_pointed_out(tmp_path):
