@@ -99,8 +99,7 @@ def counted_lines(file: StrPath, encoding: str | None = None) -> Iterator[str]:
         opened = open_bytes(Path(input_name(file)), sys.stdin.fileno())
         encoding = encoding or "utf-8"
     with opened as raw:
-        for lines in _blocks(raw, input_name(file), encoding):
-            yield from lines
+        yield from _decoded(raw, input_name(file), encoding, counted=True)
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
@@ -163,46 +162,34 @@ def _sample(raw: Any, name: str) -> tuple[bytes, int]:
     return b"", 1
 
 
-def _decoded(raw: Any, name: str, encoding: str) -> Iterator[str]:
+def _decoded(raw: Any, name: str, encoding: str, *, counted: bool = False) -> Iterator[str]:
+    """Lines as `text_lines` or `counted_lines` gives them. Whole blocks are quicker to check."""
     number = total = 0
-    with _as_text(raw, name, encoding, "") as text:
-        while line := text.readline(MAX_LINE_CHARACTERS + 1):
-            number += 1
-            total += len(line)
-            if _is_doubtful(line, total):
-                _check_line(line, number, total, name, encoding)
-            # Files that were joined have a mark in the middle.
-            if line.isascii() or (line := line.lstrip("\ufeff")):
-                yield line
-
-
-def _blocks(raw: Any, name: str, encoding: str) -> Iterator[list[str]]:
-    """Many lines at a time, which is several times quicker."""
-    number = total = 0
-    with _as_text(raw, name, encoding, "\n") as text:
-        while block := text.read(_CHUNK) + text.readline(MAX_LINE_CHARACTERS + 1):
-            is_whole = not number and "\n" not in block and len(block) <= MAX_LINE_CHARACTERS
-            end = "\r" if is_whole else "\n"
-            lines = block.split(end)
-            total += len(block)
-            if _is_doubtful(block, total):
-                for at, line in enumerate(lines, number + 1):
-                    _check_line(line, at, total, name, encoding)
-            if "\ufeff" in block:
-                lines = [line.lstrip("\ufeff") for line in lines]
-            if not lines[-1]:
-                lines.pop()
-            number += len(lines)
-            yield lines
-
-
-@contextmanager
-def _as_text(raw: Any, name: str, encoding: str, newline: str) -> Iterator[io.TextIOWrapper]:
+    codec, newline = named_encoding(encoding), "\n" if counted else ""
     try:
-        with io.TextIOWrapper(raw, named_encoding(encoding), "surrogateescape", newline) as text:
-            yield text
+        with io.TextIOWrapper(raw, codec, "surrogateescape", newline) as text:
+            while block := text.read(_CHUNK) + text.readline(MAX_LINE_CHARACTERS + 1):
+                total += len(block)
+                is_whole = not number and len(block) <= MAX_LINE_CHARACTERS
+                lines = _split(block, counted, is_whole)
+                if _is_doubtful(block, total):
+                    for at, line in enumerate(lines, number + 1):
+                        _check_line(line, at, total, name, encoding)
+                        yield line
+                else:
+                    yield from lines
+                number += len(lines)
     except UnicodeError as error:
         raise InputError(f"{name} is not sound text ({error}). {_CURE}") from None
+
+
+def _split(block: str, counted: bool, is_whole: bool) -> list[str]:
+    if "\ufeff" in block:  # Files that were joined have a mark in the middle.
+        block = re.sub("(?<![^\r\n])\ufeff+", "", block)
+    if not counted:
+        return io.StringIO(block, newline="").readlines()
+    lines = block.split("\r" if is_whole and "\n" not in block else "\n")
+    return lines if lines[-1] else lines[:-1]
 
 
 def _is_doubtful(text: str, total: int) -> bool:
