@@ -107,6 +107,25 @@ def test_a_model_of_the_first_release_or_a_copied_one_is_guarded_too(
     assert is_refused(run, "items", "m.grove", "-o", "shards/train.csv")
 
 
+def test_a_source_that_moved_with_its_model_is_guarded(run, home, forget, monkeypatch):
+    fit(home / "set")
+    monkeypatch.chdir(home.parent)
+    moved = home.rename(home.with_name(f"{home.name} moved"))
+    forget()
+    assert is_refused(run, "items", moved / "m.grove", "-o", moved / "set/metadata.csv")
+
+
+def test_no_output_replaces_a_sidecar_but_a_namesake_of_an_input_may_go(run, home, forget):
+    model = fit("set")
+    Path("set/1.png.xmp").write_text("mine")
+    with pytest.raises(tg.InputError, match="it is the source"):
+        model.report("set/1.png.xmp")
+    Path("set/out").mkdir()
+    for _ in range(2):
+        forget()
+        assert run("items", "m.grove", "-o", "set/out/metadata.csv").status == 0
+
+
 def test_a_lexicon_does_not_replace_its_bitext(run, home, forget):
     (home / "pairs.tsv").write_text("a b\tx y\na c\tx z\n")
     tg.HMBiTAM(max_iter=2).fit(tg.read_bitext("pairs.tsv")).save("m.grove")
@@ -126,6 +145,15 @@ def test_an_earlier_output_among_the_inputs_may_be_replaced(run, home, forget):
             ).status
             == 0
         )
+
+
+def test_a_number_in_a_review_is_not_taken_for_a_visual_word(run, home):
+    model = tg.LSI(2).fit(tg.read("set", features="color"))
+    model.save("m.grove")
+    number = model.items_.modes["color"].vocabulary[0]
+    Path("t.csv").write_text(f"id,word\n1.png,{number}\n")
+    done = run("annotate", "m.grove", "--write-xmp", "--reviewed", "t.csv")
+    assert f"lacks: {number!r}" in done.err
 
 
 def test_a_review_in_a_workbook_keeps_its_words(run, home):

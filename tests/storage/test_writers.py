@@ -111,7 +111,7 @@ def replace_whole(path, content):
 
 @pytest.mark.parametrize("write", [rewrite, replace_whole])
 def test_a_replaced_file_keeps_its_owner_mode_and_attributes(tmp_path, write):
-    (path := tmp_path / "a.xmp").write_bytes(b"a longer text")
+    (path := tmp_path / "a.txt").write_bytes(b"a longer text")
     os.utime(path, (0, 0))
     try:
         os.setxattr(path, "user.origin", b"camera")
@@ -127,11 +127,11 @@ def test_a_replaced_file_keeps_its_owner_mode_and_attributes(tmp_path, write):
 
 
 def test_a_sidecar_keeps_its_hard_links(tmp_path):
-    (path := tmp_path / "a.xmp").write_bytes(b"a longer text")
-    os.link(path, tmp_path / "b.xmp")
+    (path := tmp_path / "a.txt").write_bytes(b"a longer text")
+    os.link(path, tmp_path / "b.txt")
     rewrite(path, b"new")
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == dict.fromkeys(
-        ["a.xmp", "b.xmp"], b"new"
+        ["a.txt", "b.txt"], b"new"
     )
 
 

@@ -129,7 +129,8 @@ class Estimator(Model):
         state.require(len(self.items_) and agree, "items", "must be in the fitted modes")
         self._restore(state.section("fitted"))
         protect_items(self.items_)
-        protect_source(self.items_)
+        items = self.items_
+        protect_source(state, items.inputs, items.source, "metadata.*" if items.pictures else "*")
 
     def _info(self) -> dict[str, Any]:
         modes = {

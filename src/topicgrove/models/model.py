@@ -22,6 +22,7 @@ from topicgrove.models import checks
 from topicgrove.storage.atomic import StrPath, check_output
 from topicgrove.storage.container import FORMAT_VERSION, write_grove
 from topicgrove.storage.locks import file_lock
+from topicgrove.storage.paths import resolved
 from topicgrove.storage.section import Section
 from topicgrove.training.executor import count_jobs
 from topicgrove.training.loop import Record
@@ -65,6 +66,7 @@ class Model(BaseEstimator, ABC):
             "settings": self._settings_state(),
             "versions": self._versions,
             "history": self.history_,
+            "folder": str(resolved(path).parent),
         }
         check_output(path, is_model=True)
         with file_lock(path):

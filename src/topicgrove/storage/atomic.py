@@ -3,9 +3,7 @@
 import os
 import secrets
 import shutil
-import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -57,7 +55,7 @@ def rewrite(path: StrPath, content: bytes) -> None:
 @contextmanager
 def writing_in(folder: Path) -> Iterator[None]:
     """Hold a folder's lock, and remove the temporary files that a killed writer left there."""
-    with _exiting_on_sigterm(), folder_lock(folder) as is_outermost:
+    with folder_lock(folder) as is_outermost:
         for stale in folder.glob(".topicgrove-*.tmp") if is_outermost else ():
             with suppress(OSError):
                 stale.unlink()
@@ -136,17 +134,3 @@ def _naming_errors(path: StrPath) -> Iterator[None]:
         if error.errno is None:
             raise
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
-
-
-@contextmanager
-def _exiting_on_sigterm() -> Iterator[None]:
-    """Let `finally` blocks clean up where SIGTERM would end the process at once."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

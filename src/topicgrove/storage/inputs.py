@@ -4,12 +4,11 @@ The memory lasts as long as the process, since a result outlives the collection 
 """
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from fnmatch import fnmatchcase
-from glob import escape
-from itertools import chain, product
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +17,7 @@ from topicgrove.storage.paths import StrPath, resolved
 
 if TYPE_CHECKING:
     from topicgrove.data.collection import Collection
+    from topicgrove.storage.section import Section
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _NEVER_PICTURES = (".csv", ".xlsx", ".grove", ".html", ".checkpoint")
@@ -74,17 +74,22 @@ def protect_items(items: "Collection") -> None:
     protect(items.inputs)
 
 
-def protect_source(items: "Collection") -> None:
-    """Protect the tables that a model's source names, from here and from the items' folder.
+def protect_source(
+    state: "Section", inputs: Sequence[str], source: str, pattern: str = "*"
+) -> None:
+    """Protect a loaded model's inputs where they were, and where they are if they moved with it.
 
-    That covers a model that was copied along with its source. The first release kept no list of
-    inputs, so for its models every table counts, or in a folder of pictures a data set's metadata.
+    The first release kept no list of inputs. For its models, every table in the source counts
+    whose name has this pattern.
     """
-    places = [items.source, str(items.root / Path(items.source).name)]
-    names = {Path(file).name for file in items.inputs if file.lower().endswith(_TABLES)}
-    patterns = map(escape, names) if items.inputs else ["metadata.*" if items.pictures else "*"]
-    protect(places)
-    _patterns.update(product((str(resolved(place)) for place in places), patterns))
+    folder = resolved(state.file).parent
+    protect(inputs)
+    if inputs and state.has("folder"):
+        with suppress(ValueError):  # On Windows, no path leads from one drive to another.
+            protect(folder / os.path.relpath(file, state.text("folder")) for file in inputs)
+    if not inputs:
+        protect(places := [source, folder / source, folder / Path(source).name])
+        _patterns.update((str(resolved(place)), pattern) for place in places)
 
 
 def check_not_input(path: StrPath, is_model: bool = False) -> None:
@@ -97,7 +102,12 @@ def check_not_input(path: StrPath, is_model: bool = False) -> None:
     # A large library takes long to visit, so that is spared where the file can be no picture.
     if status.st_nlink > 1 or resolved(path).suffix.lower() not in _NEVER_PICTURES:
         known = chain(known, _picture_files())
-    if _is_in_source(resolved(path)) or any(_is_same(status, other) for other in known):
+    is_sidecar = resolved(path).suffix.lower() == ".xmp"
+    if (
+        is_sidecar
+        or _is_in_source(resolved(path))
+        or any(_is_same(status, other) for other in known)
+    ):
         raise InputError(
             f"Cannot write {path}: it is the source, or a file that the items or the model were "
             "read from. Give another name."

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -44,10 +46,25 @@ def _lock(path: Path, subject: Path) -> Iterator[bool]:
         lock.acquire()
     try:
         _held.add(key)
-        yield True
+        with _exiting_on_sigterm():
+            yield True
     finally:
         _held.discard(key)
         # No file is left among the photos. A waiter sees that its file is gone, and opens anew.
         with suppress(OSError):
             path.unlink()
         lock.release()
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """Let `finally` blocks clean up where SIGTERM would end the process at once."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

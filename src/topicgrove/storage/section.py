@@ -23,13 +23,13 @@ class Section:
     def __init__(self, fields: Mapping[str, Any], file: str, prefix: str = "") -> None:
         self._fields = fields
         self._prefix = prefix
-        self._file = file
+        self.file = file
 
     def require(self, condition: object, key: str, problem: str) -> None:
         """Refuse the file unless `condition` holds. `problem` reads on from the field's name."""
         if not condition:
             raise InputError(
-                f"{self._file} is damaged: {self._prefix}{key} {problem}. "
+                f"{self.file} is damaged: {self._prefix}{key} {problem}. "
                 "Copy it again, or fit the model again."
             )
 
@@ -46,12 +46,12 @@ class Section:
     def section(self, key: str) -> "Section":
         value = self._get(key)
         self.require(isinstance(value, dict), key, "must be an object")
-        return Section(value, self._file, f"{self._prefix}{key}.")
+        return Section(value, self.file, f"{self._prefix}{key}.")
 
     def sections(self, key: str) -> list["Section"]:
         entries = self._list(key, (dict,), "objects", None)
         prefix = f"{self._prefix}{key}"
-        return [Section(entry, self._file, f"{prefix}[{i}].") for i, entry in enumerate(entries)]
+        return [Section(entry, self.file, f"{prefix}[{i}].") for i, entry in enumerate(entries)]
 
     def text(self, key: str, choices: Collection[str] | None = None) -> str:
         value = self._get(key)

@@ -23,7 +23,7 @@ from topicgrove.models.checks import Auto
 from topicgrove.models.model import Model
 from topicgrove.readers.bitext.memory import as_bitext, as_sentences, warn_of_unusable
 from topicgrove.storage.atomic import StrPath, check_output
-from topicgrove.storage.inputs import protect
+from topicgrove.storage.inputs import protect_source
 from topicgrove.storage.section import Section
 from topicgrove.storage.tables import Results
 from topicgrove.training.executor import threads
@@ -231,7 +231,8 @@ class BilingualModel(Model):
         self._fitted = Fitted.from_state(fitted, "variant" not in self.get_params())
         self._names = list(fitted.optional_texts("names", self._fitted.settings.n_components))
         self._dictionaries = {}
-        protect([*self._fitted.inputs, *self._fitted.source.split(" and ")])
+        for name in self._fitted.source.split(" and "):
+            protect_source(state, self._fitted.inputs, name)
 
     def _info(self) -> dict[str, Any]:
         fitted, words = self._fitted, self._fitted.lexicon.words
