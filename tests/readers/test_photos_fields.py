@@ -5,6 +5,7 @@ import shutil
 import struct
 import subprocess
 from itertools import combinations
+from xml.sax.saxutils import escape
 
 import pytest
 from photo_files import exif, iptc, jpeg_with, packet, picture, segment, tags, write
@@ -78,6 +79,35 @@ def test_the_title_and_the_caption(tmp_path, content, sidecar, expected):
     assert items.snippets == (expected and (expected,))
 
 
+def test_what_a_person_typed_is_no_boilerplate(tmp_path):
+    typed = [
+        *("1984", "P51", "Camera", "Smart", "My first digital camera", "Created with love"),
+        *("Ben's room at 9:30, asleep", "Anna <3 Ben", "Made with Grandma", "Photo by Tom © 2019"),
+        *("Xmas 24.12.2019", "McDonald's", "NYC", "The V8 engine", "Age: 3, at home"),
+        *("Written by Anna", "Software team", "Lead technician", "Tom + Anna = love"),
+    ]
+    for at, text in enumerate(typed):
+        title, note = picture(xmp=packet(attributes=f'a:title="{escape(text)}"')), text.encode()
+        write(tmp_path, {f"{at:02}a.jpg": title, f"{at:02}b.jpg": comment(bytes(8) + note)})
+    assert list(tg.read(tmp_path).snippets) == [text for text in typed for _ in "ab"]
+
+
+def test_what_a_program_wrote_is_no_text(tmp_path):
+    titles = [
+        *("KONICA MINOLTA DIGITAL CAMERA", "KODAK Digital Still Camera", "P1010042", "DSCF0042"),
+        *("20190608_132000", "Processed with VSCO with c1 preset", "Created with GIMP", "dav"),
+    ]
+    notes = [
+        *("File written by Adobe Photoshop 5.0", "Optimized by JPEGmini 3.14", "Screenshot"),
+        *("ACD Systems Digital Imaging", "Created with ezgif.com", "Made with Paint 3.5.11"),
+        *('{"mode": 1}', "<?xml?>", "AE=1 AWB=0", "Hdr:0, Scene:3", "Copyright Acme", "cam_a0921"),
+    ]
+    files = [picture(xmp=packet(attributes=f'a:title="{text}"')) for text in titles]
+    files += [comment(bytes(8) + text.encode()) for text in notes]
+    write(tmp_path, {f"{at:02}.jpg": file for at, file in enumerate(files)})
+    assert tg.read(tmp_path).snippets is None
+
+
 @pytest.mark.parametrize(
     ("content", "sidecar", "expected"),
     [
@@ -135,9 +165,11 @@ def test_precedence_agrees_with_exiftools_mwg_tags(tmp_path):
         ([iptc(b"x" * 60 + b",boa"), xmp(["x" * 60, "boat"])], "x" * 60 + "+boat"),
         ([iptc(b"Quay; Berg, Kim")], "quay+berg, kim"),
         ([iptc(b"Berg, Kim")], "berg, kim"),
-        ([xmp(["Quay, Red Boat, Dawn"])], "quay+red boat+dawn"),
+        ([iptc(b"berg, kim")], "berg, kim"),
+        ([xmp(["Paris, Texas, USA"])], "paris, texas, usa"),
+        ([xmp(["Quay,Berg, Kim,1,000 steps"])], "quay+berg, kim+1,000 steps"),
         ([xmp(["quay;boat"], ["quay;boat"])], "quay+boat"),
-        ([xmp(["quay, boat"])], "quay+boat"),
+        ([xmp(['"quay,boat"'])], "quay,boat"),
         ([xmp(["海，太阳、沙滩"])], "海+太阳+沙滩"),
         ([xmp(["Paris, Texas, USA", "1,000 steps"])], "paris, texas, usa+1,000 steps"),
         ([xmp(["Places|Norway|Bergen"])], "places+norway+bergen"),
@@ -211,6 +243,7 @@ def record(text="Boats"):
         ("a(1).jpg", "a.jpg.supplemental-metadata(1).json"),
         ("a(1).jpg", "a.jpg(1).json"),
         ("a-bearbeitet.jpg", "a.jpg.supplemental-metadata.json"),
+        *[("a" * n + ".jpg", ("a" * n + ".jpg.supp")[:46] + ".json") for n in range(40, 47)],
         ("a" * 60 + ".jpg", "a" * 46 + ".json"),
     ],
 )

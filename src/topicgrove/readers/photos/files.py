@@ -79,7 +79,7 @@ def group(paths: Iterable[str]) -> list[Photo]:
         for folder, slash, name in {
             (s + suffix).rpartition("/") for s in (stem, _EDITED.sub("", stem))
         }:
-            by_record[folder + slash + name[:_RECORD_LENGTH]].append(photo)
+            by_record[folder + slash + name[:_RECORD_LENGTH].removesuffix(".")].append(photo)
     for path in paths:
         base, suffix = _split(path)
         if suffix not in (".xmp", ".txt", ".json", *_LIVE_SUFFIXES):

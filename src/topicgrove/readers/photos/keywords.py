@@ -7,7 +7,7 @@ from topicgrove.readers.words.tags import split_tags, tag_of
 
 Levels = tuple[str, ...]
 
-_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
+_COMMA = re.compile(r"(?<!\d),(?!\s)|,(?![\d\s])")  # Not that of "Berg, Kim" or "1,000".
 # The slash in AC/DC, f/2.8, a URL or "cats / dogs" marks no level.
 _NO_PATH = re.compile(r"([ -.0-~]{1,3}|[\d.]+)(/([ -.0-~]{1,3}|[\d.]+))+|.*(//|\B/|/\B).*")
 
@@ -17,14 +17,10 @@ def split_keywords(values: Sequence[str], whole: Collection[str]) -> list[Levels
     keywords = []
     for value in values:
         for part in [value] if tag_of(value) in whole else split_tags(value):
-            words = _COMMA.split(part)
-            is_alone = len(values) == 1 and part == value.strip()
-            is_list = tag_of(part) not in whole and (
-                (", " not in part and f'"{part}"' not in value)
-                or (is_alone and (len(words) > 2 or part.islower()))  # Unlike "Berg, Kim".
-                or all(tag_of(word) in whole for word in words)
-            )
-            keywords += [path_of(word, whole, 2) for word in (words if is_list else [part])]
+            is_one = tag_of(part) in whole or f'"{part}"' in value
+            is_listed = all(tag_of(word) in whole for word in part.split(","))
+            words = [part] if is_one else part.split(",") if is_listed else _COMMA.split(part)
+            keywords += [path_of(word, whole, 2) for word in words]
     return list(filter(None, keywords))
 
 

@@ -27,18 +27,21 @@ PRECEDENCE = {
 _TIME = re.compile(r"(\d{4})(?:[-:/]?(\d\d)(?:[-:/]?(\d\d)(?:[T ](\d\d):?(\d\d):?(\d\d)?)?)?)?")
 _NO_TIME = re.compile(r"0.*|(1601-01-01|1899-12-30|1904-01-01|1970-01-01)T00:00:00")  # Epochs.
 _BOILERPLATE = re.compile(
-    r"(\w+ ){0,3}digital (still )?camera|sony dsc|samsung( csc| camera pictures)?|dcim[\\/\d].*"
-    r"|<.*(digimax|samsung|kenox|vluu).*>|exif_jpeg_\w+|(created|processed) with .*|lead tech.*"
-    r"|default|untitled|picture|image|camera|screenshot|my beautiful picture|[\W\d_]*"
-    r"|(dav|sdr|cof|mde|ptr|rpt|bty|dig|hdr|nor|oznor|rhdr|smart|edf|fbt|btf|ptfbty)"
-    r"|_?(img|dscn?|dscf|dji|pxl|p)[_-]?\d[\d_]*|\S+\.(jpe?g|heic|png|tiff?|dng)",
+    r"((olympus|konica|minolta|kodak|sanyo|samsung|pentax|benq|hp|ge) )*digital (still )?camera"
+    r"|sony dsc|samsung( csc| camera pictures)?|dcim[\\/\d].*|<.*(digimax|samsung|kenox|vluu).*>"
+    r"|exif_jpeg_\w+|(created|made|processed|edited) with (the )?(gimp|vsco|snapseed|picasa).*"
+    r"|lead technologies.*|default|untitled|screenshot|my beautiful picture|[\W_0]*|[\d_]{9,}"
+    r"|(?-i:dav|sdr|cof|mde|ptr|rpt|bty|dig|r?hdr|(oz)?nor|smart|edf|fbt|btf|ptfbty|picture|image)"
+    r"|_?(img|dsc[nf]?|dji|pxl|p(?=\d{7}))[_-]?\d{3}[\d_]*|\S+\.(jpe?g|heic|png|tiff?|dng)",
     re.IGNORECASE,
 )
 # Cameras and encoders leave their names and settings in the fields for comments.
 _MACHINE = re.compile(
-    r"[\0-\x08={}<>_©\ufffd]|://|\d\.\d+\.\d|\w: ?-?[\d.]+[;,]|^(?=[!-~]*$).*(\d|.[A-Z])"
-    r"|(?i:jpe?g|\bv\d|photoshop|gimp|imag(ing|emagick)|copyright|software|user comment|^ascii"
-    r"|^(file )?(written|created|made|generated|optimi[sz]ed|compressed|edited) (by|with|using))"
+    r"[\0-\x08\ufffd]|\w=\S|^[{<][\"?a-z]|[a-z]: ?-?[\d.]+(;|, ?\w+:)|^(?=[!-~]{8,}$).*[a-z].*[\d_]"
+    r"|\bjpe?g\b|jpegmini|\bv\d+\.\d|[a-z] ?\d\.\d+\.\d\d?\b|photoshop|\bgimp\b|imagemagick"
+    r"|applemark|digital imaging|^(ascii|user comment|software:|copyright|©|file (written|source))"
+    r"|^\w+://|^(generated|optimi[sz]ed|compressed) (by|with|using)|^(created|made) .*\.(com|net)",
+    re.IGNORECASE,
 )
 
 
