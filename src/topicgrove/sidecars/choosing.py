@@ -15,8 +15,8 @@ from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.readers.files.paths import is_path
 from topicgrove.readers.formats import open_table
-from topicgrove.readers.layout import Hints
 from topicgrove.readers.photos.keywords import Levels, key_of, levels_of
+from topicgrove.readers.table import Hints
 from topicgrove.readers.words.tags import tag_of
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -35,7 +35,7 @@ def choose(
     else:
         pairs = _suggested(suggestions, items, min_score)
     spellings = ChainMap(dict(items.spellings), dict(fitted.spellings))
-    words = {word for mode in fitted.token_modes.values() for word in mode.vocabulary}
+    words = {word for m in fitted.token_modes.values() if m.readable for word in m.vocabulary}
     chosen, unfit, bare, strange = defaultdict(list), {}, {}, {}
     headings = items.headings | fitted.headings
     words.update(
