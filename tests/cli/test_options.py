@@ -34,6 +34,27 @@ def test_stop_words_come_from_a_file(table):
         tg.read(table, stop_words="stops.txt")
 
 
+@pytest.mark.parametrize(
+    ("given", "times"), [("stop.txt", 1), ("ship,sail", 1), ("en,stop.txt", 0), ("none", 0)]
+)
+def test_a_list_that_replaces_the_english_one_is_pointed_out(run, table, given, times):
+    table.with_name("stop.txt").write_text("ship\n")
+    table.write_text("text\nthe ship and the sail\nwe sail to a farm\nof corn and of war\n")
+    done = run(
+        "fit", "t.csv", "--model", "lsi", "--topics", 2, "--stop-words", given, "-o", "s.grove"
+    )
+    assert (done.status, done.err.count("en,stop.txt")) == (0, times)
+
+
+def test_a_dropped_word_is_named_though_its_plural_stands_in(run, table):
+    table.write_text(table.read_text().replace("ship sail", "ship wars"))
+    tg.LSI(2).fit(tg.read("t.csv")).save("w.grove")
+    done = run("search", "w.grove", "War")
+    assert done.out
+    assert "dropped 'war', since most items have it; --max-df 1.0 keeps it" in done.err
+    assert "--max-df" not in run("search", "w.grove", "wars").err
+
+
 def test_shares_are_grouped_by_every_column_that_is_given(run, table):
     shares = run("topics", "m.grove", "--by", "party", "--by", "year", "--json").records
     groups = {share["group"]: share["items"] for share in shares}

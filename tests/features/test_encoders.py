@@ -66,6 +66,14 @@ def test_new_weights_in_a_folder_are_not_served_from_the_cache(tmp_path, tiny_cl
         encoded(tmp_path, 2, folder)
 
 
+def test_a_search_names_the_encoder_that_was_moved(tmp_path, tiny_clip):
+    folder = shutil.copytree(tiny_clip, tmp_path / "mine")
+    tg.LSI(2).fit(photos(tmp_path, 4, features=(str(folder),))).save(tmp_path / "m.grove")
+    folder.rename(tmp_path / "elsewhere")
+    with pytest.raises(tg.InputError, match=r"mine is not there.*moved, put it back"):
+        tg.load(tmp_path / "m.grove").search("zebra")
+
+
 def test_odd_and_unreadable_pictures(tmp_path, tiny_clip):
     collection = photos(tmp_path, 3, features=(str(tiny_clip),))
     Image.new("RGB", (1, 50_000), "red").save(tmp_path / "0.png")

@@ -171,6 +171,10 @@ class Index:
             for word in (strangers or [unknown])[0]
             if all(word in each for each in strangers) and loose_spelling(word) not in placed
         ]
+        used = tokenize(" ".join([*terms, *unknown]).replace("_", " "))
+        common = {word for _, word in fitted.options.common_words}
+        for word in sorted(common.intersection(tokenize(normalise(query))).difference(used)):
+            warn(f"{_why_unknown(word, fitted, ())} The search goes by another form of the word.")
         return list(terms.values()), unknown
 
     def _suffice(self, terms: list[_Term], unknown: list[str], query: str, blend: bool) -> bool:

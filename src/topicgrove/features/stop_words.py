@@ -9,6 +9,7 @@ import regex
 import stopwordsiso
 
 from topicgrove.data.modes import TokenMode
+from topicgrove.errors import warn
 from topicgrove.numerics.sums import column_sums
 
 _ENGLISH = {"en", "english"}
@@ -16,6 +17,7 @@ _SEGMENTED = {"jieba": "zh", "sudachi": "ja"}
 _LETTER = regex.compile(r"\p{Latin}")
 _TELLING_SHARE = 0.15  # Of the tokens. A language's own list covers 30 to 60% of its prose.
 _TELLING_WORDS = 3
+_COMMONEST = 10
 # Nouns in the ISO lists that are the subject of many a caption.
 _SUBJECTS = {
     "de": "mann mensch menschen gott ei",
@@ -31,6 +33,23 @@ _SUBJECTS = {
 def stop_list(entries: tuple[str, ...] | None, language: str, is_prose: bool) -> frozenset[str]:
     """The folded words that --stop-words stands for. Without it, those of `language`."""
     return _stop_list((language,) if entries is None else tuple(entries), is_prose)
+
+
+def warn_of_replaced_list(
+    name: str, mode: TokenMode, kept: tuple[str, ...], entries: tuple[str, ...] | None
+) -> None:
+    """Say so if the user's own list lets English stop words be among the commonest `kept` words."""
+    if not entries or not stop_list(entries, "en", is_prose=True):
+        return
+    counts = dict(zip(mode.vocabulary, column_sums(mode.counts).tolist(), strict=True))
+    commonest = sorted(kept, key=lambda word: -counts[word])[:_COMMONEST]
+    left = [word for word in commonest if fold(word) in _language("en")]
+    if len(left) >= _TELLING_WORDS:
+        warn(
+            f"--stop-words replaces the English list, so the commonest words of {name!r} include "
+            f"{', '.join(map(repr, left[:3]))}. To drop both lists, put en first, as in "
+            "--stop-words en,stop.txt."
+        )
 
 
 def named_language(name: str) -> str | None:

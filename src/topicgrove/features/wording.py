@@ -7,7 +7,13 @@ from itertools import chain
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.features.phrases import Clauses, Joiner, learn_phrases, spelled
-from topicgrove.features.stop_words import choose_language, fold, is_bare, stop_list
+from topicgrove.features.stop_words import (
+    choose_language,
+    fold,
+    is_bare,
+    stop_list,
+    warn_of_replaced_list,
+)
 from topicgrove.features.vocabulary import LARGE, Choice, choose_vocabulary
 from topicgrove.readers.words.counting import count_tokens
 from topicgrove.readers.words.texts import TextMode, clauses
@@ -30,12 +36,14 @@ def choose_wording(name: str, mode: TokenMode, options: ReadOptions) -> Wording:
         return Wording(mode, choose_vocabulary(mode, options))
     segmenter = mode.segmenter if isinstance(mode, TextMode) else dict(options.segmenters).get(name)
     language = dict(options.languages).get(name) or choose_language(name, mode, segmenter)
+    choice = choose_vocabulary(mode, options, language)
     if not isinstance(mode, TextMode):
-        choice = choose_vocabulary(mode, options, language)
         known = tuple(phrase for owner, phrase in options.learned_phrases if owner == name)
         return Wording(mode, choice, language, segmenter, known)
+    if language == "en":
+        warn_of_replaced_list(name, mode, choice.kept, options.stop_words)
     if not (options.phrases and mode.is_intact):
-        return Wording(mode, choose_vocabulary(mode, options, language), language, segmenter)
+        return Wording(mode, choice, language, segmenter)
 
     # Stop words that stay in the vocabulary make no phrases either: "of the" names nothing.
     stop_words = stop_list(None, language, True) | stop_list(options.stop_words, language, True)
