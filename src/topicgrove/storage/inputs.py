@@ -88,7 +88,7 @@ def protect_source(
         with suppress(ValueError):  # On Windows, no path leads from one drive to another.
             protect(folder / os.path.relpath(file, state.text("folder")) for file in inputs)
     if not inputs:
-        protect(places := [source, folder / source, folder / Path(source).name])
+        protect(places := [Path(source), folder / source, folder / Path(source).name])
         _patterns.update((str(resolved(place)), pattern) for place in places)
 
 
