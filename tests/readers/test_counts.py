@@ -16,7 +16,7 @@ from sklearn.datasets import dump_svmlight_file
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
 from topicgrove.readers.counts import entries, npz
-from topicgrove.readers.counts.recognition import count_format
+from topicgrove.readers.counts.layouts import count_format
 
 WORDS = ("猫", "café", "na", "null", "1984", "c++", "new_york", "sky", "sea")
 BANNER = "%%MatrixMarket matrix coordinate real general\n"

@@ -18,7 +18,7 @@ import topicgrove as tg
 from topicgrove.data.modes import TokenMode, VectorMode
 from topicgrove.readers import table
 from topicgrove.readers.files import lines
-from topicgrove.readers.layout import Hints
+from topicgrove.readers.table import Hints
 from topicgrove.readers.tables import arrow, sheet_cells
 from topicgrove.readers.tables.shards import read_shards
 

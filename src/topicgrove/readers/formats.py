@@ -2,37 +2,66 @@
 
 import os
 import re
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean
-from topicgrove.readers.counts import layouts as counts
-from topicgrove.readers.counts.recognition import count_format
-from topicgrove.readers.datasets import layouts as datasets
+from topicgrove.readers.counts.layouts import PARSERS, count_format, read_counts
+from topicgrove.readers.datasets import coco, flickr, imagefolder, mirflickr, plain_text, webdataset
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.paths import expanded, is_path, is_pattern, matching_files
-from topicgrove.readers.layout import Hints, Layout
 from topicgrove.readers.photos import folder as photos
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Hints, Table
 from topicgrove.readers.tables import layouts as tables
+from topicgrove.readers.tables.delimited import read_delimited
 from topicgrove.readers.tables.frames import is_frame, read_frame
 from topicgrove.readers.tables.shards import read_shards
-from topicgrove.readers.videos import layouts as videos
+from topicgrove.readers.videos import folder as videos
 from topicgrove.storage.inputs import unrecorded
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One way to keep a collection.
+
+    `recognises` gets a file or a folder that exists. It is quick, and never raises.
+    """
+
+    recognises: Callable[[Path], bool]
+    read: Callable[[Path, Hints], Table]
+    read_several: Callable[[Path, Path, list[str], Hints], Table] | None = None
+    """Of a pattern, a folder and the paths within it, where joining their tables would not do."""
+
+
+def _one_of(
+    name: str, format_of: Callable[[Path], str | None], read: Callable[[str, Path, Hints], Table]
+) -> Layout:
+    """The layout of one among several formats that share their two functions."""
+    return Layout(lambda path: format_of(path) == name, partial(read, name))
+
 
 # In the order in which they are tried: a COCO file is JSON too, and MIRFLICKR a folder of pictures.
 LAYOUTS = {
-    layout.name: layout
-    for layout in (
-        *datasets.LAYOUTS,
-        *counts.LAYOUTS,
-        *photos.LAYOUTS,
-        *videos.LAYOUTS,
-        *tables.LAYOUTS,
-        *datasets.PLAIN_TEXT,
-    )
+    "imagefolder": Layout(imagefolder.is_imagefolder, imagefolder.read_imagefolder),
+    "mirflickr": Layout(mirflickr.is_mirflickr, mirflickr.read_mirflickr),
+    "flickr": Layout(flickr.is_flickr, flickr.read_flickr),
+    "coco": Layout(coco.is_coco, coco.read_coco),
+    "webdataset": Layout(
+        webdataset.is_webdataset, webdataset.read_webdataset, webdataset.read_tars
+    ),
+    "img2dataset": Layout(webdataset.is_img2dataset, webdataset.read_img2dataset),
+    **{name: _one_of(name, count_format, read_counts) for name in PARSERS},
+    "photos": Layout(photos.is_photos, photos.read_photos, photos.read_chosen),
+    "videos": Layout(videos.is_videos, videos.read_videos, videos.read_chosen),
+    **{name: _one_of(name, tables.table_format, tables.read_tables) for name in tables.FORMATS},
+    "shards": Layout(tables.holds_shards, tables.read_folder),
+    "texts": Layout(plain_text.is_text_folder, plain_text.read_text_folder),
+    "txt-table": Layout(plain_text.is_text_table, read_delimited),
+    "lines": Layout(plain_text.is_line_file, plain_text.read_lines),
 }
 _HUB_SHARD = re.compile(r"-\d{5}-of-\d{5}.*\.parquet$")
 _LOOKED_AT = 30  # Files. A download of counts has few.
@@ -59,25 +88,26 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
     if not (exists or is_pattern(str(path))):
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
     files = [path] if exists else matching_files(str(path))
-    chosen = _recognised(files[0]) if layout is None else _named(layout)
+    name = _recognised(files[0]) if layout is None else _named(layout)
+    chosen = LAYOUTS[name]
     if exists:
-        return replace(chosen.read(path, hints), layout=chosen.name)
+        return replace(chosen.read(path, hints), layout=name)
     if chosen.read_several is None:
         return read_shards(files, str(path), hints, lambda file: open_table(file, layout, hints))
     root = Path(os.path.commonpath([file.absolute().parent for file in files]))
     names = [file.absolute().relative_to(root).as_posix() for file in files]
-    return replace(chosen.read_several(path, root, names, hints), layout=chosen.name)
+    return replace(chosen.read_several(path, root, names, hints), layout=name)
 
 
 @unrecorded()
-def _recognised(path: Path) -> Layout:
-    for layout in LAYOUTS.values():
+def _recognised(path: Path) -> str:
+    for name, layout in LAYOUTS.items():
         if layout.recognises(path):
-            if layout.name == "texts":
+            if name == "texts":
                 _refuse_counts_in(path)
-            if layout.name in ("photos", "videos") and _has_hub_shards(path):
-                return LAYOUTS["shards"]  # The pictures belong to the data set's README.
-            return layout
+            if name in ("photos", "videos") and _has_hub_shards(path):
+                return "shards"  # The pictures belong to the data set's README.
+            return name
     if path.is_dir():
         _refuse_counts_in(path)
     elif cure := _CURES.get(path.suffix.lower()):
@@ -99,10 +129,10 @@ def _refuse_counts_in(folder: Path) -> None:
         )
 
 
-def _named(name: Any) -> Layout:
+def _named(name: Any) -> str:
     if not isinstance(name, str) or name.lower() not in LAYOUTS:
         raise InputError(
             f"--format is {name!r:.60}.{did_you_mean(str(name), LAYOUTS)} "
             f"Give one of {', '.join(LAYOUTS)}."
         )
-    return LAYOUTS[name.lower()]
+    return name.lower()

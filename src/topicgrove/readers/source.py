@@ -8,7 +8,6 @@ from typing import Any
 from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
-from topicgrove.readers.counts.modes import CountHints
 from topicgrove.readers.files.encodings import one_encoding_warning
 from topicgrove.readers.items.counts import open_with_counts
 from topicgrove.readers.items.embeddings import read_embeddings
@@ -17,6 +16,7 @@ from topicgrove.readers.items.labels import names_a_file, with_column
 from topicgrove.readers.items.roles import choose_roles, named_columns
 from topicgrove.readers.items.rows import select_rows
 from topicgrove.readers.options import checked_options
+from topicgrove.readers.table import Hints
 from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.inputs import protect_items, recording
 
@@ -128,7 +128,7 @@ def read(
         raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
     earlier = None if known is None else known.options
     named = named_columns(ReadOptions(**given)) + named_columns(earlier)
-    hints = CountHints(
+    hints = Hints(
         encoding, bool(strict), named, given.get("tag_separator"), for_model=known is not None
     )
     has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))

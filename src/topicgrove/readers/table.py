@@ -18,6 +18,32 @@ Cell = str | list[str] | None
 MAX_COLUMNS = 20_000  # Enough for the widest vector, with a column for each number.
 MAX_CELL_CHARACTERS = 50_000_000
 
+# The usual names of the columns, by role.
+DEFAULTS = {
+    "image": ("image", "file_name"),
+    "video": ("video",),
+    "tags": ("tags", "keywords"),
+    "text": ("text", "caption", "captions"),
+    "id": ("id",),
+    "label": ("label",),
+    "time": ("time", "date", "year"),
+    "language": (),
+}
+CONTENT = (*DEFAULTS["image"], *DEFAULTS["video"], *DEFAULTS["tags"], *DEFAULTS["text"])
+USUAL = {name for names in DEFAULTS.values() for name in names}
+
+
+@dataclass(frozen=True)
+class Hints:
+    """The options of `read` that bear on opening a source."""
+
+    encoding: str | None = None  # Of text files. None leaves it to `lines.text_lines`.
+    strict: bool = False  # Whether one bad file among many is an error rather than a warning.
+    columns: tuple[str, ...] = ()  # That the user or a model named, which helps to find a header.
+    tag_separator: str | None = None  # For a layout that has to split tags itself.
+    vocabulary: Any = None  # Of counts: a path, a list or "none". None looks beside the file.
+    for_model: bool = False  # Whether a model's fit settles where the ids of counts start.
+
 
 @dataclass(frozen=True)
 class Table:

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from scipy.sparse import csr_array
 
@@ -14,7 +13,7 @@ from topicgrove.readers.counts.entries import Parsed
 from topicgrove.readers.counts.pairs import ONE_BASED, ZERO_BASED
 from topicgrove.readers.counts.vocabularies import find_vocabulary, given_words, read_vocabulary
 from topicgrove.readers.files.paths import expanded, is_path
-from topicgrove.readers.layout import Hints
+from topicgrove.readers.table import Hints
 
 MAX_SPARE_WORDS = 2_000_000  # Each id up to the highest becomes a word, whether used or not.
 SETTLE = f"Start the file with the line `{ZERO_BASED}` or `{ONE_BASED}`."
@@ -31,14 +30,8 @@ class CountMode(TokenMode):
     may_start_at_0: bool = False  # Whether it was read from 1, but only by custom.
 
 
-@dataclass(frozen=True)
-class CountHints(Hints):
-    vocabulary: Any = None  # A path, a list of words or "none". None looks beside the file.
-    for_model: bool = False  # Whose fit settles where ids start.
-
-
 def count_mode(
-    parsed: Parsed, name: str, path: Path | None, hints: CountHints
+    parsed: Parsed, name: str, path: Path | None, hints: Hints
 ) -> tuple[TokenMode, dict[str, str]]:
     """The mode, and details for `inspect`. `name` is what messages call the counts."""
     if parsed.words is not None:
@@ -70,7 +63,7 @@ def count_mode(
     return mode, {"vocabulary": origin, "first id": first}
 
 
-def _words(name: str, path: Path | None, hints: CountHints) -> tuple[tuple[str, ...] | None, str]:
+def _words(name: str, path: Path | None, hints: Hints) -> tuple[tuple[str, ...] | None, str]:
     """The word of each id, and where they come from."""
     given = hints.vocabulary
     if given is None and path is not None:

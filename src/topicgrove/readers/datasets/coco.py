@@ -15,8 +15,7 @@ from topicgrove.readers.datasets.folders import folder_of, head, nearby, prefix
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.lines import file_encoding, open_bytes, unpacked_name
 from topicgrove.readers.files.paths import absolute, common_folder, split_folder, split_in
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.table import Table, filled
+from topicgrove.readers.table import Hints, Table, filled
 
 MAX_BYTES = 2_000_000_000
 

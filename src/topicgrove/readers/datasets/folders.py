@@ -41,11 +41,6 @@ def head(path: Path, size: int) -> bytes:
     return b""
 
 
-def first_lines(path: Path, size: int) -> list[str]:
-    """A rough look at a file's first lines that are not blank, for telling its layout only."""
-    return list(filter(str.strip, head(path, size).decode(errors="replace").splitlines()))
-
-
 def parquet_columns(path: Path) -> list[str] | None:
     """The names of a Parquet file's columns, or None if the file is damaged."""
     with suppress(Exception), path.open("rb") as file:  # Arrow raises many types of error.

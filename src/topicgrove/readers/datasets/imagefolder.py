@@ -14,10 +14,9 @@ from topicgrove.errors import InputError, warn
 from topicgrove.readers.datasets import folders
 from topicgrove.readers.files.folders import names_in, walk
 from topicgrove.readers.files.paths import absolute, split_in
-from topicgrove.readers.layout import Hints
 from topicgrove.readers.photos.files import is_picture
-from topicgrove.readers.table import Table, plain_name
-from topicgrove.readers.tables import layouts as tables
+from topicgrove.readers.table import Hints, Table, plain_name
+from topicgrove.readers.tables.layouts import read_tables
 from topicgrove.readers.tables.shards import read_shards
 
 _METADATA = re.compile(r"(.*/)?metadata\.(csv|jsonl|parquet)", re.IGNORECASE | re.DOTALL)
@@ -38,11 +37,10 @@ def read_imagefolder(folder: Path, hints: Hints) -> Table:
     files, skipped = walk(folder) if folder.is_dir() else ([], {})
     parts: dict[str, Table] = {}  # By their folder's prefix.
     for match in filter(None, map(_METADATA.fullmatch, files)):
-        path, home = folder / match[0], match[1] or ""
+        home = match[1] or ""
         if home in parts:
             raise InputError(f"{folder / home} has two metadata files. Move one away.")
-        layout = next(each for each in tables.LAYOUTS if each.recognises(path))
-        parts[home] = layout.read(path, hints)
+        parts[home] = read_tables(match[2].lower(), folder / match[0], hints)
     if not parts:
         raise InputError(f"{folder} holds no metadata.csv, .jsonl or .parquet. Leave out --format.")
     paths = {home: _pictures(table, absolute(folder), home) for home, table in parts.items()}

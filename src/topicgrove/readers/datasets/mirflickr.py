@@ -9,8 +9,7 @@ from topicgrove.readers.datasets.folders import PAPERWORK, head, nearby, prefix
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.paths import absolute
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.table import Table, filled
+from topicgrove.readers.table import Hints, Table, filled
 
 _PICTURE = re.compile(r"im([0-9]+)\.jpe?g", re.IGNORECASE)
 _TAGS = re.compile(r"tags([0-9]+)\.txt", re.IGNORECASE)

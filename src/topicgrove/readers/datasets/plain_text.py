@@ -5,14 +5,13 @@ from pathlib import Path
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import PAPERWORK, TABLE_SUFFIXES, first_lines
+from topicgrove.readers.datasets.folders import PAPERWORK, TABLE_SUFFIXES
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folder_names import labels_and_splits
 from topicgrove.readers.files.folders import walk
-from topicgrove.readers.files.lines import file_encoding, text_lines, unpacked_name
+from topicgrove.readers.files.lines import file_encoding, first_lines, text_lines, unpacked_name
 from topicgrove.readers.files.paths import split_in
-from topicgrove.readers.layout import DEFAULTS, USUAL, Hints
-from topicgrove.readers.table import Table, filled
+from topicgrove.readers.table import DEFAULTS, USUAL, Hints, Table, filled
 from topicgrove.readers.tables.delimited import read_delimited
 
 _SUFFIXES = (".txt", ".text", ".md")

@@ -15,7 +15,7 @@ from topicgrove.readers.files.encodings import (
     warn_of_western,
 )
 from topicgrove.readers.files.lines import decode_text, open_bytes
-from topicgrove.readers.layout import Hints
+from topicgrove.readers.table import Hints
 
 MAX_TEXT_BYTES = 50_000_000
 MAX_TOTAL_BYTES = 4_000_000_000

@@ -16,9 +16,8 @@ from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folders import holds, is_clutter, names_in, walk
 from topicgrove.readers.files.packed import TAR_ERRORS, Tar, reference
 from topicgrove.readers.files.paths import split_folder, split_in
-from topicgrove.readers.layout import Hints
 from topicgrove.readers.photos.files import is_picture
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Hints, Table
 from topicgrove.readers.tables.arrow import read_parquet
 from topicgrove.readers.tables.json_files import DECODER
 from topicgrove.readers.tables.shards import read_shards

@@ -9,7 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +78,21 @@ def text_lines(path: Path, encoding: str | None = None) -> Generator[str, None, 
     encoding = file_encoding(path, encoding)
     with open_bytes(path) as raw:
         yield from _decoded(raw, str(path), encoding)
+
+
+def first_lines(path: Path, size: int) -> list[str]:
+    """A rough look at the lines that start in a file's first bytes, for telling its layout only.
+
+    Blank lines are left out, and so is whatever cannot be read.
+    """
+    data = b""
+    with suppress(InputError, OSError):
+        if path.is_file():
+            with open_bytes(path) as raw:
+                data = raw.read(size) + raw.readline(64 * size)
+    is_wide = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", "ignore").replace("\0", "")
+    return list(filter(str.strip, text.splitlines()))
 
 
 def input_name(file: StrPath) -> str:

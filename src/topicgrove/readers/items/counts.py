@@ -9,19 +9,17 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.counts.entries import Parsed
-from topicgrove.readers.counts.layouts import DEFAULT_NAME, PARSERS, count_table
-from topicgrove.readers.counts.modes import CountHints
-from topicgrove.readers.counts.recognition import count_format
+from topicgrove.readers.counts.layouts import DEFAULT_NAME, PARSERS, count_format, count_table
 from topicgrove.readers.files.paths import expanded, is_path
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.matrices import checked_counts
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Hints, Table
 
 
 def open_with_counts(
     source: Any,
     layout: str | None,
-    hints: CountHints,
+    hints: Hints,
     counts: Any,
     vocabulary: Any,
     earlier: Collection | None,
@@ -107,7 +105,7 @@ def _vocabularies(words: dict[str, Any], names: dict[str, str]) -> dict[str, Any
     return {entries[name]: value for name, value in words.items()}
 
 
-def _open(value: Any, name: str, layout: str | None, hints: CountHints) -> Table:
+def _open(value: Any, name: str, layout: str | None, hints: Hints) -> Table:
     if not is_path(value):
         label = f"counts[{name!r}]"
         if hints.vocabulary is None and hasattr(value, "columns"):

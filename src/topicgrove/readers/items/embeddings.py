@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,9 @@ from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.paths import expanded, is_path
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.items.vector_columns import entries, is_list, stack_vectors
-from topicgrove.readers.layout import DEFAULTS
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import DEFAULTS, Table
 from topicgrove.readers.tables.frames import is_frame
-from topicgrove.readers.tables.layouts import is_table
+from topicgrove.readers.tables.layouts import holds_shards, table_format
 from topicgrove.readers.vectors import as_matrix, check_width, open_npy, vector_mode
 
 DEFAULT_NAME = "embedding"
@@ -92,7 +92,8 @@ def _named(
 def _mode(
     value: Any, label: str, items: Collection, rows: Sequence[int], n_rows: int
 ) -> VectorMode:
-    if is_table(value) if is_path(value) else is_frame(value):
+    path = Path(value) if is_path(value) else None
+    if is_frame(value) or (path and (table_format(path) or holds_shards(path))):
         table = open_table(value)
         if (key := _id_column(table, items)) or is_path(value):
             return VectorMode(_join_by_id(table, key, items))

@@ -7,8 +7,7 @@ from topicgrove.data.options import ReadOptions
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.items.vector_columns import vector_columns
-from topicgrove.readers.layout import DEFAULTS
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import DEFAULTS, Table
 from topicgrove.readers.videos.files import is_video
 
 

@@ -12,14 +12,13 @@ from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.encodings import named_encoding, warn_of_western
 from topicgrove.readers.files.folder_names import labels_and_splits
 from topicgrove.readers.files.folders import holds, walk, warn_of_skipped
-from topicgrove.readers.layout import Hints, Layout
 from topicgrove.readers.photos.files import Photo, group, is_picture, photo_of
 from topicgrove.readers.photos.keywords import Levels, merged
 from topicgrove.readers.photos.metadata import PLACES, Metadata
 from topicgrove.readers.photos.precedence import text_from, time_from
 from topicgrove.readers.photos.text_files import are_captions, keywords_in
-from topicgrove.readers.table import Table, filled
-from topicgrove.readers.tables.layouts import is_table
+from topicgrove.readers.table import Hints, Table, filled
+from topicgrove.readers.tables.layouts import warn_of_table
 from topicgrove.readers.videos.files import is_surely_video
 from topicgrove.readers.words.tags import name_of, tag_of
 
@@ -32,18 +31,18 @@ _OTHER_FORMATS = re.compile(
 )
 
 
-def _is_photos(path: Path) -> bool:
+def is_photos(path: Path) -> bool:
     return holds(path, is_picture) if path.is_dir() else is_picture(path.name) and path.is_file()
 
 
-def _read_photos(source: Path, hints: Hints) -> Table:
+def read_photos(source: Path, hints: Hints) -> Table:
     if not source.is_dir():
         return _read(source, source.parent, {source.name: photo_of(source)}, {}, hints)
     photos, skipped = _find(source)
     return _read(source, source, {photo.pictures[0]: photo for photo in photos}, skipped, hints)
 
 
-def _read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
+def read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
     """Those of a folder's shots that have a file among `names`."""
     chosen = set(names)
     photos = [photo for photo in group(walk(root)[0]) if chosen.intersection(photo.pictures)]
@@ -117,15 +116,10 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
             f"{folder} is read as a folder of pictures, without its videos: "
             f"{listed(videos, _MOST_NAMED)}. To read those instead, give --format videos."
         )
-    top = [folder / path for path in others if "/" not in path]
+    lone_texts = sum(path.lower().endswith(".txt") for path in others)
     if any(photo.records for photo in photos):  # An album's metadata.json is no table.
-        top = [path for path in top if path.suffix != ".json"]
-    if found := list(filter(is_table, top)):
-        warn(
-            f"{folder} is read as a folder of pictures, without the table {found[0].name}. "
-            f"To read the table, give {found[0]} as the source."
-        )
-    elif (lone_texts := sum(path.lower().endswith(".txt") for path in others)) > len(photos):
+        others = [path for path in others if not path.endswith(".json")]
+    if not warn_of_table(folder, "pictures", others) and lone_texts > len(photos):
         warn(
             f"{folder} is read as a folder of pictures, without {lone_texts:,} .txt files that "
             "have no picture. To read those, give --format texts."
@@ -182,6 +176,3 @@ def _count_keywords(known: list[Metadata]) -> str:
     left_out = sum(len(each.suggested) for each in known)
     ours = f"; {left_out:,} that topicgrove suggested are left out" if left_out else ""
     return (found or "none in the photos or in sidecars") + ours
-
-
-LAYOUTS: tuple[Layout, ...] = (Layout("photos", _is_photos, _read_photos, _read_chosen),)

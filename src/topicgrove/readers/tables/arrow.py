@@ -14,8 +14,7 @@ import numpy as np
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import unpacked_name, whole_bytes
 from topicgrove.readers.files.packed import open_parquet, picture_batches, reference
-from topicgrove.readers.layout import DEFAULTS, Hints
-from topicgrove.readers.table import Table, check_columns, plain_name
+from topicgrove.readers.table import DEFAULTS, Hints, Table, check_columns, plain_name
 from topicgrove.storage.inputs import record
 
 MAX_ROWS = 100_000_000

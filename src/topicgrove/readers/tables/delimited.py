@@ -20,8 +20,7 @@ from topicgrove.readers.files.lines import (
     text_lines,
     unpacked_name,
 )
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.table import Table
+from topicgrove.readers.table import Hints, Table
 from topicgrove.readers.tables.headers import (
     FIRST_ROWS,
     QUOTING,

@@ -8,8 +8,7 @@ from typing import Any
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.layout import CONTENT, USUAL, Hints
-from topicgrove.readers.table import Table, check_columns, plain_name
+from topicgrove.readers.table import CONTENT, USUAL, Hints, Table, check_columns, plain_name
 
 FIRST_ROWS = 60  # The header is among them.
 QUOTING = 'Put "quotes" around a cell that holds the delimiter, a line break or a (doubled) quote.'

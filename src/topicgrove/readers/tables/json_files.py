@@ -11,8 +11,7 @@ from typing import Any
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import file_encoding, text_lines, whole_text
-from topicgrove.readers.layout import DEFAULTS, Hints
-from topicgrove.readers.table import Table, check_columns, plain_name
+from topicgrove.readers.table import DEFAULTS, Hints, Table, check_columns, plain_name
 from topicgrove.readers.tables.headers import names_content
 
 _CURE = 'Write a list of objects, such as [{"id": "a", "tags": ["sky", "new york"]}].'

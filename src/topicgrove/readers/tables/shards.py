@@ -15,8 +15,7 @@ from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.encodings import one_encoding_warning
 from topicgrove.readers.files.paths import common_folder, split_in
-from topicgrove.readers.layout import Hints
-from topicgrove.readers.table import Table, check_columns, plain_name
+from topicgrove.readers.table import Hints, Table, check_columns, plain_name
 from topicgrove.readers.tables.headers import names_content
 
 

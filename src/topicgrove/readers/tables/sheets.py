@@ -10,8 +10,7 @@ from typing import Any
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.lines import whole_bytes
-from topicgrove.readers.layout import DEFAULTS, USUAL, Hints
-from topicgrove.readers.table import Table, as_text, plain_name
+from topicgrove.readers.table import DEFAULTS, USUAL, Hints, Table, as_text, plain_name
 from topicgrove.readers.tables.headers import FIRST_ROWS, find_header, names_content, rectangle
 from topicgrove.readers.tables.sheet_cells import UNCOMPUTED, SheetCells, scan_workbook
 

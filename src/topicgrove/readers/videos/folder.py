@@ -3,20 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from topicgrove.errors import InputError, warn
+from topicgrove.errors import InputError
 from topicgrove.readers.files.folder_names import labels_and_splits
 from topicgrove.readers.files.folders import holds, walk, warn_of_skipped
-from topicgrove.readers.layout import Hints, Layout
-from topicgrove.readers.table import Table, filled
-from topicgrove.readers.tables.layouts import is_table
+from topicgrove.readers.table import Hints, Table, filled
+from topicgrove.readers.tables.layouts import warn_of_table
 from topicgrove.readers.videos.files import SUBTITLE_SUFFIXES, is_surely_video, is_video
 
 
-def _is_videos(path: Path) -> bool:
+def is_videos(path: Path) -> bool:
     return holds(path, is_surely_video) if path.is_dir() else is_video(path.name)
 
 
-def _read_videos(source: Path, hints: Hints) -> Table:
+def read_videos(source: Path, hints: Hints) -> Table:
     if not source.is_dir():
         return Table.of(source, source.parent, {"video": [source.name]})
     paths, skipped = walk(source)
@@ -24,20 +23,12 @@ def _read_videos(source: Path, hints: Hints) -> Table:
     others = [p for p in paths if not (is_video(p) or p.lower().endswith(SUBTITLE_SUFFIXES))]
     skipped["files that are no videos"] = others
     # Downloaders leave a .json beside each video.
-    top = (source / path for path in others if "/" not in path and not path.endswith(".json"))
-    if table := next(filter(is_table, top), None):
-        warn(
-            f"{source} is read as a folder of videos, without the table {table.name}. "
-            f"To read the table, give {table} as the source."
-        )
-    return replace(_read_chosen(source, source, paths, hints), skipped=skipped)
+    warn_of_table(source, "videos", (path for path in others if not path.endswith(".json")))
+    return replace(read_chosen(source, source, paths, hints), skipped=skipped)
 
 
-def _read_chosen(source: Path, root: Path, paths: list[str], hints: Hints) -> Table:
+def read_chosen(source: Path, root: Path, paths: list[str], hints: Hints) -> Table:
     if not (videos := list(filter(is_video, paths))):
         raise InputError(f"{source} holds no videos. Check the path, or give another --format.")
     labels, splits = labels_and_splits(videos)
     return Table.of(source, root, filled({"video": videos, "label": labels, "split": splits}))
-
-
-LAYOUTS: tuple[Layout, ...] = (Layout("videos", _is_videos, _read_videos, _read_chosen),)
