@@ -7,7 +7,7 @@ import numpy as np
 import topicgrove as tg
 from topicgrove.data.modes import VectorMode
 from topicgrove.features.concepts.vocabulary import load_concepts
-from topicgrove.readers.words.counting import count_tokens
+from topicgrove.readers.matrices import count_tokens
 
 SUBJECTS = ("tiger", "elephant", "dog", "pizza", "sushi", "banana", "beach", "receipt")
 

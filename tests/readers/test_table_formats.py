@@ -15,7 +15,7 @@ from photo_files import open_picture
 from scipy.sparse import csr_array
 
 import topicgrove as tg
-from topicgrove.data.modes import TokenMode, VectorMode
+from topicgrove.data.modes import TokenMode
 from topicgrove.readers import table
 from topicgrove.readers.files import lines
 from topicgrove.readers.table import Hints
@@ -199,7 +199,7 @@ def test_shards_join_their_ready_modes(tmp_path):
 
     modes = {
         "1": {"words": counts("a", "b")},
-        "2": {"words": counts("c", "a"), "v": VectorMode(np.ones((1, 2), np.float32))},
+        "2": {"words": counts("c", "a"), "more": counts("x", "y")},
     }
 
     def read_one(path):
@@ -208,7 +208,7 @@ def test_shards_join_their_ready_modes(tmp_path):
     joined = read_shards([tmp_path / "2", tmp_path / "1"], "*", Hints(), read_one).modes
     assert joined["words"].vocabulary == ("a", "b", "c")
     assert joined["words"].counts.toarray().tolist() == [[1, 2, 0], [2, 0, 1]]
-    assert joined["v"].vectors.tolist() == [[0, 0], [1, 1]]
+    assert joined["more"].counts.toarray().tolist() == [[0, 0], [1, 2]]
 
 
 @pytest.mark.parametrize("kind", ["csv", "json", "parquet", "feather", "frame"])

@@ -15,7 +15,7 @@ from topicgrove.features.stop_words import (
     warn_of_replaced_list,
 )
 from topicgrove.features.vocabulary import LARGE, Choice, choose_vocabulary
-from topicgrove.readers.words.counting import count_tokens
+from topicgrove.readers.matrices import count_tokens
 from topicgrove.readers.words.texts import TextMode, clauses
 
 

@@ -1,12 +1,14 @@
-"""Check a user's count matrix. Kernels have no bounds checks, so nothing unchecked may pass."""
+"""Count tokens into a matrix, or check a user's. Kernels trust it: they have no bounds checks."""
 
-from collections.abc import Callable
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from topicgrove.data.modes import MAX_ITEM_TOKENS
+from topicgrove.data.modes import MAX_ITEM_TOKENS, TokenKind, TokenMode
 from topicgrove.errors import InputError
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.numerics.sums import row_sums
@@ -49,11 +51,32 @@ def checked_counts(matrix: Any, name: str, *, fractions: bool = False) -> sparse
     if fractions and any((part % 1).any() for part in dense_blocks(counts.data)):
         return counts
     arrays = (counts.data, counts.indices, counts.indptr)
-    plain = tuple(array.astype(np.int32, copy=False) for array in arrays)
+    plain = tuple(part.astype(np.int32, copy=False) for part in arrays)
     return sparse.csr_array(plain, shape=counts.shape)
 
 
-def check_lengths(in_item: float, in_all: float, place: Callable[[int], str], row: int) -> None:
+def count_tokens(
+    items: Iterable[Sequence[str]], kind: TokenKind, place: Callable[[int], str]
+) -> TokenMode:
+    """The vocabulary is sorted, so that the order of items and of tags leaves no trace in it."""
+    numbers: defaultdict[str, int] = defaultdict()
+    numbers.default_factory = numbers.__len__
+    tokens, ends = array("i"), array("i", [0])
+    for row, words in enumerate(items):
+        _check_lengths(len(words), len(tokens) + len(words), place, row)
+        tokens.extend(map(numbers.__getitem__, words))
+        ends.append(len(tokens))
+    vocabulary = tuple(sorted(numbers))
+    ranks = np.argsort([numbers[word] for word in vocabulary]).astype(np.int32)
+    counts = sparse.csr_array(
+        (np.ones(len(tokens), np.int32), ranks[np.asarray(tokens)], np.array(ends, np.int32)),
+        shape=(len(ends) - 1, len(vocabulary)),
+    )
+    counts.sum_duplicates()
+    return TokenMode(counts, vocabulary, kind)
+
+
+def _check_lengths(in_item: float, in_all: float, place: Callable[[int], str], row: int) -> None:
     if in_item > MAX_ITEM_TOKENS:
         raise InputError(
             f"{place(row)}: the item has {in_item:,.0f} tokens in one mode, and the limit is "
@@ -72,7 +95,7 @@ def _as_it_is(matrix: Any) -> sparse.csr_array | None:
         return None
     data, indices, indptr = arrays = (matrix.data, matrix.indices, matrix.indptr)
     if not (
-        all(array.ndim == 1 and array.dtype.kind in "iu" for array in arrays)
+        all(part.ndim == 1 and part.dtype.kind in "iu" for part in arrays)
         and len(indptr) == matrix.shape[0] + 1
         and 0 == indptr[0] < indptr[-1] == len(indices) == len(data) <= MAX_MODE_TOKENS
         and (indptr[1:] >= indptr[:-1]).all()
@@ -80,7 +103,7 @@ def _as_it_is(matrix: Any) -> sparse.csr_array | None:
         and 1 <= int(data.min()) <= int(data.max()) <= MAX_ITEM_TOKENS
     ):
         return None
-    plain = tuple(np.require(array, np.int32, ["C", "A", "E"]) for array in arrays)
+    plain = tuple(np.require(part, np.int32, ["C", "A", "E"]) for part in arrays)
     counts = sparse.csr_array(plain, shape=matrix.shape)
     return counts if counts.has_canonical_format else None
 
@@ -88,13 +111,13 @@ def _as_it_is(matrix: Any) -> sparse.csr_array | None:
 def _check_totals(lengths: np.ndarray, name: str) -> None:
     if len(lengths):
         longest = int(lengths.argmax())
-        check_lengths(lengths[longest], lengths.sum(), lambda row: f"{name}, row {row}", longest)
+        _check_lengths(lengths[longest], lengths.sum(), lambda row: f"{name}, row {row}", longest)
 
 
 def _dense(matrix: Any, name: str) -> np.ndarray:
     try:
-        array = np.asarray(matrix)
-        return array.astype(np.float64) if array.dtype in (object, np.float16) else array
+        dense = np.asarray(matrix)
+        return dense.astype(np.float64) if dense.dtype in (object, np.float16) else dense
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(
             f"{name} is no matrix of numbers with rows of equal length ({error}). Give counts as "

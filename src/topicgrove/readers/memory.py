@@ -15,7 +15,7 @@ from topicgrove.errors import InputError
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
-from topicgrove.readers.tables.frames import is_frame
+from topicgrove.readers.tables.frames import column_cells, is_frame
 from topicgrove.readers.vectors import as_matrix, vector_mode
 from topicgrove.readers.words.texts import Text, read_texts, ready_words, snippets
 
@@ -77,8 +77,7 @@ def _mode(value: Any, name: str, text_name: str, earlier: Collection) -> TokenMo
     if is_frame(value):
         return _count_mode(value.to_numpy(), name, tuple(map(str, value.columns)))
     if hasattr(value, "to_list") and hasattr(value, "to_frame"):  # A column of a data frame.
-        gaps = value.isna() if hasattr(value, "isna") else value.is_null()
-        value = [None if gap else entry for entry, gap in zip(value.to_list(), gaps, strict=True)]
+        value = column_cells(value)
     if issparse(value) or _is_matrix(value):
         return _count_mode(value, name)
     if not isinstance(value, Iterable) or isinstance(value, Mapping | set | frozenset):

@@ -2,14 +2,14 @@
 
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from topicgrove.data.modes import Mode
+from topicgrove.data.modes import TokenMode
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean
 
@@ -58,7 +58,7 @@ class Table:
     layout: str = "data frame"  # `open_table` fills it in.
     details: Mapping[str, str] = field(default_factory=dict)  # These two as in `Reading`.
     skipped: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    modes: Mapping[str, Mode] = field(default_factory=dict)  # Ready ones, with a row for each row.
+    modes: Mapping[str, TokenMode] = field(default_factory=dict)  # Counts, row by row.
     hierarchies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Of a photo library's tags, as in `Collection.spellings`."""
     folders: Sequence[str] = ()  # Where shards differ: each row's own root, as "" or "train/".
@@ -102,6 +102,15 @@ class Table:
                 f"{self.source} has no column {name!r} for {self.option(option)}."
                 f"{did_you_mean(name, self.header)} Its columns are {listed(self.header)}."
             )
+
+    def with_column(self, name: str, cells: Sequence[Any]) -> Self:
+        """The table with this column, in place of any that has its name."""
+        found = self.find(name)
+        position = len(self.header) if found is None else found
+        header = [*self.header[:position], name, *self.header[position + 1 :]]
+        return replace(
+            self, header=header, values=lambda at: cells if at == position else self.values(at)
+        )
 
     def cells(self, name: str) -> list[Cell]:
         """A column whose cells may be lists."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from topicgrove.errors import InputError
 from topicgrove.readers.counts.entries import Parsed
 from topicgrove.readers.files.lines import open_bytes, text_lines
-from topicgrove.readers.words.counting import count_tokens
+from topicgrove.readers.matrices import count_tokens
 
 _SERIALISED = b"\xac\xed"  # How Java starts a stream of objects.
 _PUNCTUATION = ".,;:!?\"'()[]“”‘’«»…"

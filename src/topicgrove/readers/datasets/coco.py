@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.datasets.folders import folder_of, head, nearby, prefix
+from topicgrove.readers.datasets.folders import folder_of, head, nearby
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.lines import file_encoding, open_bytes, unpacked_name
-from topicgrove.readers.files.paths import absolute, common_folder, split_folder, split_in
+from topicgrove.readers.files.paths import absolute, common_folder, prefix, split_folder, split_in
 from topicgrove.readers.table import Hints, Table, filled
 
 MAX_BYTES = 2_000_000_000

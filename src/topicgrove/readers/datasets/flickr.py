@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import folder_of, nearby, prefix
+from topicgrove.readers.datasets.folders import folder_of, nearby
 from topicgrove.readers.files.folders import names_in
 from topicgrove.readers.files.lines import file_encoding, first_lines, text_lines, unpacked_name
-from topicgrove.readers.files.paths import SPLIT, absolute, common_folder
+from topicgrove.readers.files.paths import SPLIT, absolute, common_folder, prefix
 from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Hints, Table, filled
 from topicgrove.readers.tables.delimited import read_delimited

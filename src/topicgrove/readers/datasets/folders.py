@@ -69,8 +69,3 @@ def folder_of(pictures: Sequence[str], folders: Iterable[Path]) -> Path | None:
         if 2 * most >= len(sample):
             break
     return best
-
-
-def prefix(folder: Path, root: Path) -> str:
-    """What makes a name in `folder` a path from `root`."""
-    return "".join(f"{part}/" for part in folder.relative_to(root).parts)

@@ -6,14 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from unicodedata import normalize
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.datasets import folders
 from topicgrove.readers.files.folders import names_in, walk
-from topicgrove.readers.files.paths import absolute, split_in
+from topicgrove.readers.files.paths import absolute, prefix, split_in
 from topicgrove.readers.photos.files import is_picture
 from topicgrove.readers.table import Hints, Table, plain_name
 from topicgrove.readers.tables.layouts import read_tables
@@ -28,7 +27,7 @@ def is_imagefolder(path: Path) -> bool:
     files = (each / name for each in around for name in filter(_METADATA.fullmatch, names_in(each)))
     homes = {file.parent for file in files if _is_metadata(file)}
     tops = {each for each in around[1:] if each.parent == path}
-    is_placed = path in homes or any(folders.split_of(folders.prefix(each, path)) for each in homes)
+    is_placed = path in homes or any(folders.split_of(prefix(each, path)) for each in homes)
     return is_placed or (bool(tops) and tops <= homes)
 
 
@@ -88,19 +87,13 @@ def _pictures(table: Table, top: Path, home: str) -> list[str | None]:
 
 def _from_top(table: Table, top: Path, paths: Sequence[str | None], before_ids: str) -> Table:
     """The table with these paths and their splits. `image` is renamed, so that they are used."""
-    own: dict[str, Sequence[Any]] = {"file_name": paths}
+    table = table.with_column("file_name", paths)
     if before_ids and table.has("id"):
-        own["id"] = [id and before_ids + id for id in table.texts("id")]
+        table = table.with_column("id", [id and before_ids + id for id in table.texts("id")])
     splits = [path and folders.split_of(path) for path in paths]
     if not any(splits) and all(in_names := [path and split_in(path) for path in paths]):
         splits = in_names
     if any(splits) and not table.has("split"):
-        own["split"] = splits
-    kept = [at for at, title in enumerate(table.header) if plain_name(title) not in own]
-    titles = (table.header[at] for at in kept)
-    header = [*("metadata.image" if plain_name(each) == "image" else each for each in titles), *own]
-
-    def values(at: int) -> Sequence[Any]:
-        return table.values(kept[at]) if at < len(kept) else own[header[at]]
-
-    return replace(table, root=top, header=header, values=values, names=())
+        table = table.with_column("split", splits)
+    header = ["metadata.image" if plain_name(each) == "image" else each for each in table.header]
+    return replace(table, root=top, header=header, names=())

@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.readers.datasets.folders import PAPERWORK, head, nearby, prefix
+from topicgrove.readers.datasets.folders import PAPERWORK, head, nearby
 from topicgrove.readers.datasets.small_texts import SmallTexts
 from topicgrove.readers.files.folders import names_in
-from topicgrove.readers.files.paths import absolute
+from topicgrove.readers.files.paths import absolute, prefix
 from topicgrove.readers.table import Hints, Table, filled
 
 _PICTURE = re.compile(r"im([0-9]+)\.jpe?g", re.IGNORECASE)

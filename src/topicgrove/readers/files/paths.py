@@ -38,6 +38,11 @@ def common_folder(folders: Iterable[Path]) -> Path:
     return Path(os.path.commonpath(list(map(absolute, folders))))
 
 
+def prefix(folder: Path, root: Path) -> str:
+    """What makes a name in `folder` a path from `root`."""
+    return "".join(f"{part}/" for part in folder.relative_to(root).parts)
+
+
 def split_in(name: str) -> str | None:
     """The split that a name such as `val2017` or `20news-bydate-train` holds."""
     words = _SPLIT_WORD.findall(name.lower())

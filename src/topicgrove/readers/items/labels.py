@@ -2,9 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from topicgrove.data.labels import all_labels
 from topicgrove.errors import InputError, warn
@@ -46,12 +44,5 @@ def with_column(table: Table, name: str, file: str, encoding: str | None) -> Tab
             f"{file} has {len(cells):,} lines, but {table.source} has {len(table):,} items. Give "
             f"--{name} a file with one value a line for each of them, and no header."
         )
-    found = table.find(name)
-    position = len(table.header) if found is None else found
-
-    def values(at: int) -> Sequence[Any]:
-        return cells if at == position else table.values(at)
-
-    header = [*table.header[:position], name, *table.header[position + 1 :]]
     details = {**table.details, f"{name}s from": file}
-    return replace(table, header=header, values=values, details=details)
+    return replace(table.with_column(name, cells), details=details)

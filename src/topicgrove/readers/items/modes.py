@@ -15,9 +15,9 @@ from topicgrove.errors import InputError, warn
 from topicgrove.readers.items.roles import Roles
 from topicgrove.readers.items.rows import Groups, pick
 from topicgrove.readers.items.vector_columns import entries, stack_vectors
+from topicgrove.readers.matrices import count_tokens
 from topicgrove.readers.table import Cell, Table
 from topicgrove.readers.vectors import check_width
-from topicgrove.readers.words.counting import count_tokens
 from topicgrove.readers.words.tags import tag_of, united, written_tags
 from topicgrove.readers.words.texts import Text, ready_words
 from topicgrove.readers.words.tokenizer import normalise

@@ -18,13 +18,18 @@ def read_frame(frame: Any) -> Table:
         frame = frame.reset_index(level=named) if named else frame
 
     def values(position: int) -> list[Any]:
-        if _is_from("polars", frame):
-            return frame.to_series(position).to_list()
-        column = frame.iloc[:, position]
-        return [None if gap else value for value, gap in zip(column, column.isna(), strict=True)]
+        is_polars = _is_from("polars", frame)
+        return column_cells(frame.to_series(position) if is_polars else frame.iloc[:, position])
 
     header = [str(name) for name in frame.columns]
     return Table("the data frame", Path.cwd(), header, values, range(len(frame)), "row")
+
+
+def column_cells(column: Any) -> list[Any]:
+    """A column of either library, with None for each missing value."""
+    if not hasattr(column, "isna"):
+        return column.to_list()
+    return [None if gap else value for value, gap in zip(column, column.isna(), strict=True)]
 
 
 def _is_from(library: str, value: object) -> bool:

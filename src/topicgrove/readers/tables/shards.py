@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
+from topicgrove.data.modes import TokenMode, map_words
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.encodings import one_encoding_warning
-from topicgrove.readers.files.paths import common_folder, split_in
+from topicgrove.readers.files.paths import absolute, common_folder, prefix, split_in
 from topicgrove.readers.table import Hints, Table, check_columns, plain_name
 from topicgrove.readers.tables.headers import names_content
 
@@ -84,9 +84,8 @@ def _natural(path: Path) -> list[Any]:
 
 
 def _folders(table: Table, root: Path) -> Sequence[str]:
-    step = Path(os.path.relpath(table.root, root)).as_posix()
-    prefix = "" if step == "." else f"{step}/"
-    return [prefix + folder for folder in table.folders] or [prefix] * len(table)
+    within = prefix(absolute(table.root), root)
+    return [within + folder for folder in table.folders] or [within] * len(table)
 
 
 def _split(shard: str) -> str | None:
@@ -115,22 +114,14 @@ def _titles(shards: dict[str, Table], name: str, hints: Hints) -> dict[str, str]
     return titles
 
 
-def _stacked(name: str, tables: Sequence[Table]) -> Mode:
-    """The shards' ready modes of this name, with empty rows where a shard has none."""
-    modes = [table.modes.get(name) for table in tables]
-    first = next(mode for mode in modes if mode is not None)
-    if isinstance(first, VectorMode):
-        blocks = [
-            np.zeros((len(table), first.vectors.shape[1]), np.float32) if m is None else m.rows
-            for table, m in zip(tables, modes, strict=True)
-        ]
-        return VectorMode(np.concatenate(blocks), first.encoder, first.regions)
-    words = (word for mode in modes if isinstance(mode, TokenMode) for word in mode.vocabulary)
+def _stacked(name: str, tables: Sequence[Table]) -> TokenMode:
+    """The shards' counts of this name, with empty rows where a shard has none."""
+    words = (word for t in tables if name in t.modes for word in t.modes[name].vocabulary)
     vocabulary = tuple(dict.fromkeys(words))
     parts = [
-        map_words(mode, vocabulary)
-        if isinstance(mode, TokenMode)
+        map_words(table.modes[name], vocabulary)
+        if name in table.modes
         else csr_array((len(table), len(vocabulary)), dtype=np.int32)
-        for table, mode in zip(tables, modes, strict=True)
+        for table in tables
     ]
-    return TokenMode(csr_array(vstack(parts, format="csr")), vocabulary, first.kind)
+    return TokenMode(csr_array(vstack(parts, format="csr")), vocabulary, "counts")

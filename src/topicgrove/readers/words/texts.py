@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode
 from topicgrove.numerics.sums import row_sums
+from topicgrove.readers.matrices import count_tokens
 from topicgrove.readers.table import Cell
-from topicgrove.readers.words.counting import count_tokens
 from topicgrove.readers.words.tokenizer import choose_segmenter, normalise, tokenize
 
 Text = Cell | tuple[str, ...]  # A list is of sentences or captions, and a tuple of ready words.
