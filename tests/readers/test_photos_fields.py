@@ -166,6 +166,8 @@ def test_precedence_agrees_with_exiftools_mwg_tags(tmp_path):
         ([iptc(b"Quay; Berg, Kim")], "quay+berg, kim"),
         ([iptc(b"Berg, Kim")], "berg, kim"),
         ([iptc(b"berg, kim")], "berg, kim"),
+        ([iptc(b"sea, sand, sky")], "sea+sand+sky"),
+        ([xmp(["Sea, Sand, Sky, Gull"])], "sea+sand+sky+gull"),
         ([xmp(["Paris, Texas, USA"])], "paris, texas, usa"),
         ([xmp(["Quay,Berg, Kim,1,000 steps"])], "quay+berg, kim+1,000 steps"),
         ([xmp(["quay;boat"], ["quay;boat"])], "quay+boat"),

@@ -18,7 +18,8 @@ def split_keywords(values: Sequence[str], whole: Collection[str]) -> list[Levels
     for value in values:
         for part in [value] if tag_of(value) in whole else split_tags(value):
             is_one = tag_of(part) in whole or f'"{part}"' in value
-            is_listed = all(tag_of(word) in whole for word in part.split(","))
+            is_long = part.count(", ") >= (2 if part.islower() else 3)  # For a name or a place.
+            is_listed = is_long or all(tag_of(word) in whole for word in part.split(","))
             words = [part] if is_one else part.split(",") if is_listed else _COMMA.split(part)
             keywords += [path_of(word, whole, 2) for word in words]
     return list(filter(None, keywords))
