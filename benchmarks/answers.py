@@ -9,6 +9,7 @@ from common import best_ami, featurised, held_out_score, hide_tags, parser, repo
 
 import topicgrove as tg
 from topicgrove.data.modes import map_words
+from topicgrove.estimators.base import index_of
 from topicgrove.evaluation import mean_average_precision, tag_scores
 
 
@@ -20,7 +21,7 @@ def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
 
 def answer_figures(model, test: tg.Collection, tags: tuple[str, ...], blend: bool) -> dict:
     truth = map_words(test.modes["tags"], tags).toarray() > 0
-    untagged = model._featurised(test).without(["tags"])
+    untagged = index_of(model).featurise(test).without(["tags"])
     known = set(model.items_.modes["tags"].vocabulary)
     scores = np.zeros(truth.shape)
     only = [tag for tag in tags if tag in known]

@@ -1,4 +1,4 @@
-"""The graph of neighbours against exact search, on mixtures of Corel5k's DINOv2 vectors."""
+"""The index of neighbours against exact search, on mixtures of Corel5k's DINOv2 vectors."""
 
 import time
 
@@ -7,10 +7,10 @@ from common import parser
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
-from topicgrove.answers.neighbours import find_neighbours
 from topicgrove.numerics.blas import one_thread
-from topicgrove.numerics.graph import Graph
+from topicgrove.numerics.ivf import InvertedFile, assign_cells
 from topicgrove.numerics.projection import fit_projection
+from topicgrove.queries.neighbours import find_neighbours
 
 QUERIES = 1000
 
@@ -35,22 +35,24 @@ def main() -> None:
     photos = random.permutation(fit_projection(vectors, 256).directions(vectors))
     points = mixtures(photos[QUERIES:], options.items, random)
     usable, barred = np.ones(len(points), bool), csr_array((QUERIES, len(points)), dtype=bool)
-    graph, seconds = timed(Graph, points)
-    print(f"{len(points):,} items: the graph takes {seconds:.1f} s of CPU to build")
+    cells, seconds = timed(assign_cells, points)
+    index = InvertedFile(points, cells)
+    print(f"{len(points):,} items: the index takes {seconds:.1f} s of CPU to build")
     asked = {"mixtures": mixtures(photos[QUERIES:], QUERIES, random), "unseen": photos[:QUERIES]}
     for name, queries in asked.items():
         exact, slow = timed(find_neighbours, queries, points, usable, barred)
-        found, quick = timed(find_neighbours, queries, points, usable, barred, graph)
-        kept = exact.votes * (found.votes > 0)
+        found, quick = timed(find_neighbours, queries, points, usable, barred, index)
+        kept = exact.votes.copy() * (found.votes.copy() > 0)
         print(
-            f"{name}: recall {kept.count_nonzero() / exact.votes.count_nonzero():.3f}, "
+            f"{name}: precision {kept.count_nonzero() / found.votes.count_nonzero():.3f}, "
             f"share of the exact vote {kept.sum() / QUERIES:.3f}, "
             f"{1000 * quick / QUERIES:.2f} ms a query against {1000 * slow / QUERIES:.2f} ms"
         )
 
     copies = normalize(points[:QUERIES] + 0.02 * random.standard_normal(points[:QUERIES].shape))
-    near = np.vstack([rows for _, rows, _ in graph.search(copies.astype(np.float32), 32)])
-    print(f"near copies: {(near == np.arange(QUERIES)[:, None]).any(axis=1).mean():.3f} are found")
+    found = index.search(copies.astype(np.float32), 32)
+    hits = sum((near == rows[:, None]).any(axis=1).sum() for rows, near, _ in found)
+    print(f"near copies: {hits / QUERIES:.3f} are found")
 
 
 if __name__ == "__main__":

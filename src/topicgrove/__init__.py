@@ -16,8 +16,8 @@ _HOMES = {
     "read": "readers.source",
     "read_bitext": "readers.bitext.pairs",
     "inspect": "features.summary",
-    "write_xmp": "sidecars.writing",
-    "undo_xmp": "sidecars.writing",
+    "write_xmp": "library.sidecars.writing",
+    "undo_xmp": "library.sidecars.writing",
     "plot_history": "explorer.plots",
     "plot_shares": "explorer.plots",
     "plot_topics": "explorer.plots",
@@ -30,8 +30,8 @@ _HOMES = {
     "plot_words": "explorer.relation_plots",
     "write_graphml": "explorer.relations",
     "compare": "evaluation.comparing",
-    "load": "models.registry",
-    "editing": "models.registry",
+    "load": "estimators.registry",
+    "editing": "estimators.registry",
     **{
         model.class_name: model.module
         for model in _import_module("topicgrove.models.registry").MODELS.values()

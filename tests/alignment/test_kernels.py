@@ -7,6 +7,7 @@ import pytest
 from reference.alignments import enumerate_links, translation
 
 import topicgrove as tg
+from topicgrove.estimators.base import index_of
 from topicgrove.models.alignment import passes, positions
 from topicgrove.models.alignment.lexicon import ends
 from topicgrove.models.alignment.state import JUMPS, REACH
@@ -45,7 +46,7 @@ def test_positions_match_a_list_of_all_alignments(n, rows, is_chain):
 
 @pytest.mark.parametrize("model", [tg.BiTAM(), tg.HMBiTAM()], ids=["Model 1", "HMM"])
 def test_one_topic_aligns_as_model_1_and_the_hmm_do(model):
-    lexicon = model.fit(PAIRS)._fitted.lexicon
+    lexicon = index_of(model.fit(PAIRS)).fitted.lexicon
     words, sides = (
         lexicon.words.all,
         (["fleurs", "de", "paris"], ["paris", "house", "of", "flower"]),
@@ -81,7 +82,7 @@ def test_one_topic_aligns_as_model_1_and_the_hmm_do(model):
 def test_the_probabilities_of_all_targets_of_one_length_sum_to_at_most_one(n_topics):
     """The free count of a like spelling is spent only where there is one."""
     model = tg.HMBiTAM(n_topics).fit(PAIRS * 10)
-    words = model._fitted.lexicon.words.target
+    words = index_of(model).fitted.lexicon.words.target
     pairs = [("fleur de paris", f"{first} {second}") for first in words for second in words]
     total = np.exp(model._read(pairs, scores=True).beliefs.log_likelihoods[:, 0]).sum()
     assert 0.93 < total <= 1.0001

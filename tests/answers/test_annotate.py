@@ -6,7 +6,8 @@ import pytest
 from answers.albums import TAGS, album, grid
 
 import topicgrove as tg
-from topicgrove.answers import predictor
+from topicgrove.estimators.base import index_of
+from topicgrove.queries import predictor
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
 
@@ -96,7 +97,7 @@ def test_without_the_blend_no_neighbour_is_asked(model, new, monkeypatch):
 
 
 def test_a_fitted_item_is_not_its_own_neighbour_but_its_copy_has_it_for_one(model, old):
-    answers = model._predictor()
+    answers = index_of(model).predictor
     for ids, is_own in [(old.ids, True), (tuple(f"copy of {id}" for id in old.ids), False)]:
         items = replace(model.items_, ids=ids).without(["tags"])
         [group] = answers.read(items, answers.target("tags"), True).groups

@@ -8,11 +8,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import topicgrove as tg
-from topicgrove.answers.curation import sample_items, typicality
-from topicgrove.answers.space import Space
 from topicgrove.data.curation import Share
 from topicgrove.data.periods import periods
-from topicgrove.models import exploring
+from topicgrove.explorer import report
+from topicgrove.queries.curation import sample_items, typicality
+from topicgrove.queries.space import Space
 
 
 def fit(items):
@@ -130,7 +130,7 @@ def test_a_new_name_shows_everywhere_and_is_kept(model, tmp_path):
 
 
 def test_a_large_survey_samples_every_leaf_and_the_worst(model, monkeypatch):
-    monkeypatch.setattr(exploring, "MAX_SURVEY_ITEMS", 100)
+    monkeypatch.setattr(report, "MAX_ITEMS", 100)
     survey = model.survey()
     assert len(survey.items) == len(survey.similar) == len(survey.suggestions) == 100
     assert survey.topics.root.size == 500

@@ -8,7 +8,7 @@ import pytest
 from answers.albums import THEMES
 
 import topicgrove as tg
-from topicgrove.models import exploring
+from topicgrove.explorer import report
 from topicgrove.models.flat.mixture import FlatMixture
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
@@ -73,7 +73,7 @@ def test_shares_are_mean_proportions_with_their_standard_error(flat):
 
 
 def test_a_sample_keeps_each_topics_best(flat, monkeypatch):
-    monkeypatch.setattr(exploring, "MAX_SURVEY_ITEMS", 40)
+    monkeypatch.setattr(report, "MAX_ITEMS", 40)
     survey = flat.survey()
     assert survey.mixtures.shape == (40, 8)
     best = flat.transform(flat.items_).max(axis=0)

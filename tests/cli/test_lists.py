@@ -51,7 +51,7 @@ def test_info_sums_up_long_lists(run, model):
 
 def test_calibrating_is_said_once(run, model, tmp_path):
     (tmp_path / "new.csv").write_text("id,tags\na,cat\nb,zebra\n")
-    assert run("annotate", model, tmp_path / "new.csv").err.count("Calibrating") == 1
+    assert run("annotate", model, tmp_path / "new.csv", "--no-blend").err.count("Calibrating") == 1
 
 
 def test_an_empty_search_writes_its_header(run, model, tmp_path):

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from topicgrove.cli import fitted
-from topicgrove.models.base import Estimator
-from topicgrove.models.registry import MODELS, load
+from topicgrove import load
+from topicgrove.estimators.items import ItemEstimator
+from topicgrove.models.registry import MODELS
 
 COLOURS = ["red", "green", "blue"]
 FIT = "fit photos.csv --features color --codebook-size 4 -o"
@@ -119,7 +119,9 @@ def _in_folder(tmp_path, monkeypatch):
         )
 
     opened = cache(lambda path, content: load(path))
-    monkeypatch.setattr(fitted, "load", lambda path: opened(path, Path(path).read_bytes()))
+    monkeypatch.setattr(
+        "topicgrove.estimators.registry.load", lambda path: opened(path, Path(path).read_bytes())
+    )
     monkeypatch.setattr(Figure, "savefig", list_parts)
 
 
@@ -157,7 +159,7 @@ def test_a_command_works_or_says_why_not_and_which_models_can(run, monkeypatch, 
         reached.update(estimator.get_params(), **running)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Estimator, "fit", stop)
+    monkeypatch.setattr(ItemEstimator, "fit", stop)
     for use, (text, keyword, value) in OF_FIT.items():
         reached = {}
         done = run(*f"{use} {text} texts.csv -o other.grove --model {name}".split())

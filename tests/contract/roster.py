@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from topicgrove.estimators.base import index_of
+from topicgrove.estimators.registry import create
 from topicgrove.models import registry
 
 
@@ -57,7 +59,7 @@ FAMILIES = {
     "harmonium": Family(
         quick={"n_components": 4, "max_iter": 10, "learning_rate": 0.05},
         extreme={"n_components": 50, "learning_rate": 1, "weight_decay": 0, "vector_scale": 10},
-        totals=lambda model, strengths: [model._fitted_proportions().sum(axis=1)],
+        totals=lambda model, strengths: [index_of(model).proportions.sum(axis=1)],
         most_topics=lambda items: 4,
     ),
     "logistic_normal": ANY_LIST._replace(
@@ -67,7 +69,7 @@ FAMILIES = {
 }
 
 
-OF_ITEMS = [name for name, entry in registry.MODELS.items() if entry.reads == "items"]
+OF_ITEMS = registry.models_with(registry.Trait.ITEMS)
 
 
 def family(name):
@@ -75,7 +77,7 @@ def family(name):
 
 
 def quick(name, **settings):
-    return registry.create(name, **{**family(name).quick, **settings})
+    return create(name, **{**family(name).quick, **settings})
 
 
 def flags(name):

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import topicgrove as tg
+from topicgrove.estimators.registry import create
 from topicgrove.models import registry
 from topicgrove.models.alignment import passes
 from topicgrove.models.alignment.simulate import simulate
@@ -22,12 +23,12 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 BITEXT = simulate(12).bitext
-NAMES = [name for name, entry in registry.MODELS.items() if entry.reads == "bitext"]
+NAMES = registry.models_with(registry.Trait.BITEXT)
 
 
 @pytest.fixture(params=NAMES)
 def model(request):
-    return registry.create(request.param, n_components=2)
+    return create(request.param, n_components=2)
 
 
 def answers(model, X):
@@ -99,7 +100,7 @@ def test_a_loaded_model_saves_as_the_fitted_one(model, tmp_path):
 def test_any_changed_field_gives_answers_or_a_refusal(monkeypatch, tmp_path):
     states, dice, outcomes = [], random.Random(0), set()
     monkeypatch.setattr(
-        "topicgrove.models.model.write_grove", lambda path, state: states.append(editable(state))
+        "topicgrove.estimators.base.write_grove", lambda path, state: states.append(editable(state))
     )
     tg.HMBiTAM(2).fit(simulate(2, pairs=2).bitext).save("unused")
     for *outer, key in list(fields(states[0]))[1:]:

@@ -15,7 +15,7 @@ from topicgrove.storage import container
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
 
-READ_BY_THE_BASE_CLASS = ("versions", "history", "items", "featurizer")
+READ_BY_THE_BASE_CLASS = ("versions", "history", "items", "featurizer", "index", "topics")
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def state(fitted, monkeypatch):
     """A private copy of what `save` hands to the container, as it would be read back."""
     states = []
     monkeypatch.setattr(
-        "topicgrove.models.model.write_grove", lambda path, state: states.append(state)
+        "topicgrove.estimators.base.write_grove", lambda path, state: states.append(state)
     )
     fitted.save("unused")
     return editable(states[0])
@@ -88,6 +88,14 @@ def test_a_file_from_a_later_version_is_refused(fitted, monkeypatch, tmp_path):
         tg.load(tmp_path / "m.grove")
 
 
+def ask_everything(model):
+    """What a file holds for queries is checked when a query first takes it."""
+    model.list_items()
+    model.near_duplicates()
+    model.search(like=model.items_.ids[0])
+    return [model.annotate(mode=mode) for mode in model.items_.word_modes]
+
+
 def test_any_index_out_of_range_is_refused(state, tmp_path):
     arrays = (reduce(getitem, path, state) for path in fields(state))
     whole = [a for a in arrays if isinstance(a, np.ndarray) and a.dtype.kind in "iu" and a.size]
@@ -96,7 +104,7 @@ def test_any_index_out_of_range_is_refused(state, tmp_path):
         sound, array.flat[0] = array.flat[0], np.iinfo(array.dtype).max
         container.write_grove(tmp_path / "m.grove", state)
         with pytest.raises(tg.InputError, match=r"m\.grove is damaged"):
-            tg.load(tmp_path / "m.grove")
+            ask_everything(tg.load(tmp_path / "m.grove"))
         array.flat[0] = sound
 
 
@@ -112,6 +120,8 @@ def test_any_changed_field_gives_answers_or_a_refusal(name, state, tmp_path):
             model = tg.load(tmp_path / "m.grove")
             answers = model.transform({"text": ["cat bus", ""]}).tolist()
             json.dumps([model.info(), answers], allow_nan=False)
+            if outer and outer[0] in ("index", "topics"):
+                ask_everything(model)
             outcomes.add("answers")
         except tg.InputError:
             outcomes.add("refusal")

@@ -1,4 +1,4 @@
-"""One folder and one line in the registry make a model that every command takes."""
+"""One family, one estimator and one line in the registry make a model that every command takes."""
 
 import sys
 from pathlib import Path
@@ -6,19 +6,23 @@ from pathlib import Path
 import pytest
 from contract.roster import flags, themed_texts
 
+import topicgrove.estimators
 import topicgrove.models
-from topicgrove.models.registry import MODELS, ModelEntry
+from topicgrove.models.registry import MODELS, ModelEntry, Trait
 
 
 @pytest.fixture
 def unigrams(monkeypatch):
     folders = [*topicgrove.models.__path__, str(Path(__file__).parent)]
     monkeypatch.setattr(topicgrove.models, "__path__", folders)
-    entry = ModelEntry("unigrams", "Unigrams", "example", "One topic for each item.")
+    folders = [*topicgrove.estimators.__path__, str(Path(__file__).parent / "example")]
+    monkeypatch.setattr(topicgrove.estimators, "__path__", folders)
+    traits = Trait.ITEMS | Trait.LIST | Trait.MERGES_MODES
+    entry = ModelEntry("unigrams", "unigrams.Unigrams", "example", traits, "One topic an item.")
     monkeypatch.setitem(MODELS, entry.name, entry)
     yield
-    for module in ("example", "example.estimators"):
-        del sys.modules[f"topicgrove.models.{module}"]
+    for module in ("models.example", "models.example.model", "estimators.unigrams"):
+        del sys.modules[f"topicgrove.{module}"]
 
 
 def test_the_example_works_with_every_command(unigrams, run, table, tmp_path):

@@ -9,14 +9,17 @@ from contract.roster import OF_ITEMS, quick, themed_texts
 
 import topicgrove as tg
 from topicgrove import progress
+from topicgrove.estimators.base import index_of
+from topicgrove.estimators.registry import create
 from topicgrove.models import registry
 from topicgrove.models.alignment.simulate import simulate
+from topicgrove.storage.container import read_grove, write_grove
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
 
 LOOPS = {"Sampling", "Learning", "Linking"}
 SVD = "Finding the leading directions"  # LSI's one step.
-RESUMING = registry.models_with("_keeps_checkpoints")
+RESUMING = registry.models_with(registry.Trait.CHECKPOINTS)
 WORDS = {"text": themed_texts(), "title": [text[:7] for text in themed_texts()]}
 VECTORS = WORDS | {"v": np.random.default_rng(0).normal(np.arange(60)[:, None] % 3, 1, (60, 4))}
 
@@ -32,7 +35,7 @@ def _usual_handler():
 def with_input(name, **settings):
     if name in OF_ITEMS:
         return quick(name, **settings), WORDS
-    return registry.create(name, **settings), simulate(4).bitext
+    return create(name, **settings), simulate(4).bitext
 
 
 def interrupted(monkeypatch, fit):
@@ -88,7 +91,9 @@ def test_a_resumed_fit_equals_one_that_never_stopped(name, X, monkeypatch, tmp_p
     interrupted(monkeypatch, lambda: model.fit(X, checkpoint=path))
     model.set_params(verbose=True).fit(X, checkpoint=path, resume=True)
     assert "Going on after sweep 2" in capsys.readouterr().err
-    np.testing.assert_equal(model._fitted_state(), whole._fitted_state())
+    np.testing.assert_equal(
+        index_of(model).model.to_state()["fitted"], index_of(whole).model.to_state()["fitted"]
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in OF_ITEMS if name not in RESUMING])
@@ -98,13 +103,13 @@ def test_another_model_refuses_a_checkpoint_and_names_those_that_take_one(name, 
         quick(name).fit(WORDS, checkpoint=tmp_path / "checkpoint")
 
 
-def test_a_checkpoint_from_before_a_setting_existed_resumes_with_its_default(tmp_path, monkeypatch):
-    path, state = tmp_path / "checkpoint", tg.LDA._settings_state
+def test_a_checkpoint_from_before_a_setting_existed_resumes_with_its_default(tmp_path):
+    path = tmp_path / "checkpoint"
     quick("lda", max_iter=2).fit_transform(WORDS, checkpoint=path, checkpoint_every=0)
-    monkeypatch.setattr(tg.LDA, "new", 0, raising=False)
-    monkeypatch.setattr(tg.LDA, "_settings_state", lambda self: state(self) | {"new": self.new})
+    state = read_grove(path).to_state()
+    del state["settings"]["eta"]
+    write_grove(path, state)
     model = quick("lda", max_iter=2)
+    with pytest.raises(tg.InputError, match=r"eta was auto and is 0\.5"):
+        quick("lda", max_iter=2, eta=0.5).fit(WORDS, checkpoint=path, resume=True)
     assert len(model.fit(WORDS, checkpoint=path, resume=True).history_) == 2
-    model.new = 1
-    with pytest.raises(tg.InputError, match="new was 0 and is 1"):
-        model.fit(WORDS, checkpoint=path, resume=True)

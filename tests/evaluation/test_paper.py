@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 import topicgrove as tg
 from topicgrove.data.modes import TokenMode
 from topicgrove.errors import InputError
+from topicgrove.estimators.registry import create
 from topicgrove.evaluation.paper import (
     Protocol,
     experiment,
@@ -23,7 +24,6 @@ from topicgrove.evaluation.paper.fits import Fit, has_settled, run_fit
 from topicgrove.evaluation.paper.material import prepare
 from topicgrove.evaluation.paper.protocol import MODELS
 from topicgrove.evaluation.paper.results import curves, paired_difference
-from topicgrove.models.registry import create
 from topicgrove.models.tree.simulate import ModeShape, simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.errors.TopicgroveWarning")

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from topicgrove.data.alignments import BilingualSurvey
+from topicgrove.data.alignments import BilingualReportData
 from topicgrove.explorer.bilingual import write_bilingual_page
 from topicgrove.explorer.page import write_page
 
@@ -34,7 +34,7 @@ def show(tab, tmp_path):
 
     def open_page(survey, address="", viewport=None, color_scheme="light"):
         paths.append(path := tmp_path / f"page-{len(paths)}.html")
-        if isinstance(survey, BilingualSurvey):
+        if isinstance(survey, BilingualReportData):
             write_bilingual_page(survey, path)
         else:
             write_page(survey, path, n_jobs=2)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.relations import LayeredTopic, Moment, RelatedTopic
-from topicgrove.data.survey import Survey
+from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 
 SCRIPT, IMAGE, HASH, FORMULA = "</script>", '"><img src=x>', "a #1.jpg", "=1+1"
@@ -48,7 +48,7 @@ def draw_pictures(folder: Path, size=(60, 40)) -> None:
         Image.fromarray(pixels).save(folder / name, "JPEG")
 
 
-def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields) -> Survey:
+def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields) -> ReportData:
     """The rows, `copies` times over, as a sample of `stands_for` times as many items."""
     files, tags, leaves, fits, agreements = zip(*ROWS * copies, strict=True)
     paths = np.array([PATHS[leaf] for leaf in leaves], np.int32)
@@ -71,7 +71,7 @@ def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields
         "source": "zoo $style.csv",
         **fields,
     }
-    return Survey(
+    return ReportData(
         model="tree",
         topics=tree,
         words={11: {"tags": [("tiger", 0.5), ("grass", 0.25)]}, 20: {"tags": [(IMAGE, 0.5)]}},

@@ -9,7 +9,7 @@ from explorer.surveys import IMAGE, SCRIPT
 from explorer.test_browser import expect
 from explorer.test_lists import PHONE
 
-from topicgrove.data.alignments import AlignedPair, BilingualSurvey, Translations
+from topicgrove.data.alignments import AlignedPair, BilingualReportData, Translations
 from topicgrove.data.topics import Topic, TopicList
 from topicgrove.errors import InputError, TopicgroveWarning
 from topicgrove.explorer import bilingual
@@ -37,7 +37,7 @@ def small_survey(**changes):
     pairs = [PAIR, AlignedPair(9, None, 1, ["京都", "の", "寺"], [], [], [])]
     topical = {"source": [AVOCAT], "target": []}
     listed = TopicList(topics, "source")
-    survey = BilingualSurvey("hm-bitam", "a.fr-en", 1200, listed, words, topical, pairs)
+    survey = BilingualReportData("hm-bitam", "a.fr-en", 1200, listed, words, topical, pairs)
     return replace(survey, **changes)
 
 

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from sklearn.utils.estimator_checks import check_estimator
 
 from topicgrove.errors import InputError
-from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
+from topicgrove.estimators.flat import LDA, CorrLDA, SymCorrLDA
 
 COUNTS = dict.fromkeys(["left", "right"], csr_array(np.arange(1, 13).reshape(3, 4)))
 

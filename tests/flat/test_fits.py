@@ -7,11 +7,16 @@ from scipy.optimize import linear_sum_assignment, minimize
 from scipy.sparse import csc_array, csr_array
 from scipy.special import gammaln
 
-from topicgrove.models.flat.estimators import LDA, CorrLDA, SymCorrLDA
+from topicgrove.estimators.base import index_of
+from topicgrove.estimators.flat import LDA, CorrLDA, SymCorrLDA
+from topicgrove.models.fitted import fit_model
 from topicgrove.models.flat.simulate import simulate
 from topicgrove.models.flat_sampler import fitting, shards
 from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
-from topicgrove.training.loop import Watch, has_converged
+from topicgrove.models.registry import MODELS
+from topicgrove.readers.memory import as_collection
+from topicgrove.training.loop import Callback, has_converged
+from topicgrove.training.run import Run
 
 THREE = {"a": (60, 40), "b": (40, 20), "c": (30, 8)}  # Words, and tokens in an item.
 
@@ -26,7 +31,9 @@ def matched(found, planted):
 def topics_of(model, planted):
     """Found and planted topics, with the modes side by side so that they must agree on numbers."""
     assert model.components_.shape[1] == sum(t.shape[1] for t in planted.topics.values())
-    found = [model._mixture().topic_words(mode).T for mode in model.items_.token_modes]
+    found = [
+        index_of(model).model.posterior.topic_words(mode).T for mode in model.items_.token_modes
+    ]
     return np.hstack(found) / len(found), np.hstack(list(planted.topics.values())) / len(found)
 
 
@@ -55,7 +62,7 @@ def test_a_planted_asymmetric_alpha_is_recovered():
     alpha = np.array([0.8, 0.4, 0.2, 0.1])
     planted = simulate(400, 4, {"a": (300, 60)}, alpha=alpha)
     model = LDA(4, max_iter=300, tol=0).fit(planted.counts)
-    order, (table,) = matched(*topics_of(model, planted))[0], model._mixture().tables
+    order, (table,) = matched(*topics_of(model, planted))[0], index_of(model).model.posterior.tables
     np.testing.assert_allclose(table.alpha[0, order], alpha, rtol=0.25)
 
 
@@ -116,7 +123,7 @@ def test_frozen_counts_give_the_serial_samplers_topics(model, n_modes, pivot):
     def distance(**settings):
         model.set_params(n_components=2, max_iter=200, tol=0, **settings)
         model.fit({name: csr_array(matrix) for name, matrix in counts.items()})
-        found = model._mixture().tables[0].counts.T
+        found = index_of(model).model.posterior.tables[0].counts.T
         return matched(*(t / t.sum(axis=1, keepdims=True) for t in (found, expected)))[1].max()
 
     assert distance(alpha=0.5, eta=0.5) < 0.04 < distance(alpha=20, eta=50)
@@ -148,10 +155,13 @@ def test_one_result_for_any_shards_and_threads(model, monkeypatch):
         monkeypatch.setattr(shards, "_MOST_TOKENS", most)
         cuts.add(len(shards.cut_shards(list(counts.values()), n_jobs)))
         model.set_params(n_jobs=n_jobs).fit(counts)
-        tables = [array.tobytes() for table in model._mixture().tables for array in table]
+        tables = [
+            array.tobytes() for table in index_of(model).model.posterior.tables for array in table
+        ]
         results.append((tables, [record["log_likelihood"] for record in model.history_]))
     assert len(cuts) > 2
-    assert len(set(model._mixture().tables[0].alpha[1 % len(model._mixture().tables[0].eta)])) > 1
+    table = index_of(model).model.posterior.tables[0]
+    assert len(set(table.alpha[1 % len(table.eta)])) > 1
     assert all(result == results[0] for result in results)
 
 
@@ -164,15 +174,16 @@ def test_it_stops_at_the_first_window_that_gains_less_than_tol():
     assert len(LDA(3, max_iter=sweeps, tol=0).fit(counts).history_) == sweeps
 
 
-def test_a_watch_sees_the_model_so_far_and_can_end_the_fit():
+def test_a_callback_sees_the_model_so_far_and_can_end_the_fit():
     counts, seen = simulate(30, 3, THREE).counts, {}
 
     def is_done(sweep, mixture):
         seen[sweep] = mixture
         return sweep == 12
 
-    watched = SymCorrLDA(3, alpha=0.1, eta=0.1)._fit(counts, lambda featurizer: Watch(4, is_done))
-    assert (list(seen), len(watched.history_)) == ([4, 8, 12], 12)
+    model, run = SymCorrLDA(3, alpha=0.1, eta=0.1), Run(0, 1, Callback(4, is_done))
+    watched = fit_model(MODELS["symcorr-lda"], as_collection(counts), model.get_params(), run)
+    assert (list(seen), len(watched.provenance.history)) == ([4, 8, 12], 12)
     for sweep, mixture in seen.items():
         plain = SymCorrLDA(3, alpha=0.1, eta=0.1, max_iter=sweep).fit(counts)
         np.testing.assert_array_equal(mixture.components.T, plain.components_)
@@ -180,7 +191,9 @@ def test_a_watch_sees_the_model_so_far_and_can_end_the_fit():
 
 @pytest.mark.parametrize("model", [LDA(4), CorrLDA(4), SymCorrLDA(4)], ids=repr)
 def test_without_leaves_each_word_the_tokens_of_the_other_items(model):
-    mixture = model.set_params(max_iter=60).fit(simulate(40, 4, THREE).counts)._mixture()
+    mixture = index_of(
+        model.set_params(max_iter=60).fit(simulate(40, 4, THREE).counts)
+    ).model.posterior
     counts = np.hstack([mode.counts.toarray() for mode in mixture.items.token_modes.values()])
     before, rows = mixture.tables[0].counts.copy(), np.arange(30)
     left = mixture.without(rows).tables[0].counts

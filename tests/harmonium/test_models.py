@@ -8,6 +8,7 @@ import pytest
 from scipy.linalg import subspace_angles
 
 import topicgrove as tg
+from topicgrove.estimators.base import index_of
 from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.simulate import simulate
 from topicgrove.models.harmonium.wings import Wing
@@ -82,7 +83,7 @@ def test_wild_settings_cannot_make_it_diverge(model):
     wild = model(8, learning_rate=1, weight_decay=0, vector_scale=10, max_iter=30).fit(
         photos(0, 80)
     )
-    for network in wild._fitted.networks:
+    for network in index_of(wild).model.posterior.networks:
         assert np.linalg.norm(network.wings[1].weights, 2) < 1
     for hidden in ([], ["tags"], ["look"]):
         assert np.isfinite(wild.transform(photos(1, 8, 1e30).without(hidden))).all()
@@ -111,7 +112,7 @@ def test_the_family_trusts_a_wing_of_noise_less():
     items = photos(0)
     noise = as_collection({"noise": np.random.default_rng(0).normal(size=(240, 30))}).modes
     model = KINDS["family"]().fit(replace(items, modes={"tags": items.modes["tags"], **noise}))
-    assert model._fitted.lone_trust[1] < 0.3 < 0.9 < model.info()["trust"]["tags"]
+    assert index_of(model).model.posterior.lone_trust[1] < 0.3 < 0.9 < model.info()["trust"]["tags"]
 
 
 def test_related_classes_are_close_on_the_map():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import topicgrove as tg
+from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.models.naming.trees import warn_if_degenerate
 
 pytestmark = pytest.mark.filterwarnings(
@@ -87,7 +88,7 @@ def tree_of(leaves_by_branch, items_per_leaf=2):
 )
 def test_each_kind_of_degenerate_tree_is_named(paths, flaw):
     with pytest.warns(tg.TopicgroveWarning, match=f"photos.csv is degenerate: {flaw}"):
-        warn_if_degenerate("photos.csv", paths)
+        warn_if_degenerate("photos.csv", Taxonomy.from_paths(paths))
 
 
 def test_a_sound_tree_brings_no_warning(planted):

@@ -14,6 +14,7 @@ import pytest
 from sklearn.base import clone
 
 import topicgrove as tg
+from topicgrove.estimators.registry import create
 from topicgrove.models import registry
 from topicgrove.models.tree import chains
 
@@ -24,7 +25,7 @@ QUICK = {"depth": 3, "n_chains": 2, "max_iter": 3}
 
 @pytest.fixture(params=[m.name for m in registry.MODELS.values() if m.family == "tree"])
 def model(request):
-    return registry.create(request.param, **QUICK)
+    return create(request.param, **QUICK)
 
 
 def rows(counts, chosen):
@@ -149,9 +150,9 @@ def test_a_bad_setting_is_refused_by_name(planted, name, values):
 
 def test_misspelt_names_get_a_suggestion():
     with pytest.raises(tg.InputError, match="Did you mean 'hlda'"):
-        registry.create("hdla")
+        create("hdla")
     with pytest.raises(tg.InputError, match="Did you mean 'depth'"):
-        registry.create("hlda", dept=3)
+        create("hlda", dept=3)
 
 
 def test_ctrl_c_leaves_the_earlier_fit_and_no_threads(planted, monkeypatch, request):

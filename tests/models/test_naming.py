@@ -8,6 +8,7 @@ from concept_photos import library, picture, tagged
 
 import topicgrove as tg
 from topicgrove.data.modes import VectorMode
+from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.models.naming.names import name_topics
 
@@ -17,7 +18,9 @@ TIGERS, DOGS = 4, 6
 
 
 def names_of(items, paths=PATHS, **options):
-    names = name_topics(items, np.asarray(paths, np.int32), np.ones(len(items)), **options)
+    names = name_topics(
+        items, Taxonomy.from_paths(np.asarray(paths)), np.ones(len(items)), **options
+    )
     return [name.split(", ") for name in names]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import topicgrove as tg
+from topicgrove.estimators.registry import create
 from topicgrove.models import registry
 from topicgrove.storage.container import write_grove
 
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
 @pytest.mark.parametrize("name", [m.name for m in registry.MODELS.values() if m.family == "tree"])
 def test_a_loaded_model_answers_and_saves_as_the_fitted_one(name, planted, tmp_path):
     settings = {"depth": 3, "n_chains": 2, "max_iter": 2, "alpha": [5, 6, 7]}
-    model = registry.create(name, **settings).fit(planted.counts)
+    model = create(name, **settings).fit(planted.counts)
     model.save(tmp_path / "first.grove")
     loaded = tg.load(tmp_path / "first.grove")
     assert type(loaded) is type(model)
@@ -36,7 +37,7 @@ def state(fitted, monkeypatch):
     """A private copy of what `save` hands to the container."""
     states = []
     monkeypatch.setattr(
-        "topicgrove.models.model.write_grove", lambda path, state: states.append(state)
+        "topicgrove.estimators.base.write_grove", lambda path, state: states.append(state)
     )
     fitted.save("unused")
     return copy.deepcopy(states[0])

@@ -10,6 +10,7 @@ from models.test_stored import with_cell
 from models.workbench import make_problem, random_paths, reference_items, start, sweeps
 
 import topicgrove as tg
+from topicgrove.estimators.base import index_of
 from topicgrove.models.tree import chains
 from topicgrove.models.tree.simulate import simulate_vectors
 from topicgrove.models.tree.state import Sample
@@ -107,7 +108,7 @@ DAMAGE = {
 def test_a_damaged_vector_mode_is_refused(model, key, monkeypatch, tmp_path):
     states, path = [], tmp_path / "m.grove"
     monkeypatch.setattr(
-        "topicgrove.models.model.write_grove", lambda path, state: states.append(state)
+        "topicgrove.estimators.base.write_grove", lambda path, state: states.append(state)
     )
     model.save("unused")
     for change in [*DAMAGE[key], lambda _: None, lambda _: "text"]:
@@ -121,7 +122,7 @@ def test_a_damaged_vector_mode_is_refused(model, key, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("kind", [tg.HSymCorrLDA, tg.HLDA])
 def test_a_forest_without_some_items_is_that_of_the_others(kind, mixed):
-    forest = kind(depth=3, n_chains=2, max_iter=2).fit(mixed)._mixture()
+    forest = index_of(kind(depth=3, n_chains=2, max_iter=2).fit(mixed)).model.posterior
     items, words = forest.items, np.arange(20)
     kept = np.arange(len(items)) % 3 > 0
     for sample in forest.samples:  # Leaves stand in the order of their first items.
@@ -132,7 +133,7 @@ def test_a_forest_without_some_items_is_that_of_the_others(kind, mixed):
     before = forest.words("tags", words)
     rest = forest.without(np.flatnonzero(~kept))
     assert rest.words("tags", words) == pytest.approx(recount.words("tags", words), rel=1e-4)
-    assert rest.log_probabilities(items) == pytest.approx(recount.log_probabilities(items))
+    assert rest.score(items) == pytest.approx(recount.score(items))
     assert np.abs(rest.words("tags", words) - before).max() > 0.005
     assert np.array_equal(forest.words("tags", words), before)
 

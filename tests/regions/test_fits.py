@@ -8,8 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import topicgrove as tg
 from topicgrove.data.modes import VectorMode
+from topicgrove.estimators.base import index_of
+from topicgrove.estimators.flat import GMLDA
 from topicgrove.models.flat.regions import observations
-from topicgrove.models.flat.regions.estimators import GMLDA
 from topicgrove.models.flat.regions.simulate import simulate
 from topicgrove.storage.container import write_grove
 
@@ -42,8 +43,10 @@ def test_planted_topics_are_recovered(estimator):
     gaps = abs(planted.topics[:, None] - model.components_).sum(axis=2) / 2
     order = linear_sum_assignment(gaps)[1]
     assert gaps[np.arange(4), order].max() < 0.12
-    means = model._fitted.scalings["parts"](planted.means)
-    assert abs(model._fitted.chains[0].gaussians[0].means[order] - means).max() < 0.1
+    means = index_of(model).model.posterior.scalings["parts"](planted.means)
+    assert (
+        abs(index_of(model).model.posterior.chains[0].gaussians[0].means[order] - means).max() < 0.1
+    )
     expected = (
         planted.proportions if estimator is tg.CorrLDA else (6 * planted.proportions + 0.25) / 7
     )
@@ -114,7 +117,7 @@ def test_the_pivot_decides_between_tokens_and_regions():
 
 def test_without_some_items_their_sums_are_gone():
     data = collection(simulate(100, 3, led=True))
-    [chain] = tg.CorrLDA(3).fit(data)._fitted.without(np.arange(30)).chains
+    [chain] = index_of(tg.CorrLDA(3).fit(data)).model.posterior.without(np.arange(30)).chains
     assert chain.gaussians[0].sizes.sum() == pytest.approx(70 * 6)
     left = data.modes["words"].counts[30:].sum(axis=0)
     np.testing.assert_allclose(chain.table.counts.sum(axis=1), left, atol=1e-2)
@@ -139,7 +142,7 @@ def test_a_damaged_file_is_refused(field, tmp_path, monkeypatch):
         DAMAGE[field](state["fitted"])
         write_grove(path, state)
 
-    monkeypatch.setattr("topicgrove.models.model.write_grove", write)
+    monkeypatch.setattr("topicgrove.estimators.base.write_grove", write)
     tg.CorrLDA(3, max_iter=1).fit(patchy()).save(tmp_path / "m.grove")
     with pytest.raises(tg.InputError, match=f"damaged: fitted.*{field}"):
         tg.load(tmp_path / "m.grove")

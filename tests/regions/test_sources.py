@@ -6,9 +6,10 @@ from features.samples import photos
 from PIL import Image
 
 import topicgrove as tg
+from topicgrove.estimators.base import index_of
+from topicgrove.estimators.flat import GMLDA
 from topicgrove.features import describing
 from topicgrove.features.patches import Regions
-from topicgrove.models.flat.regions.estimators import GMLDA
 
 
 def test_a_region_has_the_colour_and_texture_of_its_cell():
@@ -45,7 +46,9 @@ def test_an_array_of_items_by_regions_by_width(tmp_path):
     regions[0, 2:] = regions[1] = np.nan
     np.save(tmp_path / "r.npy", regions)
     model = tg.CorrLDA(2).fit(tg.read(tmp_path / "t.csv", embedding=tmp_path / "r.npy"))
-    assert model._fitted.chains[0].gaussians[0].sizes.sum() == pytest.approx(24 - 6)
+    assert index_of(model).model.posterior.chains[0].gaussians[0].sizes.sum() == pytest.approx(
+        24 - 6
+    )
 
     def read(array):
         return model.transform(tg.read(tmp_path / "t.csv", embedding=array, like=model))

@@ -9,9 +9,10 @@ from scipy.stats import norm
 import topicgrove as tg
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
+from topicgrove.estimators.base import index_of
+from topicgrove.estimators.flat import GMLDA
 from topicgrove.models.flat.regions import inference
 from topicgrove.models.flat.regions.chain import MEAN_PRIOR, VARIANCE_PRIOR, Sums
-from topicgrove.models.flat.regions.estimators import GMLDA
 from topicgrove.models.flat.regions.inference import expect
 from topicgrove.models.flat.regions.observations import batches
 
@@ -55,7 +56,11 @@ def naive(regions, words, led, feedback):
 def test_a_step_matches_the_equations(settings, monkeypatch):
     model = GMLDA() if settings is None else tg.CorrLDA(**settings)
     model.set_params(n_components=3, alpha=ALPHA, eta=2, max_iter=2, n_jobs=1).fit(noise(3))
-    fitted, led, feedback = model._fitted, settings is not None, (settings or {}).get("feedback")
+    fitted, led, feedback = (
+        index_of(model).model.posterior,
+        settings is not None,
+        (settings or {}).get("feedback"),
+    )
     counts, points, shares = np.zeros((6, 3)), [], []
     for row in range(12):
         own, regions, tokens, words = observed(fitted, row)
@@ -82,7 +87,7 @@ def test_a_step_matches_the_equations(settings, monkeypatch):
 
 def test_with_one_region_corr_lda_is_an_exact_mixture():
     model = tg.CorrLDA(3, alpha=ALPHA, max_iter=2).fit(noise(1))
-    _, [region], _, words = observed(model._fitted, 4)
+    _, [region], _, words = observed(index_of(model).model.posterior, 4)
     joint, item = np.log(ALPHA / ALPHA.sum()) + region + words.sum(axis=0), model.items_.take([4])
     np.testing.assert_allclose(model.transform(item)[0], softmax(joint), atol=1e-5)
     assert model.score(item) == pytest.approx(logsumexp(joint), abs=1e-4)

@@ -1,4 +1,5 @@
-"""Add a stored file, with its answers, for each model that has none. It never replaces one.
+"""Add a stored file, with its answers, for each model that has none in the latest format.
+It never replaces one.
 
 cd tests && python -m released.make
 """
@@ -13,12 +14,16 @@ from pathlib import Path
 import numpy as np
 from contract.roster import OF_ITEMS, quick
 from features.samples import stripes
-from released.questions import FOLDER, answers, counts
+from released.questions import FOLDERS, answers, counts
 
 import topicgrove as tg
 from topicgrove.data.shots import Shot
+from topicgrove.estimators.registry import create
+from topicgrove.library.edits import log_rename
 from topicgrove.models import registry
+from topicgrove.storage.container import read_grove, write_grove
 
+FOLDER = FOLDERS[-1]
 THEMES = [("red", "pets", "cat dog fur"), ("blue", "coast", "sea sky sand")]
 FRENCH = {
     "cat": "chat",
@@ -60,11 +65,11 @@ def fits():
     photos, vectors = album(features="sift,color", phrases=True), album()
     for name in registry.MODELS:
         if "harmonium" in name:
-            yield name, registry.create(name, n_components=2, max_iter=25), photos
+            yield name, create(name, n_components=2, max_iter=25), photos
         elif name in OF_ITEMS:
             yield name, quick(name, max_iter=10), photos
         else:
-            yield name, registry.create(name, n_components=2), bitext()
+            yield name, create(name, n_components=2), bitext()
     shots = tuple(Shot("clip.mp4", 1.5 * item, 1.5 * item + 1.5) for item in range(N_ITEMS))
     yield "corr-lda.regions", quick("corr-lda"), vectors
     yield "h-symcorr-lda.shots", quick("h-symcorr-lda"), replace(vectors, shots=shots)
@@ -74,13 +79,15 @@ def fits():
 def main():
     for stem, model, X in fits():
         if not (path := FOLDER / f"{stem}.grove").exists():
-            model.fit(X).rename(1, "my own name")
-            if hasattr(model, "items_"):
-                model.items_ = replace(model.items_, root=Path("/photos"))
-            model.save(path)
-            text = json.dumps(answers(model), ensure_ascii=False, allow_nan=False)
+            model.fit(X).rename(1, "my own name").save(path)
+            state = read_grove(path).to_state() | {"folder": "/photos"}
+            if "items" in state:
+                state["items"] |= {"root": "/photos", "inputs": ["/photos/album.csv"]}
+            write_grove(path, state)
+            log_rename(path, 0, "a name from the log")
+            text = json.dumps(answers(tg.load(path)), ensure_ascii=False, allow_nan=False)
             path.with_suffix(".json").write_text(text + "\n", encoding="utf-8")
-    for name in registry.models_with("_keeps_checkpoints"):
+    for name in registry.models_with(registry.Trait.CHECKPOINTS):
         if not (path := FOLDER / f"{name}.checkpoint").exists():
             quick(name, max_iter=3, tol=0).fit(counts(), checkpoint=path, checkpoint_every=0)
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import topicgrove as tg
+from topicgrove.estimators.base import index_of
 
-FOLDER = Path(__file__).parent / "format1"
+FOLDERS = [Path(__file__).parent / f"format{version}" for version in (1, 2)]
 PAIRS = ["chat chien ||| dog cat", "mer inconnu ciel ||| sea sky unknown"]
 
 
@@ -41,7 +42,7 @@ def _of_pairs(model):
 
 def _of_items(model):
     items, options = model.items_, {"blend": False}
-    new = tg.read(FOLDER / "new.csv", like=model, embedding={"v": FOLDER / "new.npy"})
+    new = tg.read(FOLDERS[0] / "new.csv", like=model, embedding={"v": FOLDERS[0] / "new.npy"})
     tags = model.annotate(new, only_tags=["pets", "coast"], **options)
     found = {
         "items": [items.ids, items.pictures, items.labels, items.times],
@@ -52,8 +53,8 @@ def _of_items(model):
         "tags": [item.suggestions[0][0] for item in tags],
     }
     if "color" in items.modes:  # The descriptors still suit the codebooks.
-        photos = tg.read(FOLDER / "pictures.csv", like=model)
-        modes = model._featurised(photos).token_modes
+        photos = tg.read(FOLDERS[0] / "pictures.csv", like=model)
+        modes = index_of(model).featurise(photos).token_modes
         found["pictures"] = [
             modes[name].counts.argmax(axis=1).tolist() for name in ("sift", "color")
         ]
@@ -61,6 +62,6 @@ def _of_items(model):
 
 
 def counts():
-    with (FOLDER / "counts.csv").open() as file:
+    with (FOLDERS[0] / "counts.csv").open() as file:
         table = np.array(list(csv.reader(file)), int)
     return {"a": table[:, :6], "b": table[:, 6:]}

@@ -14,9 +14,7 @@ from topicgrove.data import alignments, answers, comparison, curation, modes, re
 from topicgrove.data.experiment import Experiment
 from topicgrove.evaluation import links, metrics, paper, splits
 from topicgrove.features.summary import Summary
-from topicgrove.models.base import Estimator
-from topicgrove.models.model import Model
-from topicgrove.sidecars.plan import Change
+from topicgrove.library.sidecars.plan import Change
 from topicgrove.storage.tables import Results
 
 # Users get these from methods. Their fields are promised, but not their classes' names.
@@ -37,8 +35,6 @@ PARTS = {
     splits.HeldOut: "seen hidden",
     Summary: "items to_dict",
     Experiment: "records",
-    Estimator: "items_",
-    Model: "history_",
 }
 
 

@@ -1,4 +1,4 @@
-"""Files of format 1 open, whole, and give the answers that they gave when they were written.
+"""Files of every released format open, whole, and give the answers that they first gave.
 
 Never write these files again to make a test pass: users have files like them.
 """
@@ -8,15 +8,19 @@ import shutil
 
 import numpy as np
 import pytest
-from released.questions import FOLDER, answers, counts
+from released.questions import FOLDERS, answers, counts
 
 import topicgrove as tg
+from topicgrove.estimators.registry import create
 from topicgrove.models import registry
 from topicgrove.storage.container import read_grove
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
 
-STORED, CHECKPOINTS = (sorted(FOLDER.glob(f"*.{kind}")) for kind in ("grove", "checkpoint"))
+STORED, CHECKPOINTS = (
+    [path for folder in FOLDERS for path in sorted(folder.glob(f"*.{kind}"))]
+    for kind in ("grove", "checkpoint")
+)
 
 
 def differences(old, new, place=""):
@@ -42,16 +46,25 @@ def contents(path):
 
 def test_every_model_has_a_stored_file():
     assert {path.stem for path in STORED} >= set(registry.MODELS)
-    assert {path.stem for path in CHECKPOINTS} >= set(registry.models_with("_keeps_checkpoints"))
+    assert {path.stem for path in CHECKPOINTS} >= set(
+        registry.models_with(registry.Trait.CHECKPOINTS)
+    )
 
 
-@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_stored_model_answers_as_it_did_and_loses_nothing_in_a_save(path, tmp_path):
     model = tg.load(path)
     expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     assert not list(differences(expected, answers(model)))
     model.save(tmp_path / "again.grove")
-    assert not list(differences(contents(path), contents(tmp_path / "again.grove")))
+    assert not list(
+        differences(expected | {"info": {}}, answers(tg.load(tmp_path / "again.grove")))
+    )
+    old, new = contents(path), contents(tmp_path / "again.grove")
+    if "folder" in old:  # The folder is new, and the log at the file's end has been taken in.
+        del old["folder"], old["fitted"]["names"], old["topics"]
+        del new["edits"][len(old["edits"]) :]
+    assert not list(differences(old, new))
 
 
 def test_a_changed_or_lost_answer_is_noticed():
@@ -60,12 +73,12 @@ def test_a_changed_or_lost_answer_is_noticed():
     assert len(list(differences(old, {"a": [1.01, "y"], "c": []}))) == 4
 
 
-@pytest.mark.parametrize("path", CHECKPOINTS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", CHECKPOINTS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_stored_checkpoint_resumes(path, tmp_path):
     saved = read_grove(path)
     settings = saved.value("settings")
     settings["random_state"] = settings.pop("seed")
-    model = registry.create(settings.pop("model"), **settings)
+    model = create(settings.pop("model"), **settings)
     model.fit(counts(), checkpoint=shutil.copy(path, tmp_path), resume=True)
     assert model.history_ == saved.value("history")
     even, odd = (model.transform(counts())[first::2].mean(axis=0) for first in (0, 1))

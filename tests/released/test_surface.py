@@ -21,14 +21,14 @@ def test_the_names_parameters_and_flags_are_those_of_the_list():
 def test_a_setting_has_one_default_in_all_models():
     defaults = defaultdict(set)
     for entry in MODELS.values():
-        for name, parameter in inspect.signature(entry.estimator()).parameters.items():
+        for name, parameter in inspect.signature(getattr(tg, entry.class_name)).parameters.items():
             defaults[name].add(parameter.default)
     assert {name: values for name, values in defaults.items() if len(values) > 1} == {}
 
 
 def test_every_model_takes_the_common_settings():
     for entry in MODELS.values():
-        settings = entry.estimator()().get_params().keys()
+        settings = getattr(tg, entry.class_name)().get_params().keys()
         assert settings >= {"max_iter", "tol", "n_jobs", "random_state", "verbose"}
         assert settings & {"n_components", "detail"}
         assert ("preset" in settings) == ("n_chains" in settings and entry.name != "gm-lda")

@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from topicgrove.models import registry
+from topicgrove.estimators import registry
+from topicgrove.estimators.base import index_of
 from topicgrove.models.tree.simulate import ModeShape, simulate, simulate_vectors
 
 SETTINGS = {
@@ -31,7 +32,7 @@ def create(name, **settings):
 
 def essence(model):
     history = [{k: v for k, v in record.items() if k != "seconds"} for record in model.history_]
-    return model._fitted_state(), history
+    return index_of(model).model.to_state()["fitted"], history
 
 
 @cache

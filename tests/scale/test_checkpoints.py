@@ -14,6 +14,7 @@ from scipy.sparse import save_npz
 from sklearn.metrics import adjusted_mutual_info_score
 
 import topicgrove as tg
+from topicgrove.estimators.base import index_of
 from topicgrove.models.flat_sampler import chains as flat
 from topicgrove.models.tree import fitting
 from topicgrove.models.tree.simulate import ModeShape, simulate
@@ -167,5 +168,5 @@ def test_a_start_from_a_sample_finds_the_planted_leaves(monkeypatch):
     monkeypatch.setattr(fitting, "_START_ITEMS", 200)
     planted = simulate(1000, (3, 2), {"a": ModeShape(200, 200)}, alpha=100)
     model = tg.HSymCorrLDA(depth=3, detail=0.43, n_chains=2, max_iter=0).fit(planted.counts)
-    for sample in model._fitted.forest.samples:
+    for sample in index_of(model).model.posterior.samples:
         assert adjusted_mutual_info_score(planted.paths[:, -1], sample.seats[:, -1]) > 0.9

@@ -6,7 +6,7 @@ import pytest
 from scale.planted import assert_as_on_threads, create, data
 
 import topicgrove as tg
-from topicgrove.models import registry
+from topicgrove.estimators import registry
 from topicgrove.storage.container import read_grove
 from topicgrove.training import cluster as spreading
 from topicgrove.training import shelf

@@ -11,7 +11,7 @@ from PIL import Image
 import topicgrove as tg
 from topicgrove.data.joining import joined, unseen
 from topicgrove.data.shots import Shot
-from topicgrove.models.tree import growing
+from topicgrove.estimators.base import index_of
 from topicgrove.models.tree.simulate import ModeShape, simulate, simulate_vectors
 
 PLANTED = simulate(900, (4, 3), {"a": ModeShape(200, 40), "b": ModeShape(80, 6)})
@@ -91,7 +91,7 @@ def test_a_loaded_model_grows_alike_on_any_threads(tmp_path):
     for model in models:
         for rows in (LATER[:1], LATER[1:200], LATER[200:202]):
             model.partial_fit(part(rows))
-    np.testing.assert_equal(*(model._fitted_state() for model in models))
+    np.testing.assert_equal(*(index_of(model).model.to_state()["fitted"] for model in models))
     assert models[0].items_.ids == tuple(map(str, range(len(FIRST) + 202)))
 
 
@@ -100,10 +100,12 @@ def test_a_failure_leaves_the_model_as_it_was(monkeypatch):
         raise KeyboardInterrupt
 
     model = fitted()
-    monkeypatch.setattr(growing, "name_topics", fail)
+    monkeypatch.setattr("topicgrove.models.naming.names.name_topics", fail)
     with pytest.raises(KeyboardInterrupt):
         model.partial_fit(part(LATER[:20]))
-    np.testing.assert_equal(model._state(), fitted()._state())
+    np.testing.assert_equal(
+        *(index_of(each).model.to_state() | {"history": 0} for each in (model, fitted()))
+    )
 
 
 @pytest.mark.parametrize("kind", [tg.HSymCorrLDA, tg.HLDA])

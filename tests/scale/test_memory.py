@@ -11,13 +11,14 @@ import pytest
 from scipy.sparse import csr_array
 
 import topicgrove as tg
+from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.errors import InputError
 from topicgrove.features.fitting import fit_features
 from topicgrove.models.checks import check_bags, chosen_pivot
 from topicgrove.models.naming import names, trees
-from topicgrove.models.tree import forest, priors, simulate
+from topicgrove.models.tree import posterior, priors, simulate
 from topicgrove.models.tree.gaussian import choose_cloud
-from topicgrove.models.tree.leaves import Bag
+from topicgrove.models.tree.leaves import DirichletPrior
 from topicgrove.models.tree.state import Sample
 from topicgrove.numerics import blocks, sums
 from topicgrove.readers.memory import as_collection
@@ -45,7 +46,7 @@ def shrink_blocks(monkeypatch):
     """They are then as small a part of these items as they are of a million."""
     monkeypatch.setattr(blocks, "_BLOCK", 2**13)
     monkeypatch.setattr(sums, "_BLOCK", 2**13)
-    monkeypatch.setattr(forest, "_BATCH_CELLS", 2**8)
+    monkeypatch.setattr(posterior, "_BATCH_CELLS", 2**8)
     monkeypatch.setattr(simulate, "_BLOCK_TOKENS", 2**13)
 
 
@@ -56,7 +57,9 @@ def seated(items, paths):
         name: choose_cloud(mode.vectors, paths, None, 0)
         for name, mode in items.vector_modes.items()
     }
-    return forest.Forest(items, {"words": Bag(base, 50, 0.01)}, clouds, [Sample(paths, levels)], 10)
+    return posterior.TreePosterior(
+        items, {"words": DirichletPrior(base, 50, 0.01)}, clouds, [Sample(paths, levels)], paths
+    )
 
 
 def mapped(path, array):
@@ -80,8 +83,12 @@ def planted():
         lambda items, counts, paths: chosen_pivot("auto", {"words": counts}),
         lambda items, counts, paths: priors.choose_weight(counts),
         lambda items, counts, paths: priors.choose_mass(counts, paths[:, -1]),
-        lambda items, counts, paths: names.name_topics(items, paths, np.ones(N_ITEMS)),
-        lambda items, counts, paths: trees.describe(items, paths, "abcdefghij"),
+        lambda items, counts, paths: names.name_topics(
+            items, Taxonomy.from_paths(paths), np.ones(N_ITEMS)
+        ),
+        lambda items, counts, paths: trees.describe(
+            items, Taxonomy.from_paths(paths).named("abcdefghij")
+        ),
         lambda items, counts, paths: collection_state(items),
         lambda items, counts, paths: fingerprint(items),
     ],
@@ -111,7 +118,7 @@ def test_blocks_change_no_result(planted, monkeypatch):
 
     def results():
         found, chances = seated(items, paths).likeliest(items)
-        return found.tolist(), trees.words_by_topic(items, paths), chances
+        return found.tolist(), trees.words_by_topic(items, Taxonomy.from_paths(paths)), chances
 
     *whole, chances = results()
     shrink_blocks(monkeypatch)
@@ -183,6 +190,7 @@ def test_arrays_are_written_and_read_as_streams(compress, tmp_path):
     writing = peak(lambda: container.write_grove(path, {"a": array}, compress=compress))
     assert writing < array.nbytes  # NumPy writes 16 MiB at a time, and holds it twice.
     assert peak(lambda: container.read_grove(path)) < 1.2 * array.nbytes
+    container.write_grove(path, {"a": array[:1000]}, compress=compress)
     with ZipFile(path) as archive:
         assert archive.infolist()[1].compress_type == (ZIP_DEFLATED if compress else ZIP_STORED)
 
@@ -190,7 +198,7 @@ def test_arrays_are_written_and_read_as_streams(compress, tmp_path):
 def test_a_member_past_the_limit_of_plain_zip_is_saved(tmp_path, monkeypatch):
     scale = 10**6
     monkeypatch.setattr("zipfile.ZIP64_LIMIT", 2**31 // scale)
-    monkeypatch.setattr(container, "_ZIP64_BYTES", container._ZIP64_BYTES // scale)
+    monkeypatch.setattr(container, "MAPPED_BYTES", 1000)
     array = np.arange(5000)
     container.write_grove(tmp_path / "model.grove", {"a": array})
     loaded = container.read_grove(tmp_path / "model.grove").array("a", array.dtype, array.shape)

@@ -5,10 +5,10 @@ import pytest
 
 import topicgrove as tg
 from topicgrove.data.answers import Annotation
+from topicgrove.library.sidecars import contents
+from topicgrove.library.sidecars.editing import Edit, apply, serialised
 from topicgrove.readers.photos.packet import parse_packet
 from topicgrove.readers.photos.xmp import DIGIKAM, LIGHTROOM, SUBJECT, read_xmp
-from topicgrove.sidecars import contents
-from topicgrove.sidecars.editing import Edit, apply, serialised
 from topicgrove.storage.tables import Results
 
 pytestmark = pytest.mark.filterwarnings("ignore:Lightroom")

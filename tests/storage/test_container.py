@@ -85,7 +85,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("manifest.json", lambda b: b.replace(b'_version":1,', b'_version":2,'), "later version"),
+        ("manifest.json", lambda b: b.replace(b'_version":2,', b'_version":3,'), "later version"),
         ("manifest.json", lambda b: b.replace(b"topicgrove", b"other"), "not a topicgrove model"),
         ("manifest.json", lambda b: b.replace(b"[3,", b"[NaN,"), "not a finite number"),
         ("manifest.json", lambda b: b.replace(b"1.npy", b"0.npy"), "used twice"),

@@ -30,7 +30,7 @@ SIDECAR = (
 def processes():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["topicgrove.models.lsi.estimators", "topicgrove.sidecars.writing"]
+        ["topicgrove.estimators.flat", "topicgrove.library.sidecars.writing"]
     )
     return context
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from topicgrove.training.loop import WINDOW, Watch, through, train
+from topicgrove.training.loop import WINDOW, Callback, train
 
 
 def run(likelihood, max_iter=100, tol=1e-3):
@@ -42,7 +42,7 @@ def test_a_tol_of_zero_runs_every_sweep(max_iter):
 
 
 @pytest.mark.parametrize(("last", "looks"), [(6, [3, 6]), (None, [3, 6, 9])])
-def test_a_watch_looks_after_every_few_sweeps_and_may_end_the_run(last, looks):
+def test_a_callback_looks_after_every_few_sweeps_and_may_end_the_run(last, looks):
     seen = []
 
     def step(total, sweep):
@@ -52,10 +52,8 @@ def test_a_watch_looks_after_every_few_sweeps_and_may_end_the_run(last, looks):
         seen.append((sweep, text))
         return sweep == last
 
-    total, history = train(step, 100, max_iter=10, tol=0, watch=through(str, Watch(3, is_done)))
+    total, history = train(
+        step, 100, max_iter=10, tol=0, callback=Callback(3, is_done).through(str)
+    )
     assert seen == [(sweep, str(100 + sweep)) for sweep in looks]
     assert total - 100 == len(history) == (last or 10)
-
-
-def test_no_watch_stays_none():
-    assert through(str, None) is None

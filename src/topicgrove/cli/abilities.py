@@ -1,84 +1,86 @@
-"""Which models can do what. Their classes tell, so a new model needs no entry here."""
+"""Which traits of a model each command and option needs."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from topicgrove.errors import InputError
-from topicgrove.models.registry import MODELS
+from topicgrove.models.registry import MODELS, ModelEntry, Trait
 
 
 class _Need(NamedTuple):
-    mark: str  # A method, an attribute or a setting, which the able models have.
+    trait: Trait
     lack: str  # Of a model without it.
 
 
-_NO_ITEMS = "learns from bitext, and keeps no items, pictures, tags or labels"
+_ITEMS = _Need(Trait.ITEMS, "learns from bitext, and keeps no items, pictures, tags or labels")
 _NO_LEVELS = "has a list of topics, without levels"
 _A_LIST = "has a list of topics, whose number --topics sets"
-_BITEXT = _Need("align", "reads no bitext, and knows no translations")
-_CHECKPOINTS = _Need("_keeps_checkpoints", "keeps no checkpoint")
-_GRAPH = _Need("covariance_", "has no graph of its topics")
-_EPOCHS = _Need("epoch_length", "does not change over time")
+_BITEXT = _Need(Trait.BITEXT, "reads no bitext, and knows no translations")
+_CHECKPOINTS = _Need(Trait.CHECKPOINTS, "keeps no checkpoint")
+_GRAPH = _Need(Trait.GRAPH, "has no graph of its topics")
+_EPOCHS = _Need(Trait.EPOCHS, "does not change over time")
 
 # An option also needs what its command does.
 _NEEDS = {
-    "fit": _Need("_learn", "learns from bitext, so give it to `topicgrove align BITEXT --model`"),
+    "fit": _Need(
+        Trait.ITEMS, "learns from bitext, so give it to `topicgrove align BITEXT --model`"
+    ),
     "fit --topics": _Need(
-        "n_components",
+        Trait.LIST,
         "chooses its own number of topics, so give --detail instead: under 1 for a coarser tree, "
         "over 1 for a finer one",
     ),
-    "fit --depth": _Need("depth", _A_LIST),
-    "fit --detail": _Need("detail", _A_LIST),
-    "fit --preset": _Need("preset", "has no preset"),
-    "fit --from": _Need("partial_fit", "cannot grow, so fit all items anew"),
+    "fit --depth": _Need(Trait.TREE, _A_LIST),
+    "fit --detail": _Need(Trait.TREE, _A_LIST),
+    "fit --preset": _Need(Trait.PRESET, "has no preset"),
+    "fit --from": _Need(Trait.TREE, "cannot grow, so fit all items anew"),
     "fit --resume": _CHECKPOINTS,
     "fit --checkpoint-every": _CHECKPOINTS,
     "fit --scheduler": _Need(
-        "_sweeps_on_cluster", "can only describe pictures on a cluster, and the source has none"
+        Trait.CLUSTER, "can only describe pictures on a cluster, and the source has none"
     ),
-    "topics --depth": _Need("tree_", _NO_LEVELS),
-    "topics --by": _Need("topic_shares", _NO_ITEMS),
-    "topics --pictures": _Need("list_items", _NO_ITEMS),
+    "topics --depth": _Need(Trait.TREE, _NO_LEVELS),
+    "topics --by": _ITEMS,
+    "topics --pictures": _ITEMS,
     "topics -o FILE.graphml": _GRAPH,
     "topics --show graph": _GRAPH,
     "topics --show trends": _EPOCHS,
     "topics --show words": _EPOCHS,
     "topics --epoch": _EPOCHS,
-    "topics --show layers": _Need("super_components_", "has no super-topics"),
-    "topics --show classes": _Need("class_relations_", "has no map of classes"),
-    "report --root": _Need("list_items", _NO_ITEMS),
-    "items": _Need("list_items", _NO_ITEMS),
+    "topics --show layers": _Need(Trait.SUPER_TOPICS, "has no super-topics"),
+    "topics --show classes": _Need(Trait.CLASS_MAP, "has no map of classes"),
+    "report --root": _ITEMS,
+    "items": _ITEMS,
     "transform --documents": _BITEXT,
-    "annotate": _Need("annotate", _NO_ITEMS),
-    "search": _Need("search", _NO_ITEMS),
-    "classify": _Need("classify", _NO_ITEMS),
+    "annotate": _ITEMS,
+    "search": _ITEMS,
+    "classify": _ITEMS,
     "align": _BITEXT,
     "lexicon": _BITEXT,
 }
 _FEW = 3
 
 
-def can(estimator: Any, use: str) -> bool:
+def can(entry: ModelEntry, use: str) -> bool:
     """`use` is a command, or a command and an option."""
-    return _lack(type(estimator), use) is None
+    return _lack(entry, use) is None
 
 
-def require(estimator: Any, use: str, path: str | None = None) -> None:
+def require(entry: ModelEntry, use: str, path: str | None = None) -> None:
     """Refuse in one line that says why, and which models can. `path` is the model's file."""
-    if lack := _lack(type(estimator), use):
-        model = estimator._name if path is None else f"{path} holds {estimator._name}, which"
+    if lack := _lack(entry, use):
+        model = entry.name if path is None else f"{path} holds {entry.name}, which"
         raise InputError(f"{model} {lack}. `{use}` works with {_able(use)}.")
 
 
-def _lack(kind: Any, use: str) -> str | None:
+def _lack(entry: ModelEntry, use: str) -> str | None:
     for need in filter(None, map(_NEEDS.get, (use.split()[0], use))):
-        if not (getattr(kind, need.mark, False) or need.mark in kind._get_param_names()):
+        if need.trait not in entry.traits:
             return need.lack
     return None
 
 
 def _able(use: str) -> str:
-    unable = [name for name, entry in MODELS.items() if _lack(entry.estimator(), use)]
+    unable = [name for name, entry in MODELS.items() if _lack(entry, use)]
     if len(unable) <= _FEW:
         return f"every model but {_listed(unable)}"
     return _listed([name for name in MODELS if name not in unable])

@@ -26,13 +26,13 @@ from topicgrove.cli.options import (
 from topicgrove.cli.output import print_json, working
 from topicgrove.cli.settings import parse_settings
 from topicgrove.errors import InputError
-from topicgrove.models.registry import MODELS, create
+from topicgrove.models.registry import Trait, entry_named, models_with
 
 if TYPE_CHECKING:
     from topicgrove.data.alignments import Alignments
 
 _USUAL_MODEL = "hm-bitam"
-_ALIGNERS = " or ".join(name for name, entry in MODELS.items() if entry.reads == "bitext")
+_ALIGNERS = " or ".join(models_with(Trait.BITEXT))
 _LINKS = "both, forward, reverse, intersection, union or grow-diag-final-and"
 
 
@@ -79,7 +79,9 @@ def align(
     flags = given(n_components=topics, random_state=seed)
     if using is None:
         name = _USUAL_MODEL if model is None else model
-        require(create(name), "align")
+        from topicgrove.estimators.registry import create
+
+        require(entry_named(name), "align")
         estimator = create(name, **flags | {"n_jobs": jobs} | parse_settings(settings or []))
     else:
         fitting = flags | given(model=model, set=settings, output=output, report=report)

@@ -22,7 +22,7 @@ from topicgrove.cli.options import (
 from topicgrove.cli.output import show, working
 from topicgrove.cli.source_options import reads_new_items
 from topicgrove.errors import InputError
-from topicgrove.sidecars import MIN_SCORE
+from topicgrove.library.sidecars import MIN_SCORE
 
 _xmp = partial(option, panel="Back to the photos")
 
@@ -91,21 +91,23 @@ def annotate(
         given(reviewed=reviewed, naming=naming, dry_run=dry_run, output=output),
     )
     with working(jobs, quiet):
-        estimator, items = open_with_items(model, "annotate", source, reading, jobs, output)
-        suggest = partial(estimator.annotate, items, **asked, blend=not no_blend)
+        from topicgrove.queries import answers
+
+        index, items = open_with_items(model, "annotate", source, reading, jobs, output)
+        suggest = partial(answers.annotate, index, items, **asked, blend=not no_blend)
         if not writing:
             show(suggest(), _suggestion_cells, as_json, output)
             return
-        suggested = estimator.items_.token_modes.get(mode)
+        suggested = index.items.token_modes.get(mode or "")
         if suggested is not None and not suggested.readable:
             raise InputError(f"The words of {mode!r} make no keywords. Give --mode one of tags.")
         shared: dict[str, Any] = {"exiftool": exiftool, "dry_run": dry_run}
         if undo or accept:
-            changes = tg.undo_xmp(estimator if items is None else items, accept=accept, **shared)
+            changes = tg.undo_xmp(index.items if items is None else items, accept=accept, **shared)
         else:
             shared |= given(min_score=min_score, naming=naming) | {"sidecars": write_xmp}
             tags = suggest() if reviewed is None else reviewed
-            changes = tg.write_xmp(tags, estimator, items, **shared)
+            changes = tg.write_xmp(tags, index.items, items, **shared)
     show(
         changes, lambda change: [change.file, change.action, ", ".join(change.tags)], as_json, None
     )

@@ -52,15 +52,11 @@ def search(
     if like is not None and not query:
         refuse(given(no_blend=no_blend), "Only a search by words blends in the nearest items")
     with working(jobs, quiet):
-        estimator, items = open_with_items(model, "search", within, reading, jobs, output)
-        hits = estimator.search(
-            " ".join(query or ()),
-            like=like,
-            within=items,
-            top=top,
-            collapse=not no_collapse,
-            blend=not no_blend,
-        )
+        from topicgrove.queries import answers
+
+        index, items = open_with_items(model, "search", within, reading, jobs, output)
+        words = " ".join(query or ())
+        hits = answers.search(index, words, like, items, top, not no_collapse, not no_blend)
     show(hits, cells, as_json, output)
 
 
@@ -83,6 +79,8 @@ def classify(
         return [item.id, item.label, f"{item.probabilities[item.label]:.2f}"]
 
     with working(jobs, quiet):
-        estimator, items = open_with_items(model, "classify", source, reading, jobs, output)
-        results = estimator.classify(items, ignore=ignore or (), blend=not no_blend)
+        from topicgrove.queries import answers
+
+        index, items = open_with_items(model, "classify", source, reading, jobs, output)
+        results = answers.classify(index, items, ignore or (), not no_blend)
     show(results, cells, as_json, output)

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
+import topicgrove as tg
 from topicgrove import progress
 from topicgrove.cli.files import check_page, check_table
-from topicgrove.cli.fitted import check_pictures, open_model
+from topicgrove.cli.fitted import check_pictures, open_index, open_model
 from topicgrove.cli.options import (
     ALL_CORES,
     Jobs,
@@ -20,7 +21,7 @@ from topicgrove.cli.options import (
 )
 from topicgrove.cli.output import print_row, show, working
 from topicgrove.data.shots import shot_cells
-from topicgrove.models.registry import editing
+from topicgrove.library.edits import log_rename
 from topicgrove.storage.atomic import resolved
 
 
@@ -60,7 +61,9 @@ def items(
 
     check_table(output)
     with working(jobs, quiet):
-        listed = open_model(model, "items", jobs=jobs, output=output).list_items(topic, sort=sort)
+        from topicgrove.queries.items import list_items
+
+        listed = list_items(open_index(model, "items", jobs, output), topic, sort)
     show(listed, cells, as_json, output)
 
 
@@ -71,6 +74,9 @@ def rename(
 ) -> None:
     """Give a topic your own name. The model file keeps it."""
     number = topic.removeprefix("#")
-    with progress.shown(), editing(model) as estimator:
-        estimator.rename(int(number) if number.isdecimal() else topic, name)
+    chosen = int(number) if number.isdecimal() else topic
+    with progress.shown():
+        if not log_rename(model, chosen, name):
+            with tg.editing(model) as estimator:
+                estimator.rename(chosen, name)
     print_row(f"#{number} {name.strip()}")

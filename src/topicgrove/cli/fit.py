@@ -24,7 +24,7 @@ from topicgrove.cli.output import print_row, working
 from topicgrove.cli.settings import parse_settings
 from topicgrove.cli.source_options import FIXED_BY_A_FIT, named_files, reads_source
 from topicgrove.errors import InputError
-from topicgrove.models.registry import create
+from topicgrove.models.registry import ModelEntry, entry_named
 from topicgrove.storage.atomic import resolved
 from topicgrove.storage.locks import file_lock
 
@@ -77,9 +77,9 @@ def fit(
     own = given(random_state=seed, n_jobs=jobs) | parse_settings(settings or [])
     with working(jobs, quiet):
         if earlier is None:
-            name = _USUAL_MODEL if model is None else model
-            estimator = _create(name, shape, running, own)
-            _fit_anew(estimator, source, reading, running, output)
+            entry = entry_named(_USUAL_MODEL if model is None else model)
+            estimator = _create(entry, shape, running, own)
+            _fit_anew(entry, estimator, source, reading, running, output)
         else:
             refuse(running, "--from runs on this machine and keeps no checkpoint")
             _check_not_fixed(given(model=model) | shape, own, reading)
@@ -91,16 +91,20 @@ def fit(
             print_row(resolved(report))
 
 
-def _create(name: str, shape: dict[str, Any], running: dict[str, Any], own: dict[str, Any]) -> Any:
-    plain = create(name)
+def _create(
+    entry: ModelEntry, shape: dict[str, Any], running: dict[str, Any], own: dict[str, Any]
+) -> Any:
+    from topicgrove.estimators.registry import create
+
     for keyword in [*shape, *running]:
-        if keyword != "scheduler" or not can(plain, "fit"):  # Any fit can send it pictures.
-            require(plain, f"fit {flag(keyword)}")
-    require(plain, "fit")
-    return create(name, **shape | own)
+        if keyword != "scheduler" or not can(entry, "fit"):  # Any fit can send it pictures.
+            require(entry, f"fit {flag(keyword)}")
+    require(entry, "fit")
+    return create(entry.name, **shape | own)
 
 
 def _fit_anew(
+    entry: ModelEntry,
     estimator: Any,
     source: str | None,
     reading: dict[str, Any],
@@ -110,8 +114,8 @@ def _fit_anew(
     items = tg.read(source, **reading)
     check_model_file(output)
     if "scheduler" in running and not items.pictures:
-        require(estimator, "fit --scheduler")
-    checkpoint = f"{output}.checkpoint" if can(estimator, "fit --resume") else None
+        require(entry, "fit --scheduler")
+    checkpoint = f"{output}.checkpoint" if can(entry, "fit --resume") else None
     estimator.fit(items, checkpoint=checkpoint, **running).save(output)
     if checkpoint is not None:
         resolved(checkpoint).unlink(missing_ok=True)

@@ -8,32 +8,51 @@ from topicgrove.cli.files import check_table
 from topicgrove.cli.options import ALL_CORES, flag, refuse
 from topicgrove.cli.source_options import FIXED_BY_A_FIT, named_files
 from topicgrove.errors import InputError, warn
-from topicgrove.models.registry import load
+from topicgrove.models.provenance import stored_entry
 from topicgrove.storage.atomic import check_output
+from topicgrove.storage.container import read_grove
+from topicgrove.storage.inputs import protect_model
 
 if TYPE_CHECKING:
     from topicgrove.data.collection import Collection
+    from topicgrove.queries.index import Index
 
 
 def open_model(path: str, *uses: str, jobs: int = ALL_CORES, output: str | None = None) -> Any:
-    """It must be fit for these `uses`, and the command's `output` may not be one of its inputs."""
-    estimator = load(path)
+    """Return the file's estimator. The command's `output` may not be one of its inputs."""
+    from topicgrove.estimators.base import entry_of
+
+    estimator = tg.load(path)
     for use in uses:
-        require(estimator, use, path)
+        require(entry_of(estimator), use, path)
     if output is not None:
         check_output(output)
     return estimator.set_params(n_jobs=jobs)
 
 
+def open_index(path: str, use: str, jobs: int, output: str | None) -> "Index":
+    """Return the file's model for a query, which needs no estimator and so no scikit-learn."""
+    from topicgrove.models import checks
+    from topicgrove.queries.index import Index
+
+    state = read_grove(path, lazy=True)
+    require(stored_entry(state), use, path)
+    protect_model(path)
+    index = Index.from_state(state)
+    index.n_jobs = checks.jobs(jobs)
+    check_table(output)
+    return index
+
+
 def open_with_items(
     path: str, use: str, source: str | None, reading: dict[str, Any], jobs: int, output: str | None
-) -> tuple[Any, "Collection | None"]:
-    """The model, and the source. None stands for the fitted items."""
+) -> tuple["Index", "Collection | None"]:
+    """Return the model, and the source. None stands for the fitted items."""
     check_reading(source, reading, output)
-    estimator = open_model(path, use, jobs=jobs, output=output)
-    items = read_items(estimator, source, reading)
+    index = open_index(path, use, jobs, output)
+    items = read_items(index.items, source, reading)
     check_table(output)
-    return estimator, items
+    return index, items
 
 
 def check_reading(source: str | None, reading: dict[str, Any], table: str | None) -> None:
@@ -42,12 +61,14 @@ def check_reading(source: str | None, reading: dict[str, Any], table: str | None
         refuse(reading, "There is no SOURCE to read")
 
 
-def read_items(estimator: Any, source: str | None, reading: dict[str, Any]) -> "Collection | None":
+def read_items(
+    fitted: "Collection", source: str | None, reading: dict[str, Any]
+) -> "Collection | None":
     if fixed := [flag(name) for name in reading if name in FIXED_BY_A_FIT]:
         warn(f"Ignoring {', '.join(fixed)}: a model keeps the words and codebooks of its fit.")
     free = {name: value for name, value in reading.items() if name not in FIXED_BY_A_FIT}
     is_new = source is not None or "counts" in free
-    return tg.read(source, like=estimator, **free) if is_new else None
+    return tg.read(source, like=fitted, **free) if is_new else None
 
 
 def check_pictures(estimator: Any, path: str, option: str) -> None:

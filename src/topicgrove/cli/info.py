@@ -8,7 +8,7 @@ import topicgrove as tg
 from topicgrove.cli.files import check_plot
 from topicgrove.cli.options import Json, ModelFile, PlotFile
 from topicgrove.cli.output import draw, print_json, print_row
-from topicgrove.models.registry import MODELS, load
+from topicgrove.models.registry import MODELS
 
 _MOST_NUMBERS = 10
 
@@ -16,7 +16,7 @@ _MOST_NUMBERS = 10
 def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None:
     """Show a model's settings, versions and a hash of its data; --plot draws its training."""
     check_plot(plot, model)
-    estimator = load(model)
+    estimator = tg.load(model)
     if plot is not None:
         draw(tg.plot_history(estimator.history_), plot)
     facts = estimator.info()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from topicgrove.cli.fitted import open_model
 from topicgrove.cli.options import Json, argument, given, option, output_option
 from topicgrove.cli.output import print_json, print_row
+from topicgrove.data.edits import checked_topic
 from topicgrove.errors import InputError
 from topicgrove.storage.tables import check_lexicon_path, write_lexicon
 
@@ -36,7 +37,7 @@ def lexicon(
         check_lexicon_path(output)
     estimator = open_model(model, "lexicon", output=output)
     if topic is not None:
-        estimator._topic_id(topic)
+        checked_topic(topic, estimator.n_topics_)
     if output is not None:
         write_lexicon(output, estimator.lexicon(side=side, topic=topic))
         return

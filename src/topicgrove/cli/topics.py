@@ -25,7 +25,9 @@ from topicgrove.cli.options import (
     refuse,
 )
 from topicgrove.cli.output import draw, print_json, show, working
+from topicgrove.data.edits import checked_topic
 from topicgrove.errors import InputError
+from topicgrove.library.edits import stored_topics
 from topicgrove.storage.atomic import check_output
 from topicgrove.storage.tables import Results
 
@@ -74,6 +76,10 @@ def topics(
     check_plot(plot)
     options = [*map(flag, asked), *[f"--show {view}"] * bool(view)]
     options += ["-o FILE.graphml"] * bool(graphml)
+    is_printed = output is None and not set(asked) - {"depth"} and plot is None
+    if is_printed and (stored := _stored(model, depth, as_json)):
+        _print(stored, depth, as_json)
+        return
     with working(jobs, quiet):
         uses = (f"topics {each}" for each in options)
         estimator = open_model(model, *uses, jobs=jobs, output=output)
@@ -90,21 +96,37 @@ def topics(
         elif plot is not None:
             if pictures:
                 check_pictures(estimator, model, "--pictures")
-            is_tree = hasattr(estimator, "tree_")
+            is_tree = isinstance(estimator.topics_, tg.TopicTree)
             plotter: Any = (
                 partial(tg.plot_tree, **given(depth=depth)) if is_tree else tg.plot_topics
             )
             draw(plotter(estimator.survey(root=root) if pictures else estimator.topics_), plot)
-        shown = Results(each for each in estimator.topics_ if depth is None or each.level < depth)
+        found = estimator.topics_
     if graphml:
-        tg.write_graphml(estimator.topics_, graphml, epoch=epoch)
+        tg.write_graphml(found, graphml, epoch=epoch)
     elif output is not None:
-        shown.save(output)
+        Results(_cut(found, depth)).save(output)
+    if as_json or output is None:
+        _print(found, depth, as_json)
+
+
+def _stored(model: str, depth: int | None, as_json: bool) -> Any:
+    """Return the topics as the file lists them, if that is enough. The model stays unopened."""
+    found = stored_topics(model)
+    # A list has no levels, and its model may add fields to the JSON.
+    return found if isinstance(found, tg.TopicTree) or not (depth or as_json) else None
+
+
+def _cut(found: Any, depth: int | None) -> list[Any]:
+    return [each for each in found if depth is None or each.level < depth]
+
+
+def _print(found: Any, depth: int | None, as_json: bool) -> None:
     if as_json:
-        for each in shown:
+        for each in _cut(found, depth):
             print_json(asdict(each))
-    elif output is None:
-        print(estimator.topics_ if depth is None else estimator.topics_.to_text(depth))
+    else:
+        print(found if depth is None else found.to_text(depth))
 
 
 def _check(options: dict[str, Any], graphml: str | None) -> None:
@@ -127,7 +149,9 @@ def _check(options: dict[str, Any], graphml: str | None) -> None:
 
 
 def _view(estimator: Any, view: View, topic: int | None, epoch: str | None) -> Any:
-    chosen = estimator.topics_ if topic is None else [estimator.topics_[estimator._topic_id(topic)]]
+    chosen = estimator.topics_
+    if topic is not None:
+        chosen = [chosen[checked_topic(topic, len(chosen))]]
     match view:
         case View.GRAPH:
             return tg.plot_graph(chosen, epoch=epoch)

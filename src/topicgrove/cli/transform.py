@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import topicgrove as tg
-from topicgrove.cli.abilities import can
 from topicgrove.cli.files import check_table
 from topicgrove.cli.fitted import check_reading, open_model, read_items
 from topicgrove.cli.options import (
@@ -20,6 +19,7 @@ from topicgrove.cli.options import (
 )
 from topicgrove.cli.output import show, working
 from topicgrove.cli.source_options import reads_new_items
+from topicgrove.models.registry import Trait
 
 if TYPE_CHECKING:
     from topicgrove.data.bitext import Bitext
@@ -42,7 +42,7 @@ def transform(
     """Say where items sit: each one's path in a tree, or its shares of a list of topics."""
 
     def path_cells(item: Any) -> list[str]:
-        path, name = "/".join(map(str, item.path)), estimator.tree_[item.path[-1]].name
+        path, name = "/".join(map(str, item.path)), topics[item.path[-1]].name
         return [item.id, path, f"{item.probability:.2f}", name]
 
     def mixture_cells(item: Any) -> list[str]:
@@ -52,14 +52,17 @@ def transform(
     check_reading(source, reading | given(documents=documents), output)
     check_table(output, documents)
     with working(jobs, quiet):
+        from topicgrove.estimators.base import entry_of
+
         use = "transform" if documents is None else "transform --documents"
         estimator = open_model(model, use, jobs=jobs, output=output)
-        if can(estimator, "align"):
+        traits = entry_of(estimator).traits
+        if Trait.BITEXT in traits:
             placed = estimator.place(_read_pairs(source, documents, reading))
         else:
-            placed = estimator.place(read_items(estimator, source, reading))
-        is_tree = hasattr(estimator, "tree_")
-        topics = () if is_tree or as_json or output else estimator.topics_
+            placed = estimator.place(read_items(estimator.items_, source, reading))
+        is_tree = Trait.TREE in traits
+        topics = () if as_json or output else estimator.topics_
     show(placed, path_cells if is_tree else mixture_cells, as_json, output)
 
 

@@ -99,7 +99,7 @@ class AlignedPair:
 
 
 @dataclass(frozen=True, eq=False)
-class BilingualSurvey:
+class BilingualReportData:
     """All that the page shows of a bilingual model. Hand it on; its fields may change.
 
     A topic's `top` has "source" and "target".

@@ -1,11 +1,12 @@
 """Topics, and trees and lists of them, as values that know nothing of the model that found them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from html import escape
 from typing import Any, NamedTuple
 
+from topicgrove.data.edits import Rename
 from topicgrove.data.rows import Row, to_frame
 from topicgrove.data.text import printable
 
@@ -84,6 +85,13 @@ class WordTopic(NamedTuple):
     word: str
     topic: int
     probability: float
+
+
+def with_edits(topics: "TopicTree | TopicList", edits: Iterable[Rename]) -> "TopicTree | TopicList":
+    """Return the topics under the names that a person gave them."""
+    names = dict(edits)
+    each = (replace(t, name=names[t.id]) if t.id in names else t for t in topics)
+    return TopicTree(each) if isinstance(topics, TopicTree) else TopicList(each, topics.mode)
 
 
 class TopicTree:

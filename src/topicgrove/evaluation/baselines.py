@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, eye_array, hstack
 
-from topicgrove.answers.neighbours import find_neighbours, graph_if_large
-from topicgrove.answers.space import Modes, Space, by_modes
-from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
 from topicgrove.evaluation.splits import hide_tokens
-from topicgrove.numerics.graph import Graph
+from topicgrove.models.targets import Target
+from topicgrove.numerics.ivf import InvertedFile, assign_cells, is_large
+from topicgrove.queries.neighbours import find_neighbours
+from topicgrove.queries.space import Modes, Space, by_modes
 
 _PSEUDO_COUNT = 0.5
 _TUNING_ITEMS = 500
@@ -46,7 +46,7 @@ class Neighbours:
         self._frequency, counts = Frequency(fitted, mode, share), fitted.token_modes[mode].counts
         lengths = np.maximum(counts.sum(axis=1), 1)[:, None]
         self._words = csc_array(counts / lengths, dtype=np.float32)
-        self._graphs: dict[tuple[Modes, bytes], Graph | None] = {}
+        self._indexes: dict[tuple[Modes, bytes], InvertedFile | None] = {}
 
         rows = np.flatnonzero(self._usable)[:_TUNING_ITEMS]
         seen, _, hidden = hide_tokens(fitted.take(rows), mode, share)
@@ -80,9 +80,10 @@ class Neighbours:
         places = eye_array(len(items), dtype=np.float32, format="csc")
         for modes, rows in by_modes(items):
             queries, points = (space.points(c, modes) for c in (items.take(rows), space.fitted))
-            if (key := (modes, usable.tobytes())) not in self._graphs:
-                self._graphs[key] = graph_if_large(points, usable)
-            found = find_neighbours(queries, points, usable, barred[rows], self._graphs[key])
+            if (key := (modes, usable.tobytes())) not in self._indexes:
+                cells = assign_cells(points, usable) if is_large(points[usable, :0]) else None
+                self._indexes[key] = None if cells is None else InvertedFile(points, cells)
+            found = find_neighbours(queries, points, usable, barred[rows], self._indexes[key])
             votes += places[:, rows] @ found.votes
         return votes
 

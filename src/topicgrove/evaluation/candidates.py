@@ -9,10 +9,11 @@ import numpy as np
 
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, did_you_mean
+from topicgrove.estimators.base import Estimator, entry_of, plain_settings
+from topicgrove.estimators.registry import create
 from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
-from topicgrove.models.base import Estimator
-from topicgrove.models.registry import MODELS, create, nested
+from topicgrove.models.registry import MODELS, Trait, entry_named, models_with, nested
 
 _OF_THE_RUN = {"random_state": "--seed or --seeds", "n_jobs": "--jobs", "verbose": "--quiet"}
 _MOST_ROWS = 1000
@@ -33,7 +34,7 @@ class Candidate:
 
     def check_modes(self, items: Collection) -> None:
         """Refuse a setting that names a mode which the model will not have."""
-        bags = token_bags(items, getattr(self.estimator(), "_merges_modes", False))
+        bags = token_bags(items, Trait.MERGES_MODES in MODELS[self.model].traits)
         for name, value in self.settings.items():
             where = f"{self.name}: {name}"
             if name == "pivot":
@@ -53,7 +54,7 @@ def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
     if not entries:
         raise InputError("There is no model to compare. Give --model, once for each.")
     for model, _ in entries:
-        if not isinstance(create(model), Estimator):
+        if Trait.ITEMS not in entry_named(model).traits:
             raise InputError(
                 f"{model} aligns bitext, so score its links with `topicgrove align BITEXT --gold "
                 f"FILE` (in Python, `alignment_scores`). `compare` works with {_having()}."
@@ -86,19 +87,17 @@ def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
 
 def _having(setting: str | None = None) -> str:
     """The models that can be compared, and have this setting."""
-    names = (name for name, entry in MODELS.items() if entry.reads == "items")
+    names = models_with(Trait.ITEMS)
     return ", ".join(name for name in names if setting in (None, *create(name).get_params()))
 
 
 def _entry(model: Any) -> tuple[str, dict[str, Any]]:
     """The model's name and its own settings."""
-    if isinstance(model, Estimator) and model._name in MODELS:
-        usual = type(model)()._settings_state()
-        changed = {k: v for k, v in model._settings_state().items() if v != usual[k]}
-        return model._name, {key: [changed[key]] for key in changed if key not in _OF_THE_RUN}
     match model:
-        case _ if getattr(model, "_name", None) in MODELS:  # A bilingual one, to be refused.
-            return model._name, {}
+        case Estimator():
+            usual, given = plain_settings(type(model)()), plain_settings(model)
+            changed = [key for key in given if given[key] != usual[key] and key not in _OF_THE_RUN]
+            return entry_of(model).name, {key: [given[key]] for key in changed}
         case str():
             return model, {}
         case (str(name), Mapping() as own):

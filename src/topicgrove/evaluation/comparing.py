@@ -7,6 +7,7 @@ from typing import Any, Literal
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, warn
+from topicgrove.estimators.base import MAX_SEED, plain_settings
 from topicgrove.evaluation import splits
 from topicgrove.evaluation.baselines import BASELINES
 from topicgrove.evaluation.candidates import Candidate, candidates
@@ -14,7 +15,8 @@ from topicgrove.evaluation.runs import Runs, data_key, digest
 from topicgrove.evaluation.scoring import Trial
 from topicgrove.evaluation.summary import Comparison, Result, summarise
 from topicgrove.models import checks
-from topicgrove.models.model import MAX_SEED
+from topicgrove.models.fitted import with_default_features
+from topicgrove.models.registry import MODELS
 from topicgrove.numerics.blas import one_thread
 from topicgrove.storage.atomic import StrPath
 
@@ -87,7 +89,10 @@ def _seeds(seed: Any, seeds: Any, folds: Any, test: Any) -> range:
 
 def _with_shared_features(items: Collection, rows: list[Candidate]) -> Collection:
     """All rows see the same modes: those that their own fits would choose, if they agree."""
-    chosen = {row.name: row.estimator()._adapt(items) for row in rows}
+    chosen = {
+        row.name: with_default_features(MODELS[row.model], items, row.estimator().get_params())
+        for row in rows
+    }
     features = {name: each.options.picture_features for name, each in chosen.items()}
     if len(set(features.values())) == 1:
         return chosen[rows[0].name]
@@ -152,7 +157,7 @@ def _run(
         for at, (name, found) in enumerate(results.items(), number * len(results) + 1):
             if row := by_name.get(name):
                 model = row.estimator(random_state=trial.seed, **working)
-                own = {"model": row.model, "settings": model._settings_state()}
+                own = {"model": row.model, "settings": plain_settings(model)}
                 compute = partial(trial.of_model, model)
             else:
                 own, compute = {"model": name}, partial(trial.of_baseline, BASELINES[name])

@@ -1,21 +1,21 @@
 """Scores of predictions: of hidden tokens, of labels, and of tags."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array, csr_array, issparse
 from sklearn import metrics
-from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import normalize
 
-from topicgrove.answers.mixture import Mixture
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import map_words
 from topicgrove.errors import InputError
+from topicgrove.estimators.base import index_of
 from topicgrove.evaluation.splits import HeldOut, checked_seed, hide_half, token_mode
 from topicgrove.models import checks
+from topicgrove.models.protocols import Mixture
 from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.memory import as_collection
 
@@ -43,14 +43,15 @@ def held_out_log_likelihood(model: Any, held_out: HeldOut, *, merged: bool = Fal
     """
     if not isinstance(held_out, HeldOut):
         raise InputError(f"`held_out` is {held_out!r:.60}. Give what `hide_tokens` returns.")
-    seen, mode = model._featurised(held_out.seen), held_out.mode
-    if not isinstance(model._mixture(), Mixture):
+    index = index_of(model)
+    seen, mode = index.featurise(held_out.seen), held_out.mode
+    if not isinstance(mixture := index.model.posterior, Mixture):
         raise InputError(
-            f"{model._name} gives a token no probability. Score its tags and labels, as `compare` "
-            "does, or fit a tree or a model such as lda."
+            f"{index.model.entry.name} gives a token no probability. Score its tags and labels, "
+            "as `compare` does, or fit a tree or a model such as lda."
         )
     hidden = map_words(held_out.hidden, token_mode(seen, mode).vocabulary)
-    return mixture_log_likelihood(model._mixture(), seen, mode, hidden, merged=merged)
+    return mixture_log_likelihood(mixture, seen, mode, hidden, merged=merged)
 
 
 def mixture_log_likelihood(
@@ -105,7 +106,8 @@ def perplexity(
     """By document completion: the model reads every second token of new items in its own way, and
     is scored on the rest. With `seen`, it reads only so many of its half, drawn at random."""
     seed = checked_seed(random_state)
-    held_out = hide_half(model._featurised(X), model._word_mode(mode), seen=seen, seed=seed)
+    index = index_of(model)
+    held_out = hide_half(index.featurise(X), index.model.word_mode(mode), seen=seen, seed=seed)
     return float(np.exp(-held_out_log_likelihood(model, held_out)))
 
 
@@ -144,11 +146,14 @@ def checked_topics(topics: ArrayLike) -> NDArray[np.float64]:
     return normalize(matrix, "l1")
 
 
+@runtime_checkable
+class _Tree(Protocol):
+    paths_: Any
+
+
 def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agreement]:
     """NMI and AMI between the fitted items' labels and their topics: for each level of a tree below
     the root, or once for the likeliest topics of a list. Items without a label are left out."""
-    if not hasattr(model, "items_"):
-        raise NotFittedError(f"This {type(model).__name__} is not fitted yet. Call fit first.")
     labels = model.items_.labels if labels is None else labels
     given = enumerate(() if labels is None else labels)
     rows = [row for row, label in given if label is not None and not _is_nan(label)]
@@ -157,8 +162,10 @@ def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agr
             f"{model.items_.source} needs a label, or None, for each fitted item. Give --label COL."
         )
     known = np.array([str(label) for label in labels])[rows]
-    is_tree = hasattr(model, "paths_")
-    levels = model.paths_.T[1:] if is_tree else [model.transform(model.items_).argmax(axis=1)]
+    if isinstance(model, _Tree):
+        levels = list(model.paths_.T[1:])
+    else:
+        levels = [model.transform(model.items_).argmax(axis=1)]
     return [
         Agreement(
             float(metrics.normalized_mutual_info_score(known, level[rows])),

@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.answers.mixture import Mixture
-from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
 from topicgrove.data.comparison import AT_LEVEL
 from topicgrove.data.labels import SEPARATOR
+from topicgrove.estimators.base import entry_of, index_of
+from topicgrove.estimators.trees import TreeEstimator
 from topicgrove.evaluation import metrics, topic_metrics
 from topicgrove.evaluation.splits import HeldOut, Split, hide_half, hide_tokens
+from topicgrove.models.protocols import Mixture
+from topicgrove.models.registry import Trait
+from topicgrove.models.targets import Target
 
 HIDDEN_TAGS = 0.2
 SUGGESTED_TAGS = 5
@@ -59,7 +62,7 @@ class Trial:
         )
         if self.mode not in self.items.token_modes:
             return {"scores": scores}
-        if isinstance(model._mixture(), Mixture):
+        if isinstance(index_of(model).model.posterior, Mixture):
             scores |= self._of_mixture(model)
         else:
             scores |= self._of_tags(lambda items: self._annotated(model, items))
@@ -67,17 +70,18 @@ class Trial:
 
     def _of_mixture(self, model: Any) -> Scores:
         scores = self._of_hidden(lambda held: metrics.held_out_log_likelihood(model, held))
-        merges = getattr(model, "_merges_modes", False) and len(self.items.token_modes) > 1
+        merges = Trait.MERGES_MODES in entry_of(model).traits and len(self.items.token_modes) > 1
         if merges and scores:
             merged = metrics.held_out_log_likelihood(model, self._held_out, merged=True)
             scores["merged_log_likelihood"] = merged
-        mixture = model._mixture()
-        return scores | self._of_tags(lambda new: self._chances(mixture, model._featurised(new)))
+        index = index_of(model)
+        mixture = index.model.posterior
+        return scores | self._of_tags(lambda new: self._chances(mixture, index.featurise(new)))
 
     def _with_topics(self, model: Any, scores: Scores) -> dict[str, Any]:
         tokens, (ids, topics) = self.items.token_modes[self.mode], _topics(model, self.mode)
         scores["topics"] = len(ids)
-        if "perplexity" in scores and not hasattr(model, "paths_"):
+        if "perplexity" in scores and not isinstance(model, TreeEstimator):
             counts = self._test.token_modes[self.mode].counts
             scores["topic_perplexity"] = metrics.topic_perplexity(topics, counts)
         if topics.shape[1] < 2:
@@ -160,19 +164,22 @@ class Trial:
 def _of_labels(model: Any) -> Scores:
     """A tree's headline is its level with the highest AMI. Topics that were learned from the labels
     would agree with them by construction."""
-    if getattr(model, "_learns_labels", False) or len(set(model.items_.labels or ()) - {None}) < 2:
+    if (
+        Trait.LEARNS_LABELS in entry_of(model).traits
+        or len(set(model.items_.labels or ()) - {None}) < 2
+    ):
         return {}
     levels = metrics.label_agreement(model)
     scores = max(levels, key=lambda level: level.ami)._asdict()
-    for number, level in enumerate(levels if hasattr(model, "paths_") else (), 1):
+    for number, level in enumerate(levels if isinstance(model, TreeEstimator) else (), 1):
         scores |= {f"{name}{AT_LEVEL}{number}": value for name, value in level._asdict().items()}
     return scores
 
 
 def _topics(model: Any, mode: str) -> tuple[NDArray[np.integer], NDArray[np.float64]]:
     """Ids, and topics × words. A tree's are its leaves, with the words of the items in them."""
-    if not hasattr(model, "paths_"):
-        topics = metrics.checked_topics(model._fitted.topic_words(mode).T)
+    if not isinstance(model, TreeEstimator):
+        topics = metrics.checked_topics(index_of(model).flat.topic_words(mode).T)
         return np.arange(len(topics)), topics
     ids, leaves = np.unique(model.paths_[:, -1], return_inverse=True)
     members = csr_array((np.ones(len(leaves)), (leaves, np.arange(len(leaves)))))

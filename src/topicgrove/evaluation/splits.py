@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from topicgrove.answers.duplicates import Duplicates
-from topicgrove.answers.shares import kept_columns
-from topicgrove.answers.space import Space
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.errors import InputError, did_you_mean
+from topicgrove.estimators.base import MAX_SEED
 from topicgrove.features.fitting import fit_features
 from topicgrove.models import checks
-from topicgrove.models.model import MAX_SEED
 from topicgrove.numerics.sums import row_sums
+from topicgrove.queries.duplicates import Duplicates
+from topicgrove.queries.shares import kept_columns
+from topicgrove.queries.space import Space
 from topicgrove.readers.memory import as_collection
 from topicgrove.readers.source import read
 from topicgrove.training.executor import count_jobs

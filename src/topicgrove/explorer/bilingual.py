@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from topicgrove.data.alignments import AlignedPair, BilingualSurvey, Side, Translations
+from topicgrove.data.alignments import AlignedPair, BilingualReportData, Side, Translations
 from topicgrove.data.text import printable
 from topicgrove.errors import InputError
 from topicgrove.explorer.frame import cut, script_json, write_frame
@@ -33,7 +33,7 @@ _CONTENT_BYTES = 7_900_000
 _SIDES: tuple[Side, ...] = ("source", "target")
 
 
-def write_bilingual_page(survey: BilingualSurvey, path: StrPath) -> None:
+def write_bilingual_page(survey: BilingualReportData, path: StrPath) -> None:
     """Write a page of under 8 MB that opens offline and makes no request."""
     check_output(path)
     for limits in _LADDER:
@@ -50,7 +50,7 @@ def write_bilingual_page(survey: BilingualSurvey, path: StrPath) -> None:
 class _Content:
     """Words are stored once, and referred to by their position in `words`."""
 
-    def __init__(self, survey: BilingualSurvey, limits: _Limits) -> None:
+    def __init__(self, survey: BilingualReportData, limits: _Limits) -> None:
         self.survey, self.limits = survey, limits
         self.words: dict[str, int] = {}
         self.shortened = False

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.own_tags import all_tags
 from topicgrove.data.relations import LayeredTopic, RelatedTopic
-from topicgrove.data.survey import Survey
+from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
@@ -37,7 +37,7 @@ _LADDER = (
 _DRIFTING_WORDS = 16
 
 
-def page_json(survey: Survey, extra: Mapping[str, Any], budget: int) -> bytes:
+def page_json(survey: ReportData, extra: Mapping[str, Any], budget: int) -> bytes:
     for limits in _LADDER:
         encoded = script_json({**_Content(survey, limits).build(), **extra})
         if len(encoded) <= budget:
@@ -52,7 +52,7 @@ def page_json(survey: Survey, extra: Mapping[str, Any], budget: int) -> bytes:
 class _Content:
     """Words are stored once, and referred to by their position in `words`."""
 
-    def __init__(self, survey: Survey, limits: _Limits) -> None:
+    def __init__(self, survey: ReportData, limits: _Limits) -> None:
         self.survey, self.limits = survey, limits
         self.words: dict[str, int] = {}
 

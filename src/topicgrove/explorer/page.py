@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.survey import Survey
+from topicgrove.data.report import ReportData
 from topicgrove.errors import warn
 from topicgrove.explorer.content import page_json
 from topicgrove.explorer.frame import write_frame
@@ -31,7 +31,7 @@ _BYTES_PER_PICTURE = 2_800
 _CHUNK = 100  # Pictures in one element.
 
 
-def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
+def write_page(survey: ReportData, path: StrPath, *, n_jobs: int) -> None:
     """Write a page of under 50 MB that opens offline and makes no request."""
     check_output(path)
     pictures, about_pictures = _pictures(survey, n_jobs)
@@ -41,7 +41,7 @@ def write_page(survey: Survey, path: StrPath, *, n_jobs: int) -> None:
     write_frame(path, content, SCRIPTS, STYLES, pictures)
 
 
-def _pictures(survey: Survey, n_jobs: int) -> tuple[str, dict[str, Any]]:
+def _pictures(survey: ReportData, n_jobs: int) -> tuple[str, dict[str, Any]]:
     """Elements with a line of Base64 for each readable file, and how the items use them."""
     items, names = survey.items, survey.items.pictures or ()
     order = _prominent_first(survey).tolist() if names else []
@@ -88,7 +88,7 @@ def _address(file: Path, folder: Path) -> str:
         return file.as_uri()
 
 
-def _prominent_first(survey: Survey) -> NDArray[np.intp]:
+def _prominent_first(survey: ReportData) -> NDArray[np.intp]:
     """Rows by their best rank in any subtopic, which is how maps and mosaics choose pictures."""
     size, depth = survey.paths.shape
     best = np.full(size, size)

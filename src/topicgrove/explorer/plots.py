@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from topicgrove.data.alignments import BilingualSurvey
+from topicgrove.data.alignments import BilingualReportData
 from topicgrove.data.curation import Share
-from topicgrove.data.survey import Survey
+from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
 from topicgrove.explorer.arguments import refuse_model
@@ -22,16 +22,16 @@ _PICTURES, _MOST_GROUPS, _MOST_ROWS, _MOST_BARS = 4, 60, 300, 12
 _TOP_CHILDREN, _CHILDREN = 30, 4
 
 
-def plot_tree(topics: TopicTree | Survey, *, topic: int = 0, depth: int = 3) -> Figure:
+def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3) -> Figure:
     """`depth` levels from a `topic` down, with 30 of its children and the four largest of each
     later topic. From `model.topics_` it shows words, and from `model.survey()` pictures too."""
     refuse_model(topics)
-    tree = topics.topics if isinstance(topics, Survey) else topics
+    tree = topics.topics if isinstance(topics, ReportData) else topics
     if not isinstance(tree, TopicTree):
         raise InputError("These topics are no tree. Draw a list of topics with plot_topics.")
     if topic not in tree:
         raise InputError(f"There is no topic {topic!r}. Give an id from 0 to {len(tree) - 1}.")
-    survey = topics if isinstance(topics, Survey) and topics.items.pictures else None
+    survey = topics if isinstance(topics, ReportData) and topics.items.pictures else None
     places: dict[int, tuple[int, float]] = {}
     edges, n_rows = [], 0
 
@@ -77,18 +77,18 @@ def plot_tree(topics: TopicTree | Survey, *, topic: int = 0, depth: int = 3) -> 
 
 
 def plot_topics(
-    topics: TopicList | Survey | BilingualSurvey, *, ids: Sequence[int] | None = None
+    topics: TopicList | ReportData | BilingualReportData, *, ids: Sequence[int] | None = None
 ) -> Figure:
     """A panel for the topics of a list with these `ids`, or else for the largest, with bars for its
     likeliest words, in both languages if it has two. From `model.survey()` it shows typical
     pictures too."""
     refuse_model(topics)
-    listed = topics.topics if isinstance(topics, Survey | BilingualSurvey) else topics
+    listed = topics.topics if isinstance(topics, ReportData | BilingualReportData) else topics
     if not isinstance(listed, TopicList):
         raise InputError("These topics are no list. Draw a tree of topics with plot_tree.")
     if ids is not None and not (len(ids) and all(id in listed for id in ids)):
         raise InputError(f"`ids` is {ids!r:.60}. Give ids from 0 to {len(listed) - 1}.")
-    survey = topics if isinstance(topics, Survey) and topics.items.pictures else None
+    survey = topics if isinstance(topics, ReportData) and topics.items.pictures else None
     modes = _drawn_modes(listed)
     if not modes and survey is None:
         raise InputError(
@@ -174,7 +174,7 @@ def _drawn_modes(topics: TopicList) -> list[str]:
     return [] if topics.mode is None else [topics.mode]
 
 
-def _typical_rows(survey: Survey, node: Topic) -> list[int]:
+def _typical_rows(survey: ReportData, node: Topic) -> list[int]:
     if survey.mixtures is not None:
         shares = survey.mixtures[:, [node.id]].toarray()[:, 0]
         return np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
@@ -188,7 +188,7 @@ def _typical_rows(survey: Survey, node: Topic) -> list[int]:
     return rows.tolist()
 
 
-def _draw_pictures(axes: Any, survey: Survey, node: Topic, x: float, y: float) -> int:
+def _draw_pictures(axes: Any, survey: ReportData, node: Topic, x: float, y: float) -> int:
     """Returns how many were missing."""
     pictures = survey.items.pictures or ()
     shown = [row for row in _typical_rows(survey, node) if pictures[row]][:_PICTURES]

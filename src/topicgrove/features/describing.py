@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-import cv2
 import numpy as np
 import PIL
 from numpy.typing import NDArray
@@ -159,6 +158,8 @@ def _cache_key(content: str, describer: Describer) -> str:
 @contextmanager
 def _quiet_and_single_threaded() -> Iterator[None]:
     """Pin the libraries' own threads to one, and mute Pillow's remarks on odd metadata."""
+    import cv2
+
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:

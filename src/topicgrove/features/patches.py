@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,6 +23,8 @@ def dense_sift(
 ) -> NDArray[np.uint8]:
     """OpenCV's upright SIFT of patches `scale` pixels wide and `grid` pixels apart: n × 128."""
     # One layer an octave is the least blurring that OpenCV allows; only the first is read.
+    import cv2
+
     sift = cv2.SIFT.create(0, 1, 0.04, 10, max(scale / 20, 0.6), cv2.CV_8U)
     return np.asarray(sift.compute(grey, _keypoints(*grey.shape, grid, scale))[1], np.uint8)
 
@@ -40,12 +41,16 @@ class Sift:
 
     @property
     def key(self) -> str:
+        import cv2
+
         return f"sift {self.grid} {self.scale} {cv2.__version__}"
 
     def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[np.uint8]]:
         return [self._describe(pixels) for pixels in pictures]
 
     def _describe(self, pixels: Pixels) -> NDArray[np.uint8]:
+        import cv2
+
         grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
         shares = dense_sift(grey, self.grid, self.scale).astype(np.float32)
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
@@ -67,6 +72,8 @@ class Color:
 
     @property
     def key(self) -> str:
+        import cv2
+
         return f"color {self.grid} {cv2.__version__}"
 
     def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[np.uint8]]:
@@ -87,7 +94,12 @@ class Regions:
     side = 5
     area = WORKING_AREA
     row_type: np.dtype[Any] = np.dtype((np.uint8, 14))
-    key = f"regions {side} {cv2.__version__}"
+
+    @property
+    def key(self) -> str:
+        import cv2
+
+        return f"regions {self.side} {cv2.__version__}"
 
     def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[np.uint8]]:
         cells = self.side, self.side
@@ -95,6 +107,8 @@ class Regions:
 
 
 def _textures(pixels: Pixels, cells: tuple[int, int]) -> NDArray[np.uint8]:
+    import cv2
+
     grey, slopes = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32), []
     for blur in (0.7, 2.8):
         smooth = cv2.GaussianBlur(grey, (0, 0), blur)
@@ -105,6 +119,8 @@ def _textures(pixels: Pixels, cells: tuple[int, int]) -> NDArray[np.uint8]:
 
 
 def _colours(pixels: Pixels, cells: tuple[int, int]) -> NDArray[np.uint8]:
+    import cv2
+
     lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).astype(np.float32)
     mean = cv2.resize(lab, cells, interpolation=cv2.INTER_AREA)
     square = cv2.resize(lab * lab, cells, interpolation=cv2.INTER_AREA)
@@ -121,8 +137,10 @@ def _n_steps(length: int, grid: int) -> int:
 
 
 @lru_cache(maxsize=16)
-def _keypoints(height: int, width: int, grid: int, scale: int) -> tuple[cv2.KeyPoint, ...]:
+def _keypoints(height: int, width: int, grid: int, scale: int) -> tuple[Any, ...]:
     """A centred grid, row by row. A SIFT patch is six times as wide as its keypoint's size."""
+
+    import cv2
 
     def centres(length: int) -> list[float]:
         n_steps = _n_steps(length, grid)

@@ -4,6 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from functools import cache, lru_cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from runpy import run_path
 
 import regex
 import stopwordsiso
@@ -105,8 +109,14 @@ def _stop_list(entries: tuple[str, ...], is_prose: bool) -> frozenset[str]:
 @cache
 def _language(code: str) -> frozenset[str]:
     if code in _ENGLISH:  # The ISO list has 1,300 words, "home" and "world" too.
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-        return ENGLISH_STOP_WORDS | {word for word in stopwordsiso.stopwords("en") if "'" in word}
+        return _english() | {word for word in stopwordsiso.stopwords("en") if "'" in word}
     words = frozenset(map(fold, stopwordsiso.stopwords(code)))
     return words.difference(_SUBJECTS.get(code, "").split())
+
+
+def _english() -> frozenset[str]:
+    """Return scikit-learn's list. Importing all of that would take longer than a search."""
+    [package] = find_spec("sklearn").submodule_search_locations  # type: ignore[union-attr,misc]
+    if (file := Path(package, "feature_extraction", "_stop_words.py")).is_file():
+        return run_path(str(file))["ENGLISH_STOP_WORDS"]
+    return import_module("sklearn.feature_extraction.text").ENGLISH_STOP_WORDS

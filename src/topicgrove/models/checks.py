@@ -9,6 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.errors import InputError, did_you_mean
+from topicgrove.storage.section import Section
+from topicgrove.training.executor import count_jobs
 
 Auto = Literal["auto"]
 
@@ -52,6 +54,13 @@ def topics(value: Any, high: int) -> int:
     return whole("n_components (--topics)", value, 1, high)
 
 
+def jobs(n_jobs: Any) -> int:
+    """Return the number of threads that `n_jobs` stands for."""
+    if n_jobs is not None and not whole("n_jobs (--jobs)", n_jobs, -1024, 1024):
+        raise InputError("n_jobs (--jobs) is 0. Give a number of threads, or -1 for all cores.")
+    return count_jobs(n_jobs)
+
+
 def one_or_each(
     name: str, value: Any, length: int, unit: str, low: float, high: float
 ) -> list[float]:
@@ -65,10 +74,19 @@ def one_or_each(
     return [number(name, entry, low, high) for entry in value]
 
 
-def topic_name(name: Any) -> str:
-    if not isinstance(name, str) or not 0 < len(name.strip()) <= 200:
-        raise InputError(f"The name is {name!r:.60}. Give a text of 1 to 200 characters.")
-    return name.strip()
+def mode_name(option: str, name: Any, modes: Sequence[str]) -> str:
+    if name not in modes:
+        raise InputError(
+            f"{option} is {name!r:.60}.{did_you_mean(str(name), modes)} "
+            f"Give one of the model's modes: {', '.join(modes) or 'it has none that suit'}."
+        )
+    return name
+
+
+def stored_chains(state: Section) -> list[Section]:
+    chains = state.sections("chains")
+    state.require(1 <= len(chains) <= MAX_CHAINS, "chains", f"must number 1 to {MAX_CHAINS}")
+    return chains
 
 
 def per_mode(

@@ -1,85 +1,110 @@
-"""The models by name. This module imports none of them until one is asked for."""
+"""The models by name, with what each can do. This module imports none of them."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Flag, auto
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from topicgrove.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from topicgrove.storage.atomic import StrPath
+    from topicgrove.models.protocols import ModelFamily
+
+
+class Trait(Flag):
+    ITEMS = auto()  # It learns from a collection of items.
+    BITEXT = auto()
+    TREE = auto()
+    LIST = auto()
+    MERGES_MODES = auto()  # All modes of tokens are one bag of words.
+    LEARNS_LABELS = auto()
+    PRESET = auto()
+    CHECKPOINTS = auto()
+    CLUSTER = auto()  # It sweeps on Dask's workers.
+    GRAPH = auto()
+    EPOCHS = auto()
+    SUPER_TOPICS = auto()
+    CLASS_MAP = auto()
 
 
 @dataclass(frozen=True)
 class ModelEntry:
     name: str
-    class_name: str
-    family: str
+    estimator: str  # A module in `estimators`, and its class.
+    family: str  # A package in `models`.
+    traits: Trait
     summary: str
-    reads: Literal["items", "bitext"] = "items"
 
     @property
     def module(self) -> str:
-        return f"models.{self.family}.estimators"
+        return f"estimators.{self.estimator.partition('.')[0]}"
 
-    def estimator(self) -> Any:
-        return getattr(import_module(f"topicgrove.{self.module}"), self.class_name)
+    @property
+    def class_name(self) -> str:
+        return self.estimator.partition(".")[2]
 
-
-MODELS = {
-    entry.name: entry
-    for entry in [
-        ModelEntry("h-symcorr-lda", "HSymCorrLDA", "tree", "A tree from all modes, as equals."),
-        ModelEntry("h-corr-lda", "HCorrLDA", "tree", "A tree in which one mode leads the others."),
-        ModelEntry("hlda", "HLDA", "tree", "A tree from all modes merged into one bag of words."),
-        ModelEntry(
-            "symcorr-lda", "SymCorrLDA", "flat", "A list of topics from all modes, as equals."
-        ),
-        ModelEntry("corr-lda", "CorrLDA", "flat", "A list in which one mode leads the others."),
-        ModelEntry("lda", "LDA", "flat", "A list from all modes merged into one bag of words."),
-        ModelEntry("pam", "PAM", "flat.pachinko", "A list of topics, under super-topics."),
-        ModelEntry("ctm", "CTM", "logistic_normal", "A list of topics, and how they go together."),
-        ModelEntry("sparse-ctm", "SparseCTM", "logistic_normal", "The same, with a sparse graph."),
-        ModelEntry("dynamic-ctm", "DynamicCTM", "logistic_normal", "The same, changing over time."),
-        ModelEntry("gm-lda", "GMLDA", "flat.regions", "A list of topics of regions and words."),
-        ModelEntry("lsi", "LSI", "lsi", "The leading directions of all modes, by an SVD."),
-        ModelEntry("harmonium", "Harmonium", "harmonium", "Topics that read an item at once."),
-        ModelEntry("harmonium-family", "HarmoniumFamily", "harmonium", "A harmonium per class."),
-        ModelEntry(
-            "hierarchical-harmonium",
-            "HierarchicalHarmonium",
-            "harmonium",
-            "A harmonium that learns the classes, and how they relate.",
-        ),
-        ModelEntry("hm-bitam", "HMBiTAM", "alignment", "Word links, with topics.", "bitext"),
-        ModelEntry("bitam", "BiTAM", "alignment", "The same, blind to word order.", "bitext"),
-    ]
-}
+    def open_family(self) -> "ModelFamily":
+        return import_module(f"topicgrove.models.{self.family}.model").Family(self)
 
 
-def models_with(attribute: str) -> list[str]:
-    """The names of the models whose class has this ability. It imports them all."""
-    return [name for name in MODELS if getattr(MODELS[name].estimator(), attribute, False)]
+_SAMPLER = Trait.ITEMS | Trait.PRESET | Trait.CHECKPOINTS | Trait.CLUSTER
+_TREE, _FLAT, _LIST = _SAMPLER | Trait.TREE, _SAMPLER | Trait.LIST, Trait.ITEMS | Trait.LIST
+_MERGED, _LABELLED = Trait.MERGES_MODES, _LIST | Trait.LEARNS_LABELS
+_CTM, _BITEXT = _LIST | _MERGED | Trait.GRAPH, Trait.BITEXT | Trait.LIST
+
+# fmt: off
+MODELS = {entry.name: entry for entry in [
+    ModelEntry("h-symcorr-lda", "trees.HSymCorrLDA", "tree", _TREE,
+               "A tree from all modes, as equals."),
+    ModelEntry("h-corr-lda", "trees.HCorrLDA", "tree", _TREE,
+               "A tree in which one mode leads the others."),
+    ModelEntry("hlda", "trees.HLDA", "tree", _TREE | _MERGED,
+               "A tree from all modes merged into one bag of words."),
+    ModelEntry("symcorr-lda", "flat.SymCorrLDA", "flat", _FLAT,
+               "A list of topics from all modes, as equals."),
+    ModelEntry("corr-lda", "flat.CorrLDA", "flat.regions", _FLAT,
+               "A list in which one mode leads the others."),
+    ModelEntry("lda", "flat.LDA", "flat", _FLAT | _MERGED,
+               "A list from all modes merged into one bag of words."),
+    ModelEntry("pam", "flat.PAM", "flat.pachinko", _FLAT | _MERGED | Trait.SUPER_TOPICS,
+               "A list of topics, under super-topics."),
+    ModelEntry("ctm", "correlated.CTM", "logistic_normal", _CTM,
+               "A list of topics, and how they go together."),
+    ModelEntry("sparse-ctm", "correlated.SparseCTM", "logistic_normal", _CTM,
+               "The same, with a sparse graph."),
+    ModelEntry("dynamic-ctm", "correlated.DynamicCTM", "logistic_normal", _CTM | Trait.EPOCHS,
+               "The same, changing over time."),
+    ModelEntry("gm-lda", "flat.GMLDA", "flat.regions", _LIST | Trait.CHECKPOINTS,
+               "A list of topics of regions and words."),
+    ModelEntry("lsi", "flat.LSI", "lsi", _LIST,
+               "The leading directions of all modes, by an SVD."),
+    ModelEntry("harmonium", "harmoniums.Harmonium", "harmonium", _LIST,
+               "Topics that read an item at once."),
+    ModelEntry("harmonium-family", "harmoniums.HarmoniumFamily", "harmonium", _LABELLED,
+               "A harmonium per class."),
+    ModelEntry("hierarchical-harmonium", "harmoniums.HierarchicalHarmonium", "harmonium",
+               _LABELLED | Trait.CLASS_MAP,
+               "A harmonium that learns the classes, and how they relate."),
+    ModelEntry("hm-bitam", "bilingual.HMBiTAM", "alignment", _BITEXT,
+               "Word links, with topics."),
+    ModelEntry("bitam", "bilingual.BiTAM", "alignment", _BITEXT,
+               "The same, blind to word order."),
+]}
+# fmt: on
 
 
-def create(name: str, /, **settings: Any) -> Any:
-    """An estimator by its name on the command line, with its settings checked."""
+def models_with(trait: Trait) -> list[str]:
+    return [name for name, entry in MODELS.items() if trait in entry.traits]
+
+
+def entry_named(name: str) -> ModelEntry:
     if name not in MODELS:
         raise InputError(
             f"There is no model called {name!r}.{did_you_mean(name, MODELS)} "
             f"The models are {', '.join(MODELS)}."
         )
-    estimator = MODELS[name].estimator()()
-    known = estimator.get_params()
-    for setting in settings.keys() - known:
-        raise InputError(
-            f"{name} has no setting called {setting!r}.{did_you_mean(setting, known)} "
-            f"Its settings are {', '.join(known)}."
-        )
-    estimator.set_params(**settings)._check_settings()
-    return estimator
+    return MODELS[name]
 
 
 def nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
@@ -92,37 +117,3 @@ def nested(chosen: Mapping[str, Any]) -> dict[str, Any]:
         if dot:
             settings.setdefault(name, {})[key] = chosen[target]
     return settings
-
-
-def load(path: "StrPath") -> Any:
-    """Open a model that `save` or `topicgrove fit` wrote. No code in the file is ever run."""
-    from topicgrove.storage.container import read_grove
-    from topicgrove.storage.inputs import protect_model
-
-    state = read_grove(path)
-    protect_model(path)
-    name = state.text("model")
-    if name not in MODELS:
-        raise InputError(
-            f"{path} holds a model called {name!r:.60}, which this version does not have. "
-            "Install a later version of topicgrove."
-        )
-    return MODELS[name].estimator()._from_state(state)
-
-
-@contextmanager
-def editing(path: "StrPath") -> Iterator[Any]:
-    """Open a model for a change, and save it when the block ends well.
-
-    Any other writer of the file waits until then, so that neither change is lost:
-
-        with topicgrove.editing("photos.grove") as model:
-            model.rename(1, "Holidays")
-    """
-    from topicgrove.storage.atomic import check_output
-    from topicgrove.storage.locks import file_lock
-
-    check_output(path, is_model=True)
-    with file_lock(path):
-        yield (model := load(path))
-        model.save(path)

@@ -21,7 +21,10 @@ def product_blocks(queries: Points, points: Points) -> Iterator[tuple[slice, Poi
 
 def largest(block: Points, k: int) -> tuple[NDArray[np.intp], Points]:
     """The columns of each row's k largest values, in no order, and those values."""
-    columns = np.argpartition(block, -k, axis=1)[:, -k:].copy()
+    if k == 1:
+        columns = block.argmax(axis=1, keepdims=True)
+    else:
+        columns = np.argpartition(block, -k, axis=1)[:, -k:].copy()
     return columns, np.take_along_axis(block, columns, axis=1)
 
 

@@ -1,12 +1,10 @@
 """Principal components that can be kept, and applied to later rows."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 Points = NDArray[np.float32]
 Rows: TypeAlias = csr_array | Points  # Counts or vectors. A row of zeros lacks the mode.
@@ -30,7 +28,21 @@ class Projection(NamedTuple):
         """The same at unit length."""
         points = self(rows)
         points[np.linalg.norm(points, axis=1) < 1e-5] = 0  # Rounding alone gives no direction.
-        return normalize(points)
+        return unit_rows(points)
+
+
+def unit_rows(rows: Any) -> Any:
+    """Scale dense or sparse rows to length 1, and leave zeros as they are.
+
+    The result is that of scikit-learn's `normalize`, whose import takes longer than a query.
+    """
+    if isinstance(rows, np.ndarray):
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        return rows / np.where(lengths < 10 * np.finfo(rows.dtype).eps, 1, lengths)[:, None]
+    rows, owners = rows.copy(), np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    lengths = np.sqrt(np.bincount(owners, np.square(rows.data)))
+    rows.data /= np.where(lengths == 0, 1, lengths)[owners]
+    return rows
 
 
 def is_present(rows: Rows) -> NDArray[np.bool_]:
@@ -39,6 +51,8 @@ def is_present(rows: Rows) -> NDArray[np.bool_]:
 
 def fit_projection(rows: Rows, width: int, seed: int = 0) -> Projection:
     """At most `width` components. For counts this is latent semantic analysis of √count × idf."""
+    from sklearn.utils.extmath import randomized_svd
+
     present = np.flatnonzero(is_present(rows))
     idf = None
     if isinstance(rows, csr_array):
@@ -59,6 +73,6 @@ def fit_projection(rows: Rows, width: int, seed: int = 0) -> Projection:
 
 def _prepared(rows: Rows, idf: Points | None) -> Rows:
     if isinstance(rows, csr_array):
-        return normalize(rows.astype(np.float32).sqrt() @ diags_array(idf))
+        return unit_rows(rows.astype(np.float32).sqrt() @ diags_array(idf))
     wide = rows.astype(np.float64)
-    return normalize(wide) if rows.shape[1] >= _ANGULAR_WIDTH else wide
+    return unit_rows(wide) if rows.shape[1] >= _ANGULAR_WIDTH else wide

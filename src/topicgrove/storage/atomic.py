@@ -24,7 +24,7 @@ def atomic_write(path: StrPath, *, is_model: bool = False) -> Iterator[BinaryIO]
     """
     check_output(path, is_model=is_model)
     target = resolved(path)
-    with _naming_errors(path), writing_in(target.parent), _scratch(target) as (scratch, file):
+    with naming_errors(path), writing_in(target.parent), _scratch(target) as (scratch, file):
         _copy_attributes(target, scratch)
         yield file
         _replace(target, scratch, file)
@@ -38,7 +38,7 @@ def rewrite(path: StrPath, content: bytes) -> None:
     """
     check_writable(path)
     target = resolved(path)
-    with _naming_errors(path), writing_in(target.parent), _scratch(target) as (scratch, file):
+    with naming_errors(path), writing_in(target.parent), _scratch(target) as (scratch, file):
         is_alike = _copy_attributes(target, scratch)
         file.write(content)
         if not target.exists() or (is_alike and target.stat().st_nlink == 1):
@@ -126,7 +126,7 @@ def _copy_attributes(old: Path, new: Path) -> bool:
 
 
 @contextmanager
-def _naming_errors(path: StrPath) -> Iterator[None]:
+def naming_errors(path: StrPath) -> Iterator[None]:
     """A full disk's error names no file, and others name the temporary one."""
     try:
         yield

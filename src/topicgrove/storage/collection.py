@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+import os
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -14,6 +15,7 @@ from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.data.shots import MAX_SECONDS, Shot
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.numerics.sums import row_sums
+from topicgrove.storage.paths import resolved
 from topicgrove.storage.section import Section, counts_state
 
 
@@ -71,6 +73,23 @@ def collection_from(section: Section) -> Collection:
     )
 
 
+def relocated(items: Collection, state: Section) -> Collection:
+    """Point the items to their pictures, if those were moved or copied along with this file."""
+    pictures, folder = items.pictures or (), resolved(state.file).parent
+    if not (pictures and state.has("folder")) or state.text("folder") == str(folder):
+        return items
+    try:
+        beside = folder / os.path.relpath(resolved(items.root), state.text("folder"))
+    except ValueError:  # On Windows, no path leads from one drive to another.
+        return items
+    sample = [name.partition("::")[0] for name in pictures[:: 1 + len(pictures) // 20] if name]
+    old, new = (
+        sum(os.path.isfile(root / name) for name in sample)  # noqa: PTH113 (never raises)
+        for root in (items.root, beside)
+    )
+    return replace(items, root=resolved(beside)) if new and new >= old else items
+
+
 def _options_from(section: Section) -> ReadOptions:
     """An option that is absent or null takes its default."""
 
@@ -79,12 +98,7 @@ def _options_from(section: Section) -> ReadOptions:
         return section.value(key)  # An int counts items and a float is a share, so keep the type.
 
     def pairs_of(key: str) -> tuple[tuple[str, str], ...]:
-        pairs = section.value(key)
-        sound = isinstance(pairs, list) and all(
-            isinstance(pair, list) and [type(part) for part in pair] == [str, str] for pair in pairs
-        )
-        section.require(sound, key, "must be a list of pairs of strings")
-        return tuple(map(tuple, pairs))
+        return tuple(section.pairs(key, str))
 
     def segmenters(key: str) -> tuple[tuple[str, str], ...]:
         known = all(segmenter in SEGMENTERS for _, segmenter in pairs_of(key))

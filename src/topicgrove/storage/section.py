@@ -1,17 +1,25 @@
 """Take values out of a loaded file, checking each, so that no kernel meets a bad index."""
 
 import sys
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy.sparse import csr_array
 
 from topicgrove.errors import InputError
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # Listing topics needs no SciPy.
+
 Shape = Sequence[int | None]
 _INT32_MAX = 2**31 - 1
+
+
+class LazyArray(NamedTuple):
+    """An array that is still in its file."""
+
+    read: Callable[[], np.ndarray]
 
 
 class Section:
@@ -20,10 +28,11 @@ class Section:
     Bounds are inclusive, and None in a shape stands for any length.
     """
 
-    def __init__(self, fields: Mapping[str, Any], file: str, prefix: str = "") -> None:
-        self._fields = fields
-        self._prefix = prefix
-        self.file = file
+    def __init__(
+        self, fields: Mapping[str, Any], file: str, prefix: str = "", version: int = 0
+    ) -> None:
+        self._fields, self._prefix = fields, prefix
+        self.file, self.version = file, version  # Only a file's outermost section has its format.
 
     def require(self, condition: object, key: str, problem: str) -> None:
         """Refuse the file unless `condition` holds. `problem` reads on from the field's name."""
@@ -42,6 +51,10 @@ class Section:
         value = self._get(key)
         self.require(_is_json(value), key, "must not hold an array")
         return value
+
+    def to_state(self) -> dict[str, Any]:
+        """The fields as they are, unchecked, to be written to another file."""
+        return dict(self._fields)
 
     def section(self, key: str) -> "Section":
         value = self._get(key)
@@ -65,6 +78,13 @@ class Section:
 
     def optional_texts(self, key: str, length: int | None = None) -> tuple[str | None, ...]:
         return tuple(self._list(key, (str, type(None)), "strings and nulls", length))
+
+    def pairs(self, key: str, second: type) -> list[tuple[str, Any]]:
+        """A list of pairs, each of a string and a value of this type."""
+        pairs = self._list(key, (list,), "pairs", None)
+        sound = all(list(map(type, pair)) == [str, second] for pair in pairs)
+        self.require(sound, key, f"must be a list of pairs of a string and a {second.__name__}")
+        return list(map(tuple, pairs))
 
     def flag(self, key: str) -> bool:
         value = self._get(key)
@@ -108,17 +128,20 @@ class Section:
 
     def floats(self, key: str, shape: Shape) -> NDArray[np.float32]:
         """An array that was saved as float32 or, to take less room, as float16."""
-        is_half = getattr(self._get(key), "itemsize", None) == 2
-        array = self.array(key, np.float16 if is_half else np.float32, shape)
-        return array.astype(np.float32, copy=False)
+        value = self._get(key)
+        if getattr(value, "itemsize", None) == 2 and value.dtype.kind == "f":
+            value = value.astype(np.float32)  # NumPy is slow to compare halves.
+        return Section({key: value}, self.file, self._prefix).array(key, np.float32, shape)
 
-    def counts(self, key: str, shape: Shape) -> csr_array:
-        """What `counts_state` saved: int32 throughout, sorted indices, and no stored zeros."""
+    def counts(self, key: str, shape: Shape, dtype: DTypeLike = np.int32) -> "csr_array":
+        """What `counts_state` saved: int32 indices in order, and positive entries."""
+        from scipy.sparse import csr_array
+
         part = self.section(key)
         rows, columns = part.integer("rows", 0, _INT32_MAX), part.integer("columns", 0, _INT32_MAX)
         fits = shape[0] in (None, rows) and shape[1] in (None, columns)
         self.require(fits, key, f"has the shape {(rows, columns)}, not {tuple(shape)}")
-        data = part.array("data", np.int32, (None,), low=1)
+        data = part.array("data", dtype, (None,), low=1 if dtype is np.int32 else 0)
         indices = part.array("indices", np.int32, data.shape, 0, columns - 1)
         indptr = part.array("indptr", np.int32, (rows + 1,), 0, len(data))
         rising = indptr[0] == 0 and indptr[-1] == len(data) and (np.diff(indptr) >= 0).all()
@@ -129,11 +152,12 @@ class Section:
 
     def _get(self, key: str) -> Any:
         self.require(key in self._fields, key, "is missing")
-        return self._fields[key]
+        value = self._fields[key]
+        return value.read() if isinstance(value, LazyArray) else value
 
     def _list(self, key: str, types: tuple[type, ...], noun: str, length: int | None) -> list[Any]:
         value = self._get(key)
-        sound = isinstance(value, list) and all(isinstance(entry, types) for entry in value)
+        sound = isinstance(value, list) and all(issubclass(t, types) for t in set(map(type, value)))
         self.require(sound, key, f"must be a list of {noun}")
         self.require(length in (None, len(value)), key, f"has {len(value)} entries, not {length}")
         return value
@@ -145,9 +169,9 @@ class Section:
         self.require(high is None or most <= high, key, f"holds {most}, which is above {high}")
 
 
-def counts_state(counts: csr_array) -> dict[str, Any]:
-    """A sparse matrix of counts in the form that `Section.counts` reads."""
-    counts = csr_array(counts)
+def counts_state(counts: "csr_array", dtype: DTypeLike = np.int32) -> dict[str, Any]:
+    """A sparse matrix of counts or weights in the form that `Section.counts` reads."""
+    counts = counts.tocsr()
     if not (counts.has_canonical_format and counts.data.all()):
         counts = counts.copy()
         counts.sum_duplicates()
@@ -159,7 +183,7 @@ def counts_state(counts: csr_array) -> dict[str, Any]:
         "columns": counts.shape[1],
         "indptr": counts.indptr.astype(np.int32, copy=False),
         "indices": counts.indices.astype(np.int32, copy=False),
-        "data": counts.data.astype(np.int32, copy=False),
+        "data": counts.data.astype(dtype, copy=False),
     }
 
 
@@ -167,7 +191,7 @@ def _is_json(value: Any) -> bool:
     pending = [value]
     while pending:
         entry = pending.pop()
-        if isinstance(entry, np.ndarray):
+        if isinstance(entry, np.ndarray | LazyArray):
             return False
         if isinstance(entry, list | dict):
             pending.extend(entry.values() if isinstance(entry, dict) else entry)

@@ -12,7 +12,6 @@ from topicgrove.training.checkpoints import Checkpoints
 from topicgrove.training.interrupts import Impatience, deferred
 
 State = TypeVar("State")
-Other = TypeVar("Other")
 Seen = TypeVar("Seen", contravariant=True)
 Record = dict[str, float]
 
@@ -20,11 +19,15 @@ WINDOW = 10  # Sweeps whose mean log likelihood is compared with that of the swe
 
 
 @dataclass(frozen=True)
-class Watch(Generic[Seen]):
+class Callback(Generic[Seen]):
     """Looks at a fit after every so many sweeps, and ends it by returning True."""
 
     every: int
     is_done: Callable[[int, Seen], bool]  # Of the sweep's number and the state.
+
+    def through(self, convert: Callable[[State], Seen]) -> "Callback[State]":
+        """Return the same callback for a state that first has to be converted."""
+        return Callback(self.every, lambda sweep, state: self.is_done(sweep, convert(state)))
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,6 @@ class Keep(Generic[Seen]):
     to_state: Callable[[Seen], Mapping[str, Any]]
 
 
-def through(convert: Callable[[State], Other], watch: Watch[Other] | None) -> Watch[State] | None:
-    """The same watch, for a state that first has to be turned into what it looks at."""
-    if watch is None:
-        return None
-    return Watch(watch.every, lambda sweep, state: watch.is_done(sweep, convert(state)))
-
-
 def train(
     step: Callable[[State, int], tuple[State, Record]],
     state: State,
@@ -49,13 +45,13 @@ def train(
     max_iter: int,
     tol: float,
     window: int = WINDOW,
-    watch: Watch[State] | None = None,
+    callback: Callback[State] | None = None,
     keep: Keep[State] | None = None,
     title: str = "Sampling",
 ) -> tuple[State, list[Record]]:
     """Call `step(state, sweep)` for sweep = 1, 2, … and return the last state and the records.
 
-    The records and `watch` alone decide when to stop; the `seconds` play no part in that. With
+    The records and `callback` alone decide when to stop; the `seconds` play no part in that. With
     `keep`, the state is saved at intervals and at Ctrl-C, and the count goes on from a saved one.
     """
     history: list[Record] = keep.checkpoints.history() if keep else []
@@ -73,7 +69,11 @@ def train(
                 advance(1)
                 if keep and keep.checkpoints.is_due():
                     save()
-                if watch and len(history) % watch.every == 0 and watch.is_done(len(history), state):
+                if (
+                    callback
+                    and len(history) % callback.every == 0
+                    and callback.is_done(len(history), state)
+                ):
                     break
     except (KeyboardInterrupt, ConnectionError) as stop:  # A cluster is lost in `sweep` alone.
         if keep and not isinstance(stop, Impatience) and save():

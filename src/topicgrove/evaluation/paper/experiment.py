@@ -10,6 +10,7 @@ from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.experiment import Experiment
 from topicgrove.errors import TopicgroveWarning
+from topicgrove.estimators.base import MAX_SEED
 from topicgrove.evaluation.paper import results
 from topicgrove.evaluation.paper.fits import Fit, Run, estimator_for, run_fit
 from topicgrove.evaluation.paper.material import Material, prepare
@@ -17,7 +18,6 @@ from topicgrove.evaluation.paper.protocol import MODELS, N_FOLDS, TREES, Protoco
 from topicgrove.evaluation.runs import Runs, data_key, digest
 from topicgrove.evaluation.splits import checked_seed, items_of
 from topicgrove.models import checks
-from topicgrove.models.model import MAX_SEED
 from topicgrove.storage.atomic import StrPath
 from topicgrove.training.executor import count_jobs, threads
 

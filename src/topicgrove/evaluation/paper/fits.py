@@ -1,15 +1,20 @@
 """One fit of the experiment, from its description to a record that JSON can hold."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from topicgrove.answers.mixture import Mixture
+from topicgrove import progress
+from topicgrove.estimators.base import entry_of
+from topicgrove.estimators.registry import create
 from topicgrove.evaluation.metrics import merging_loss
 from topicgrove.evaluation.paper import scoring
 from topicgrove.evaluation.paper.material import Material
 from topicgrove.evaluation.paper.protocol import MODELS, Protocol
-from topicgrove.models.registry import create
+from topicgrove.models.fitted import fit_model
+from topicgrove.models.protocols import Mixture
+from topicgrove.models.registry import Trait
+from topicgrove.training import run as training
 from topicgrove.training.executor import stop_if_cancelled
-from topicgrove.training.loop import Watch
+from topicgrove.training.loop import Callback
 
 Run = dict[str, Any]
 
@@ -58,13 +63,15 @@ def run_fit(fit: Fit, material: Material, protocol: Protocol, preset: str | None
 
     most = fit.sweeps or protocol.max_iter // protocol.every * protocol.every
     estimator = estimator_for(fit, material, preset, seed, most)
-    estimator._fit(trial.fitted, lambda featurizer: Watch(protocol.every, is_done))
-    mixture, history = estimator._mixture(), estimator.history_
+    entry, running = entry_of(estimator), training.Run(seed, 1, Callback(protocol.every, is_done))
+    with progress.shown(False):
+        model = fit_model(entry, trial.fitted, estimator.get_params(), running)
+    mixture, history = cast(Mixture, model.posterior), model.provenance.history
     run = {"curve": curve, "sweeps": len(history), "topics": fit.topics or history[-1]["nodes"]}
     if fit.fold == 0:
-        run["agreement"] = scoring.agreement(estimator, is_tree, seed)
+        run["agreement"] = scoring.agreement(model, seed)
     if fit.fold is None or (fit.fold == 0 and is_tree):
         run["test"] = scoring.hidden_sums(mixture, material.final, mode).tolist()
-    if fit.fold is None and estimator._merges_modes:
+    if fit.fold is None and Trait.MERGES_MODES in entry.traits:
         run["merging_loss"] = merging_loss(mixture, trial.seen, mode, trial.hidden)
     return run

@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_score
 
-from topicgrove.answers.mixture import Mixture
-from topicgrove.answers.neighbours import find_neighbours
-from topicgrove.answers.space import Space
 from topicgrove.evaluation.metrics import item_log_likelihoods, summed_logs, with_hidden
 from topicgrove.evaluation.paper.material import Trial
+from topicgrove.models.fitted import FittedModel
+from topicgrove.models.protocols import Mixture
+from topicgrove.models.tree.posterior import TreePosterior
+from topicgrove.queries.neighbours import find_neighbours
+from topicgrove.queries.space import Space
 
 Doubles = NDArray[np.float64]
 
@@ -52,19 +54,19 @@ def baseline_sums(trial: Trial, mode: str) -> list[Doubles]:
     return [summed_logs((1 - share) * near + share * usual, cells) for share in _SMOOTHINGS]
 
 
-def agreement(estimator: Any, is_tree: bool, seed: int) -> dict[str, float]:
+def agreement(model: FittedModel, seed: int) -> dict[str, float]:
     """Of the fitted items' classes and clusters. As in the paper, an item's cluster in a tree is
     the node at a level drawn from its own proportions. In a list it is its largest topic."""
-    items = estimator.items_
-    if is_tree:
-        seats, levels = estimator._mixture().samples[0]
+    items, posterior = model.items, model.posterior
+    if isinstance(posterior, TreePosterior):
+        seats, levels = posterior.samples[0]
         lengths = sum(mode.counts.sum(axis=1) for mode in items.token_modes.values())
         drawn = np.random.default_rng(seed).integers(np.maximum(lengths, 1))
         tokens = np.minimum(np.cumsum(lengths) - lengths + drawn, len(levels) - 1)
         clusters = seats[np.arange(len(items)), np.where(lengths, levels[tokens], 0)]
         leaves = seats[:, -1]
     else:
-        clusters = leaves = estimator.transform(items).argmax(axis=1)
+        clusters = leaves = posterior.transform(items, 1).argmax(axis=1)
     return {
         "nmi": float(normalized_mutual_info_score(items.labels, clusters)),
         "ami": float(adjusted_mutual_info_score(items.labels, clusters)),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,29 +14,33 @@ from topicgrove.data.collection import Collection
 from topicgrove.models.bags import mode_span, token_bags
 from topicgrove.models.flat_sampler.state import Coupling, Doubles, Floats
 from topicgrove.models.flat_sampler.table import TopicTable, padded, without_debts
+from topicgrove.models.protocols import FlatTopicModel
 from topicgrove.training.executor import threads
 
 _BATCH_CELLS = 2**21  # Words × topics that one call reads, which takes about a tenth of a second.
 
 
 @dataclass(frozen=True, eq=False)
-class FlatMixture:
-    """An `answers.mixture.Mixture` of the topics of all chains. Users see the first chain's."""
+class FlatMixture(FlatTopicModel):
+    """A `Mixture` of the topics of all chains. Users see the first chain's."""
 
     items: Collection
     merged: bool
     tables: Sequence[TopicTable]
     coupling: Coupling
 
-    def proportions(self, items: Collection, n_jobs: int) -> Doubles:
+    def transform(self, items: Collection, n_jobs: int) -> Doubles:
         """Items × the first chain's topics: the mean over the modes that an item has."""
         parts = [self._of_item(bags, each[0][0]) for bags, each in self._read(items, 1, n_jobs)]
         return np.vstack(parts)
 
-    def log_probabilities(self, items: Collection, n_jobs: int) -> Doubles:
+    def score(self, items: Collection, n_jobs: int) -> Doubles:
         """Each item's sum of the log probability of a token given the others, over all chains."""
         parts = self._read(items, len(self.tables), n_jobs)
         return np.concatenate([np.mean([s for _, s in each], axis=0) for _, each in parts])
+
+    def to_state(self) -> dict[str, Any]:
+        return self.coupling._asdict() | {"chains": [table._asdict() for table in self.tables]}
 
     def topic_words(self, mode: str, chain: int = 0) -> Floats:
         """Words × topics: φ within one mode of the items."""
@@ -46,7 +50,7 @@ class FlatMixture:
     @property
     def components(self) -> Floats:
         """The sampler's words × the first chain's topics."""
-        return self._phis[0][:, : self._n_topics]
+        return self._phis[0][:, : self.n_topics]
 
     def weights(self, items: Collection, mode: str | None = None) -> csr_array:
         parts = []
@@ -74,7 +78,7 @@ class FlatMixture:
         for bags, each in self._read(self.items.take(rows), len(self.tables), 1):
             for left, phi, (shares, _) in zip(counts, self._phis, each, strict=True):
                 for mode, (bag, span) in enumerate(zip(bags, self._spans, strict=True)):
-                    block, entries = phi[span, : self._n_topics], bag.tocoo()
+                    block, entries = phi[span, : self.n_topics], bag.tocoo()
                     chances = block[entries.col] * shares[entries.row, mode]
                     scale = entries.data / np.maximum(chances.sum(axis=1), 1e-30)
                     by_word = (scale.astype(np.float32), (entries.col, np.arange(bag.nnz)))
@@ -85,7 +89,7 @@ class FlatMixture:
         return replace(self, tables=[t._replace(counts=without_debts(c)) for t, c in pairs])
 
     @property
-    def _n_topics(self) -> int:
+    def n_topics(self) -> int:
         return self.tables[0].counts.shape[1]
 
     @cached_property
@@ -112,7 +116,7 @@ class FlatMixture:
         }
 
     def _block(self, mode: str, chain: int) -> Floats:
-        return self._phis[chain][mode_span(self.items, mode), : self._n_topics]
+        return self._phis[chain][mode_span(self.items, mode), : self.n_topics]
 
     def _of_mode(self, shares: Floats, mode: str, chain: int) -> Doubles:
         at = 0 if self.merged else list(self.items.token_modes).index(mode)

@@ -1,6 +1,7 @@
 """From counts and settings to each chain's topics."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ from topicgrove.models.flat_sampler.settings import Priors, Settings
 from topicgrove.models.flat_sampler.shards import cut_shards
 from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.jit import compile_note
-from topicgrove.training.loop import Record, through, train
-from topicgrove.training.run import Run
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run, Sampler
 
 
 def sample_tables(
@@ -34,11 +35,11 @@ def sample_tables(
     mixture: Callable[[list[TopicTable]], Any] = list,
 ) -> tuple[list[TopicTable], list[Record]]:
     """Each chain's topics, and the history of the first chain, which decides when all stop.
-    `mixture` makes what a watch looks at."""
+    `mixture` makes what a callback looks at."""
     modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
     with run.executor() as executor, compile_note():
-        # A watch may end the fit at any look, so the priors are learned before each.
-        first, gap = (run.watch.every,) * 2 if run.watch else (FIRST_LEARNING, LEARNING_GAP)
+        # A callback may end the fit at any look, so the priors are learned before each.
+        first, gap = (run.callback.every,) * 2 if run.callback else (FIRST_LEARNING, LEARNING_GAP)
         shards, broad = cut_shards(bags, executor.width), narrowing(settings.max_iter, first)
         problem = Problem(shards, modes, priors, run.seed, executor, broad)
 
@@ -48,22 +49,16 @@ def sample_tables(
                 chains = [learn_priors(problem, chain) for chain in chains]
             return chains, {"log_likelihood": chains[0].log_likelihood}
 
-        def to_state(chains: list[Chain]) -> dict[str, Any]:
-            return {"chains": [chain_state(problem, chain) for chain in chains]}
-
         n_flags = len(bags) * (len(bags) > 1)
-        if saved := run.saved_chains(settings.n_chains):
-            chains = [chain_from(problem, *numbered, n_flags) for numbered in enumerate(saved)]
-        else:
-            chains = [begin(problem, number) for number in range(settings.n_chains)]
-        chains, history = train(
-            step,
-            chains,
-            max_iter=settings.max_iter,
-            tol=settings.tol,
-            window=WINDOW,
-            watch=through(lambda seen: mixture([chain.table() for chain in seen]), run.watch),
-            keep=run.keep(to_state),
+        sampler = Sampler(
+            start=lambda: [begin(problem, number) for number in range(settings.n_chains)],
+            step=step,
+            to_state=partial(chain_state, problem),
+            from_state=lambda number, state: chain_from(problem, number, state, n_flags),
+            posterior=lambda chains: mixture([chain.table() for chain in chains]),
+        )
+        chains, history = run.sample(
+            sampler, settings.n_chains, settings.max_iter, settings.tol, WINDOW
         )
         if broad and history:
             chains = [learn_priors(problem, chain) for chain in chains]

@@ -1,27 +1,18 @@
-"""The harmoniums' part of a .grove file."""
-
-from typing import Any
+"""Read harmoniums from a .grove file."""
 
 import numpy as np
 
-from topicgrove.answers.targets import Target
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.models.harmonium.inputs import MAX_TRIALS, Inputs
 from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.single import label_kind
 from topicgrove.models.harmonium.wings import Kind, Wing
+from topicgrove.models.targets import Target
 from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section
 
 _BOUNDS = (-1e7, 1e7)
-
-
-def inputs_state(inputs: Inputs) -> list[dict[str, Any]]:
-    return [
-        {"axes": s.axes, "centre": s.centre} if isinstance(s, Projection) else {"trials": s}
-        for s in inputs.scales
-    ]
 
 
 def inputs_from(fitted: Section, items: Collection) -> Inputs:
@@ -36,14 +27,6 @@ def inputs_from(fitted: Section, items: Collection) -> Inputs:
         part.require(axes.shape[1], "axes", "must not be empty")
         scales.append(Projection(axes, part.array("centre", np.float32, axes.shape[1:]), None))
     return Inputs(scales)
-
-
-def network_state(network: Network) -> dict[str, Any]:
-    def arrays(wing: Wing) -> dict[str, Any]:
-        return {"weights": wing.weights, "bias": wing.bias, "centre": wing.centre}
-
-    labels = None if network.labels is None else arrays(network.labels)
-    return {"wings": list(map(arrays, network.wings)), "labels": labels}
 
 
 def network_from(

@@ -23,7 +23,7 @@ from topicgrove.models.logistic_normal.state import Doubles, Floats, Ints
 from topicgrove.models.logistic_normal.words import count_topics
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor, threads
-from topicgrove.training.loop import Record, through, train
+from topicgrove.training.loop import Record, train
 from topicgrove.training.run import Run
 
 WINDOW = 3  # EM steps, for the stopping rule.
@@ -75,7 +75,7 @@ def fit_parameters(
             max_iter=settings.max_iter,
             tol=settings.tol,
             window=WINDOW,
-            watch=through(lambda state: state.model, run.watch),
+            callback=run.callback and run.callback.through(lambda state: state.model),
             title="Learning",
         )
         if held.nnz and history:

@@ -1,18 +1,21 @@
 """A fitted model, and how it reads items."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.topics import TopicList
 from topicgrove.models.bags import mode_span, token_bags
 from topicgrove.models.logistic_normal.epochs import Epochs
 from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
 from topicgrove.models.logistic_normal.state import Doubles, Floats, Ints
+from topicgrove.models.protocols import FlatTopicModel, Params
 from topicgrove.training.executor import threads
 
 if TYPE_CHECKING:
@@ -25,8 +28,8 @@ def merged_counts(items: Collection) -> csr_array:
 
 
 @dataclass(frozen=True, eq=False)
-class CorrelatedMixture:
-    """An `answers.mixture.Mixture`. To predict words, each epoch's topics are components."""
+class CorrelatedMixture(FlatTopicModel):
+    """A `Mixture`. To predict words, each epoch's topics are components."""
 
     items: Collection
     model: Parameters
@@ -36,6 +39,28 @@ class CorrelatedMixture:
     @property
     def n_topics(self) -> int:
         return self.model.means.shape[1]
+
+    @property
+    def components(self) -> Floats:
+        return self.model.topics[0, :, : self.n_topics]
+
+    def info(self) -> dict[str, Any]:
+        return {"epochs": list(self.epochs.names)} if self.epochs.names else {}
+
+    def extend(self, topics: TopicList, proportions: Callable, settings: Params) -> TopicList:
+        from topicgrove.models.logistic_normal.relating import related
+
+        return related(topics, self, proportions, settings["threshold"])
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "tangent": self.tangent,
+            "epoch_length": self.epochs.length,
+            "epoch_numbers": np.array(self.epochs.numbers, np.int32),
+            "epoch_names": self.epochs.names,
+            **self.model._asdict(),
+            "topics": self.model.topics[..., : self.n_topics],
+        }
 
     def read(self, items: Collection, n_jobs: int = 1) -> tuple["Reading", Ints]:
         """With each item's row of the parameters."""
@@ -47,10 +72,10 @@ class CorrelatedMixture:
             counts = merged_counts(items)
             return read_documents(counts, rows, self.model, self.tangent, executor), rows
 
-    def proportions(self, items: Collection, n_jobs: int) -> Doubles:
+    def transform(self, items: Collection, n_jobs: int) -> Doubles:
         return self.read(items, n_jobs)[0].proportions()
 
-    def log_probabilities(self, items: Collection, n_jobs: int) -> Doubles:
+    def score(self, items: Collection, n_jobs: int) -> Doubles:
         from topicgrove.models.logistic_normal.reading import score_documents
 
         reading, rows = self.read(items, n_jobs)

@@ -1,5 +1,7 @@
 """Give a fitted model's topics their links and their trends."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
@@ -16,11 +18,16 @@ _TOP_WORDS = 10
 
 
 def related(
-    topics: TopicList, fitted: CorrelatedMixture, proportions: NDArray[np.float32], threshold: float
+    topics: TopicList,
+    fitted: CorrelatedMixture,
+    read: Callable[[], NDArray[np.float32]],
+    threshold: float,
 ) -> TopicList:
+    """`read` gives the fitted items' proportions, which only trends need."""
     links = [_links(covariance, threshold) for covariance in fitted.model.covariances]
     trends: list[list[Moment]] = [[] for _ in topics]
     if epochs := list(zip(fitted.epochs.names, fitted.epochs.numbers, strict=True)):
+        proportions = read()
         rows = fitted.epochs.rows(fitted.items) * (np.diff(merged_counts(fitted.items).indptr) > 0)
         parts = [proportions[rows == row] for row in range(1, len(epochs) + 1)]
         bands = _bands(parts, proportions, fitted.epochs.times)

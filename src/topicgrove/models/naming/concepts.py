@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.features.concepts.labelling import label_pictures
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.concepts.zero_shot import (
@@ -19,13 +20,6 @@ from topicgrove.features.concepts.zero_shot import (
 )
 from topicgrove.features.queries import singular
 from topicgrove.models.naming.keywords import Ranking
-from topicgrove.models.naming.nodes import (
-    Paths,
-    count_having,
-    count_items,
-    node_levels,
-    node_members,
-)
 
 Mask = NDArray[np.bool_]
 
@@ -62,22 +56,22 @@ class NodeConcepts:
     heights: NDArray[np.float64]  # Of each node, from 0 at the leaves to 1 below the root.
 
     @classmethod
-    def of(cls, items: Collection, paths: Paths) -> Self | None:
+    def of(cls, items: Collection, taxonomy: Taxonomy) -> Self | None:
         """Return None unless the pictures went through SigLIP 2."""
         if (scorer := find_siglip2(items)) is None:
             return None
         mode = items.vector_modes[scorer.mode]
-        sizes = np.maximum(count_items(paths, mode.present), 1)[:, None].astype(np.float32)
-        centres = node_members(paths).astype(np.float32) @ mode.vectors / sizes
+        sizes = np.maximum(taxonomy.sizes(mode.present), 1)[:, None].astype(np.float32)
+        centres = taxonomy.members.astype(np.float32) @ mode.vectors / sizes
         log_odds = concept_log_odds(centres, guarded=False)
         # A concept that suits every picture, such as "emoji" among emoji, sets no topic apart.
         offsets = _CENTRING * (concept_prior() - log_odds[0])
         offsets -= offsets.mean()
         labels = label_pictures(mode, offsets)
         implied = labels @ csr_array(load_concepts().is_a)
-        shares, direct = (csr_array(count_having(m, paths) / sizes) for m in (implied, labels))
-        depth = paths.shape[1]
-        heights = (depth - 1 - node_levels(paths)) / max(depth - 2, 1)
+        shares, direct = (csr_array(taxonomy.count_having(m) / sizes) for m in (implied, labels))
+        lowest = taxonomy.levels.max()
+        heights = (lowest - taxonomy.levels) / max(lowest - 1, 1)
         return cls(log_odds + offsets, shares, direct, heights)
 
     def ranking(self, node: int) -> Ranking:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
-from topicgrove.models.naming.nodes import Paths, count_having, count_items, node_parents
+from topicgrove.data.taxonomy import Taxonomy
 
 Ranking = list[tuple[str, float]]  # Words, each with the share of the items that have it.
 
@@ -19,27 +19,27 @@ _LEAST_SHARE, _LEAST_SHARE_IF_WELL_TAGGED = 0.4, 0.1  # For a word that competes
 _LIFT = 1.5
 
 
-def choose_keywords(items: Collection, paths: Paths, has_concepts: bool) -> list[list[str]]:
+def choose_keywords(items: Collection, taxonomy: Taxonomy, has_concepts: bool) -> list[list[str]]:
     """Return each node's distinctive words, from the first mode that enough of its items have.
 
     Where concepts could name the node instead, each word must also be common enough in the node,
     and commoner there than in the whole collection.
     """
     modes = [items.token_modes[name] for name in items.word_modes]
-    sizes = np.maximum(count_items(paths), 1)
+    sizes = np.maximum(taxonomy.sizes(), 1)
     chosen: list[list[str]] = [[] for _ in sizes]
     if not modes:
         return chosen
-    coverages = np.array([count_items(paths, mode.present) for mode in modes]) / sizes
+    coverages = np.array([taxonomy.sizes(mode.present) for mode in modes]) / sizes
     # Where each item is in one of many languages, the node's commonest language will do.
-    together = count_items(paths, np.any([mode.present for mode in modes], axis=0)) / sizes
+    together = taxonomy.sizes(np.any([mode.present for mode in modes], axis=0)) / sizes
     needed = np.where(together >= _ENOUGH, np.minimum(coverages.max(axis=0), _ENOUGH), np.inf)
     for mode, coverage in zip(modes, coverages, strict=True):
         overall = {}
         if has_concepts:
             having = np.bincount(mode.counts.indices, minlength=len(mode.vocabulary))
             overall = dict(zip(mode.vocabulary, having / len(items), strict=True))
-        for node, ranking in enumerate(distinctive_words(without_headings(mode, items), paths)):
+        for node, ranking in enumerate(distinctive_words(without_headings(mode, items), taxonomy)):
             if not chosen[node] and coverage[node] >= needed[node]:
                 chosen[node] = [
                     word
@@ -67,12 +67,12 @@ def _beats_concepts(share: float, coverage: float, overall: float) -> bool:
     return is_common and of_all > min(_LIFT * overall, (1 + overall) / 2)
 
 
-def distinctive_words(mode: TokenMode, paths: Paths) -> list[Ranking]:
+def distinctive_words(mode: TokenMode, taxonomy: Taxonomy) -> list[Ranking]:
     """Rank words by p log(1 + p / q): p is the share of a topic's items that have the word, and q
     that of its siblings' items, with a little of the whole collection's. Each comes with its p."""
-    having, sizes = count_having(mode.counts, paths), count_items(paths, mode.present)
+    having, sizes = taxonomy.count_having(mode.counts), taxonomy.sizes(mode.present)
     topics = np.repeat(np.arange(len(sizes)), np.diff(having.indptr))
-    above, words = node_parents(paths)[topics], having.indices
+    above, words = taxonomy.parents.clip(0)[topics], having.indices
     overall = having[[0]].toarray()[0, words] / sizes[0]
     siblings = (having[above, words] - having.data + overall) / (sizes[above] - sizes[topics] + 1)
     share = (having.data - 0.5) / sizes[topics]  # A word that one item has counts for little.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
+from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.data.topics import Topic, TopicList
 from topicgrove.features.concepts.zero_shot import find_siglip2
 from topicgrove.models.naming.keywords import without_headings
@@ -61,7 +62,7 @@ def _names_by_items(
     """Name the topics as those of a tree with one level, by the items whose largest they are."""
     topics, nodes = np.unique(proportions.argmax(axis=1), return_inverse=True)
     paths = np.column_stack([np.zeros_like(nodes), nodes + 1]).astype(np.int32)
-    names = name_topics(items, paths, proportions.max(axis=1) * informed)
+    names = name_topics(items, Taxonomy.from_paths(paths), proportions.max(axis=1) * informed)
     return dict(zip(topics.tolist(), names[1:], strict=True))
 
 

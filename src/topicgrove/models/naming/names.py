@@ -8,19 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.queries import singular
 from topicgrove.models.naming.concepts import NodeConcepts
 from topicgrove.models.naming.context import Context
 from topicgrove.models.naming.keywords import choose_keywords
-from topicgrove.models.naming.nodes import Paths, node_levels, node_members, node_parents
 from topicgrove.readers.files.folder_names import folder_date
 
 NAME_WORDS = 3
 
 
 def name_topics(
-    items: Collection, paths: Paths, certainty: NDArray[np.floating], fixed: Sequence[str] = ()
+    items: Collection,
+    taxonomy: Taxonomy,
+    certainty: NDArray[np.floating],
+    fixed: Sequence[str] = (),
 ) -> list[str]:
     """Return a name for each node, which differs from its ancestors' and its siblings'.
 
@@ -28,16 +31,16 @@ def name_topics(
     folders and dates. The last resort is the item whose `certainty` is highest. The first nodes
     keep their `fixed` names.
     """
-    parents, members, context = node_parents(paths), node_members(paths), Context(items)
-    concepts = NodeConcepts.of(items, paths)
-    keywords = choose_keywords(items, paths, has_concepts=concepts is not None)
+    parents, context = taxonomy.parents.clip(0), Context(items)
+    concepts = NodeConcepts.of(items, taxonomy)
+    keywords = choose_keywords(items, taxonomy, has_concepts=concepts is not None)
     parts = {node: name.split(", ") for node, name in enumerate(fixed or ["all items"])}
     taken = defaultdict[int, set[frozenset[str]]](set)  # By parent.
     for node, words in parts.items():
         taken[parents[node]].add(frozenset(words))
 
     def proposals(node: int, above: list[list[str]]) -> Iterator[list[str]]:
-        rows = members.indices[members.indptr[node] : members.indptr[node + 1]]
+        rows = taxonomy.rows(node).tolist()
         ranked = _without_synonyms(keywords[node])[: 2 * NAME_WORDS]
         shown, spare = concepts.choose(node, ranked, [*chain(*above)]) if concepts else ([], [])
         ranked += shown
@@ -53,7 +56,7 @@ def name_topics(
             yield [*words, f"like {items.ids[rows[certainty[rows].argmax()]]}"]
         yield [*words, f"#{node}"]
 
-    for node in np.argsort(node_levels(paths), kind="stable").tolist():
+    for node in np.argsort(taxonomy.levels, kind="stable").tolist():
         if node not in parts:
             ancestor, above = node, []
             while ancestor := parents[ancestor]:

@@ -1,24 +1,22 @@
 """Describe the nodes of a tree by the items in and below them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
-from topicgrove.data.survey import WordsByTopic
+from topicgrove.data.report import WordsByTopic
+from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.data.topics import Topic, TopicTree
 from topicgrove.errors import warn
 from topicgrove.models.naming.concepts import NodeConcepts
 from topicgrove.models.naming.keywords import distinctive_words
-from topicgrove.models.naming.nodes import Paths, node_levels, node_members, node_parents
 
 _TOP_WORDS = 10
 
 
-def describe(items: Collection, paths: Paths, names: Sequence[str]) -> TopicTree:
-    parents, members, levels = node_parents(paths), node_members(paths), node_levels(paths)
+def describe(items: Collection, taxonomy: Taxonomy) -> TopicTree:
+    parents, members, levels = taxonomy.parents, taxonomy.members, taxonomy.levels
     tops = {name: _top_words(mode, members) for name, mode in items.token_modes.items()}
     return TopicTree(
         Topic(
@@ -26,27 +24,27 @@ def describe(items: Collection, paths: Paths, names: Sequence[str]) -> TopicTree
             parent=int(parents[topic]) if topic else None,
             level=int(levels[topic]),
             size=int(size),
-            name=names[topic],
+            name=taxonomy.names[topic],
             top={name: top[topic] for name, top in tops.items()},
-            share=int(size) / len(paths),
+            share=int(size) / len(items),
         )
         for topic, size in enumerate(np.diff(members.indptr))
     )
 
 
-def words_by_topic(items: Collection, paths: Paths) -> WordsByTopic:
+def words_by_topic(items: Collection, taxonomy: Taxonomy) -> WordsByTopic:
     """Return each topic's distinctive words in each mode, and the concepts of its pictures."""
-    topics = range(paths.max() + 1)
+    topics = range(len(taxonomy))
     modes = {name: mode for name, mode in items.token_modes.items() if mode.readable}
-    ranked = {name: distinctive_words(mode, paths) for name, mode in modes.items()}
-    if concepts := NodeConcepts.of(items, paths):
+    ranked = {name: distinctive_words(mode, taxonomy) for name, mode in modes.items()}
+    if concepts := NodeConcepts.of(items, taxonomy):
         ranked.setdefault("concepts", [concepts.ranking(topic) for topic in topics])
     return {topic: {name: ranked[name][topic] for name in ranked} for topic in topics}
 
 
-def warn_if_degenerate(source: str, paths: Paths) -> None:
-    children = np.bincount(node_parents(paths)[1:])
-    leaf_sizes = np.unique(paths[:, -1], return_counts=True)[1]
+def warn_if_degenerate(source: str, taxonomy: Taxonomy) -> None:
+    children = np.bincount(taxonomy.parents[1:])
+    leaf_sizes = np.unique(taxonomy.leaves, return_counts=True)[1]
     inner = children[children > 0]
     if len(leaf_sizes) == 1:
         flaw, cure = "all items share one path", "They are too few or too much alike."
@@ -54,7 +52,7 @@ def warn_if_degenerate(source: str, paths: Paths) -> None:
         flaw, cure = "its root has one child", "Try a higher --detail or a lower --depth."
     elif children[0] > 50:
         flaw, cure = f"its root has {children[0]} children", "Try a lower --detail."
-    elif (leaf_sizes == 1).sum() > len(paths) / 2:
+    elif (leaf_sizes == 1).sum() > leaf_sizes.sum() / 2:
         flaw, cure = "most items have a leaf to themselves", "Try a lower --detail."
     elif (inner == 1).mean() > 0.5:
         flaw, cure = "most inner topics have one child", "Try a lower --depth."

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
-from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
+from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.start import level_sizes
 from topicgrove.models.tree.state import Floats, Ids, Ints, Sample
 from topicgrove.numerics.projection import Points
@@ -26,7 +26,9 @@ def likeliest_paths(tree: Leaves, items: Observed) -> Ids:
     return tree.paths[np.concatenate(best)].astype(np.int64)
 
 
-def find_novel(forest: Forest, tree: Leaves, items: Observed, rival: Sample) -> NDArray[np.bool_]:
+def find_novel(
+    forest: TreePosterior, tree: Leaves, items: Observed, rival: Sample
+) -> NDArray[np.bool_]:
     """Which items a rival tree, of the new items alone, explains better than the old `tree`.
 
     The rival reads each item without that item's counts. One item's gain is noisy, so its leaf
@@ -136,7 +138,7 @@ def _best_evidence(tree: Leaves, items: Observed) -> Floats:
     return np.concatenate([scores.max(axis=1) for scores in _evidence(tree, items)])
 
 
-def _amounts(forest: Forest, items: Observed) -> Floats:
+def _amounts(forest: TreePosterior, items: Observed) -> Floats:
     """Each item's tokens and components, by their modes' weights."""
     tokens = [bag.weight * items.counts[name].sum(axis=1) for name, bag in forest.bags.items()]
     components = [

@@ -1,8 +1,7 @@
-"""From modes and settings to a fitted forest: the start, the sweeps, and the tree to show."""
+"""From modes and settings to a posterior: the start, the sweeps, and the tree to show."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,9 +19,9 @@ from topicgrove.models.tree.chains import (
     to_sample,
 )
 from topicgrove.models.tree.embedding import embed
-from topicgrove.models.tree.forest import Forest
-from topicgrove.models.tree.gaussian import Cloud
-from topicgrove.models.tree.leaves import Bag
+from topicgrove.models.tree.gaussian import GaussianPrior
+from topicgrove.models.tree.leaves import DirichletPrior
+from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.resuming import chain_from, chain_state
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.start import level_sizes, start_paths
@@ -31,8 +30,8 @@ from topicgrove.numerics.jit import compile_note
 from topicgrove.numerics.projection import Points
 from topicgrove.numerics.sums import row_sums
 from topicgrove.training.executor import Executor
-from topicgrove.training.loop import Record, through, train
-from topicgrove.training.run import Run
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run, Sampler
 
 _MAX_LEVEL_NODES = 4096
 _TABLE_CELLS = 2**27  # Words × nodes: half a gigabyte for each thread.
@@ -40,9 +39,9 @@ _SETTLING_SWEEPS = 3
 _START_ITEMS = 30_000
 
 
-def grow_forest(
+def sample_trees(
     items: Collection, bags: Mapping[str, csr_array], settings: Settings, run: Run
-) -> tuple[Forest, str | None, list[Record]]:
+) -> tuple[TreePosterior, str | None, list[Record]]:
     """Run every chain. Returns them, the pivot, and the history of the first chain, which also
     decides when all stop."""
     check_bags(items.source, bags)
@@ -52,23 +51,20 @@ def grow_forest(
             problem, clouds, starts = _pose(items, bags, settings, run, executor)
         chosen = fitted_bags(bags, problem.priors)
 
-        def forest(chains: list[Chain]) -> Forest:
+        def posterior(chains: list[Chain]) -> TreePosterior:
             samples = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
-            return Forest(items, chosen, clouds, samples, int(samples[0].seats.max()) + 1)
+            return TreePosterior(items, chosen, clouds, samples, samples[0].seats)
 
-        def to_state(chains: list[Chain]) -> dict[str, Any]:
-            return {"chains": [chain_state(fetched(problem, chain, executor)) for chain in chains]}
-
-        chains, history = train(
-            partial(step, problem, executor),
-            _first_chains(problem, starts, settings, run, executor),
-            max_iter=settings.max_iter,
-            tol=settings.tol,
-            watch=through(forest, run.watch),
-            keep=run.keep(to_state),
+        sampler = Sampler(
+            start=partial(_first_chains, problem, starts, settings, executor),
+            step=partial(step, problem, executor),
+            to_state=lambda chain: chain_state(fetched(problem, chain, executor)),
+            from_state=lambda _, state: chain_from(problem, state),
+            posterior=posterior,
         )
+        chains, history = run.sample(sampler, settings.n_chains, settings.max_iter, settings.tol)
         pivot = problem.priors.pivot
-        return forest(chains), list(bags)[pivot] if pivot >= 0 else None, history
+        return posterior(chains), list(bags)[pivot] if pivot >= 0 else None, history
 
 
 def _pose(
@@ -77,7 +73,7 @@ def _pose(
     settings: Settings,
     run: Run,
     executor: Executor,
-) -> tuple[Problem, dict[str, Cloud], Callable[[int], Ids]]:
+) -> tuple[Problem, dict[str, GaussianPrior], Callable[[int], Ids]]:
     """Also returns what gives a chain its first paths. A large collection starts from a sample."""
     max_nodes = most_nodes(bags, settings.depth)
     rows = np.sort(np.random.default_rng(run.seed).permutation(len(items))[:_START_ITEMS])
@@ -98,7 +94,7 @@ def _pose(
             settings.depth, size=n_tokens, dtype=np.uint8
         )
         seated = Sample(clusters[chain].astype(np.int32), levels)
-        forest = Forest(sample, fitted_bags(bags, priors), clouds, [seated], seated.seats.max() + 1)
+        forest = TreePosterior(sample, fitted_bags(bags, priors), clouds, [seated], seated.seats)
         found = forest.likeliest(items)[0][:, 0].astype(np.int64)
         found[rows] = clusters[chain]
         return found
@@ -107,10 +103,8 @@ def _pose(
 
 
 def _first_chains(
-    problem: Problem, starts: Callable[[int], Ids], settings: Settings, run: Run, executor: Executor
+    problem: Problem, starts: Callable[[int], Ids], settings: Settings, executor: Executor
 ) -> list[Chain]:
-    if parts := run.saved_chains(settings.n_chains):
-        return list(executor.map(partial(chain_from, problem), parts))
     sequential = settings.start == "sequential"
     with progress.task("Seating the items"):
         chains = list(
@@ -144,13 +138,15 @@ def most_nodes(bags: Mapping[str, csr_array], depth: int) -> int:
     return min(_MAX_LEVEL_NODES, _TABLE_CELLS // ((n_words or 1) * (depth - 1)))
 
 
-def fitted_bags(bags: Mapping[str, csr_array], priors: Priors) -> dict[str, Bag]:
+def fitted_bags(bags: Mapping[str, csr_array], priors: Priors) -> dict[str, DirichletPrior]:
     ends = np.cumsum([counts.shape[1] for counts in bags.values()], dtype=int)
-    each = map(Bag, np.split(priors.base, ends), priors.mass.tolist(), priors.weights.tolist())
+    each = map(
+        DirichletPrior, np.split(priors.base, ends), priors.mass.tolist(), priors.weights.tolist()
+    )
     return dict(zip(bags, each, strict=True))
 
 
-def weighted_points(items: Collection, clouds: Mapping[str, Cloud]) -> Points:
+def weighted_points(items: Collection, clouds: Mapping[str, GaussianPrior]) -> Points:
     """A Gaussian to the power w is one of precision w, so the weight goes into the scale."""
     parts = [
         c.points(items.vector_modes[name].vectors) * c.weight**0.5 for name, c in clouds.items()

@@ -21,7 +21,7 @@ _LEAST_GAIN = 20  # In nats, after weighting.
 _LEAST_VARIANCE = 1e-3  # Around a leaf, as a share of the mean variance of the components.
 
 
-class Cloud(NamedTuple):
+class GaussianPrior(NamedTuple):
     """One vector mode's priors."""
 
     projection: Projection
@@ -37,7 +37,7 @@ class Cloud(NamedTuple):
         return points
 
 
-def choose_cloud(vectors: Points, paths: Ids, weight: float | None, seed: int) -> Cloud:
+def choose_cloud(vectors: Points, paths: Ids, weight: float | None, seed: int) -> GaussianPrior:
     """Estimate the variances from the first clustering."""
     projection, present = fit_projection(vectors, MAX_COMPONENTS, seed), is_present(vectors)
     points, paths = projection(vectors[present]).astype(np.float64), paths[present]
@@ -53,7 +53,7 @@ def choose_cloud(vectors: Points, paths: Ids, weight: float | None, seed: int) -
     spreads = np.vstack([np.zeros(len(noise)), steps + 0.01])
     scale = (noise**-0.5).astype(np.float32)
     scaled = Projection(projection.axes * scale, projection.centre * scale, None)
-    return Cloud(scaled, spreads, _choose_weight(spreads) if weight is None else weight)
+    return GaussianPrior(scaled, spreads, _choose_weight(spreads) if weight is None else weight)
 
 
 def _choose_weight(spreads: Floats) -> float:

@@ -12,7 +12,6 @@ from sklearn.preprocessing import normalize
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.models.checks import check_bags
-from topicgrove.models.naming.names import name_topics
 from topicgrove.models.tree.branching import (
     branch_sizes,
     cluster_sizes,
@@ -31,13 +30,12 @@ from topicgrove.models.tree.chains import (
 )
 from topicgrove.models.tree.embedding import embed
 from topicgrove.models.tree.fitting import fitted_bags, most_nodes, settled, step, weighted_points
-from topicgrove.models.tree.forest import Forest
 from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
+from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.start import start_paths
-from topicgrove.models.tree.state import Ids, Ints, Sample, Tree
-from topicgrove.models.tree.stored import FittedTree
+from topicgrove.models.tree.state import Floats, Ids, Ints, Sample, Tree
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor
 from topicgrove.training.loop import Record, train
@@ -47,17 +45,20 @@ _LANDMARKS = 3000  # Old items that show where the old nodes lie among the new i
 
 
 def add_items(
-    fitted: FittedTree,
+    fitted: TreePosterior,
     items: Collection,
     bags: Mapping[str, csr_array],
     settings: Settings,
     run: Run,
-) -> tuple[FittedTree, list[Record]]:
-    """`items` are the fitted ones followed by the new, and `bags` are their counts."""
+) -> tuple[TreePosterior, Floats, list[Record]]:
+    """`items` are the fitted ones followed by the new, and `bags` are their counts.
+
+    Also return the probability of each new item's path, after a 0 for each old item.
+    """
     check_bags(items.source, bags)
-    clouds, n_old = fitted.forest.clouds, len(fitted.paths)
+    clouds, n_old = fitted.clouds, len(fitted.paths)
     priors = settings.priors(bags, clouds, None)
-    forest = replace(fitted.forest, items=items, bags=fitted_bags(bags, priors))
+    forest = replace(fitted, items=items, bags=fitted_bags(bags, priors))
     points = {name: c.points(items.vector_modes[name].vectors) for name, c in clouds.items()}
     old, new = (Observed(bags, points).take(rows) for rows in (slice(n_old), slice(n_old, None)))
     weighted, added_points = np.split(weighted_points(items, clouds), [n_old])
@@ -82,12 +83,12 @@ def add_items(
             partial(step, problem, executor), chains, max_iter=settings.max_iter, tol=settings.tol
         )
         added = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
-    return _grown(fitted, forest, added), history
+    return *_grown(forest, added), history
 
 
 def _first_paths(
     problem: Problem,
-    forest: Forest,
+    forest: TreePosterior,
     trees: Sequence[Leaves],
     new: Observed,
     detail: float,
@@ -136,29 +137,25 @@ def _counts(tree: Leaves, seats: Ints) -> Tree:
     )
 
 
-def _grown(fitted: FittedTree, forest: Forest, added: Sequence[Sample]) -> FittedTree:
+def _grown(forest: TreePosterior, added: Sequence[Sample]) -> tuple[TreePosterior, Floats]:
     """As in a fit, a new leaf becomes a topic only if it is some item's likeliest."""
-    n_old, seats = len(fitted.paths), added[0].seats
+    n_old, seats = len(forest.paths), added[0].seats
     samples = [
         Sample(np.vstack([old.seats, new.seats]), np.concatenate([old.levels, new.levels]))
         for old, new in zip(forest.samples, added, strict=True)
     ]
     opened = seats[seats[:, -1] > forest.samples[0].seats.max()]
-    trial, _ = _showing(replace(forest, samples=samples), opened)
+    trial = _showing(replace(forest, samples=samples), opened)
     ranked, chances = trial.likeliest(forest.items.take(np.arange(n_old, len(forest.items))))
-    grown, ids = _showing(replace(trial, n_topics=forest.n_topics), ranked)
-    paths = np.vstack([fitted.paths, ids[ranked[:, 0]]])
-    certainty = np.concatenate([np.zeros(n_old), chances[:, 0]])
-    names = name_topics(grown.items, paths, certainty, fitted.names)
-    masses = {"mode_masses": {name: bag.mass for name, bag in grown.bags.items()}}
-    return FittedTree(grown, paths, names, fitted.settings | masses)
+    grown = _showing(replace(trial, paths=forest.paths), ranked[:, 0])
+    return grown, np.concatenate([np.zeros(n_old), chances[:, 0]])
 
 
-def _showing(forest: Forest, paths: NDArray[np.integer]) -> tuple[Forest, Ints]:
-    """The nodes on these paths become topics, with the next ids. Also gives every node's new id."""
+def _showing(forest: TreePosterior, paths: NDArray[np.integer]) -> TreePosterior:
+    """Add these paths. Their nodes become topics, with the next ids."""
     first = forest.samples[0]
     is_hidden = np.arange(first.seats.max() + 1) >= forest.n_topics
     is_hidden[paths] = False
     ids = np.argsort(np.argsort(is_hidden, kind="stable")).astype(np.int32)
     samples = [first._replace(seats=ids[first.seats]), *forest.samples[1:]]
-    return replace(forest, samples=samples, n_topics=int((~is_hidden).sum())), ids
+    return replace(forest, samples=samples, paths=np.vstack([forest.paths, ids[paths]]))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.models.tree.gaussian import Cloud, node_means, sum_points
+from topicgrove.models.tree.gaussian import GaussianPrior, node_means, sum_points
 from topicgrove.models.tree.state import Floats, Ints, Moments, Sample
 from topicgrove.numerics.blocks import row_blocks
 from topicgrove.numerics.projection import Points
@@ -24,7 +24,7 @@ _LEVEL_PSEUDO_TOKENS = 10  # How firmly a leaf's level shares are held to the wh
 _KEPT_LOGS = 2**23  # Words × leaves.
 
 
-class Bag(NamedTuple):
+class DirichletPrior(NamedTuple):
     """One token mode's priors."""
 
     base: NDArray[np.float32]
@@ -51,7 +51,7 @@ class Words:
     """A token mode. A leaf's distribution is Σ θ̄ φ along its path, where θ̄ holds the level
     shares of the leaf's items."""
 
-    bag: Bag
+    bag: DirichletPrior
     paths: Ints  # [leaf, level]
     counts: csr_array  # [word, node]
     level_counts: Floats  # [leaf, level]
@@ -108,7 +108,7 @@ class Words:
 class Means:
     """A vector mode. A leaf's distribution is a unit Gaussian at its posterior mean."""
 
-    cloud: Cloud
+    cloud: GaussianPrior
     paths: Ints
     moments: tuple[Moments, ...]  # They add up.
 
@@ -170,8 +170,8 @@ class Leaves:
 
 
 def count_leaves(
-    bags: Mapping[str, Bag],
-    clouds: Mapping[str, Cloud],
+    bags: Mapping[str, DirichletPrior],
+    clouds: Mapping[str, GaussianPrior],
     items: Observed,
     sample: Sample,
     rows: Positions,

@@ -1,10 +1,8 @@
 """Choose each mode's base measure, prior mass and weight from the data, without labels."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
-from scipy.special import gammaln
-from scipy.stats import entropy
+from scipy.special import entr, gammaln
 
 from topicgrove.models.tree.state import Floats, Ids
 from topicgrove.numerics.sums import column_sums, row_sums
@@ -23,8 +21,8 @@ def choose_weight(counts: csr_array) -> float:
     counts as at most √(V / 2) tokens, where V is the perplexity of the mode's words: about where
     words begin to repeat by chance. Up to eight tokens, as tags are, keep their full weight.
     """
-    lengths = row_sums(counts)
-    enough = max(8, (np.exp(entropy(base_measure(counts))) / 2) ** 0.5)
+    lengths, shares = row_sums(counts), base_measure(counts)
+    enough = max(8, (np.exp(entr(shares / shares.sum()).sum()) / 2) ** 0.5)
     return float(min(1.0, enough / lengths[lengths > 0].mean()))
 
 
@@ -33,6 +31,8 @@ def choose_mass(counts: csr_array, leaves: Ids) -> float:
 
     A node gets only its level's part of those words. With the whole mass, small leaves dissolve.
     """
+    from scipy.optimize import minimize_scalar
+
     # All in int32, or SciPy would copy the counts into the wider type.
     group = np.unique(leaves, return_inverse=True)[1].astype(np.int32)
     cells = (group, np.arange(len(group), dtype=np.int32))

@@ -12,7 +12,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.checks import PRIOR_RANGE
-from topicgrove.models.tree.gaussian import Cloud, choose_cloud
+from topicgrove.models.tree.gaussian import GaussianPrior, choose_cloud
 from topicgrove.models.tree.priors import base_measure, choose_mass, choose_weight
 from topicgrove.models.tree.state import Ids, Priors
 
@@ -100,7 +100,7 @@ class Settings:
         masses = checks.per_mode("mode_masses", self.mode_masses, names, *PRIOR_RANGE)
         return self.start == "ward" or len(masses) < len(names)
 
-    def clouds(self, items: Collection, paths: Ids, seed: int) -> dict[str, Cloud]:
+    def clouds(self, items: Collection, paths: Ids, seed: int) -> dict[str, GaussianPrior]:
         weights = self._weights(items.vector_modes)
         return {
             name: choose_cloud(mode.vectors, paths, weights.get(name), seed)
@@ -110,7 +110,7 @@ class Settings:
     def priors(
         self,
         bags: Mapping[str, csr_array],
-        clouds: Mapping[str, Cloud],
+        clouds: Mapping[str, GaussianPrior],
         leaves: Ids | None,
         rows: Ids | None = None,
     ) -> Priors:

@@ -1,54 +1,28 @@
-"""A fitted tree as a part of a .grove file."""
+"""Read a tree's posterior from a .grove file."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.models.checks import MAX_CHAINS, PRIOR_RANGE
-from topicgrove.models.tree.forest import Forest
-from topicgrove.models.tree.gaussian import Cloud
-from topicgrove.models.tree.leaves import Bag
+from topicgrove.models.checks import PRIOR_RANGE, stored_chains
+from topicgrove.models.tree.gaussian import GaussianPrior
+from topicgrove.models.tree.leaves import DirichletPrior
+from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import MAX_DEPTH, WEIGHT_RANGE
 from topicgrove.models.tree.state import Ints, Sample
 from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section
 
 
-class FittedTree(NamedTuple):
-    forest: Forest
-    paths: Ints  # [item, level]: each fitted item's likeliest path.
-    names: list[str]  # [topic]
-    settings: dict[str, Any]  # As resolved; for users to read.
-
-
-def tree_state(fitted: FittedTree) -> dict[str, Any]:
-    return {
-        "settings": fitted.settings,
-        "paths": fitted.paths,
-        "names": fitted.names,
-        "modes": [{"name": name, **bag._asdict()} for name, bag in fitted.forest.bags.items()],
-        "vector_modes": [
-            {
-                "name": name,
-                "axes": cloud.projection.axes,
-                "centre": cloud.projection.centre,
-                "spreads": cloud.spreads,
-                "weight": cloud.weight,
-            }
-            for name, cloud in fitted.forest.clouds.items()
-        ],
-        "chains": [sample._asdict() for sample in fitted.forest.samples],
-    }
-
-
-def tree_from(section: Section, items: Collection, counts: Mapping[str, csr_array]) -> FittedTree:
+def posterior_from(
+    section: Section, items: Collection, counts: Mapping[str, csr_array], n_topics: int
+) -> TreePosterior:
     parts = section.sections("modes")
     section.require([p.text("name") for p in parts] == list(counts), "modes", "must be the items'")
     bags = {
-        name: Bag(
+        name: DirichletPrior(
             part.array("base", np.float32, (matrix.shape[1],), 1e-12, 1),
             part.number("mass", *PRIOR_RANGE),
             part.number("weight", *WEIGHT_RANGE),
@@ -64,31 +38,32 @@ def tree_from(section: Section, items: Collection, counts: Mapping[str, csr_arra
         name: _cloud(part, mode.vectors.shape[1], paths.shape[1])
         for part, (name, mode) in zip(parts, vectors.items(), strict=True)
     }
-    chains = section.sections("chains")
-    section.require(1 <= len(chains) <= MAX_CHAINS, "chains", f"must number 1 to {MAX_CHAINS}")
     samples = [
         Sample(
             _paths(chain, "seats", paths.shape),
             chain.array("levels", np.uint8, (n_tokens,), 0, paths.shape[1] - 1),
         )
-        for chain in chains
+        for chain in stored_chains(section)
     ]
-    n_topics, seats = int(paths.max()) + 1, samples[0].seats
-    shown = np.unique(seats[seats[:, -1] < n_topics], axis=0)
-    agree = np.array_equal(shown, np.unique(paths, axis=0))
+    section.require(n_topics == paths.max() + 1, "names", "must be one for each topic")
+    shown = samples[0].seats[samples[0].seats[:, -1] < n_topics]
+    agree = np.array_equal(_leaf_paths(shown), _leaf_paths(paths))
     section.require(agree, "paths", "must be those of the first chain")
-    section.section("settings")
-    names = list(section.texts("names", n_topics))
-    forest = Forest(items, bags, clouds, samples, n_topics)
-    return FittedTree(forest, paths, names, section.value("settings"))
+    return TreePosterior(items, bags, clouds, samples, paths)
 
 
-def _cloud(part: Section, width: int, depth: int) -> Cloud:
+def _leaf_paths(paths: Ints) -> Ints:
+    return paths[np.unique(paths[:, -1], return_index=True)[1]]
+
+
+def _cloud(part: Section, width: int, depth: int) -> GaussianPrior:
     axes = part.array("axes", np.float32, (width, None))
     part.require(axes.size, "axes", "must not be empty")
     centre = part.array("centre", np.float32, axes.shape[1:])
     spreads = part.array("spreads", np.float64, (depth, len(centre)), 0, 1e30)
-    return Cloud(Projection(axes, centre, None), spreads, part.number("weight", *WEIGHT_RANGE))
+    return GaussianPrior(
+        Projection(axes, centre, None), spreads, part.number("weight", *WEIGHT_RANGE)
+    )
 
 
 def _paths(section: Section, key: str, shape: tuple[int | None, ...]) -> Ints:

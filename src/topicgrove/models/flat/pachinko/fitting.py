@@ -24,8 +24,8 @@ from topicgrove.models.flat_sampler.state import Assignments, Frozen, Shard
 from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.jit import compile_note
 from topicgrove.storage.section import Section
-from topicgrove.training.loop import Record, through, train
-from topicgrove.training.run import Run
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run, Sampler
 
 _LEARNING_GAP = 10
 _GROUPED_ITEMS = 20_000
@@ -48,17 +48,13 @@ def sample_layers(
     run: Run,
     mixture: Callable[[Fitted], Any],
 ) -> tuple[Fitted, list[Record]]:
-    """`sizes` are the number of super-topics, and the sweeps of LDA. `mixture` makes what a watch
-    looks at."""
+    """`sizes` are the number of super-topics, and the sweeps of LDA. `mixture` makes what a
+    callback looks at."""
     (n_supers, start), modes = sizes, np.array([0, counts.shape[1]], np.uint32)
     with run.executor() as executor, compile_note():
         shards = cut_shards([counts], executor.width)
         problem = flat.Problem(shards, modes, priors, run.seed, executor)
-        if saved := run.saved_chains(settings.n_chains):
-            chains = [_resumed(problem, *numbered, n_supers) for numbered in enumerate(saved)]
-        else:
-            first = replace(problem, narrowing=flat.narrowing(start))
-            chains = [_begin(first, number, n_supers, start) for number in range(settings.n_chains)]
+        first = replace(problem, narrowing=flat.narrowing(start))
 
         def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
             chains = _advance(problem, chains, start + sweep)
@@ -66,17 +62,15 @@ def sample_layers(
                 chains = [_learn(problem, chain) for chain in chains]
             return chains, {"log_likelihood": chains[0].flat.log_likelihood}
 
-        def to_state(chains: list[Chain]) -> dict[str, Any]:
-            return {"chains": [chain_state(problem, c.flat) | c.layers._asdict() for c in chains]}
-
-        chains, history = train(
-            step,
-            chains,
-            max_iter=settings.max_iter,
-            tol=settings.tol,
-            window=flat.WINDOW,
-            watch=through(lambda seen: mixture(_fitted(seen)), run.watch),
-            keep=run.keep(to_state),
+        sampler = Sampler(
+            start=lambda: [_begin(first, at, n_supers, start) for at in range(settings.n_chains)],
+            step=step,
+            to_state=lambda chain: chain_state(problem, chain.flat) | chain.layers._asdict(),
+            from_state=lambda number, state: _resumed(problem, number, state, n_supers),
+            posterior=lambda chains: mixture(_fitted(chains)),
+        )
+        chains, history = run.sample(
+            sampler, settings.n_chains, settings.max_iter, settings.tol, flat.WINDOW
         )
     return _fitted(chains), history
 

@@ -16,17 +16,18 @@ from topicgrove.models import checks
 from topicgrove.models.bags import token_bags
 from topicgrove.models.flat.regions.chain import Chain, Gaussians, Sums
 from topicgrove.models.flat.regions.inference import expect
-from topicgrove.models.flat.regions.mixture import RegionMixture, vector_order
+from topicgrove.models.flat.regions.mixture import RegionMixture, chain_state, vector_order
 from topicgrove.models.flat.regions.observations import Batch, batches, fit_scaling
-from topicgrove.models.flat.regions.stored import chain_from, chain_state
+from topicgrove.models.flat.regions.stored import chain_from
 from topicgrove.models.flat_sampler.settings import MAX_CELLS, Settings
 from topicgrove.models.flat_sampler.state import Doubles, Floats
 from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.projection import fit_projection
+from topicgrove.storage.section import Section
 from topicgrove.training.executor import Executor, threads
 from topicgrove.training.interrupts import interruptible
-from topicgrove.training.loop import Record, train
-from topicgrove.training.run import Run
+from topicgrove.training.loop import Record
+from topicgrove.training.run import Run, Sampler
 
 _LEAST_VARIANCE = 1e-3
 _FREE_COORDINATES = 10  # A region weighs as much as so many independent numbers, at most.
@@ -47,47 +48,36 @@ def fit_regions(
         scalings = {n: fit_scaling(items.vector_modes[n]) for n in vector_order(items, pivot)}
         empty = _empty_chain(items, settings, [len(each.centre) for each in scalings.values()])
         parts = batches(items, scalings, pivot is not None, settings.n_components)
-        chains, words_tell = _first_chains(items, parts, empty, settings.n_chains, run, executor)
+        sizes = empty.widths, [len(g.usual) for g in empty.gaussians], settings.n_components
+        words_tell = False
 
-        def step(mixture: RegionMixture, _: int) -> tuple[RegionMixture, Record]:
+        def start() -> list[Chain]:
+            nonlocal words_tell
+            with progress.task("Finding first topics"):
+                seeds = np.random.SeedSequence(run.seed).spawn(settings.n_chains)
+                chains = list(executor.map(partial(_start, items, parts, empty), seeds))
+            words_tell = _words_tell(chains[0])
+            return chains
+
+        def from_state(_: int, state: Section) -> Chain:
+            nonlocal words_tell
+            words_tell = state.flag("words_tell")
+            return chain_from(state, *sizes)
+
+        def to_state(chain: Chain) -> dict[str, Any]:
+            return chain_state(chain) | {"words_tell": words_tell}
+
+        def step(chains: list[Chain], _: int) -> tuple[list[Chain], Record]:
             with interruptible():
-                stepped = [
-                    _step(c, parts, settings.feedback, words_tell, executor) for c in mixture.chains
-                ]
-            record = {"log_likelihood": fmean(score for _, score in stepped)}
-            return replace(mixture, chains=[chain for chain, _ in stepped]), record
+                stepped = [_step(c, parts, settings.feedback, words_tell, executor) for c in chains]
+            return [chain for chain, _ in stepped], {"log_likelihood": fmean(s for _, s in stepped)}
 
-        def to_state(mixture: RegionMixture) -> dict[str, Any]:
-            return {"chains": [chain_state(c) | {"words_tell": words_tell} for c in mixture.chains]}
-
-        return train(
-            step,
-            RegionMixture(items, pivot, settings.feedback, scalings, chains),
-            max_iter=settings.max_iter,
-            tol=settings.tol,
-            window=_WINDOW,
-            watch=run.watch,
-            keep=run.keep(to_state),
-            title="Learning",
+        mixture = partial(RegionMixture, items, pivot, settings.feedback, scalings)
+        sampler = Sampler(start, step, to_state, from_state, mixture)
+        chains, history = run.sample(
+            sampler, settings.n_chains, settings.max_iter, settings.tol, _WINDOW, "Learning"
         )
-
-
-def _first_chains(
-    items: Collection,
-    parts: Sequence[Batch],
-    empty: Chain,
-    n_chains: int,
-    run: Run,
-    executor: Executor,
-) -> tuple[list[Chain], bool]:
-    """With what `_words_tell` said of the start."""
-    if saved := run.saved_chains(n_chains):
-        sizes = empty.widths, [len(g.usual) for g in empty.gaussians], empty.table.counts.shape[1]
-        return [chain_from(part, *sizes) for part in saved], saved[0].flag("words_tell")
-    with progress.task("Finding first topics"):
-        seeds = np.random.SeedSequence(run.seed).spawn(n_chains)
-        chains = list(executor.map(partial(_start, items, parts, empty), seeds))
-    return chains, _words_tell(chains[0])
+    return mixture(chains), history
 
 
 def _check_size(items: Collection, settings: Settings) -> None:

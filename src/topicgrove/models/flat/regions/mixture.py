@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from topicgrove.models.flat.regions.chain import Chain, Sums
 from topicgrove.models.flat.regions.inference import expect, read
 from topicgrove.models.flat.regions.observations import Batch, batches
 from topicgrove.models.flat_sampler.state import Doubles, Floats
+from topicgrove.models.protocols import FlatTopicModel
 from topicgrove.numerics.projection import Projection
 from topicgrove.training.executor import threads
 
@@ -24,9 +25,13 @@ def vector_order(items: Collection, pivot: str | None) -> list[str]:
     return sorted(sizes, key=lambda name: (name != pivot, -sizes[name]))
 
 
+def chain_state(chain: Chain) -> dict[str, Any]:
+    return {**chain.table._asdict(), "gaussians": [each._asdict() for each in chain.gaussians]}
+
+
 @dataclass(frozen=True, eq=False)
-class RegionMixture:
-    """An `answers.mixture.Mixture` of the topics of all chains. Users see the first chain's."""
+class RegionMixture(FlatTopicModel):
+    """A `Mixture` of the topics of all chains. Users see the first chain's."""
 
     items: Collection
     pivot: str | None  # None in GM-LDA.
@@ -34,10 +39,26 @@ class RegionMixture:
     scalings: Mapping[str, Projection]  # In `vector_order`, as each chain's Gaussians are.
     chains: Sequence[Chain]
 
-    def proportions(self, items: Collection, n_jobs: int) -> Doubles:
+    @property
+    def n_topics(self) -> int:
+        return self.components.shape[1]
+
+    @property
+    def reads_vectors(self) -> bool:
+        return True
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "pivot": self.pivot,
+            "feedback": self.feedback,
+            "scalings": [{"axes": s.axes, "centre": s.centre} for s in self.scalings.values()],
+            "chains": list(map(chain_state, self.chains)),
+        }
+
+    def transform(self, items: Collection, n_jobs: int) -> Doubles:
         return self._read(items, self.chains[:1], n_jobs)[0]
 
-    def log_probabilities(self, items: Collection, n_jobs: int) -> Doubles:
+    def score(self, items: Collection, n_jobs: int) -> Doubles:
         return self._read(items, self.chains, n_jobs)[1]
 
     def topic_words(self, mode: str) -> Floats:

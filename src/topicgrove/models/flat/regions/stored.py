@@ -1,7 +1,6 @@
 """The part of a model file that holds topics with Gaussian regions."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -18,27 +17,13 @@ from topicgrove.storage.section import Section
 _LARGEST_SUM = 1e20
 
 
-def mixture_state(mixture: RegionMixture) -> dict[str, Any]:
-    return {
-        "pivot": mixture.pivot,
-        "feedback": mixture.feedback,
-        "scalings": [{"axes": s.axes, "centre": s.centre} for s in mixture.scalings.values()],
-        "chains": list(map(chain_state, mixture.chains)),
-    }
-
-
-def chain_state(chain: Chain) -> dict[str, Any]:
-    return {**chain.table._asdict(), "gaussians": [each._asdict() for each in chain.gaussians]}
-
-
 def mixture_from(fitted: Section, items: Collection, n_topics: int) -> RegionMixture:
     pivot = fitted.text("pivot", items.vector_modes) if fitted.has("pivot") else None
     names, parts = vector_order(items, pivot), fitted.sections("scalings")
     fitted.require(len(parts) == len(names), "scalings", "must be one for each mode of vectors")
     pairs = zip(names, parts, strict=True)
     scalings = {name: _scaling(part, items.vector_modes[name]) for name, part in pairs}
-    parts = fitted.sections("chains")
-    fitted.require(1 <= len(parts) <= checks.MAX_CHAINS, "chains", "are too few or too many")
+    parts = checks.stored_chains(fitted)
     widths = [len(mode.vocabulary) for mode in items.token_modes.values()]
     coordinates = [len(scaling.centre) for scaling in scalings.values()]
     chains = [chain_from(part, widths, coordinates, n_topics) for part in parts]

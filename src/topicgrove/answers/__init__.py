@@ -1,1 +1,0 @@
-"""Tags, search and labels, for any model that is a `Mixture`. See docs/models/answers.md."""

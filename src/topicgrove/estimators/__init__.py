@@ -1,0 +1,1 @@
+"""The public classes. They hold settings, and leave the work to `models` and `queries`."""

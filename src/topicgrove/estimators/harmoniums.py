@@ -1,0 +1,105 @@
+"""The harmonium, the family of harmoniums and the hierarchical one, as scikit-learn estimators."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.labels import all_labels
+from topicgrove.errors import InputError
+from topicgrove.estimators.base import entry_of
+from topicgrove.estimators.items import ListEstimator
+from topicgrove.models.checks import Auto
+from topicgrove.models.registry import Trait
+from topicgrove.readers.memory import as_collection
+
+Method = Literal["contrastive-divergence", "mean-field"]
+
+
+class HarmoniumEstimator(ListEstimator):
+    def __init__(
+        self,
+        n_components: int | Auto = "auto",
+        *,
+        method: Method = "contrastive-divergence",
+        learning_rate: float | Auto = "auto",
+        weight_decay: float | Auto = "auto",
+        vector_scale: float | Auto = "auto",
+        max_count: int | Auto = "auto",
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
+
+    def _collect(self, X: Any, y: Any) -> Collection:
+        learns_labels = Trait.LEARNS_LABELS in entry_of(self).traits
+        return _with_labels(X, y) if y is not None and learns_labels else as_collection(X)
+
+
+class Harmonium(HarmoniumEstimator):
+    """A harmonium with a wing for each mode: binomial for counts, and Gaussian for vectors.
+
+    "auto" leaves a setting to the model or the data; `info()` shows what was chosen.
+
+    Parameters
+    ----------
+    n_components : the number of topics, or hidden units. "auto" is one for 20 items, from 5 to 200.
+    method : "contrastive-divergence" or "mean-field".
+    learning_rate : Adam's step, which falls to 0 over the second half of `max_iter`.
+    weight_decay : the penalty on the weights of counts and labels.
+    vector_scale : the root mean variance that a vector's components are given.
+    max_count : N, above which a word's count is cut. "auto" cuts one count in a hundred.
+    max_iter, tol : stop after so many passes over the items, or when five raise the log probability
+        of the reconstructions by less than this share. "auto" runs about a thousand steps.
+    n_jobs, random_state, verbose : as in `LDA`.
+    """
+
+    _name = "harmonium"
+
+
+class HierarchicalHarmonium(HarmoniumEstimator):
+    """A harmonium with a further wing of labels, of which an item may have several. Its topics are
+    common to all classes, and each lists its mean strength in them.
+
+    The parameters are those of `Harmonium`.
+    """
+
+    _name = "hierarchical-harmonium"
+
+    @property
+    def class_relations_(self) -> dict[str, dict[str, float]]:
+        """For each two classes, the cosine of their mean strengths of the topics."""
+        from topicgrove.explorer.classes import class_map
+
+        labels, cosines = class_map(self.topics_)
+        rows = (dict(zip(labels, row, strict=True)) for row in cosines.tolist())
+        return dict(zip(labels, rows, strict=True))
+
+
+class HarmoniumFamily(HarmoniumEstimator):
+    """A harmonium for each class, which gives the class its own sub-topics.
+
+    `n_components` is the number of sub-topics in each class; "auto" is one for 20 of its items,
+    from 2 to 5. The other parameters are those of `Harmonium`.
+    """
+
+    _name = "harmonium-family"
+
+
+def _with_labels(X: Any, y: Any) -> Collection:
+    items = as_collection(X)
+    given = list(y) if np.iterable(y) and not isinstance(y, str) else [y]
+    if len(given) != len(items) or getattr(y, "ndim", 1) != 1:
+        raise InputError(
+            f"y must have one entry for each of the {len(items):,} items. "
+            "Give a label, a list of labels, or None for each."
+        )
+    lists = (
+        each if isinstance(each, list | tuple | set | np.ndarray) else [each] for each in given
+    )
+    texts = ([str(v) for v in each if str(v) not in ("None", "nan", "<NA>", "")] for each in lists)
+    return replace(items, labels=tuple(all_labels([each]) for each in texts))

@@ -1,0 +1,195 @@
+"""The three trees, as scikit-learn estimators."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.topics import Placement, TopicTree, WordTopic
+from topicgrove.estimators.base import index_of
+from topicgrove.estimators.items import ItemEstimator
+from topicgrove.models import checks
+from topicgrove.models.checks import Auto
+from topicgrove.models.tree.model import grow_tree
+from topicgrove.queries.index import Index
+from topicgrove.readers.memory import as_collection
+from topicgrove.storage.tables import Results
+from topicgrove.training.run import Run
+
+
+class TreeEstimator(ItemEstimator):
+    """An estimator whose topics are a tree, in which each item has a path."""
+
+    @property
+    def paths_(self) -> NDArray[np.int32]:
+        """Fitted items × levels of topic ids: each item's likeliest path."""
+        return self._posterior.paths.copy()
+
+    @property
+    def tree_(self) -> TopicTree:
+        """The topics, with their names, sizes and commonest words. It is the same as `topics_`."""
+        return self.topics_
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add items to the fitted tree, or fit one if there is none.
+
+        Topics keep their ids and names, and fitted items their paths. New words join the
+        vocabularies, new subjects open new branches, and items that the model has are skipped.
+        A call that fails leaves the estimator as it was.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y)
+        self._check_settings()
+        with self._working() as index:
+            later, run = as_collection(X, like=self.items_), Run(self._seed(), index.n_jobs)
+            self._index = Index(grow_tree(index.model, later, self.get_params(), run))
+        return self
+
+    def place(self, X: Any = None, *, top: int = 3) -> Results[Placement]:
+        """Each item's `top` likeliest paths. Without `X`, the fitted items'."""
+        top, items = checks.whole("top", top, 1, 10**6), self._featurise(X)
+        paths, probabilities = self._posterior.likeliest(items, top)
+        ranked = (
+            [(tuple(path), chance) for path, chance in zip(*pair, strict=True)]
+            for pair in zip(paths.tolist(), probabilities.tolist(), strict=True)
+        )
+        return Results(
+            Placement(id, *best, informed, others)
+            for id, informed, (best, *others) in zip(
+                items.ids, items.informed.tolist(), ranked, strict=True
+            )
+        )
+
+    def word_topics(self, X: Any = None, *, mode: str | None = None) -> list[list[WordTopic]]:
+        """For each item, the topic on its likeliest path that best explains each of its words."""
+        items = self._featurise(X)
+        name, forest = index_of(self).model.word_mode(mode), self._posterior
+        tokens, results = items.token_modes[name], []
+        for row, [path] in enumerate(forest.likeliest(items)[0].tolist()):
+            words = tokens.counts.indices[slice(*tokens.counts.indptr[row : row + 2])]
+            chances = forest.word_levels(name, words, path[-1])
+            results.append(
+                [
+                    WordTopic(tokens.vocabulary[word], path[levels.argmax()], float(levels.max()))
+                    for word, levels in zip(words, chances, strict=True)
+                ]
+            )
+        return results
+
+    def _featurise(self, X: Any) -> Collection:
+        with self._working() as index:
+            return index.featurise(X)
+
+
+class HSymCorrLDA(TreeEstimator):
+    """A tree of topics from any number of modes, in which each token chooses the mode it follows.
+
+    "auto" leaves a setting to the preset or the data; `info()` shows what was chosen.
+
+    Parameters
+    ----------
+    depth : levels, with the root.
+    detail : under 1 for a coarser tree, over 1 for a finer one.
+    preset : "paper" for the paper's sampler and settings.
+    max_iter, tol : stop after so many sweeps, or when ten sweeps raise the log likelihood by less
+        than this share. With `tol=0` every sweep runs.
+    n_chains : the first chain gives the tree, and predictions average all.
+    mode_weights : the power of each mode's likelihood in the choice of a path.
+    mode_masses : λ, the prior's pseudo-tokens in each node and mode.
+    alpha : α, the prior on an item's shares of the levels; one number or one per level.
+    gamma : γ, the readiness to open a node; one number or one per level below the root.
+    omega : ω, the prior on an item's shares of the pivots.
+    sampler : "blocked", or the paper's "serial".
+    start : "ward" clusters the items first; "sequential" seats them one after another.
+    n_jobs : threads. The result does not depend on them.
+    random_state : the seed.
+    verbose : whether to show progress; "auto" does on a terminal.
+    """
+
+    _name = "h-symcorr-lda"
+
+    def __init__(
+        self,
+        *,
+        depth: int = 4,
+        detail: float = 1.0,
+        preset: Literal["paper"] | None = None,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_chains: int | Auto = "auto",
+        mode_weights: float | Mapping[str, float] | Auto = "auto",
+        mode_masses: float | Mapping[str, float] | Auto = "auto",
+        alpha: float | Sequence[float] | Auto = "auto",
+        gamma: float | Sequence[float] | Auto = "auto",
+        omega: float = 1.0,
+        sampler: Literal["blocked", "serial"] | Auto = "auto",
+        start: Literal["ward", "sequential"] | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
+
+
+class HLDA(TreeEstimator):
+    """A tree of topics over one bag of words. Several modes are merged into one, called "all".
+
+    The parameters are those of `HSymCorrLDA`, but for `omega`.
+    """
+
+    _name = "hlda"
+
+    def __init__(
+        self,
+        *,
+        depth: int = 4,
+        detail: float = 1.0,
+        preset: Literal["paper"] | None = None,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_chains: int | Auto = "auto",
+        mode_weights: float | Mapping[str, float] | Auto = "auto",
+        mode_masses: float | Mapping[str, float] | Auto = "auto",
+        alpha: float | Sequence[float] | Auto = "auto",
+        gamma: float | Sequence[float] | Auto = "auto",
+        sampler: Literal["blocked", "serial"] | Auto = "auto",
+        start: Literal["ward", "sequential"] | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())
+
+
+class HCorrLDA(TreeEstimator):
+    """A tree of topics in which the other modes take their levels from the tokens of one.
+
+    `pivot` names that mode; "auto" takes the one with the most tokens. The other parameters are
+    those of `HSymCorrLDA`, but for `omega`.
+    """
+
+    _name = "h-corr-lda"
+
+    def __init__(
+        self,
+        *,
+        pivot: str = "auto",
+        depth: int = 4,
+        detail: float = 1.0,
+        preset: Literal["paper"] | None = None,
+        max_iter: int | Auto = "auto",
+        tol: float | Auto = "auto",
+        n_chains: int | Auto = "auto",
+        mode_weights: float | Mapping[str, float] | Auto = "auto",
+        mode_masses: float | Mapping[str, float] | Auto = "auto",
+        alpha: float | Sequence[float] | Auto = "auto",
+        gamma: float | Sequence[float] | Auto = "auto",
+        sampler: Literal["blocked", "serial"] | Auto = "auto",
+        start: Literal["ward", "sequential"] | Auto = "auto",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | Auto = "auto",
+    ) -> None:
+        self._take(locals())

@@ -1,0 +1,90 @@
+"""Gather all that the page and the plots show of a fitted model."""
+
+import os
+from collections import Counter, defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.report import ReportData, WordsByTopic
+from topicgrove.errors import InputError
+from topicgrove.features.concepts.labelling import concept_lists
+from topicgrove.features.concepts.vocabulary import load_concepts
+from topicgrove.models.naming.lists import likeliest_words
+from topicgrove.models.naming.trees import words_by_topic
+from topicgrove.queries import curation
+from topicgrove.queries.answers import annotate
+from topicgrove.queries.index import Index
+from topicgrove.storage.inputs import protect_items
+from topicgrove.storage.paths import StrPath, resolved
+
+MAX_ITEMS = 8000
+_SIMILAR, _SUGGESTIONS, _LEAST_SUGGESTED, _LABELS, _WORDS = 8, 12, 0.05, 12, 20
+
+
+def report_data(index: Index, root: StrPath | None = None) -> ReportData:
+    """Return the topics with a sample of the items. `root` is where their pictures have moved."""
+    everything, taxonomy = _rooted(index.items, root), index.taxonomy
+    typicality, mixtures = index.typicality(), None
+    if index.flat:
+        proportions = index.proportions * index.informed[:, None]
+        rows, mixtures = curation.sample_mixtures(proportions, typicality[:, -1], MAX_ITEMS)
+    else:
+        rows = curation.sample_items(taxonomy.leaves, typicality[:, -1], MAX_ITEMS)
+    items, mode = everything.take(rows), index.model.caption_mode
+    suggestions: list[list[tuple[str, float]]] = [[] for _ in rows]
+    concepts, vocabulary = concept_lists(items), load_concepts()
+    if mode is not None or concepts is not None:
+        asked = None if len(items) == len(everything) else items
+        found = annotate(index, asked, top=_SUGGESTIONS, min_score=_LEAST_SUGGESTED)
+        suggestions = [item.suggestions if item.informed else [] for item in found]
+    return ReportData(
+        model=index.model.entry.name,
+        topics=index.topics,
+        words=_words(index),
+        label_shares=_label_shares(everything, taxonomy.paths),
+        items=items,
+        paths=taxonomy.paths[rows],
+        typicality=typicality[rows],
+        agreement=curation.agreement(index.predictor, items, mode),
+        suggestions=suggestions,
+        similar=curation.similar_items(index.predictor.space, items, _SIMILAR),
+        mixtures=mixtures,
+        concepts=concepts,
+        synonyms=dict(zip(vocabulary.names, vocabulary.synonyms, strict=True)),
+    )
+
+
+def _rooted(items: Collection, root: StrPath | None) -> Collection:
+    if root is None:
+        return items
+    if not os.path.isdir(resolved(root)):  # noqa: PTH112 (pathlib's raises for a long name)
+        raise InputError(f"--root {root} is no folder. Give the one that holds the pictures.")
+    protect_items(moved := items.moved(resolved(root)))
+    return moved
+
+
+def _words(index: Index) -> WordsByTopic:
+    if index.flat is None:
+        return words_by_topic(index.items, index.taxonomy)
+    words = {
+        name: likeliest_words(mode, index.flat.topic_words(name), _WORDS)
+        for name, mode in index.items.token_modes.items()
+        if mode.readable
+    }
+    return {i: {name: words[name][i] for name in words} for i in range(index.n_topics)}
+
+
+def _label_shares(
+    items: Collection, paths: NDArray[np.int32]
+) -> dict[int, list[tuple[str, float]]]:
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for label, path in zip(items.labels or (), paths.tolist(), strict=False):
+        if label is not None:
+            for topic in dict.fromkeys(path):
+                counts[topic][label] += 1
+    return {
+        topic: [(label, n / found.total()) for label, n in found.most_common(_LABELS)]
+        for topic, found in counts.items()
+    }

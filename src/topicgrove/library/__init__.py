@@ -1,0 +1,1 @@
+"""What changes a library or a stored model: edits of its topics, and sidecars."""

@@ -1,0 +1,153 @@
+"""A fitted model of items, as a value: how it is made from a collection, and how it is stored."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.edits import renamed
+from topicgrove.data.modes import Mode, VectorMode
+from topicgrove.errors import InputError, warn
+from topicgrove.features.featurizer import Featurizer
+from topicgrove.models import checks
+from topicgrove.models.protocols import Params, Posterior
+from topicgrove.models.provenance import Provenance
+from topicgrove.models.registry import ModelEntry, Trait
+from topicgrove.storage.collection import collection_from, collection_state, fingerprint, relocated
+from topicgrove.storage.inputs import protect_items, protect_source
+from topicgrove.storage.section import Section
+from topicgrove.training.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    provenance: Provenance
+    settings: dict[str, Any]  # As the fit resolved them.
+    featurizer: Featurizer
+    items: Collection  # In the modes of the fit.
+    posterior: Posterior
+    names: tuple[str, ...] | None = None  # Of a tree's topics, which keep them as the tree grows.
+
+    @property
+    def entry(self) -> ModelEntry:
+        return self.provenance.entry
+
+    @property
+    def unread_modes(self) -> list[str]:
+        """The modes that serve to find neighbours, and tell the model itself nothing."""
+        return [] if self.posterior.reads_vectors else list(self.items.vector_modes)
+
+    def featurise(self, X: Any, n_jobs: int) -> Collection:
+        """Return new items in the fitted modes or, for None, the fitted items."""
+        if X is None or X is self.items:
+            return self.items
+        from topicgrove.readers.memory import as_collection  # It loads every reader.
+
+        return self.featurizer.apply(as_collection(X, like=self.items), n_jobs=n_jobs)
+
+    def word_mode(self, mode: str | None) -> str:
+        """Return the mode of tokens that was asked for or, by default, the most telling one."""
+        if mode is not None:
+            return checks.mode_name("--mode", mode, list(self.items.token_modes))
+        if names := self.items.word_modes:
+            return "tags" if "tags" in self.items.token_modes else names[0]
+        raise InputError(
+            "The model was fitted without words. Fit it on items with tags or text, or on pictures "
+            "with --features siglip2."
+        )
+
+    @property
+    def caption_mode(self) -> str | None:
+        """The words that describe the items: their tags, or the text beside their pictures."""
+        kinds = {mode.kind for mode in self.items.modes.values()}
+        described = kinds & {"text", "counts"} and kinds & {"visual", "vectors"}
+        return self.word_mode(None) if "tags" in kinds or described else None
+
+    def info(self) -> dict[str, Any]:
+        modes = {
+            name: {"kind": mode.kind, "items": int(mode.present.sum()), **_sizes(mode)}
+            for name, mode in self.items.modes.items()
+        }
+        facts = {"source": self.items.source, "items": len(self.items)}
+        facts |= {"data_sha256": fingerprint(self.items), "modes": modes}
+        facts |= {"settings": dict(self.settings)}
+        if Trait.LIST in self.entry.traits:
+            facts["topics"] = self.posterior.n_topics
+        return self.provenance.info(facts | self.posterior.info())
+
+    def to_state(self) -> dict[str, Any]:
+        names = self.names or renamed([None] * self.posterior.n_topics, self.provenance.edits)
+        return self.provenance.to_state() | {
+            "items": collection_state(self.items),
+            "featurizer": self.featurizer.to_state(),
+            "fitted": {
+                "settings": self.settings,
+                "names": list(names),
+                **self.posterior.to_state(),
+            },
+        }
+
+    @classmethod
+    def from_state(cls, state: Section) -> Self:
+        provenance, fitted = Provenance.from_state(state), state.section("fitted")
+        featurizer = Featurizer.from_state(state.section("featurizer"))
+        items = relocated(collection_from(state.section("items")), state)
+        is_sound = len(items) and featurizer.matches(items)
+        state.require(is_sound, "items", "must be in the fitted modes")
+        fitted.section("settings")
+        n_topics = len(fitted.optional_texts("names"))
+        posterior = provenance.entry.open_family().from_state(fitted, items, n_topics)
+        names = fitted.texts("names") if Trait.TREE in provenance.entry.traits else None
+        protect_items(items)
+        protect_source(state, items.inputs, items.source, "metadata.*" if items.pictures else "*")
+        return cls(provenance, fitted.value("settings"), featurizer, items, posterior, names)
+
+
+def fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) -> FittedModel:
+    """Choose the modes of a collection, and fit a model to them."""
+    from topicgrove.features.fitting import fit_features  # Only a fit needs these.
+    from topicgrove.features.spreading import spread_over
+
+    given = with_default_features(entry, given, params)
+    with spread_over(run.client):
+        featurizer, items = fit_features(given, seed=run.seed, n_jobs=run.n_jobs)
+    if run.checkpoints:
+        run.checkpoints.match("data", _data_facts(items))
+    if Trait.CHECKPOINTS not in entry.traits:
+        warn_of_idle_cluster(entry, items, run)
+    posterior, resolved, history, names = entry.open_family().fit(items, params, run)
+    resolved = {**resolved, "random_state": run.seed}
+    settings = {key: value for key, value in resolved.items() if key in params}
+    return FittedModel(Provenance(entry, history), settings, featurizer, items, posterior, names)
+
+
+def with_default_features(entry: ModelEntry, items: Collection, params: Params) -> Collection:
+    """Return the items with the model's own choice of features, unless the user has made one."""
+    usual = entry.open_family().default_features(items, params)
+    if items.options.features is None and usual:
+        return replace(items, options=replace(items.options, features=usual))
+    return items
+
+
+def warn_of_idle_cluster(entry: ModelEntry, items: Collection, run: Run) -> None:
+    """Call this from a fit that does not sweep on the cluster."""
+    if run.client is not None and not items.picture_modes:
+        warn(f"This {entry.name} learns on this machine, so the cluster has nothing to do.")
+
+
+def _data_facts(items: Collection) -> dict[str, Any]:
+    """Return enough to say how two collections differ."""
+    facts = {"the number of items": len(items), "the list of modes": ", ".join(items.modes)}
+    facts["the hash of the ids"] = fingerprint(replace(items, modes={}))[:12]
+    for name, mode in items.modes.items():
+        facts[f"the width of {name!r}"] = mode.rows.shape[1]
+        alone = replace(items, ids=(), modes={name: mode})
+        facts[f"the hash of {name!r}"] = fingerprint(alone)[:12]
+    return facts
+
+
+def _sizes(mode: Mode) -> dict[str, Any]:
+    if isinstance(mode, VectorMode):
+        return {"width": mode.vectors.shape[1], "encoder": mode.encoder}
+    return {"words": len(mode.vocabulary), "tokens": int(mode.counts.sum(dtype=np.int64))}

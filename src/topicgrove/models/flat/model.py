@@ -1,0 +1,66 @@
+"""LDA, Corr-LDA and SymCorrLDA on tokens: how they are fitted and read back."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from topicgrove.data.collection import Collection
+from topicgrove.models import checks
+from topicgrove.models.bags import check_tokens, token_bags
+from topicgrove.models.checks import PRIOR_RANGE
+from topicgrove.models.flat.mixture import FlatMixture
+from topicgrove.models.flat_sampler.settings import MAX_TOPICS, Settings
+from topicgrove.models.flat_sampler.state import SYMMETRIC, Coupling
+from topicgrove.models.flat_sampler.table import TopicTable
+from topicgrove.models.protocols import Fit, ModelFamily, Params, Posterior
+from topicgrove.storage.section import Section
+from topicgrove.training.run import Run
+
+
+class Family(ModelFamily):
+    def check(self, params: Params) -> Settings:
+        return Settings.check(params)
+
+    def fit(self, items: Collection, params: Params, run: Run) -> Fit:
+        from topicgrove.models.flat_sampler.fitting import sample_tables  # Loads Numba.
+
+        check_tokens(items, self.entry.name)
+        settings, bags = self.check(params), token_bags(items, self.merges_modes)
+        priors = settings.priors(items.source, bags)
+
+        def mixture(tables: list[TopicTable]) -> FlatMixture:
+            return FlatMixture(items, self.merges_modes, tables, priors.coupling)
+
+        tables, history = sample_tables(list(bags.values()), priors, settings, run, mixture)
+        etas, pivot = dict(zip(bags, tables[0].eta.tolist(), strict=True)), priors.coupling.pivot
+        resolved = asdict(settings) | {
+            "alpha": dict(zip(bags, tables[0].alpha.round(10).tolist(), strict=True)),
+            "eta": etas,
+            "mode_masses": {name: eta * bags[name].shape[1] for name, eta in etas.items()},
+            "pivot": None if pivot == SYMMETRIC else list(bags)[pivot],
+        }
+        return Fit(mixture(tables), resolved, history)
+
+    def from_state(self, state: Section, items: Collection, n_topics: int) -> Posterior:
+        return mixture_from(state, items, n_topics, self.merges_modes)
+
+
+def mixture_from(state: Section, items: Collection, n_topics: int, merged: bool) -> FlatMixture:
+    state.require(n_topics <= MAX_TOPICS, "names", "are too many")
+    widths = [len(mode.vocabulary) for mode in items.token_modes.values()]
+    state.require(widths, "chains", "must have a mode of tokens")
+    n_bags = 1 if merged else len(widths)
+    tables = [
+        TopicTable(
+            chain.array("counts", np.float32, (sum(widths), n_topics), 0, 2**32),
+            chain.array("alpha", np.float64, (n_bags, n_topics), *PRIOR_RANGE),
+            chain.array("eta", np.float64, (n_bags,), *PRIOR_RANGE),
+        )
+        for chain in checks.stored_chains(state)
+    ]
+    coupling = Coupling(
+        state.integer("pivot", SYMMETRIC, n_bags - 1),
+        state.number("omega", *PRIOR_RANGE),
+        state.flag("feedback"),
+    )
+    return FlatMixture(items, merged, tables, coupling)

@@ -1,0 +1,69 @@
+"""CTM, the sparse CTM and the dynamic one: how they are fitted and read back."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from topicgrove.data.collection import Collection
+from topicgrove.data.periods import LENGTHS
+from topicgrove.models import checks
+from topicgrove.models.bags import check_tokens
+from topicgrove.models.flat_sampler.table import padded
+from topicgrove.models.logistic_normal.epochs import Epochs
+from topicgrove.models.logistic_normal.mixture import CorrelatedMixture, merged_counts
+from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
+from topicgrove.models.logistic_normal.settings import MAX_TOPICS, Settings
+from topicgrove.models.protocols import Fit, ModelFamily, Params
+from topicgrove.models.registry import Trait
+from topicgrove.storage.section import Section
+from topicgrove.training.run import Run
+
+
+class Family(ModelFamily):
+    def check(self, params: Params) -> Settings:
+        return Settings.check(params)
+
+    def fit(self, items: Collection, params: Params, run: Run) -> Fit:
+        from topicgrove.models.logistic_normal.fitting import fit_parameters  # Loads Numba.
+
+        check_tokens(items, self.entry.name)
+        settings, counts = self.check(params), merged_counts(items)
+        is_dynamic = Trait.EPOCHS in self.entry.traits
+        epochs = Epochs.of(items, settings.epoch_length) if is_dynamic else Epochs()
+        checks.check_bags(items.source, {"all": counts})
+        settings.check_size(items.source, counts.shape[1], len(epochs.numbers))
+
+        def mixture(model: Parameters) -> CorrelatedMixture:
+            return CorrelatedMixture(items, model, epochs, settings.tangent)
+
+        own = Run(run.seed, run.n_jobs, run.callback and run.callback.through(mixture))
+        rows = epochs.rows(items)
+        model, eta, history = fit_parameters(counts, rows, epochs.times, settings, own)
+        resolved = asdict(settings) | {
+            "eta": eta,
+            "epoch_length": epochs.length,
+            "start_iter": settings.start_sweeps(int(counts.sum(dtype=np.int64))),
+        }
+        return Fit(mixture(model), resolved, history)
+
+    def from_state(self, state: Section, items: Collection, n_topics: int) -> CorrelatedMixture:
+        state.section("settings").number("threshold", 0, 1)
+        return _mixture_from(state, items, n_topics)
+
+
+def _mixture_from(section: Section, items: Collection, n: int) -> CorrelatedMixture:
+    numbers = section.array("epoch_numbers", np.int32, (None,), 0, 10**7)
+    section.require((np.diff(numbers) > 0).all(), "epoch_numbers", "must rise")
+    names, rows = section.texts("epoch_names", len(numbers)), len(numbers) + 1
+    epochs = Epochs(section.text("epoch_length", LENGTHS), tuple(numbers.tolist()), names)
+    means = section.array("means", np.float64, (rows, n), -1e3, 1e3)
+    section.require(n <= MAX_TOPICS, "names", "are too many")
+    n_words = sum(len(mode.vocabulary) for mode in items.token_modes.values())
+    section.require(n_words, "topics", "must have words")
+    topics = section.array("topics", np.float32, (rows, n_words, n), LEAST_PROBABILITY / 2, 1.001)
+    covariances = section.array("covariances", np.float64, (rows, n, n), -1e6, 1e6)
+    symmetric = np.array_equal(covariances, covariances.transpose(0, 2, 1))
+    sound = symmetric and np.linalg.eigvalsh(covariances).min() > 1e-8
+    section.require(sound, "covariances", "must be symmetric and positive definite")
+    model = Parameters(np.stack(list(map(padded, topics))), means, covariances)
+    return CorrelatedMixture(items, model, epochs, section.flag("tangent"))

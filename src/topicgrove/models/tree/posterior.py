@@ -1,0 +1,210 @@
+"""A fitted tree model: every chain's sample, and the first one's tree as users see it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+from scipy.special import logsumexp, softmax
+
+from topicgrove.data.collection import Collection
+from topicgrove.models.bags import MERGED, mode_span, token_bags
+from topicgrove.models.protocols import TreeTopicModel
+from topicgrove.models.tree.gaussian import GaussianPrior
+from topicgrove.models.tree.leaves import DirichletPrior, Leaves, Observed, Positions, count_leaves
+from topicgrove.models.tree.state import Floats, Ints, Sample
+from topicgrove.training.executor import stop_if_cancelled
+
+_BATCH = 4096
+_BATCH_CELLS = 2**21  # Items × leaves.
+_PREDICTION_POWER = 0.7  # Of the evidence. Predictions gain from doubting the likeliest leaf.
+
+
+@dataclass(frozen=True, eq=False)
+class TreePosterior(TreeTopicModel):
+    """The first sample's nodes below `n_topics` are the topics. Its others are leaves (and their
+    ancestors) that are no fitted item's likeliest, which serve in predictions only."""
+
+    items: Collection
+    bags: Mapping[str, DirichletPrior]
+    clouds: Mapping[str, GaussianPrior]
+    samples: Sequence[Sample]
+    paths: Ints  # [item, level]: each fitted item's likeliest path.
+    _trees: dict[int, Leaves] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def n_topics(self) -> int:
+        return int(self.paths.max()) + 1
+
+    @property
+    def reads_vectors(self) -> bool:
+        return True
+
+    def info(self) -> dict[str, Any]:
+        return {"topics_per_level": [len(np.unique(level)) for level in self.paths.T]}
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "paths": self.paths,
+            "modes": [{"name": name, **prior._asdict()} for name, prior in self.bags.items()],
+            "vector_modes": [
+                {
+                    "name": name,
+                    "axes": prior.projection.axes,
+                    "centre": prior.projection.centre,
+                    "spreads": prior.spreads,
+                    "weight": prior.weight,
+                }
+                for name, prior in self.clouds.items()
+            ],
+            "chains": [sample._asdict() for sample in self.samples],
+        }
+
+    def read(self, items: Collection) -> Iterator[tuple[Floats, Ints]]:
+        """Batches of items × the shown leaves' probabilities, each with those leaves' paths."""
+        tree = self._tree(0)
+        shown = tree.paths[:, -1] < self.n_topics
+        for batch in self._batches(items):
+            scores = tree.log_prior + tree.evidence(batch)
+            yield softmax(scores.compress(shown, axis=1), axis=1), tree.paths[shown]
+
+    def likeliest(self, items: Collection, top: int = 1) -> tuple[Ints, Floats]:
+        """Items × ranks × levels of paths, and items × ranks of their probabilities."""
+        found, chances = [], []
+        for probabilities, paths in self.read(items):
+            if top == 1:
+                best = probabilities.argmax(axis=1, keepdims=True)
+            else:
+                best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
+            found.append(paths[best])
+            chances.append(np.take_along_axis(probabilities, best, axis=1))
+        return np.concatenate(found), np.concatenate(chances)
+
+    def transform(self, items: Collection, n_jobs: int = 1) -> Floats:
+        """Items × topics: the probability that the item's path passes through the topic."""
+        parts = []
+        for probabilities, paths in self.read(items):
+            starts = np.arange(0, paths.size + 1, paths.shape[1])
+            shape = (len(paths), self.n_topics)
+            passes = csr_array((np.ones(paths.size), paths.ravel(), starts), shape)
+            parts.append(probabilities @ passes)
+        return np.minimum(np.vstack(parts), 1)
+
+    def score(self, items: Collection, n_jobs: int = 1) -> Floats:
+        """Of each item's tokens and points, all at weight 1, under the mean of the chains."""
+        parts = []
+        for batch in self._batches(items):
+            by_chain = [
+                logsumexp(tree.log_prior + tree.evidence(batch, weighted=False), axis=1)
+                for tree in self._all_trees()
+            ]
+            parts.append(logsumexp(by_chain, axis=0) - np.log(len(by_chain)))
+        return np.concatenate(parts)
+
+    def word_levels(self, mode: str, words: NDArray[np.integer], leaf_id: int) -> Floats:
+        """Words × levels: the probability that a word of an item in this leaf is of each level."""
+        name, span = self._span(mode)
+        tree = self._tree(0)
+        terms = tree.words[name].by_level(
+            words + span.start, (tree.paths[:, -1] == leaf_id).argmax()
+        )
+        return terms / terms.sum(axis=1, keepdims=True)
+
+    # These four make it a `Mixture` of the leaves of all chains.
+
+    def weights(self, items: Collection, mode: str | None = None) -> csr_array:
+        parts = []
+        for batch in self._batches(items):
+            trees = self._all_trees()
+            scores = [tree.log_prior + _PREDICTION_POWER * tree.evidence(batch) for tree in trees]
+            shares = np.hstack([softmax(chain, axis=1) for chain in scores]) / len(trees)
+            shares[shares < 1e-6] = 0
+            parts.append(csr_array(shares.astype(np.float32)))
+        return vstack(parts, format="csr")
+
+    def words(self, mode: str, words: NDArray[np.integer]) -> NDArray[np.float32]:
+        name, span = self._span(mode)
+        parts = [tree.words[name] for tree in self._word_trees]
+        result = np.hstack([part.probabilities(words + span.start) for part in parts])
+        if self._merged:
+            result /= np.concatenate([part.total(span) for part in parts])
+        return result
+
+    def mode_share(self, items: Collection, mode: str) -> Floats:
+        if not self._merged:
+            return np.ones(len(items))
+        name, span = self._span(mode)
+        totals = [tree.words[name].total(span) for tree in self._all_trees()]
+        return self.weights(items) @ np.concatenate(totals).astype(np.float64)
+
+    def without(self, rows: Positions) -> Self:
+        rest = replace(self)
+        for chain, tree in enumerate(self._all_trees()):
+            rest._trees[chain] = tree.less(self._count(chain, rows))
+        return rest
+
+    def numbered(self, paths: Ints) -> Self:
+        """Make the nodes on these paths the topics, numbered by level, then parent, then size."""
+        seats = self.samples[0].seats
+        sizes = np.bincount(paths.ravel(), minlength=seats.max() + 1)
+        ids, taken = np.full(len(sizes), -1, np.int32), 0
+        for level in range(paths.shape[1]):
+            nodes, first = np.unique(paths[:, level], return_index=True)
+            order = np.lexsort((-sizes[nodes], ids[paths[first, max(level - 1, 0)]]))
+            ids[nodes[order]] = taken + np.arange(len(nodes))
+            taken += len(nodes)
+        ids[ids < 0] = np.arange(taken, len(ids))
+        first_sample = self.samples[0]._replace(seats=ids[seats])
+        return replace(self, samples=[first_sample, *self.samples[1:]], paths=ids[paths])
+
+    @property
+    def _merged(self) -> bool:
+        return len(self.bags) < len(self.items.token_modes)
+
+    @cached_property
+    def _observed(self) -> Observed:
+        return self._observe(self.items)
+
+    def _observe(self, items: Collection) -> Observed:
+        vectors = items.vector_modes
+        points = {name: cloud.points(vectors[name].vectors) for name, cloud in self.clouds.items()}
+        return Observed(token_bags(items, self._merged), points)
+
+    def _batches(self, items: Collection) -> Iterator[Observed]:
+        observed = self._observed if items is self.items else self._observe(items)
+        size = min(_BATCH, 1 + _BATCH_CELLS // len(self._tree(0).paths))
+        for first in range(0, len(items), size):
+            stop_if_cancelled()
+            yield observed.take(slice(first, first + size))
+
+    def _count(self, chain: int, rows: Positions) -> Leaves:
+        return count_leaves(self.bags, self.clouds, self._observed, self.samples[chain], rows)
+
+    def _tree(self, chain: int) -> Leaves:
+        if chain not in self._trees:
+            self._trees[chain] = self._count(chain, np.arange(len(self.items)))
+        return self._trees[chain]
+
+    @cached_property
+    def _word_trees(self) -> list[Leaves]:
+        """Every chain's tree, at least with its words. A search need not project the vectors."""
+        tokens, rows = (
+            Observed(token_bags(self.items, self._merged), {}),
+            np.arange(len(self.items)),
+        )
+        return [
+            self._trees.get(chain) or count_leaves(self.bags, {}, tokens, sample, rows)
+            for chain, sample in enumerate(self.samples)
+        ]
+
+    def _all_trees(self) -> list[Leaves]:
+        return [self._tree(chain) for chain in range(len(self.samples))]
+
+    def _span(self, mode: str) -> tuple[str, slice]:
+        """The sampler's mode that holds a mode of the items, and where its words lie in that."""
+        if self._merged:
+            return MERGED, mode_span(self.items, mode)
+        return mode, slice(0, len(self.items.token_modes[mode].vocabulary))

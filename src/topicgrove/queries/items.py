@@ -1,0 +1,59 @@
+"""List the fitted items for a curator."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from topicgrove.data.curation import ItemReport, ShotReport
+from topicgrove.data.edits import checked_topic
+from topicgrove.data.own_tags import tag_lists
+from topicgrove.data.shots import shot_fields
+from topicgrove.errors import InputError
+from topicgrove.models import checks
+from topicgrove.queries import curation
+from topicgrove.queries.index import Index
+from topicgrove.storage.tables import Results
+
+
+def list_items(index: Index, topic: int | None, sort: str | None) -> Results[ItemReport]:
+    """Return every fitted item in order or, of one topic, the most typical first."""
+    if sort is not None:
+        checks.one_of("sort", sort, ["fit", "agreement"])
+    taxonomy, typicality = index.taxonomy, index.typicality()
+    rows = unsorted = np.arange(len(index.items))
+    if topic is not None:
+        rows = taxonomy.rows(topic := checked_topic(topic, len(taxonomy))).astype(np.intp)
+        if index.flat:
+            unsorted = -(index.proportions[rows, topic] * index.informed[rows])
+        else:
+            unsorted = -typicality[rows, taxonomy.levels[topic]]
+    if not len(rows):
+        return Results((), ["id", "topic", *(each.name for each in fields(ItemReport)[1:])])
+    items = index.items.take(rows)
+    agreement = curation.agreement(index.predictor, items, index.model.caption_mode)
+    if sort == "agreement" and np.isnan(agreement).all():
+        raise InputError(
+            "None of these items has both words and a picture or vector, so there is no "
+            "agreement to sort by. Use --sort fit."
+        )
+    fit, paths = typicality[rows, -1], taxonomy.paths[rows].tolist()
+    tags, absent = tag_lists(items), [None] * len(rows)
+
+    def report(at: int) -> ItemReport:
+        item = ItemReport(
+            items.ids[at],
+            tuple(dict.fromkeys(paths[at])),
+            taxonomy.names[paths[at][-1]],
+            _score(fit[at]),
+            _score(agreement[at]),
+            tags[at],
+            *((column or absent)[at] for column in (items.pictures, items.labels, items.times)),
+        )
+        return ShotReport(**vars(item), **shot_fields(items.shots, at)) if items.shots else item
+
+    key = {None: unsorted, "fit": fit, "agreement": agreement}[sort]
+    return Results(map(report, np.argsort(key, kind="stable").tolist()))
+
+
+def _score(value: float) -> float | None:
+    return None if np.isnan(value) else round(float(value), 4)
