@@ -77,7 +77,7 @@ def test_every_line_is_a_pair_and_those_without_links_are_named_once(write):
 
 
 def test_lines_and_their_numbers_run_on_across_blocks(write, monkeypatch):
-    monkeypatch.setattr(lines, "_CHUNK", 7)
+    monkeypatch.setattr(lines, "CHUNK", 7)
     assert pairs(tg.read_bitext(write(TEXT * 700))) == PAIRS * 700
     with pytest.raises(tg.InputError, match="line 7: this is not utf-8"):
         tg.read_bitext(write(TEXT.encode() * 3 + b"\xff ||| a\n"), encoding="utf-8")

@@ -1,7 +1,7 @@
 import pytest
 from features.tiny_siglip import save_tiny_siglip
 
-from topicgrove.features import describing
+from topicgrove.features import extract
 
 
 @pytest.fixture(autouse=True)
@@ -17,13 +17,13 @@ def cache_folder(tmp_path_factory, monkeypatch):
 def decoded(monkeypatch):
     """The names of the files decoded so far."""
     names = []
-    decode = describing.decode
+    decode = extract.decode
 
     def recording(file, *rest):
         names.append(file.name)
         return decode(file, *rest)
 
-    monkeypatch.setattr(describing, "decode", recording)
+    monkeypatch.setattr(extract, "decode", recording)
     return names
 
 

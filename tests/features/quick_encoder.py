@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from topicgrove.features.describing import BATCH
 from topicgrove.features.encoders.download import REVISION
+from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Shape
 
 

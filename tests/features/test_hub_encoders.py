@@ -10,7 +10,7 @@ from huggingface_hub import constants
 from huggingface_hub.utils import _http, httpx
 
 import topicgrove as tg
-from topicgrove.features.encoders import encode_texts, encoding, torch_encoder, why_out_of_reach
+from topicgrove.features.encoders import encode_texts, inference, torch_encoder, why_out_of_reach
 from topicgrove.features.fitting import fit_features
 
 COMMIT = "c" * 40
@@ -18,7 +18,7 @@ COMMIT = "c" * 40
 
 def new_process():
     torch_encoder._loaded.cache_clear()
-    encoding._open_once.cache_clear()
+    inference._open_once.cache_clear()
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps, PngImagePlugin
 import topicgrove as tg
 from topicgrove.explorer.thumbnails import load_thumbnail
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.describing import describe_files
+from topicgrove.features.extract import describe_files
 from topicgrove.features.pictures import decode
 from topicgrove.readers.locations import UnreadablePictureError
 

@@ -125,13 +125,13 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_threads(tmp_path, tiny_si
 
 
 def test_int8_that_disagrees_is_not_used_and_not_tried_again(tmp_path, tiny_siglip, monkeypatch):
-    quantize = siglip_int8._quantize
+    quantize = siglip_int8.quantize
 
     def saturating(weight):
         codes, steps = quantize(weight)
         return codes.clip(-20, 20), steps
 
-    monkeypatch.setattr(siglip_int8, "_quantize", saturating)
+    monkeypatch.setattr(siglip_int8, "quantize", saturating)
     collection = photos(tmp_path, 4)
     theirs = on_transformers(collection, tiny_siglip)
     np.testing.assert_allclose(vectors(collection.take([0, 1]), tiny_siglip), theirs[:2], atol=1e-5)

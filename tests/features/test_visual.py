@@ -18,7 +18,7 @@ def fit(collection, seed=0, n_jobs=2):
 @pytest.fixture
 def small_sample(monkeypatch):
     """Makes a small collection outgrow the codebooks' sample."""
-    monkeypatch.setattr(visual, "_SAMPLE_PICTURES", 6)
+    monkeypatch.setattr(visual, "SAMPLE_PICTURES", 6)
 
 
 @pytest.mark.usefixtures("small_sample")

@@ -94,7 +94,7 @@ def write(tmp_path):
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_matrix_reads_back_from_each_format_and_dialect(write, name, monkeypatch):
-    monkeypatch.setattr(entries, "_BATCH", 40)
+    monkeypatch.setattr(entries, "BATCH", 40)
     write("vocab.txt", "\n".join(WORDS))
     for seed, dialect in enumerate([bytes, *([] if "npz" in name else DIALECTS)]):
         matrix = generated(seed)

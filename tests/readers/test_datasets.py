@@ -174,7 +174,7 @@ def test_coco_names_what_is_wrong(tmp_path):
 
 
 def test_coco_is_recognised_by_its_ends_and_other_json_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(coco, "_WINDOW", 200)
+    monkeypatch.setattr(coco, "WINDOW", 200)
     padding = {"x": "." * 1000}
     large = {"annotations": [*COCO["annotations"], padding], "images": COCO["images"], **padding}
     others = [[COCO], {"images": [{"file_name": "a.jpg"}]}, {"annotations": [{"text": "x"}]}]

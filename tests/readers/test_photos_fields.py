@@ -13,7 +13,7 @@ from PIL import PngImagePlugin
 
 import topicgrove as tg
 from topicgrove.errors import TopicgroveWarning
-from topicgrove.library.sidecars.holdings import own_keywords
+from topicgrove.library.sidecars.existing_tags import own_keywords
 
 pytestmark = pytest.mark.filterwarnings("error::topicgrove.errors.TopicgroveWarning")
 

@@ -8,7 +8,7 @@ from PIL import Image
 import topicgrove as tg
 from topicgrove.estimators.base import index_of
 from topicgrove.estimators.flat import GMLDA
-from topicgrove.features import describing
+from topicgrove.features import extract
 from topicgrove.features.patches import Regions
 
 
@@ -36,7 +36,7 @@ def test_gm_lda_cuts_pictures_into_regions_also_after_a_load(tmp_path, monkeypat
         "3.png",
         "5.png",
     }
-    monkeypatch.delattr(describing, "decode")  # The cache has them all.
+    monkeypatch.delattr(extract, "decode")  # The cache has them all.
     np.testing.assert_array_equal(model.transform(collection), shares)
 
 

@@ -9,19 +9,19 @@ import pytest
 from features.samples import photos
 
 import topicgrove as tg
-from topicgrove.features import describing, spreading
+from topicgrove.features import distributed, extract
 from topicgrove.features.fitting import fit_features
 from topicgrove.features.patches import Color
 from topicgrove.readers.files.packed import reference
 
 
 def featurise(collection, client=None):
-    with spreading.spread_over(client):
+    with distributed.spread_over(client):
         return fit_features(replace(collection, cache=False), seed=0, n_jobs=1)[1]
 
 
 def describe(client, paths, advance=lambda steps: None):
-    return spreading.describe_on_workers(
+    return distributed.describe_on_workers(
         client, paths, [Color(16)], list, pytest.fail, cached=False, advance=advance
     )
 
@@ -32,7 +32,7 @@ def paths(tmp_path):
 
 
 def test_workers_give_what_threads_give(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("topicgrove.features.visual._SAMPLE_PICTURES", 6)
+    monkeypatch.setattr("topicgrove.features.visual.SAMPLE_PICTURES", 6)
     collection = photos(tmp_path, 24, features=("sift", "color", "regions"))
     with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
         packed = {}
@@ -43,7 +43,7 @@ def test_workers_give_what_threads_give(cluster, tmp_path, monkeypatch):
     pictures = tuple(packed.get(name, name) for name in collection.pictures)
     collection = replace(collection, pictures=pictures, root=Path(), strict=True)
     here = featurise(collection)
-    monkeypatch.setattr(describing, "decode", None)
+    monkeypatch.setattr(extract, "decode", None)
     there = featurise(collection, cluster.client)
     for name in ("sift", "color"):
         assert not (there.modes[name].counts != here.modes[name].counts).nnz
@@ -87,8 +87,8 @@ def test_few_tasks_are_in_flight_and_an_interrupt_cancels_them(cluster, paths, m
 
     cluster.client.wait_for_workers(2, timeout=120)
     monkeypatch.setattr(cluster.client, "submit", record)
-    monkeypatch.setattr(spreading, "_TASKS_PER_THREAD", 2)
-    monkeypatch.setattr(spreading, "_MOST_BATCHES", 1)
+    monkeypatch.setattr(distributed, "TASKS_PER_THREAD", 2)
+    monkeypatch.setattr(distributed, "MOST_BATCHES", 1)
     with pytest.raises(KeyboardInterrupt):
         describe(cluster.client, paths, interrupt)
     job, _, *waiting = futures
@@ -96,7 +96,7 @@ def test_few_tasks_are_in_flight_and_an_interrupt_cancels_them(cluster, paths, m
 
 
 def test_a_lost_worker_changes_nothing(cluster, paths, monkeypatch):
-    monkeypatch.setattr(spreading, "_MOST_BATCHES", 1)
+    monkeypatch.setattr(distributed, "MOST_BATCHES", 1)
     cluster.client.wait_for_workers(2, timeout=120)
     whole, done = describe(cluster.client, paths[:8]), []
     victim = min(cluster.client.run(os.getpid).values())

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import topicgrove as tg
-from topicgrove.data.joining import joined, unseen
+from topicgrove.data.join import joined, unseen
 from topicgrove.data.shots import Shot
 from topicgrove.estimators.base import index_of
 from topicgrove.models.tree.simulate import ModeShape, simulate, simulate_vectors

@@ -6,7 +6,7 @@ import pytest
 import topicgrove as tg
 from topicgrove.data.answers import Annotation
 from topicgrove.library.sidecars import contents
-from topicgrove.library.sidecars.editing import Edit, apply, serialised
+from topicgrove.library.sidecars.packet_edits import Edit, apply, serialised
 from topicgrove.readers.photos.packet import parse_packet
 from topicgrove.readers.photos.xmp import DIGIKAM, LIGHTROOM, SUBJECT, read_xmp
 from topicgrove.storage.tables import Results

@@ -30,7 +30,7 @@ SIDECAR = (
 def processes():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["topicgrove.estimators.flat", "topicgrove.library.sidecars.writing"]
+        ["topicgrove.estimators.flat", "topicgrove.library.sidecars.writer"]
     )
     return context
 

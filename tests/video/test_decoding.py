@@ -6,7 +6,7 @@ from video.clips import BLUE, GREEN, RED, plain, write_video
 
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
-from topicgrove.readers.videos.decoding import Video
+from topicgrove.readers.videos.decoder import Video
 
 av = pytest.importorskip("av")
 pytestmark = pytest.mark.filterwarnings("error::topicgrove.errors.TopicgroveWarning")

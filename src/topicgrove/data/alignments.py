@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.data.rows import Row
+from topicgrove.data.answers import Row
 from topicgrove.data.topics import TopicList
 
 Side = Literal["source", "target"]

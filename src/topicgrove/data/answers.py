@@ -4,10 +4,19 @@
 All fields are for users.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from topicgrove.data.rows import Row
+Row = dict[str, str | int | float | bool | None]  # Of a table of results.
+
+
+def to_frame(rows: Iterable[Row]) -> Any:
+    try:
+        import pandas
+    except ImportError:
+        raise ImportError("A data frame needs pandas: `pip install pandas`.") from None
+    return pandas.DataFrame(list(rows))
 
 
 @dataclass(frozen=True)

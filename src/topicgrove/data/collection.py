@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Self, TypeVar
 
@@ -12,12 +13,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
-from topicgrove.data.reading import Reading
 from topicgrove.data.shots import Shot
 
 T = TypeVar("T")
 
 ABSOLUTE = re.compile("/|[A-Za-z]:/")
+SEPARATOR = "; "  # An item with several labels holds them in one string, sorted.
+
+
+@dataclass(frozen=True)
+class SourceInfo:
+    """How one source was understood. `inspect` shows this, and no model keeps it."""
+
+    layout: str  # As --format names it.
+    details: Mapping[str, str] = field(default_factory=dict)  # Such as {"encoding": "utf-16"}.
+    skipped: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The files or lines that were passed over, by a reason that reads on from "skipped as"."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +60,7 @@ class Collection:
     root: Path = Path()
     source: str = "the collection"  # What messages call it.
     options: ReadOptions = field(default_factory=ReadOptions)
-    reading: Reading | None = None
+    reading: SourceInfo | None = None
     strict: bool = False  # Whether an unreadable picture is an error rather than a warning.
     cache: bool = True  # Whether pictures' descriptors go through the disk cache.
     inputs: tuple[str, ...] = ()  # The files that it was read from, pictures aside.
@@ -143,3 +154,23 @@ class Collection:
             columns={name: pick(values) or () for name, values in self.columns.items()},
             dropped_tags={name: mode.take(chosen) for name, mode in self.dropped_tags.items()},
         )
+
+
+def all_labels(cells: Sequence[str | list[str] | None]) -> str | None:
+    """Join the labels in these cells into one item's string of labels."""
+    lists = (cell.split(SEPARATOR) if isinstance(cell, str) else cell or () for cell in cells)
+    return SEPARATOR.join(sorted({label for labels in lists for label in labels})) or None
+
+
+def item_folders(items: Collection) -> list[tuple[str, ...]]:
+    """Return the names of the folders above each item's picture, from the top down.
+
+    Absolute paths lose the folders that they all share, such as a user's home.
+    """
+    paths = [path or "" for path in items.pictures or [None] * len(items)]
+    folders = {path: tuple(re.split("/|::", path)[:-1]) for path in paths}
+    absolute = [path for path in folders if ABSOLUTE.match(path)]
+    levels = zip(*(folders[path] for path in absolute), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    folders |= {path: folders[path][shared:] for path in absolute}
+    return [folders[path] for path in paths]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from topicgrove.data.rows import Row
+from topicgrove.data.answers import Row
 from topicgrove.data.text import printable
 
 _WIDTH = 120

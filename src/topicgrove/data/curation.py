@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from topicgrove.data.rows import Row
+from topicgrove.data.answers import Row
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from heapq import nlargest
 from html import escape
 from typing import Any, NamedTuple
 
+from topicgrove.data.answers import Row, to_frame
 from topicgrove.data.edits import Rename
-from topicgrove.data.rows import Row, to_frame
 from topicgrove.data.text import printable
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from topicgrove.data.collection import Collection
 from topicgrove.data.report import ReportData, WordsByTopic
 from topicgrove.errors import InputError
-from topicgrove.features.concepts.labelling import concept_lists
+from topicgrove.features.concepts.labels import concept_lists
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.models.naming.lists import likeliest_words
 from topicgrove.models.naming.trees import words_by_topic

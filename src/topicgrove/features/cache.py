@@ -109,3 +109,9 @@ def _checksum(key: str, value: bytes) -> bytes:
 
 def _on_disk(size: int) -> int:
     return math.ceil(size / _BLOCK) * _BLOCK
+
+
+def folder_state(folder: Path) -> str:
+    """Return the sizes and times of a folder's files, which change when its weights do."""
+    files = {path.name: path.stat() for path in sorted(folder.iterdir()) if path.is_file()}
+    return repr([(name, status.st_size, status.st_mtime_ns) for name, status in files.items()])

@@ -3,21 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.own_tags import keeping_tags
 from topicgrove.data.shots import HISTOGRAM
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.features import patches
-from topicgrove.features.bridges import warn_of_separate_modes
 from topicgrove.features.featurizer import Featurizer
 from topicgrove.features.tokens import FittedMode, is_numbered
 from topicgrove.features.vectors import FittedVectors, encoded_modes
 from topicgrove.features.visual import describers, learn_visual_modes
-from topicgrove.features.vocabulary import Choice
-from topicgrove.features.wording import Wording, choose_wording
+from topicgrove.features.vocabulary import Choice, ModeVocabulary, build_vocabulary
 from topicgrove.readers.counts.modes import CountMode
 
 _ENCODER_NOTE = (
@@ -37,7 +39,7 @@ def fit_features(
     wanted = describers(options)
     modes: dict[str, Mode] = {}
     emptied: dict[str, str] = {}
-    wordings: dict[str, Wording] = {}
+    vocabularies: dict[str, ModeVocabulary] = {}
     for name, mode in collection.modes.items():
         if isinstance(mode, VectorMode):
             if mode.present.any():
@@ -45,13 +47,13 @@ def fit_features(
             else:
                 emptied[name] = "no item has it"
             continue
-        wording = choose_wording(name, mode, options)
-        counts = map_words(wording.mode, wording.choice.kept)
+        built = build_vocabulary(name, mode, options)
+        counts = map_words(built.mode, built.choice.kept)
         if counts.nnz:
-            modes[name] = TokenMode(counts, wording.choice.kept, mode.kind, mode.codebook)
-            wordings[name] = wording
+            modes[name] = TokenMode(counts, built.choice.kept, mode.kind, mode.codebook)
+            vocabularies[name] = built
         else:
-            emptied[name] = _why_empty(mode, wording.choice)
+            emptied[name] = _why_empty(mode, built.choice)
 
     for name, encoded in encoded_modes(collection, n_jobs=n_jobs).items():
         if encoded is None:
@@ -83,12 +85,12 @@ def fit_features(
         warn(f"{collection.source}: modes with nothing in them are left out ({reasons}).")
 
     fitted = {
-        name: _fitted(mode, collection.token_modes.get(name), wordings.get(name))
+        name: _fitted(mode, collection.token_modes.get(name), vocabularies.get(name))
         for name, mode in modes.items()
     }
     grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
-    items = replace(collection, modes=modes, options=_settled(options, wordings))
-    warn_of_separate_modes(items)
+    items = replace(collection, modes=modes, options=_settled(options, vocabularies))
+    _warn_of_separate_modes(items)
     return Featurizer(fitted, int(grid), int(scale)), keeping_tags(items, collection)
 
 
@@ -97,9 +99,9 @@ def _are_mostly_undescribed(items: Collection) -> bool:
     return 2 * int(items.without([HISTOGRAM]).informed.sum()) < len(items)
 
 
-def _settled(options: ReadOptions, wordings: Mapping[str, Wording]) -> ReadOptions:
+def _settled(options: ReadOptions, vocabularies: Mapping[str, ModeVocabulary]) -> ReadOptions:
     """The options with what the fit chose for each mode of text, for queries and refits."""
-    pairs = wordings.items()
+    pairs = vocabularies.items()
     return replace(
         options,
         languages=tuple((name, each.language) for name, each in pairs if each.language),
@@ -110,12 +112,12 @@ def _settled(options: ReadOptions, wordings: Mapping[str, Wording]) -> ReadOptio
 
 
 def _fitted(
-    mode: Mode, given: TokenMode | None, wording: Wording | None
+    mode: Mode, given: TokenMode | None, built: ModeVocabulary | None
 ) -> FittedMode | FittedVectors:
     """`given` is the mode before the fit chose its words."""
     if isinstance(mode, VectorMode):
         return FittedVectors(mode.vectors.shape[1], mode.encoder, mode.regions, mode.revision)
-    segmenter, phrases = (wording.segmenter, wording.phrases) if wording else (None, ())
+    segmenter, phrases = (built.segmenter, built.phrases) if built else (None, ())
     width = len(given.vocabulary) if given is not None and is_numbered(given) else None
     fitted = FittedMode(mode.kind, mode.vocabulary, mode.codebook, width, segmenter, phrases)
     if not isinstance(given, CountMode):
@@ -128,3 +130,22 @@ def _why_empty(mode: TokenMode, choice: Choice) -> str:
     if not mode.counts.nnz:
         return "no item has it"
     return f"every word was dropped as {' or '.join(choice.dropped)}"
+
+
+def _warn_of_separate_modes(collection: Collection) -> None:
+    """Warn where no chain of shared items leads from one mode to another.
+
+    Modes learn of each other only in the items that have both.
+    """
+    present = np.array([mode.present for mode in collection.modes.values()])
+    meetings = np.array([present[:, has].any(axis=1) for has in present])
+    n_groups, group_of = connected_components(meetings, directed=False)
+    if n_groups > 1:
+        names = np.array(list(collection.modes), object)
+        first, others = names[group_of == 0].tolist(), names[group_of != 0].tolist()
+        warn(
+            f"{collection.source}: the modes {listed(first)} and {listed(others)} never meet in "
+            "any item, so their items get separate topics whatever they are about. Give every "
+            "item a vector with --embedding (for languages, from a multilingual text encoder), "
+            "or add items that have both."
+        )

@@ -9,8 +9,8 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.text import counted, printable
 from topicgrove.errors import InputError, warn
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.describing import BATCH, Describer, Descriptors, describe_files
-from topicgrove.features.spreading import current_client, describe_on_workers
+from topicgrove.features.distributed import current_client, describe_on_workers
+from topicgrove.features.extract import BATCH, Describer, Descriptors, describe_files
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ class _Describe:
 
 
 @contextmanager
-def describing(
+def picture_pass(
     collection: Collection,
     describers: Sequence[Describer],
     total: int,

@@ -13,7 +13,7 @@ from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.errors import InputError, warn
 from topicgrove.features.codebook import MAX_CODEBOOK_SIZE
 from topicgrove.features.visual import describers
-from topicgrove.features.wording import cut_alike
+from topicgrove.features.vocabulary import cut_alike
 from topicgrove.readers.counts.modes import SETTLE, CountMode
 from topicgrove.storage.section import Section
 

@@ -14,14 +14,14 @@ from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.features import patches
 from topicgrove.features.codebook import DEFAULT_CODEBOOK_SIZE, MAX_CODEBOOK_SIZE, Codebook
-from topicgrove.features.describing import Descriptors
-from topicgrove.features.passes import describing, rows_with_pictures
+from topicgrove.features.extract import Descriptors
+from topicgrove.features.passes import picture_pass, rows_with_pictures
 from topicgrove.numerics.blas import one_thread
 
 PatchDescriber = patches.Sift | patches.Color
 Bag = tuple[NDArray[np.int32], NDArray[np.int32]]  # One picture's distinct words and their counts.
 
-_SAMPLE_PICTURES = 1000
+SAMPLE_PICTURES = 1000
 _SAMPLE_BYTES = 100_000_000
 
 
@@ -50,7 +50,7 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
     rng = np.random.default_rng(seed)
     waiting: list[int] = rng.permutation(rows).tolist()
     wanted = _sample_size(chosen, collection.options.grid or patches.DEFAULT_GRID)
-    with describing(collection, list(chosen.values()), len(rows), n_jobs) as describe:
+    with picture_pass(collection, list(chosen.values()), len(rows), n_jobs) as describe:
         sample: dict[int, list[Descriptors]] = {}
         while waiting and (lacking := wanted - len(sample)):
             sample |= describe(waiting[:lacking], list)
@@ -79,7 +79,7 @@ def count_visual_words(
     bags: dict[int, list[Bag]] = {}
     if codebooks and (rows := rows_with_pictures(collection)):
         chosen = {name: known[name] for name in codebooks}
-        with describing(collection, list(chosen.values()), len(rows), n_jobs) as describe:
+        with picture_pass(collection, list(chosen.values()), len(rows), n_jobs) as describe:
             bags = describe(rows, partial(_bags, codebooks))
     return _modes(codebooks, bags, len(collection))
 
@@ -88,7 +88,7 @@ def _sample_size(chosen: Mapping[str, PatchDescriber], grid: int) -> int:
     """How many pictures the codebooks are learned from: fewer where the grid is very fine."""
     n_patches = max(patches.WORKING_AREA[1] // grid**2, 1)
     picture_bytes = n_patches * sum(describer.row_type.itemsize for describer in chosen.values())
-    return min(_SAMPLE_PICTURES, _SAMPLE_BYTES // picture_bytes)
+    return min(SAMPLE_PICTURES, _SAMPLE_BYTES // picture_bytes)
 
 
 def _bags(codebooks: Mapping[str, Codebook], descriptors: list[Descriptors]) -> list[Bag]:

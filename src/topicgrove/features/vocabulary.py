@@ -1,8 +1,9 @@
-"""Choose which words of a mode a model keeps."""
+"""Choose which words of a mode a model keeps: its language, phrases, stop words and limits."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral, Real
 
 import numpy as np
@@ -10,8 +11,17 @@ import numpy as np
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
-from topicgrove.features.stop_words import fold, is_bare, stop_list
+from topicgrove.features.phrases import Clauses, Joiner, learn_phrases, spelled
+from topicgrove.features.stop_words import (
+    choose_language,
+    fold,
+    is_bare,
+    stop_list,
+    warn_of_replaced_list,
+)
 from topicgrove.numerics.blocks import dense_blocks
+from topicgrove.readers.matrices import count_tokens
+from topicgrove.readers.words.texts import TextMode, clauses
 
 _SMALL = 50  # With fewer items than this, frequencies say too little to drop a word.
 LARGE = 2000
@@ -31,6 +41,65 @@ class Choice:
     def common(self) -> tuple[str, ...]:
         """The words that were dropped for being in too many items."""
         return next((w for reason, w in self.dropped.items() if reason.startswith("common")), ())
+
+
+@dataclass(frozen=True)
+class ModeVocabulary:
+    """`mode` has the phrases joined, and still holds the words that `choice` drops."""
+
+    mode: TokenMode
+    choice: Choice
+    language: str | None = None
+    segmenter: str | None = None
+    phrases: tuple[str, ...] = ()
+
+
+def build_vocabulary(name: str, mode: TokenMode, options: ReadOptions) -> ModeVocabulary:
+    """A mode that a fit has been through keeps the language, segmenter and phrases it got there."""
+    if mode.kind != "text":
+        return ModeVocabulary(mode, choose_vocabulary(mode, options))
+    segmenter = mode.segmenter if isinstance(mode, TextMode) else dict(options.segmenters).get(name)
+    language = dict(options.languages).get(name) or choose_language(name, mode, segmenter)
+    choice = choose_vocabulary(mode, options, language)
+    if not isinstance(mode, TextMode):
+        known = tuple(phrase for owner, phrase in options.learned_phrases if owner == name)
+        return ModeVocabulary(mode, choice, language, segmenter, known)
+    if language == "en":
+        warn_of_replaced_list(name, mode, choice.kept, options.stop_words)
+    if not (options.phrases and mode.is_intact):
+        return ModeVocabulary(mode, choice, language, segmenter)
+
+    # Stop words that stay in the vocabulary make no phrases either: "of the" names nothing.
+    stop_words = stop_list(None, language, True) | stop_list(options.stop_words, language, True)
+    items = [clauses(text, segmenter) for text in mode.texts]
+    phrases = learn_phrases(
+        items,
+        lambda word: not is_bare(word) and fold(word) not in stop_words,
+        least_items=5 if mode.present.sum() >= LARGE else 3,
+    )
+    while True:  # A phrase that the vocabulary drops gives its words back.
+        joined = _count(items, phrases)
+        choice = choose_vocabulary(joined, options, language)
+        dropped = set(chain.from_iterable(choice.dropped.values()))
+        if dropped.isdisjoint(map(spelled, phrases)):
+            break
+        phrases = [phrase for phrase in phrases if spelled(phrase) not in dropped]
+    kept = set(choice.kept)
+    used = tuple(phrase for phrase in phrases if spelled(phrase) in kept)
+    return ModeVocabulary(joined, choice, language, segmenter, used)
+
+
+def cut_alike(mode: TokenMode, segmenter: str | None, phrases: Sequence[str]) -> TokenMode:
+    """New text, cut with a fit's segmenter and phrases however it was read."""
+    if isinstance(mode, TextMode) and (phrases or mode.segmenter != segmenter) and mode.is_intact:
+        return _count([clauses(text, segmenter) for text in mode.texts], phrases)
+    return mode
+
+
+def _count(items: Sequence[Clauses], phrases: Sequence[str]) -> TokenMode:
+    join = Joiner(phrases)
+    words = ([word for clause in item for word in join(clause)] for item in items)
+    return count_tokens(words, "text", lambda row: f"item {row}")
 
 
 def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en") -> Choice:

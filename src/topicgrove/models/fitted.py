@@ -106,8 +106,8 @@ class FittedModel:
 
 def fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) -> FittedModel:
     """Choose the modes of a collection, and fit a model to them."""
+    from topicgrove.features.distributed import spread_over
     from topicgrove.features.fitting import fit_features  # Only a fit needs these.
-    from topicgrove.features.spreading import spread_over
 
     given = with_default_features(entry, given, params)
     with spread_over(run.client):

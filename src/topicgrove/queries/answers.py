@@ -11,7 +11,7 @@ import numpy as np
 
 from topicgrove.data.answers import Annotation, Classification, Hit
 from topicgrove.data.collection import Collection
-from topicgrove.data.joining import real_paths
+from topicgrove.data.join import real_paths
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.concepts.zero_shot import find_siglip2
 from topicgrove.models import checks

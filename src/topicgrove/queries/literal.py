@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.data.collection import Collection
-from topicgrove.data.folders import item_folders
+from topicgrove.data.collection import Collection, item_folders
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.own_tags import all_tags
 from topicgrove.features.queries import query_words

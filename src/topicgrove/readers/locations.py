@@ -18,7 +18,7 @@ from topicgrove.readers.files.packed import Parquet, Tar, open_archive
 from topicgrove.readers.photos.files import RAW_SUFFIXES, Photo, is_raw
 from topicgrove.readers.photos.metadata import Metadata
 from topicgrove.readers.photos.precedence import candidates
-from topicgrove.readers.videos.decoding import BrokenVideoError, keyframe
+from topicgrove.readers.videos.decoder import BrokenVideoError, keyframe
 
 _REFERENCE = re.compile(r"(.+)::([^:]+)@([0-9]{1,18})", re.DOTALL)
 _KEYFRAME = re.compile(r"(.+)::([0-9]{1,10}\.[0-9]{3})s", re.DOTALL)

@@ -9,9 +9,9 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.readers.files.encodings import one_encoding_warning
+from topicgrove.readers.items.assembly import gather_items
 from topicgrove.readers.items.counts import open_with_counts
 from topicgrove.readers.items.embeddings import read_embeddings
-from topicgrove.readers.items.gathering import gather_items
 from topicgrove.readers.items.labels import names_a_file, with_column
 from topicgrove.readers.items.roles import choose_roles, named_columns
 from topicgrove.readers.items.rows import select_rows

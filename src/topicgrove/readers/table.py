@@ -56,7 +56,7 @@ class Table:
     lines: Sequence[int | str]  # For each row, its place as the user would count it.
     unit: str = "line"
     layout: str = "data frame"  # `open_table` fills it in.
-    details: Mapping[str, str] = field(default_factory=dict)  # These two as in `Reading`.
+    details: Mapping[str, str] = field(default_factory=dict)  # These two as in `SourceInfo`.
     skipped: Mapping[str, Sequence[str]] = field(default_factory=dict)
     modes: Mapping[str, TokenMode] = field(default_factory=dict)  # Counts, row by row.
     hierarchies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, Self, SupportsIndex, TypeVar, overload
 
-from topicgrove.data.rows import Row, to_frame
+from topicgrove.data.answers import Row, to_frame
 from topicgrove.errors import InputError
 from topicgrove.storage.atomic import StrPath, atomic_write, check_output
 

@@ -1,6 +1,6 @@
 """Image encoders, by name or folder. A runtime is imported only when something is encoded."""
 
-from topicgrove.features.encoders.encoding import (
+from topicgrove.features.encoders.inference import (
     encode_pictures,
     encode_texts,
     has_text_side,

@@ -1,21 +1,56 @@
 """Find the encoder that an entry of --features names, and choose the runtime for it."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.encoders import download, siglip_checkpoint, torch_encoder
-from topicgrove.features.encoders.protocol import Encoder
 from topicgrove.features.encoders.siglip import SiglipEncoder
 from topicgrove.features.encoders.torch_encoder import HUB_NAME
+from topicgrove.features.extract import Describer
 
 SIGLIP2 = "siglip2"
 REGIONS = "regions"  # As an encoder, the grid of colours and textures.
 POOLED = f":{REGIONS}"  # After an encoder's name, it asks for the pooled patches.
 _POOLED_SIDE = 3
 _BUILT_IN = ("sift", "color", REGIONS, "none")
+
+
+class Encoder(Describer, Protocol):
+    """A describer whose rows are unit vectors. It loads its network when it first needs it.
+
+    It is pickled for a cluster's workers, where it uses the worker's own files and libraries.
+    """
+
+    @property
+    def side(self) -> int:
+        """The number of regions along each side of a picture, or 1 for the whole picture."""
+
+    @property
+    def revision(self) -> str | None:
+        """The commit on the hub, or None for a folder."""
+
+    @property
+    def has_text_side(self) -> bool:
+        """Whether it puts texts in the space of its pictures."""
+
+    @property
+    def text_key(self) -> str:
+        """All that decides a text's vector, apart from the text."""
+
+    def running(self) -> AbstractContextManager[int]:
+        """Surround one pass over pictures, and give the number of pictures in a batch."""
+
+    def encode_texts(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
+        """Yield the texts' unit vectors in order, as a matrix for each batch."""
 
 
 def encoders(options: ReadOptions) -> dict[str, str]:

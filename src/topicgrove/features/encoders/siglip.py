@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.describing import BATCH
 from topicgrove.features.encoders import download, precision, siglip_checkpoint
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
 from topicgrove.features.encoders.siglip_runtime import TextTower, VisionTower, has_cuda, runtime
+from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Pixels, Shape
 
 _VERSION = 3  # Raise it whenever a tower gives other numbers than before.

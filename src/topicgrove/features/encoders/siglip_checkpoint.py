@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from topicgrove.errors import InputError
-from topicgrove.features.encoders.protocol import folder_state
+from topicgrove.features.cache import folder_state
 from topicgrove.features.encoders.weights import Weights
 from topicgrove.features.pictures import Shape
 

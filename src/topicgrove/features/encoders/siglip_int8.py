@@ -52,7 +52,7 @@ class _Int8Builder(Builder):
 
     def _by_picture(self, x: str, layer: Layer) -> str:
         """Apply a layer with one step size for the whole input, which is the quickest."""
-        return self.fused("DynamicQuantizeMatMul", x, *_quantize(layer.weight), "", layer.bias)
+        return self.fused("DynamicQuantizeMatMul", x, *quantize(layer.weight), "", layer.bias)
 
     def _by_token(self, x: str, layer: Layer, *, after_gelu: bool = False) -> str:
         """Apply a layer with a step size for each token, for where a few dwarf the others."""
@@ -64,7 +64,7 @@ class _Int8Builder(Builder):
         steps = self.node("Max", steps, np.float32(least_step))
         zeros = np.full(self.tower.tokens, zero, np.uint8)
         codes = self.node("QuantizeLinear", x, self.node("Reshape", steps, last), zeros, axis=1)
-        matrix, scales = _quantize(layer.weight)
+        matrix, scales = quantize(layer.weight)
         product = self.fused("MatMulIntegerToFloat", codes, matrix, np.float32(1), scales, zeros[0])
         return self.node("Add", self.node("Mul", product, steps), layer.bias)
 
@@ -81,7 +81,7 @@ def _smooth(moments: Floats, writer: Layer, *readers: Layer) -> list[Layer]:
     ]
 
 
-def _quantize(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+def quantize(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
     """Return the codes [input, output], and a step size for each output."""
     steps = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / 127
     scaled = weight / steps[:, None]

@@ -18,9 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.errors import InputError
-from topicgrove.features.describing import BATCH
+from topicgrove.features.cache import folder_state
 from topicgrove.features.encoders.download import REPOSITORY
-from topicgrove.features.encoders.protocol import folder_state
+from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Pixels
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from pathlib import Path
 from lxml import etree
 
 from topicgrove.errors import InputError
-from topicgrove.library.sidecars.editing import Edit, append, apply, serialised
-from topicgrove.library.sidecars.marking import CREATED, addition, carrying, removal
+from topicgrove.library.sidecars.marks import CREATED, addition, carrying, removal
+from topicgrove.library.sidecars.packet_edits import Edit, append, apply, serialised
 from topicgrove.readers.photos.keywords import Levels
 from topicgrove.readers.photos.packet import MAX_XMP_BYTES, Element, Packet, parse_packet
 from topicgrove.readers.photos.xmp import DC

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.library.sidecars.editing import Edit
+from topicgrove.library.sidecars.packet_edits import Edit
 from topicgrove.readers.photos.xmp import (
     ADDED,
     DIGIKAM,

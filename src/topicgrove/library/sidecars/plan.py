@@ -7,12 +7,12 @@ from itertools import groupby
 from pathlib import Path
 
 from topicgrove import progress
-from topicgrove.data.rows import Row
+from topicgrove.data.answers import Row
 from topicgrove.data.text import printable
 from topicgrove.errors import InputError
 from topicgrove.library.sidecars import contents
 from topicgrove.library.sidecars import exiftool as arguments
-from topicgrove.library.sidecars.editing import Edit
+from topicgrove.library.sidecars.packet_edits import Edit
 from topicgrove.storage.atomic import (
     StrPath,
     atomic_write,

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.taxonomy import Taxonomy
-from topicgrove.features.concepts.labelling import label_pictures
+from topicgrove.features.concepts.labels import label_pictures
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.concepts.zero_shot import (
     Grid,

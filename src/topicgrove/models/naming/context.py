@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from topicgrove.data.collection import Collection
-from topicgrove.data.folders import item_folders
-from topicgrove.data.labels import SEPARATOR
+from topicgrove.data.collection import SEPARATOR, Collection, item_folders
 from topicgrove.readers.files.folder_names import folder_date, is_event
 
 _LEAST_SHARE = 0.2  # Of the items, for a label or an event.

@@ -14,7 +14,7 @@ from topicgrove.readers.matrices import MAX_ITEMS, MAX_WORDS, checked_counts
 
 MAX_SPARE_ROWS = 1_000_000  # How many more rows than entries a file may claim.
 
-_BATCH = 1 << 22  # Characters.
+BATCH = 1 << 22  # Characters.
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def batches(lines: Iterable[str], first: int = 1) -> Iterator[tuple[int, list[st
     for line in lines:
         batch.append(line)
         size += len(line)
-        if size > _BATCH:
+        if size > BATCH:
             yield first, batch
             first, batch, size = first + len(batch), [], 0
     yield first, batch

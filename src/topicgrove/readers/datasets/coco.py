@@ -19,7 +19,7 @@ from topicgrove.readers.table import Hints, Table, filled
 
 MAX_BYTES = 2_000_000_000
 
-_WINDOW = 1 << 20
+WINDOW = 1 << 20
 _OFFICIAL = re.compile(r"(?:captions|instances)_(.+)\.json", re.IGNORECASE)
 # Outlines are most of a file, and are dropped as it is parsed.
 _UNUSED = ("segmentation", "keypoints", "bbox", "area", "iscrowd", "flickr_url")
@@ -69,18 +69,18 @@ def read_coco(source: Path, hints: Hints) -> Table:
 
 def _looks_like_coco(path: Path) -> bool:
     """By the keys near its two ends, since the whole may take a minute to parse."""
-    sample = head(path, _WINDOW) if unpacked_name(path).endswith(".json") else b""
+    sample = head(path, WINDOW) if unpacked_name(path).endswith(".json") else b""
     if not sample.lstrip().startswith(b"{"):
         return False
     with path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
-        file.seek(max(0, size - _WINDOW))
+        file.seek(max(0, size - WINDOW))
         sample += file.read().replace(b"\0", b"")
     lists = set(re.findall(rb'"(images|annotations|categories|licenses)"\s*:\s*\[', sample))
     keys = set(re.findall(rb'"(image_id|caption|category_id|file_name|coco_url)"\s*:', sample))
     if b"images" in lists and len(lists) > 1 and keys & {b"file_name", b"coco_url", b"image_id"}:
         return True
-    is_partial = size > 2 * _WINDOW or unpacked_name(path) != path.name.lower()
+    is_partial = size > 2 * WINDOW or unpacked_name(path) != path.name.lower()
     return is_partial and bool(lists) and bool(keys & {b"coco_url"} or {b"image_id"} < keys)
 
 
@@ -191,7 +191,7 @@ def _parse(file: Path, encoding: str | None) -> Any:
     """The text is usually one line, and may be larger than `whole_text` allows."""
     data = bytearray()
     with open_bytes(file) as raw:
-        while chunk := raw.read(_WINDOW):
+        while chunk := raw.read(WINDOW):
             data += chunk
             if len(data) > MAX_BYTES:
                 raise InputError(f"{file} has over {MAX_BYTES:,} bytes. Split it into several.")

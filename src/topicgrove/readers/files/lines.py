@@ -32,7 +32,7 @@ MAX_FILE_CHARACTERS = 4_000_000_000
 MAX_WHOLE_BYTES = 1_000_000_000  # Of a file that is read in one piece, unpacked.
 
 _PACKED = re.compile(rb"(\x1f\x8b)|(BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(\xfd7zXZ\0)")
-_CHUNK = 1 << 20
+CHUNK = 1 << 20
 _CURE = f"Give --encoding its true encoding, {RESAVE}"
 
 
@@ -128,7 +128,7 @@ def whole_bytes(path: Path) -> bytes:
     """For a format that cannot be read piece by piece. It is measured before it is held."""
     with open_bytes(path) as raw:
         size = 0
-        while size <= MAX_WHOLE_BYTES and (chunk := raw.read(_CHUNK)):
+        while size <= MAX_WHOLE_BYTES and (chunk := raw.read(CHUNK)):
             size += len(chunk)
         if size > MAX_WHOLE_BYTES:
             raise InputError(
@@ -159,7 +159,7 @@ def _sample(raw: Any, name: str) -> tuple[bytes, int]:
     That is its start if it holds zeros, as UTF-16 does, and otherwise the first piece that is not
     UTF-8, with some of the text beyond ASCII that came before. The limits are checked on the way.
     """
-    if b"\0" in (chunk := raw.read(_CHUNK)):
+    if b"\0" in (chunk := raw.read(CHUNK)):
         # The end must not cut a surrogate pair in two, in either byte order.
         return chunk + raw.read(2 if re.search(rb"[\xd8-\xdb]", chunk[-2:]) else 0), 1
     decoder = codecs.getincrementaldecoder("utf-8")()
@@ -170,7 +170,7 @@ def _sample(raw: Any, name: str) -> tuple[bytes, int]:
             earlier = earlier if text.isascii() else text
             _check_total(total := total + len(text), name)
             line += chunk.count(b"\n")
-            chunk = raw.read(_CHUNK)
+            chunk = raw.read(CHUNK)
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         return earlier.encode() + error.object, line - earlier.count("\n")
@@ -183,7 +183,7 @@ def _decoded(raw: Any, name: str, encoding: str, *, counted: bool = False) -> It
     codec, newline = named_encoding(encoding), "\n" if counted else ""
     try:
         with io.TextIOWrapper(raw, codec, "surrogateescape", newline) as text:
-            while block := text.read(_CHUNK) + text.readline(MAX_LINE_CHARACTERS + 1):
+            while block := text.read(CHUNK) + text.readline(MAX_LINE_CHARACTERS + 1):
                 total += len(block)
                 is_whole = not number and len(block) <= MAX_LINE_CHARACTERS
                 lines = _split(block, counted, is_whole)

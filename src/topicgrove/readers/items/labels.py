@@ -4,7 +4,7 @@ import os
 import unicodedata
 from dataclasses import replace
 
-from topicgrove.data.labels import all_labels
+from topicgrove.data.collection import all_labels
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.lines import text_lines
 from topicgrove.readers.files.paths import expanded

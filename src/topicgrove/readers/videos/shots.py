@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from topicgrove import progress
-from topicgrove.data.collection import Collection
+from topicgrove.data.collection import Collection, SourceInfo
 from topicgrove.data.modes import Mode, VectorMode
-from topicgrove.data.reading import Reading
 from topicgrove.data.shots import HISTOGRAM, Shot, clock
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.videos.decoding import BrokenVideoError, open_video, require_pyav
+from topicgrove.readers.videos.decoder import BrokenVideoError, open_video, require_pyav
 from topicgrove.readers.videos.files import subtitles_beside, subtitles_by_owner
-from topicgrove.readers.videos.scanning import BINS, Stretch, scan
+from topicgrove.readers.videos.shot_detection import BINS, Stretch, scan
 from topicgrove.readers.videos.subtitles import Cue, read_cues, unrolled, words_within
 from topicgrove.readers.words.texts import Text, TextMode, read_texts, ready_words, snippets
 
@@ -94,7 +93,7 @@ class _Cutter:
                 yield from self._cut(row, shot.video) if shot else [_Part(row)]
                 advance(shot is not None)
 
-    def finish(self, anything_left: bool) -> Reading:
+    def finish(self, anything_left: bool) -> SourceInfo:
         source, broken = self._items.source, _some(self._broken, "; ")
         if not anything_left:
             raise InputError(f"{source}: no video can be read: {broken}. Check the files.")
@@ -104,7 +103,7 @@ class _Cutter:
             warn(f"{source}: these videos are read in part: {partial}. --strict stops instead.")
         if faults := _some(self._broken_subtitles, " "):
             warn(f"Subtitles are left out, but their videos are kept. {faults}")
-        before, counts = self._items.reading or Reading("videos"), self._counts
+        before, counts = self._items.reading or SourceInfo("videos"), self._counts
         details = {
             "videos": f"{counts['videos']:,}, cut into {counts['shots']:,} shots",
             "subtitles": f"{counts['files']:,} from files, {counts['tracks']:,} from tracks",
@@ -116,7 +115,9 @@ class _Cutter:
             "broken subtitles": list(self._broken_subtitles),
             "further subtitles of a video": self._spare_subtitles,
         }
-        return Reading(before.layout, {**before.details, **details}, {**before.skipped, **skipped})
+        return SourceInfo(
+            before.layout, {**before.details, **details}, {**before.skipped, **skipped}
+        )
 
     def _cut(self, row: int, video: str) -> list[_Part]:
         path = self._items.root / video

@@ -8,7 +8,7 @@ from typing import Self
 
 from topicgrove.errors import InputError
 from topicgrove.library.sidecars.contents import EMPTY, marked, read_sidecar
-from topicgrove.library.sidecars.marking import deleted
+from topicgrove.library.sidecars.marks import deleted
 from topicgrove.library.sidecars.places import Place
 from topicgrove.readers.photos.containers import read_blocks
 from topicgrove.readers.photos.files import Photo
@@ -19,7 +19,7 @@ from topicgrove.readers.photos.precedence import PRECEDENCE
 
 
 @dataclass(frozen=True)
-class Holdings:
+class ExistingTags:
     keywords: tuple[Levels, ...]  # The owner's, from all files.
     had: set[str]  # Not to be added: those keywords' tags, and suggestions that were deleted.
     packets: list[Packet]  # The sidecars' first.

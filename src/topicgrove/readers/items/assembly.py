@@ -9,11 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from topicgrove.data.collection import Collection
-from topicgrove.data.labels import all_labels
+from topicgrove.data.collection import Collection, SourceInfo, all_labels
 from topicgrove.data.modes import Mode
 from topicgrove.data.options import ReadOptions
-from topicgrove.data.reading import Reading
 from topicgrove.data.shots import Shot
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError
@@ -114,7 +112,7 @@ def gather_items(
         spellings=spellings,
         root=table.root.absolute(),
         source=table.source,
-        reading=Reading(table.layout, details, table.skipped),
+        reading=SourceInfo(table.layout, details, table.skipped),
         options=replace(
             options,
             image=roles.image,

@@ -15,11 +15,10 @@ from topicgrove.data.modes import VectorMode
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.describing import BATCH
-from topicgrove.features.encoders.lookup import POOLED, REGIONS, open_encoder
-from topicgrove.features.encoders.protocol import Encoder
+from topicgrove.features.encoders.lookup import POOLED, REGIONS, Encoder, open_encoder
 from topicgrove.features.encoders.torch_encoder import HUB_NAME
-from topicgrove.features.passes import describing, rows_with_pictures
+from topicgrove.features.extract import BATCH
+from topicgrove.features.passes import picture_pass, rows_with_pictures
 from topicgrove.features.patches import Regions
 
 _MOST_TEXTS_WITHOUT_A_BAR = 16
@@ -33,7 +32,7 @@ def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> Vec
     describer = network or Regions()
     with (
         network.running() if network else nullcontext(BATCH) as batch,
-        describing(collection, [describer], len(rows), n_jobs, "Encoding", batch) as describe,
+        picture_pass(collection, [describer], len(rows), n_jobs, "Encoding", batch) as describe,
     ):
         encoded = describe(rows, _vector)
     if not encoded:

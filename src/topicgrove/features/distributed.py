@@ -14,13 +14,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from topicgrove.data.text import printable
 from topicgrove.errors import InputError
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.describing import BATCH, Describer, Descriptors, describe_files
+from topicgrove.features.extract import BATCH, Describer, Descriptors, describe_files
 from topicgrove.readers.locations import Pictures, picture_exists
 
 T = TypeVar("T")
 
-_MOST_BATCHES = 32  # In one task. Each task opens its archive anew, but cannot be stopped midway.
-_TASKS_PER_THREAD = 4  # In flight.
+MOST_BATCHES = 32  # In one task. Each task opens its archive anew, but cannot be stopped midway.
+TASKS_PER_THREAD = 4  # In flight.
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
 
@@ -67,7 +67,7 @@ def describe_on_workers(
     if not paths:
         return {}
     order, window = Pictures(paths).order, _window(client)
-    size = BATCH * min(max(len(paths) // (BATCH * window), 1), _MOST_BATCHES)
+    size = BATCH * min(max(len(paths) // (BATCH * window), 1), MOST_BATCHES)
     # As a task's result, the job reaches each worker once and, unlike scattered data, outlives any.
     job = client.submit(pickle.loads, pickle.dumps(_Job(describers, keep, cached)), pure=False)
     results: dict[int, T] = {}
@@ -100,7 +100,7 @@ def describe_on_workers(
 
 
 def _window(client: Any) -> int:
-    return _TASKS_PER_THREAD * max(sum(client.nthreads().values()), 1)
+    return TASKS_PER_THREAD * max(sum(client.nthreads().values()), 1)
 
 
 def _result(future: Any, first: Path) -> Any:

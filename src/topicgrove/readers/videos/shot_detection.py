@@ -16,7 +16,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from topicgrove.readers.videos.decoding import BrokenVideoError, open_video
+from topicgrove.readers.videos.decoder import BrokenVideoError, open_video
 
 Pixels = NDArray[np.uint8]
 

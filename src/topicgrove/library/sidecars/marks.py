@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Set
 
-from topicgrove.library.sidecars.editing import Edit
+from topicgrove.library.sidecars.packet_edits import Edit
 from topicgrove.readers.photos.keywords import Levels, key_of, levels_of, merged, tags_of
 from topicgrove.readers.photos.packet import Packet
 from topicgrove.readers.photos.xmp import (

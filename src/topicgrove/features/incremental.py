@@ -7,15 +7,14 @@ import numpy as np
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.data.joining import joined, numbered_on, unseen, widened
+from topicgrove.data.join import joined, numbered_on, unseen, widened
 from topicgrove.data.modes import TokenMode, map_words
 from topicgrove.data.own_tags import keeping_tags
 from topicgrove.errors import warn
 from topicgrove.features.featurizer import Featurizer
-from topicgrove.features.refinding import lost_rows, refound
+from topicgrove.features.relink import lost_rows, relink
 from topicgrove.features.tokens import FittedMode
-from topicgrove.features.vocabulary import choose_vocabulary
-from topicgrove.features.wording import cut_alike
+from topicgrove.features.vocabulary import choose_vocabulary, cut_alike
 from topicgrove.readers.items.embeddings import DEFAULT_NAME
 
 Vocabularies = Mapping[str, tuple[str, ...]]
@@ -34,7 +33,7 @@ def grow_features(
     if len(new):
         _warn_of_new_modes(old, new)
         new = _with_words(featurizer, _offered_words(featurizer, new)).apply(new, n_jobs=n_jobs)
-        old, new = refound(old, lost, new)
+        old, new = relink(old, lost, new)
         new = numbered_on(widened(old, new), new)
     if len(new) < len(later):
         progress.note(

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, hstack
 from sklearn.preprocessing import normalize
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.joining import repointed
+from topicgrove.data.join import repointed
 from topicgrove.numerics.nearest import nearest_points
 from topicgrove.numerics.projection import Points
 from topicgrove.readers.locations import picture_exists
@@ -26,7 +26,7 @@ def lost_rows(old: Collection) -> list[int]:
     ]
 
 
-def refound(old: Collection, lost: list[int], new: Collection) -> tuple[Collection, Collection]:
+def relink(old: Collection, lost: list[int], new: Collection) -> tuple[Collection, Collection]:
     """The old items with their pictures' new paths, and the new ones that are left.
 
     One of those that shares its id with a lost picture is named by its whole path.
