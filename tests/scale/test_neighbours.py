@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from answers.albums import album
-from scipy.sparse import eye_array
+from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import normalize
 
@@ -97,7 +97,7 @@ def test_crowds_of_copies_are_grouped_by_few_links(model, monkeypatch, most_exac
 
     monkeypatch.setattr(duplicates, "_joined", count)
     monkeypatch.setattr(ivf, "MOST_EXACT", most_exact)
-    monkeypatch.setattr(nearest, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(nearest, "BLOCK_CELLS", 1)
     expected = connected_components(points @ points.T > 0.95, directed=False)[1]
     assert np.array_equal(finder.groups(points), expected)
     assert sum(listed) < 40 * len(points)
@@ -123,3 +123,18 @@ def test_the_fitted_items_decide_and_the_index_answers_as_exact_search(model, it
     found = scores(100, asked)
     assert np.allclose(found, exact, atol=0.01)
     assert np.allclose(alone[0], found[3], atol=1e-5)
+
+
+def test_a_large_collection_with_numbers_for_ids_is_saved(items, monkeypatch, tmp_path):
+    monkeypatch.setattr(ivf, "MOST_EXACT", 100)
+    tg.LSI(3).fit(items).save(tmp_path / "m.grove")
+    assert len(tg.load(tmp_path / "m.grove").annotate()) == len(items)
+
+
+def test_a_query_keeps_its_neighbours_where_a_crowd_is_barred():
+    points = np.vstack([np.repeat(unit(1), 200, axis=0), unit(500, 1)])
+    barred = csr_array([np.arange(700) < 200])
+    found = neighbours.find_neighbours(
+        points[:1], points, np.ones(700, bool), barred, indexed(points)
+    )
+    assert found.votes.toarray()[0, 200:].sum() == pytest.approx(1)

@@ -140,3 +140,34 @@ def test_a_command_imports_only_what_it_uses(command, unused, tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_copy_that_is_saved_again_keeps_its_source_and_its_later_pictures(
+    run, tmp_path, monkeypatch
+):
+    for name in ("first", "later"):
+        (folder := tmp_path / "old" / name).mkdir(parents=True)
+        for number in range(6):
+            Image.new("RGB", (32, 32), (40 * number, 0, len(name))).save(
+                folder / f"{name}{number}.png"
+            )
+        (folder / "t.csv").write_text("image\n" + "".join(f"{name}{n}.png\n" for n in range(6)))
+    model = tg.HSymCorrLDA(depth=2).fit(tg.read(tmp_path / "old/first/t.csv", features="color"))
+    model.partial_fit(tg.read(tmp_path / "old/later/t.csv", like=model)).save(
+        tmp_path / "old/m.grove"
+    )
+    path = (tmp_path / "old").rename(tmp_path / "new") / "m.grove"
+    tg.load(path).save(path)
+    items = tg.load(path).items_
+    assert sum((items.root / name).is_file() for name in items.pictures) == 12
+    assert str(tmp_path / "new/later/t.csv") in items.inputs
+
+
+def test_only_the_commonest_combinations_of_modes_are_prepared(tmp_path):
+    texts = {
+        f"m{mode}": [text * (row >> mode & 1) for row, text in enumerate(themed_texts())]
+        for mode in range(4)
+    }
+    tg.LSI(2).fit(texts).save(path := tmp_path / "m.grove")
+    keys = container.read_grove(path).to_state()["index"]
+    assert sum("calibration" in key for key in keys) == 2 * 4

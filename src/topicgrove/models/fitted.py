@@ -93,6 +93,8 @@ class FittedModel:
         provenance, fitted = Provenance.from_state(state), state.section("fitted")
         featurizer = Featurizer.from_state(state.section("featurizer"))
         items = relocated(collection_from(state.section("items")), state)
+        pattern = "metadata.*" if items.pictures else "*"
+        items = replace(items, inputs=protect_source(state, items.inputs, items.source, pattern))
         is_sound = len(items) and featurizer.matches(items)
         state.require(is_sound, "items", "must be in the fitted modes")
         fitted.section("settings")
@@ -100,7 +102,6 @@ class FittedModel:
         posterior = provenance.entry.open_family().from_state(fitted, items, n_topics)
         names = fitted.texts("names") if Trait.TREE in provenance.entry.traits else None
         protect_items(items)
-        protect_source(state, items.inputs, items.source, "metadata.*" if items.pictures else "*")
         return cls(provenance, fitted.value("settings"), featurizer, items, posterior, names)
 
 
@@ -125,8 +126,8 @@ def fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) ->
 def with_default_features(entry: ModelEntry, items: Collection, params: Params) -> Collection:
     """Return the items with the model's own choice of features, unless the user has made one."""
     usual = entry.open_family().default_features(items, params)
-    if items.options.features is None and usual:
-        return replace(items, options=replace(items.options, features=usual))
+    if items.options.pictures.features is None and usual:
+        return replace(items, options=items.options.updated(features=usual))
     return items
 
 

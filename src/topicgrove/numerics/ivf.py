@@ -63,7 +63,7 @@ class InvertedFile:
         no query's result depends on the others.
         """
         sizes, starts = np.diff(self._members.indptr), self._members.indptr
-        if not len(sizes):
+        if not (len(sizes) and len(queries)):
             shape = (len(queries), k)
             yield np.arange(len(queries)), np.zeros(shape, np.intp), np.full(shape, MISSING, "f4")
             return

@@ -1,14 +1,15 @@
 """A fitted bilingual model, with the dictionaries and topics that queries derive from it."""
 
+from dataclasses import replace
 from typing import Any, Self, get_args
 
 from topicgrove.data.alignments import BilingualReportData, Side, Translations
 from topicgrove.data.edits import Rename, renamed
 from topicgrove.data.topics import TopicList
 from topicgrove.models import checks
-from topicgrove.models.alignment.describing import describe
+from topicgrove.models.alignment.dictionary import Dictionary
 from topicgrove.models.alignment.stored import Fitted
-from topicgrove.models.alignment.translating import Dictionary
+from topicgrove.models.alignment.summary import describe
 from topicgrove.models.provenance import Provenance
 from topicgrove.storage.inputs import protect_source
 from topicgrove.storage.section import Section
@@ -29,7 +30,7 @@ class BilingualIndex:
         fitted = Fitted.from_state(part, provenance.entry.name == "hm-bitam")
         part.optional_texts("names", fitted.settings.n_components)
         for name in fitted.source.split(" and "):
-            protect_source(state, fitted.inputs, name)
+            fitted = replace(fitted, inputs=protect_source(state, fitted.inputs, name))
         return cls(fitted, provenance)
 
     @property

@@ -41,8 +41,11 @@ class Index:
     def from_state(cls, state: Section) -> Self:
         return cls(FittedModel.from_state(state), state)
 
+    def __copy__(self) -> Self:
+        return type(self)(self.model, self._stored)
+
     def __reduce__(self) -> tuple[type[Self], tuple[FittedModel]]:
-        """A pickle or a copy holds the model, and none of the caches."""
+        """A pickle holds the model, and none of the caches."""
         return type(self), (self.model,)
 
     @property

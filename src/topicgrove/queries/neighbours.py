@@ -63,13 +63,13 @@ def find_neighbours(
 ) -> Neighbours:
     """Search among the `usable` points, less those that `barred` (queries × points) marks.
 
-    With an index of those points the search is approximate, and only a few may be barred.
+    With an index of those points the search is approximate, unless a query has many barred.
     """
     candidates = np.flatnonzero(usable & points.any(axis=1))
     k = min(NEIGHBOURS if index is None else INDEXED_NEIGHBOURS, len(candidates))
     columns = np.empty((len(queries), k), np.int32)
     votes, ridge = np.empty(columns.shape, np.float32), np.empty(columns.shape, np.float32)
-    if index is None:
+    if index is None or np.diff(barred.indptr).max(initial=0) > _SPARE:
         found = _exact(queries, points, candidates, barred, k)
     else:
         found = _approximate(queries, index, barred, k)

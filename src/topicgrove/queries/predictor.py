@@ -37,6 +37,7 @@ from topicgrove.storage.section import counts_state
 
 _CALIBRATION_ITEMS = 2000
 _FOLDS = 5
+_PREPARED_GROUPS = 4  # Combinations of modes. Many languages would give hundreds.
 _HIDDEN = 0.3  # The share of an item's own words that calibration takes to be missing.
 _FEW_EXAMPLES, _LEAST_COVERAGE = 100, 0.6
 _GRID_CELLS = 2_000_000
@@ -134,7 +135,12 @@ class Predictor:
         looks = tuple(name for name, mode in self.fitted.modes.items() if not mode.readable)
         if looks and self._has_neighbours(target, looks):
             self.calibration(target, looks, blend=True)
-        self.read(self.fitted, target, blend=True)
+        self._codes(self.fitted, target)
+        groups = sorted(by_modes(self.fitted), key=lambda group: -len(group[1]))
+        for modes, rows in groups[:_PREPARED_GROUPS]:
+            if blend := self._has_neighbours(target, modes):
+                self._neighbours(self.fitted, rows, modes, target)
+            self.calibration(target, modes, blend)
 
     def calibration(self, target: Target, modes: Modes, blend: bool) -> Calibration:
         compare = self._similarity(target, modes) if blend else None

@@ -169,7 +169,7 @@ class Searcher:
             if all(word in each for each in strangers) and loose_spelling(word) not in placed
         ]
         used = tokenize(" ".join([*terms, *unknown]).replace("_", " "))
-        common = {word for _, word in fitted.options.common_words}
+        common = {word for _, word in fitted.options.texts.common_words}
         for word in sorted(common.intersection(tokenize(normalise(query))).difference(used)):
             warn(f"{_why_unknown(word, fitted, ())} The search goes by another form of the word.")
         return list(terms.values()), unknown
@@ -271,7 +271,7 @@ def _joined(parts: list[Rows]) -> Rows:
 
 def _why_unknown(word: str, fitted: Collection, known: Iterable[str]) -> str:
     """Say which step of the fit left a word out, and how to keep it."""
-    if any(word == common for _, common in fitted.options.common_words):
+    if any(word == common for _, common in fitted.options.texts.common_words):
         return f"The fit dropped {word!r}, since most items have it; --max-df 1.0 keeps it."
     has_text = any(mode.kind == "text" for mode in fitted.modes.values())
     said = f"The model does not know {word!r}.{did_you_mean(word, known)}"
@@ -281,5 +281,5 @@ def _why_unknown(word: str, fitted: Collection, known: Iterable[str]) -> str:
         return f"{said} With --features siglip2, a fit knows any word."
     if not has_text:
         return said
-    common = "" if fitted.options.common_words else ", and --max-df 1.0 the commonest"
+    common = "" if fitted.options.texts.common_words else ", and --max-df 1.0 the commonest"
     return f"{said} If the texts have it, --min-df 1 keeps rare words{common}."

@@ -41,7 +41,7 @@ def kept_columns(items: Collection) -> dict[str, tuple[str | None, ...]]:
     columns = dict(items.columns)
     for role, values in [("label", items.labels), ("time", items.times)]:
         if values is not None and any(values):
-            columns |= dict.fromkeys([role, getattr(items.options, role) or role], values)
+            columns |= dict.fromkeys([role, getattr(items.options.columns, role) or role], values)
     return columns
 
 
@@ -74,7 +74,7 @@ def _keys(items: Collection, by: Any) -> Sequence[Group | None]:
             f"{did_you_mean(str(by), columns)} The model keeps: {', '.join(columns) or 'none'}. "
             "To keep another, fit with --label COL or --time COL."
         )
-    if name in ("time", options.time) and columns[name] is items.times:
+    if name in ("time", options.columns.time) and columns[name] is items.times:
         return periods(columns[name], lambda row: f"{items.source}, item {items.ids[row]!r}")
     return [None if value is None else (None, value) for value in columns[name]]
 

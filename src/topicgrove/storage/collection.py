@@ -3,18 +3,18 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast, get_args
 
 import numpy as np
 
-from topicgrove.data.collection import Collection
+from topicgrove.data.collection import ABSOLUTE, Collection
 from topicgrove.data.modes import MAX_ITEM_TOKENS, Mode, TokenKind, TokenMode, VectorMode
 from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.data.shots import MAX_SECONDS, Shot
-from topicgrove.numerics.blocks import dense_blocks
-from topicgrove.numerics.sums import row_sums
+from topicgrove.numerics.blocks import dense_blocks, row_sums
+from topicgrove.storage.inputs import moved_with
 from topicgrove.storage.paths import resolved
 from topicgrove.storage.section import Section, counts_state
 
@@ -38,7 +38,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "root": str(collection.root.absolute() if collection.pictures else collection.root),
         "source": collection.source,
         "inputs": collection.inputs,
-        "options": asdict(collection.options),
+        "options": collection.options.flat(),
     }
 
 
@@ -75,26 +75,36 @@ def collection_from(section: Section) -> Collection:
 
 def relocated(items: Collection, state: Section) -> Collection:
     """Point the items to their pictures, if those were moved or copied along with this file."""
-    pictures, folder = items.pictures or (), resolved(state.file).parent
-    if not (pictures and state.has("folder")) or state.text("folder") == str(folder):
+    if not (items.pictures and state.has("folder")):
         return items
-    try:
-        beside = folder / os.path.relpath(resolved(items.root), state.text("folder"))
-    except ValueError:  # On Windows, no path leads from one drive to another.
+    if state.text("folder") == str(resolved(state.file).parent):
         return items
-    sample = [name.partition("::")[0] for name in pictures[:: 1 + len(pictures) // 20] if name]
-    old, new = (
-        sum(os.path.isfile(root / name) for name in sample)  # noqa: PTH113 (never raises)
-        for root in (items.root, beside)
-    )
-    return replace(items, root=resolved(beside)) if new and new >= old else items
+
+    def have_moved(names: list[str]) -> bool:
+        sample = [items.root / name.partition("::")[0] for name in names[:: 1 + len(names) // 20]]
+        moved = [moved_with(state, path) for path in sample]
+        old, new = (sum(map(os.path.isfile, paths)) for paths in (sample, moved))
+        return new >= max(old, 1) and moved != list(map(str, sample))
+
+    def follow(name: str) -> str:
+        return Path(moved_with(state, name)).as_posix() if ABSOLUTE.match(name) else name
+
+    names = list(filter(None, items.pictures))
+    if have_moved([name for name in names if ABSOLUTE.match(name)]):
+        shots = tuple(s and replace(s, video=follow(s.video)) for s in items.shots or ())
+        pictures = tuple(name and follow(name) for name in items.pictures)
+        items = replace(items, pictures=pictures, shots=shots or None)
+    if have_moved([name for name in names if not ABSOLUTE.match(name)]):
+        items = replace(items, root=Path(moved_with(state, items.root)))
+    return items
 
 
 def _options_from(section: Section) -> ReadOptions:
-    """An option that is absent or null takes its default."""
+    """Read the stored options. One that is absent or null takes its default."""
 
     def frequency(key: str) -> int | float:
-        section.number(key, low=0)
+        is_sound = section.number(key, low=0) <= 1 or isinstance(section.value(key), int)
+        section.require(is_sound, key, "must be a number of items or a share")
         return section.value(key)  # An int counts items and a float is a share, so keep the type.
 
     def pairs_of(key: str) -> tuple[tuple[str, str], ...]:
@@ -113,11 +123,11 @@ def _options_from(section: Section) -> ReadOptions:
         **dict.fromkeys(["grid", "scale", "codebook_size"], lambda key: section.integer(key, 1)),
         **dict.fromkeys(["min_df", "max_df"], frequency),
         **dict.fromkeys(["pretokenized", "phrases"], section.flag),
-        **dict.fromkeys(["separators", "languages", "learned_phrases"], pairs_of),
-        "common_words": pairs_of,
+        **dict.fromkeys(["separators", "languages", "learned_phrases", "common_words"], pairs_of),
         "segmenters": segmenters,
     }
-    return ReadOptions(**{key: get(key) for key, get in getters.items() if section.has(key)})
+    stored = {key: get(key) for key, get in getters.items() if section.has(key)}
+    return ReadOptions().updated(**stored)
 
 
 def fingerprint(collection: Collection) -> str:

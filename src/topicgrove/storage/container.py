@@ -237,6 +237,8 @@ def _log_span(tail: bytes) -> tuple[int, int]:
     """Return where the log's whole lines begin and end. No line can hold the archive's end mark."""
     start = tail.rindex(_END_MARK) + _END_BYTES
     start += int.from_bytes(tail[start - 2 : start], "little")  # The archive's comment.
+    if start > len(tail):
+        raise ValueError("the archive's comment is cut short")
     return start, max(start, tail.rfind(b"\n") + 1)
 
 

@@ -76,20 +76,28 @@ def protect_items(items: "Collection") -> None:
 
 def protect_source(
     state: "Section", inputs: Sequence[str], source: str, pattern: str = "*"
-) -> None:
-    """Protect a loaded model's inputs where they were, and where they are if they moved with it.
+) -> tuple[str, ...]:
+    """Protect and return a loaded model's inputs, both where they were and where they moved.
 
     The first release kept no list of inputs. For its models, every table in the source counts
     whose name has this pattern.
     """
-    folder = resolved(state.file).parent
-    protect(inputs)
-    if inputs and state.has("folder"):
-        with suppress(ValueError):  # On Windows, no path leads from one drive to another.
-            protect(folder / os.path.relpath(file, state.text("folder")) for file in inputs)
+    folder, moved = resolved(state.file).parent, (moved_with(state, file) for file in inputs)
+    protect(inputs := tuple(dict.fromkeys([*inputs, *filter(os.path.exists, moved)])))
     if not inputs:
         protect(places := [Path(source), folder / source, folder / Path(source).name])
         _patterns.update((str(resolved(place)), pattern) for place in places)
+    return inputs
+
+
+def moved_with(state: "Section", path: StrPath) -> str:
+    """Return where a path leads now, if it was moved along with this model's file."""
+    folder = resolved(state.file).parent
+    if state.has("folder") and state.text("folder") != str(folder):
+        with suppress(ValueError):  # On Windows, no path leads from one drive to another.
+            real = resolved(Path(path).parent) / Path(path).name  # As `folder` was.
+            return os.path.normpath(folder / os.path.relpath(real, state.text("folder")))
+    return os.fspath(path)
 
 
 def check_not_input(path: StrPath, is_model: bool = False) -> None:
