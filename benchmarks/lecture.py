@@ -8,9 +8,9 @@ from sklearn.svm import LinearSVC
 import topicgrove as tg
 from topicgrove.evaluation import perplexity
 from topicgrove.models.flat_sampler.table import padded
-from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
-from topicgrove.models.logistic_normal.reading import read_documents
+from topicgrove.models.logistic_normal.inference import read_documents
 from topicgrove.models.logistic_normal.simulate import simulate
+from topicgrove.models.logistic_normal.state import LEAST_PROBABILITY, Parameters
 from topicgrove.training.executor import threads
 
 INFERENCES = ("quadratic", "tangent")

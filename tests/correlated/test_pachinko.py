@@ -13,7 +13,7 @@ from scipy.special import gammaln
 
 import topicgrove as tg
 from topicgrove.models.flat.pachinko.fitting import sweep_shard
-from topicgrove.models.flat.pachinko.state import Layers
+from topicgrove.models.flat.pachinko.model import Layers
 from topicgrove.models.flat_sampler import shards
 from topicgrove.models.flat_sampler.state import Assignments
 from topicgrove.numerics.random import stream_for

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
 import topicgrove as tg
-from topicgrove.models.logistic_normal import fitting, reading
+from topicgrove.models.logistic_normal import fitting, inference
 from topicgrove.models.logistic_normal.simulate import simulate
 from topicgrove.readers.memory import as_collection
 
@@ -55,8 +55,8 @@ def test_held_out_tokens_stop_the_fit(planted):
 
 
 def test_threads_change_nothing_across_many_batches(planted, monkeypatch):
-    monkeypatch.setattr(reading, "_BATCH_WORK", 1e5)
-    monkeypatch.setattr(fitting, "_BATCH_WORK", 1e4)
+    monkeypatch.setattr(inference, "BATCH_WORK", 1e5)
+    monkeypatch.setattr(fitting, "BATCH_WORK", 1e4)
     model, counts = tg.CTM(8, start_iter=5, max_iter=2), planted.counts[:300]
     one, three = (model.set_params(n_jobs=n).fit_transform(counts) for n in (1, 3))
     np.testing.assert_array_equal(one, three)

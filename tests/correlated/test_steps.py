@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from scipy.special import logsumexp, softmax
 
 from topicgrove.models.flat_sampler.table import padded
-from topicgrove.models.logistic_normal import reading, updates
-from topicgrove.models.logistic_normal.parameters import Parameters
+from topicgrove.models.logistic_normal import inference, updates
+from topicgrove.models.logistic_normal.state import Parameters
 from topicgrove.models.logistic_normal.walks import smooth, smooth_series
 from topicgrove.models.logistic_normal.words import count_topics
 
@@ -24,11 +24,11 @@ def case(n_topics, length):
 
 
 def read(counts, topics, mean, covariance, tangent, monkeypatch):
-    monkeypatch.setattr(reading, "_SETTLED", 1e-6)
+    monkeypatch.setattr(inference, "SETTLED", 1e-6)
     model = Parameters(padded(topics)[None], mean[None], covariance[None])
     with ThreadPoolExecutor(1) as pool:
         rows = np.zeros(1, np.int32)
-        return reading.read_documents(csr_array([counts]), rows, model, tangent, pool, None, 3000)
+        return inference.read_documents(csr_array([counts]), rows, model, tangent, pool, None, 3000)
 
 
 SIZES = pytest.mark.parametrize(("n_topics", "length"), [(2, 1), (5, 40), (20, 300), (5, 0)])
@@ -78,7 +78,7 @@ def test_expected_counts_leave_each_token_out_of_its_topics():
         weights = shares[item] * np.maximum(beta - own / sizes, 0.05 * beta)
         expected[epochs[item], word] += counts[item, word] * weights / weights.sum()
     out, stack = np.zeros((2, 4, 32), np.float32), np.stack(list(map(padded, topics)))
-    by_word, own = reading.as_documents(csr_array(counts.T)), padded(1 / sizes[None])[0]
+    by_word, own = inference.as_documents(csr_array(counts.T)), padded(1 / sizes[None])[0]
     count_topics(by_word, 0, epochs, padded(shares), stack, own, own.copy(), out)
     np.testing.assert_allclose(out[..., :18], expected, rtol=1e-4)
 

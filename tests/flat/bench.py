@@ -7,7 +7,7 @@ from reference.flat import Model
 from scipy import stats
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat_sampler.counting import filled_out
+from topicgrove.models.flat_sampler.counts import filled_out
 from topicgrove.models.flat_sampler.shards import cut_shards, sweep_shard
 from topicgrove.models.flat_sampler.state import SYMMETRIC, Assignments, Coupling, Frozen, WordLists
 from topicgrove.models.flat_sampler.table import padded

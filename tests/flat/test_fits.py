@@ -152,7 +152,7 @@ def test_one_result_for_any_shards_and_threads(model, monkeypatch):
     monkeypatch.setattr(shards, "FEWEST_TOKENS", 1)
     results, cuts = [], set()
     for n_jobs, most in [(1, 10**6), (2, 10**6), (1, 300), (3, 400)]:
-        monkeypatch.setattr(shards, "_MOST_TOKENS", most)
+        monkeypatch.setattr(shards, "MOST_TOKENS", most)
         cuts.add(len(shards.cut_shards(list(counts.values()), n_jobs)))
         model.set_params(n_jobs=n_jobs).fit(counts)
         tables = [

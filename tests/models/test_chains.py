@@ -125,7 +125,7 @@ def test_a_sweep_is_a_pure_function_however_it_is_cut_into_calls(monkeypatch):
     before = copy.deepcopy((problem, first))
     [once] = sweeps(problem, first, 1)
     np.testing.assert_equal((problem, first), before)
-    monkeypatch.setattr(sweep, "_CELLS_PER_CALL", 1)
+    monkeypatch.setattr(sweep, "CELLS_PER_CALL", 1)
     [again] = sweeps(problem, first, 1)
     np.testing.assert_equal((again.tree, again.states), (once.tree, once.states))
 
@@ -148,7 +148,7 @@ def test_a_sample_is_in_the_order_of_the_collection():
     problem = make_problem(counts(), n_shards=4)
     *_, chain = sweeps(problem, start(problem), 2)
     sample, items = chains.to_sample(problem, chain), reference_items(problem, chain)
-    assert chain.tree.ids[sample.seats].tolist() == [list(item.path) for item in items]
+    assert chain.tree.ids[sample.paths].tolist() == [list(item.path) for item in items]
     assert sample.levels.tolist() == [token.level for item in items for token in item.tokens]
 
 

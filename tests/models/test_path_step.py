@@ -85,10 +85,12 @@ def test_node_scores_hold_from_empty_nodes_to_the_greatest_counts(row, mass):
     assert bench.node_scores()[columns] == pytest.approx(expected, rel=1e-6, abs=2e-7 * len(words))
 
 
-@pytest.mark.parametrize(("room", "open_levels"), [([0, 5], {2}), ([5, 0], set()), ([0, 0], set())])
-def test_a_full_level_opens_no_node(room, open_levels):
+@pytest.mark.parametrize(
+    ("spare", "open_levels"), [([0, 5], {2}), ([5, 0], set()), ([0, 0], set())]
+)
+def test_a_full_level_opens_no_node(spare, open_levels):
     problem = make_problem(three_modes(30), mode_weights=0.1)
-    chances, _ = Bench(problem, start(problem, random_paths(30, (2, 2))), room=room).weigh_paths()
+    chances, _ = Bench(problem, start(problem, random_paths(30, (2, 2))), spare=spare).weigh_paths()
     assert {path.index(trees.NEW) for path in chances if trees.NEW in path} == open_levels
 
 

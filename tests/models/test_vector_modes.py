@@ -121,21 +121,21 @@ def test_a_damaged_vector_mode_is_refused(model, key, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("kind", [tg.HSymCorrLDA, tg.HLDA])
-def test_a_forest_without_some_items_is_that_of_the_others(kind, mixed):
-    forest = index_of(kind(depth=3, n_chains=2, max_iter=2).fit(mixed)).model.posterior
-    items, words = forest.items, np.arange(20)
+def test_a_posterior_without_some_items_is_that_of_the_others(kind, mixed):
+    posterior = index_of(kind(depth=3, n_chains=2, max_iter=2).fit(mixed)).model.posterior
+    items, words = posterior.items, np.arange(20)
     kept = np.arange(len(items)) % 3 > 0
-    for sample in forest.samples:  # Leaves stand in the order of their first items.
-        kept[np.unique(sample.seats[:, -1], return_index=True)[1]] = True
+    for sample in posterior.samples:  # Leaves stand in the order of their first items.
+        kept[np.unique(sample.paths[:, -1], return_index=True)[1]] = True
     tokens = np.repeat(kept, sum(mode.counts.sum(axis=1) for mode in items.token_modes.values()))
-    samples = [Sample(sample.seats[kept], sample.levels[tokens]) for sample in forest.samples]
-    recount = replace(forest, items=items.take(kept), samples=samples)
-    before = forest.words("tags", words)
-    rest = forest.without(np.flatnonzero(~kept))
+    samples = [Sample(sample.paths[kept], sample.levels[tokens]) for sample in posterior.samples]
+    recount = replace(posterior, items=items.take(kept), samples=samples)
+    before = posterior.words("tags", words)
+    rest = posterior.without(np.flatnonzero(~kept))
     assert rest.words("tags", words) == pytest.approx(recount.words("tags", words), rel=1e-4)
     assert rest.score(items) == pytest.approx(recount.score(items))
     assert np.abs(rest.words("tags", words) - before).max() > 0.005
-    assert np.array_equal(forest.words("tags", words), before)
+    assert np.array_equal(posterior.words("tags", words), before)
 
 
 def test_place_ranks_the_likeliest_leaves(model, vectors):

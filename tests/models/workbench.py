@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 import topicgrove as tg
 from topicgrove.models.tree import paths as path_step
-from topicgrove.models.tree.chains import Problem, advance, cut_shards, plant
+from topicgrove.models.tree.chains import Problem, advance, cut_shards, init_chain
 from topicgrove.models.tree.counts import open_table
 from topicgrove.models.tree.levels import draw_levels
 from topicgrove.models.tree.serial import draw_levels_serially
@@ -38,7 +38,7 @@ def make_problem(
 
 
 def start(problem, paths=None):
-    return plant(problem, 0, None if paths is None else np.array(paths, np.int64))
+    return init_chain(problem, 0, None if paths is None else np.array(paths, np.int64))
 
 
 def sweeps(problem, chain, count, move=True):
@@ -105,10 +105,10 @@ def _tokens(shard, bounds, levels=None):
 class Bench:
     """One item of a one-shard chain, lifted out of an open table, for single kernels to act on."""
 
-    def __init__(self, problem, chain, item=0, room=2):
+    def __init__(self, problem, chain, item=0, spare=2):
         self.priors, self.shard, self.item = problem.priors, problem.shards[0], item
-        rooms = np.int32([0, *np.broadcast_to(room, len(self.priors.alpha) - 1)])
-        self.table, columns = open_table(chain.tree, chain.means, rooms, self.priors.log_gamma)
+        spares = np.int32([0, *np.broadcast_to(spare, len(self.priors.alpha) - 1)])
+        self.table, columns = open_table(chain.tree, chain.means, spares, self.priors.log_gamma)
         self.ids = dict(zip(columns.tolist(), chain.tree.ids.tolist(), strict=True))
         state = chain.states[0]
         self.state = state._replace(

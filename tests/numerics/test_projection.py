@@ -40,7 +40,7 @@ def test_absent_rows_shape_nothing_and_have_no_direction(form):
 
 
 def test_blocks_find_the_neighbours_that_a_full_sort_does(monkeypatch):
-    monkeypatch.setattr(nearest, "_BLOCK_CELLS", 1000)
+    monkeypatch.setattr(nearest, "BLOCK_CELLS", 1000)
     queries, points = np.split(np.random.default_rng(0).normal(size=(123, 5)), [23])
     columns, products = nearest.nearest_points(queries, points, 4)
     exact = queries @ points.T

@@ -58,7 +58,7 @@ def test_planted_topics_are_recovered(estimator):
 
 @both
 def test_threads_batches_and_files_change_nothing(estimator, tmp_path, monkeypatch):
-    monkeypatch.setattr(observations, "_BATCH_ITEMS", 20)
+    monkeypatch.setattr(observations, "BATCH_ITEMS", 20)
     data = patchy()
     model, other = (estimator(3, max_iter=3, n_chains=2, n_jobs=n).fit(data) for n in (1, 3))
     shares = model.transform(data)

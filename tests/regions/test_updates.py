@@ -72,7 +72,7 @@ def test_a_step_matches_the_equations(settings, monkeypatch):
         shares.append(q[: len(own)])
     x, q, [chain] = np.vstack(points), np.vstack(shares), fitted.chains
 
-    monkeypatch.setattr(inference, "_FITTING_PASSES", 100)
+    monkeypatch.setattr(inference, "FITTING_PASSES", 100)
     parts = batches(fitted.items, fitted.scalings, led, 3)
     after = chain.counted(Sums.of(b, expect(b, chain, feedback).topics) for b in parts)
     np.testing.assert_allclose(after.phi, (counts + 2) / (counts + 2).sum(axis=0), atol=1e-4)

@@ -19,7 +19,7 @@ from topicgrove.models.flat_sampler import chains as flat
 from topicgrove.models.tree import fitting
 from topicgrove.models.tree.simulate import ModeShape, simulate
 from topicgrove.storage import container
-from topicgrove.training import checkpoints, executor, shelf
+from topicgrove.training import checkpoints, executor, spill
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(degenerate|tokens alone)")
 
@@ -64,7 +64,7 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes_on_other_threads(name, tmp_path
 
 
 def test_ctrl_c_between_two_chains_merges_waits_for_the_sweeps_end(tmp_path, monkeypatch):
-    assert stopped("symcorr-lda", tmp_path / "c", monkeypatch, (flat, "_merge", 8)) == 3
+    assert stopped("symcorr-lda", tmp_path / "c", monkeypatch, (flat, "tally", 8)) == 3
     model = create("symcorr-lda").fit(data("symcorr-lda"), checkpoint=tmp_path / "c", resume=True)
     assert_as_on_threads("symcorr-lda", model)
 
@@ -93,7 +93,7 @@ def test_other_settings_or_data_are_refused_by_name(tmp_path, monkeypatch):
     ]:
         with pytest.raises(tg.InputError, match=message):
             model.fit(given, checkpoint=path, resume=True)
-    monkeypatch.setattr(checkpoints, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(checkpoints, "WORTH_KEEPING", 0)
     with pytest.raises(tg.InputError, match="holds 7 sweeps of an earlier fit"):
         create("lda").fit(X, checkpoint=path)
     assert path.read_bytes() == before
@@ -157,16 +157,16 @@ def test_a_killed_command_resumes_to_the_same_model(run, tmp_path):
 
 @pytest.mark.parametrize("name", ["h-symcorr-lda", "symcorr-lda"])
 def test_shards_in_a_file_give_the_same_model(name, monkeypatch):
-    monkeypatch.setattr(shelf, "MOST_HELD", 0)
-    opened, load = [], shelf._Shelf.__getitem__
-    monkeypatch.setattr(shelf._Shelf, "__getitem__", lambda *a: opened.append(1) or load(*a))
+    monkeypatch.setattr(spill, "MOST_HELD", 0)
+    opened, load = [], spill.SpilledShards.__getitem__
+    monkeypatch.setattr(spill.SpilledShards, "__getitem__", lambda *a: opened.append(1) or load(*a))
     assert_as_on_threads(name, create(name).fit(data(name)))
     assert opened
 
 
 def test_a_start_from_a_sample_finds_the_planted_leaves(monkeypatch):
-    monkeypatch.setattr(fitting, "_START_ITEMS", 200)
+    monkeypatch.setattr(fitting, "START_ITEMS", 200)
     planted = simulate(1000, (3, 2), {"a": ModeShape(200, 200)}, alpha=100)
     model = tg.HSymCorrLDA(depth=3, detail=0.43, n_chains=2, max_iter=0).fit(planted.counts)
     for sample in index_of(model).model.posterior.samples:
-        assert adjusted_mutual_info_score(planted.paths[:, -1], sample.seats[:, -1]) > 0.9
+        assert adjusted_mutual_info_score(planted.paths[:, -1], sample.paths[:, -1]) > 0.9

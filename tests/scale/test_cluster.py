@@ -9,7 +9,7 @@ import topicgrove as tg
 from topicgrove.estimators import registry
 from topicgrove.storage.container import read_grove
 from topicgrove.training import cluster as spreading
-from topicgrove.training import shelf
+from topicgrove.training import spill
 
 
 def watch_sweeps(fatal=None):
@@ -53,7 +53,7 @@ def on_workers(client, function, *arguments, **options):
 
 @pytest.mark.parametrize("name", ["h-symcorr-lda", "symcorr-lda", "pam"])
 def test_two_workers_give_the_model_of_threads(name, cluster, monkeypatch):
-    monkeypatch.setattr(shelf, "MOST_HELD", 0)
+    monkeypatch.setattr(spill, "MOST_HELD", 0)
     on_workers(cluster.client, watch_sweeps)
     assert_as_on_threads(name, create(name).fit(data(name), scheduler=cluster.client))
     counts = list(on_workers(cluster.client, swept).values())
@@ -62,12 +62,16 @@ def test_two_workers_give_the_model_of_threads(name, cluster, monkeypatch):
 
 
 def test_shards_travel_once_and_states_seldom(cluster, monkeypatch):
-    sent, copies, send, copy = [], [], spreading.Cluster._send, spreading.Cluster._copy
-    monkeypatch.setattr(spreading.Cluster, "_send", lambda s, c, a: sent.append(c) or send(s, c, a))
-    monkeypatch.setattr(spreading.Cluster, "_copy", lambda s, h: copies.append(1) or copy(s, h))
+    from distributed import Client, Future
+
+    parcels, results, scatter, result = [], [], Client.scatter, Future.result
+    monkeypatch.setattr(Client, "scatter", lambda *a, **k: parcels.append(a[1]) or scatter(*a, **k))
+    monkeypatch.setattr(Future, "result", lambda *a: results.append(got := result(*a)) or got)
     create("lda", max_iter=22).fit(data("lda"), scheduler=cluster.address)
+    sent, fetched = ([parcel.content for parcel in each] for each in (parcels, results))
     assert sum(hasattr(each, "words") for each in sent) == 2
-    assert (sum(isinstance(each, list) for each in sent), len(copies)) == (2, 1)
+    for contents in (sent, fetched):  # Each worker's states go out once, and come back once.
+        assert sum(isinstance(each, list) and hasattr(each[0], "topics") for each in contents) == 2
 
 
 @pytest.mark.parametrize(("name", "fatal"), [("h-symcorr-lda", 30), ("symcorr-lda", 45)])
@@ -108,7 +112,7 @@ def test_workers_of_another_version_are_refused(cluster, monkeypatch):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(cluster, monkeypatch):
-    monkeypatch.setattr(spreading, "_CONNECTING", 0.2)
+    monkeypatch.setattr(spreading, "CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

@@ -16,11 +16,11 @@ from topicgrove.errors import InputError
 from topicgrove.features.fitting import fit_features
 from topicgrove.models.checks import check_bags, chosen_pivot
 from topicgrove.models.naming import names, trees
-from topicgrove.models.tree import posterior, priors, simulate
-from topicgrove.models.tree.gaussian import choose_cloud
+from topicgrove.models.tree import posterior, settings, simulate
+from topicgrove.models.tree.gaussian import choose_gaussian_prior
 from topicgrove.models.tree.leaves import DirichletPrior
 from topicgrove.models.tree.state import Sample
-from topicgrove.numerics import blocks, sums
+from topicgrove.numerics import blocks
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage import container
 from topicgrove.storage.collection import collection_state, fingerprint
@@ -44,21 +44,24 @@ def peak(work):
 
 def shrink_blocks(monkeypatch):
     """They are then as small a part of these items as they are of a million."""
-    monkeypatch.setattr(blocks, "_BLOCK", 2**13)
-    monkeypatch.setattr(sums, "_BLOCK", 2**13)
-    monkeypatch.setattr(posterior, "_BATCH_CELLS", 2**8)
-    monkeypatch.setattr(simulate, "_BLOCK_TOKENS", 2**13)
+    monkeypatch.setattr(blocks, "BLOCK", 2**13)
+    monkeypatch.setattr(posterior, "BATCH_CELLS", 2**8)
+    monkeypatch.setattr(simulate, "BLOCK_TOKENS", 2**13)
 
 
-def seated(items, paths):
-    base = priors.base_measure(items.modes["words"].counts).astype(np.float32)
+def posterior_with(items, paths):
+    base = settings.base_measure(items.modes["words"].counts).astype(np.float32)
     levels = np.random.default_rng(0).integers(3, size=N_TOKENS, dtype=np.uint8)
-    clouds = {
-        name: choose_cloud(mode.vectors, paths, None, 0)
+    vector_priors = {
+        name: choose_gaussian_prior(mode.vectors, paths, None, 0)
         for name, mode in items.vector_modes.items()
     }
     return posterior.TreePosterior(
-        items, {"words": DirichletPrior(base, 50, 0.01)}, clouds, [Sample(paths, levels)], paths
+        items,
+        {"words": DirichletPrior(base, 50, 0.01)},
+        vector_priors,
+        [Sample(paths, levels)],
+        paths,
     )
 
 
@@ -81,8 +84,8 @@ def planted():
         lambda items, counts, paths: fit_features(items, seed=0, n_jobs=1),
         lambda items, counts, paths: check_bags("X", {"words": counts}),
         lambda items, counts, paths: chosen_pivot("auto", {"words": counts}),
-        lambda items, counts, paths: priors.choose_weight(counts),
-        lambda items, counts, paths: priors.choose_mass(counts, paths[:, -1]),
+        lambda items, counts, paths: settings.choose_weight(counts),
+        lambda items, counts, paths: settings.choose_mass(counts, paths[:, -1]),
         lambda items, counts, paths: names.name_topics(
             items, Taxonomy.from_paths(paths), np.ones(N_ITEMS)
         ),
@@ -102,7 +105,7 @@ def test_a_stage_takes_less_than_a_copy_of_the_counts(stage, planted, monkeypatc
 
 def test_counting_and_reading_leaves_take_under_two_bytes_a_token(planted, monkeypatch):
     shrink_blocks(monkeypatch)
-    model = seated(*planted)
+    model = posterior_with(*planted)
     assert peak(lambda: model.likeliest(model.items)) < 2 * N_TOKENS
 
 
@@ -117,7 +120,7 @@ def test_blocks_change_no_result(planted, monkeypatch):
     items = as_collection({"words": words.modes["words"].counts, "points": vectors})
 
     def results():
-        found, chances = seated(items, paths).likeliest(items)
+        found, chances = posterior_with(items, paths).likeliest(items)
         return found.tolist(), trees.words_by_topic(items, Taxonomy.from_paths(paths)), chances
 
     *whole, chances = results()
@@ -128,7 +131,7 @@ def test_blocks_change_no_result(planted, monkeypatch):
 
 
 def test_the_kept_logs_are_those_of_an_item_alone(planted):
-    model = seated(*planted)
+    model = posterior_with(*planted)
     together, alone = model.likeliest(model.items), model.likeliest(model.items.take([7]), top=2)
     assert np.array_equal(alone[0][0, 0], together[0][7, 0])
     assert alone[1][0, 0] == together[1][7, 0]

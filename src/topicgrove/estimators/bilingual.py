@@ -15,11 +15,11 @@ from topicgrove.data.topics import Proportions
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.estimators.base import Estimator, entry_of, index_of
 from topicgrove.models import checks
-from topicgrove.models.alignment.describing import sample_pairs
+from topicgrove.models.alignment.dictionary import Dictionary
 from topicgrove.models.alignment.documents import Documents, number_documents
 from topicgrove.models.alignment.settings import Settings
 from topicgrove.models.alignment.stored import Fitted, fingerprint
-from topicgrove.models.alignment.translating import Dictionary
+from topicgrove.models.alignment.summary import sample_pairs
 from topicgrove.models.alignment.words import extended, folded
 from topicgrove.models.checks import Auto
 from topicgrove.models.provenance import Provenance
@@ -30,7 +30,7 @@ from topicgrove.storage.tables import Results
 from topicgrove.training.executor import threads
 
 if TYPE_CHECKING:
-    from topicgrove.models.alignment.reading import Reading
+    from topicgrove.models.alignment.inference import AlignedCorpus
 
 _MOST = 10**9
 
@@ -42,33 +42,45 @@ class BilingualEstimator(Estimator[BilingualIndex]):
     _index_type = BilingualIndex
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """`y` is ignored. A fit that fails leaves the estimator as it was."""
+        """Learn the lexicons, ignoring `y`. A fit that fails leaves the estimator as it was."""
         self._fit(X)
         return self
 
     def fit_align(self, X: Any, *, links: Links = "both") -> Alignments:
-        """The same as `fit(X).align(X)`, in less time."""
+        """Return `fit(X).align(X)`, in less time."""
         checks.one_of("links (--links)", links, get_args(Links))
         return self._fit(X).alignments(links)
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
+        """Return `fit(X).transform(X)`, in less time."""
         return self._fit(X).proportions()
 
     def align(self, X: Any, *, links: Links = "both") -> Alignments:
-        """Links for every pair. By default, those that both directions together find likely.
+        """Link the words of each pair, by default where both directions find it likely.
 
-        With "forward" a target word has at most one, and with "reverse" a source word. Those two
-        combine as "intersection", "union" or "grow-diag-final-and".
+        With "forward" a target word has at most one link, and with "reverse" a source word. Those
+        two combine as "intersection", "union" or "grow-diag-final-and".
+
+        Returns
+        -------
+        Alignments
+            For each pair, its `links` as (source, target) positions, and their `probabilities`.
         """
         checks.one_of("links (--links)", links, get_args(Links))
         return self._read(X).alignments(links)
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """Documents × topics, with the documents in order of their first pairs."""
+        """Say how much each document has of each topic.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_topics)
+            Proportions, with the documents in the order of their first pairs.
+        """
         return self._read(X).proportions()
 
     def place(self, X: Any = None) -> Results[Proportions]:
-        """Each document's id and proportions. Without `X`, the fitted documents'."""
+        """Return each document's id and proportions. Without `X`, the fitted documents'."""
         if X is None:
             ids, _ = number_documents(self._fitted.documents, self._fitted.n_pairs)
             rows = self._fitted.proportions.tolist()
@@ -79,24 +91,31 @@ class BilingualEstimator(Estimator[BilingualIndex]):
         return Results(map(Proportions, ids, reading.proportions().tolist(), informed.tolist()))
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean log probability of a target token, with topics from the source side alone."""
+        """Return a target token's mean log probability, with topics from the source side alone."""
         reading = self._read(X, scores=True)
         _check_usable(reading.bitext)
         return float(reading.beliefs.log_likelihoods[:, 0].sum() / len(reading.corpus.target))
 
     def translations(self, word: str, *, side: Side = "source", top: int = 5) -> Translations:
-        """A word's likeliest translations, in all topics and in each that uses it."""
+        """Look up a word's likeliest translations.
+
+        Returns
+        -------
+        Translations
+            Pairs of a word and its probability: `overall`, and `by_topic` for each that uses it.
+        """
         dictionary, key = self._dictionary(side), folded(str(word))
         if key not in dictionary.numbers:
             other = SIDES[side == "source"]
             cure = did_you_mean(key, dictionary.numbers) or " Give a word of the fitted text."
-            if key in getattr(self._fitted.lexicon.words, other):
+            words = self._fitted.lexicon.words
+            if key in (words.target if side == "source" else words.source):
                 cure = f" It is a {other} word, so give --side {other} (side= in Python)."
             raise InputError(f"The model knows no {side} word {word!r:.60}.{cure}")
         return dictionary.translations(dictionary.numbers[key], checks.whole("top", top, 1, _MOST))
 
     def topical_words(self, *, side: Side = "source", top: int = 20) -> Results[Translations]:
-        """The words whose translation depends most on the topic, by `dependence` × √links."""
+        """Return the words whose translation depends most on the topic, by dependence × √links."""
         dictionary = self._dictionary(side)
         if self.n_topics_ == 1:
             raise InputError("The model has one topic. Fit it with --documents or --topics.")
@@ -106,16 +125,20 @@ class BilingualEstimator(Estimator[BilingualIndex]):
     def lexicon(
         self, *, side: Side = "source", topic: int | None = None, min_probability: float = 0.001
     ) -> Iterator[tuple[str, str, float]]:
-        """(word, translation, probability) for the words of one side, in one topic or in all."""
+        """Yield (word, translation, probability) for one side's words, in one topic or in all."""
         least = checks.number("min_probability", min_probability, 0, 1)
         return self._dictionary(side).entries(
             None if topic is None else checked_topic(topic, self.n_topics_), least
         )
 
     def gloss(self, sentences: Any, documents: Sequence[Any] | None = None) -> list[str]:
-        """Source sentences word by word, under the topics that they and their documents suggest.
+        """Translate source sentences word by word, under their own and their documents' topics.
 
-        An unknown word is copied, and one that mostly went without a link is left out.
+        Returns
+        -------
+        list of str
+            One for each sentence. An unknown word is copied, and one that mostly went without a
+            link is left out.
         """
         dictionary, given = self._dictionary("source"), as_sentences(sentences)
         lexicon, ids = dictionary.lexicon, None if documents is None else tuple(map(str, documents))
@@ -139,7 +162,7 @@ class BilingualEstimator(Estimator[BilingualIndex]):
         return [" ".join(filter(None, words[a:b])) for a, b in pairwise(given.starts.tolist())]
 
     def survey(self) -> BilingualReportData:
-        """All that the explorer shows."""
+        """Return all that the explorer shows."""
         return index_of(self).report_data()
 
     def report(self, path: StrPath) -> None:
@@ -153,7 +176,7 @@ class BilingualEstimator(Estimator[BilingualIndex]):
         super()._check_settings()
         Settings.check(self.get_params())
 
-    def _fit(self, X: Any) -> "Reading":
+    def _fit(self, X: Any) -> "AlignedCorpus":
         from topicgrove.models.alignment.fitting import fit_bitext  # Loads Numba.
 
         self._check_settings()
@@ -178,8 +201,8 @@ class BilingualEstimator(Estimator[BilingualIndex]):
         self._index = BilingualIndex(fitted, Provenance(entry_of(self), history))
         return reading
 
-    def _read(self, X: Any, scores: bool = False) -> "Reading":
-        from topicgrove.models.alignment.reading import read_pairs  # Loads Numba.
+    def _read(self, X: Any, scores: bool = False) -> "AlignedCorpus":
+        from topicgrove.models.alignment.inference import read_pairs  # Loads Numba.
 
         lexicon, settings = self._fitted.lexicon, self._fitted.settings
         warn_of_unusable(bitext := as_bitext(X))
@@ -199,12 +222,37 @@ class HMBiTAM(BilingualEstimator):
 
     Parameters
     ----------
-    n_components : the number of topics. "auto" is one for each document, from 1 to 10.
-    alpha : α, the prior on a document's topics; "auto" is 0.1.
-    topic_smoothing : the pseudo-counts that draw a word's translations in a topic to those in all.
-    max_iter, tol : so many passes over the pairs; any topics get the last third.
-        A stage ends early when a pass raises the log likelihood by less than the share `tol`.
-    n_jobs, random_state, verbose : as in `LDA`. With one topic, nothing is random.
+    n_components : int or "auto"
+        The number of topics. "auto" is one for each document, from 1 to 10.
+    alpha : float or "auto"
+        α, the prior on a document's topics; "auto" is 0.1.
+    topic_smoothing : float, default=30.0
+        The pseudo-counts that draw a word's translations in a topic to those in all.
+    max_iter, tol : int, float or "auto"
+        So many passes over the pairs; any topics get the last third. A stage ends early when a pass
+        raises the log likelihood by less than the share `tol`.
+    n_jobs, random_state, verbose
+        As in `LDA`. With one topic, nothing is random.
+
+    Attributes
+    ----------
+    topics_ : TopicList
+        The `n_topics_` topics, each with its distinctive words of the "source" and the "target".
+
+    Notes
+    -----
+    `score` is the mean log probability of a target token, with topics from the source side alone.
+
+    References
+    ----------
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University, slides 57–67.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> pairs = ["the house ||| das haus", "the book ||| das buch", "a book ||| ein buch"]
+    >>> next(iter(tg.HMBiTAM().fit_align(pairs * 5).lines()))
+    '0-0 1-1'
     """
 
     _name = "hm-bitam"
@@ -227,8 +275,26 @@ class HMBiTAM(BilingualEstimator):
 class BiTAM(BilingualEstimator):
     """Word alignment as in IBM Model 1, with a lexicon for each topic.
 
-    In `variant` 1 a sentence pair has one topic, in 2 that also gives its words, and in 3 each link
-    has its own. The other parameters are those of `HMBiTAM`.
+    Parameters
+    ----------
+    variant : 1, 2 or 3, default=1
+        In 1 a sentence pair has one topic, in 2 that also gives its words, and in 3 each link has
+        its own. The other parameters are those of `HMBiTAM`.
+
+    Notes
+    -----
+    `score` is the mean log probability of a target token, with topics from the source side alone.
+
+    References
+    ----------
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University, slides 57–67.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> pairs = ["the house ||| das haus", "the book ||| das buch", "a book ||| ein buch"]
+    >>> tg.BiTAM().fit(pairs * 5).gloss(["a book"])
+    ['ein buch']
     """
 
     _name = "bitam"

@@ -14,7 +14,7 @@ import stopwordsiso
 
 from topicgrove.data.modes import TokenMode
 from topicgrove.errors import warn
-from topicgrove.numerics.sums import column_sums
+from topicgrove.numerics.blocks import column_sums
 
 _ENGLISH = {"en", "english"}
 _SEGMENTED = {"jieba": "zh", "sudachi": "ja"}
@@ -35,7 +35,7 @@ _SUBJECTS = {
 
 
 def stop_list(entries: tuple[str, ...] | None, language: str, is_prose: bool) -> frozenset[str]:
-    """The folded words that --stop-words stands for. Without it, those of `language`."""
+    """Return the folded words that --stop-words stands for. Without it, those of `language`."""
     return _stop_list((language,) if entries is None else tuple(entries), is_prose)
 
 
@@ -57,13 +57,13 @@ def warn_of_replaced_list(
 
 
 def named_language(name: str) -> str | None:
-    """The code in a mode's name, such as `de`, `tags_de` or `pt-BR`."""
+    """Return the code in a mode's name, such as `de`, `tags_de` or `pt-BR`."""
     parts = re.split(r"[\W_]+", name.lower())
     return next((part for part in (parts[0], parts[-1]) if part in stopwordsiso.langs()), None)
 
 
 def choose_language(name: str, mode: TokenMode, segmenter: str | None) -> str:
-    """By the name or the segmenter, else the list that covers most tokens, else English.
+    """Choose a language by name or segmenter, else by the best stop list, else English.
 
     The words overrule a name that only looks like a language, as `it_ticket` does.
     """
@@ -85,7 +85,7 @@ def choose_language(name: str, mode: TokenMode, segmenter: str | None) -> str:
 
 
 def is_bare(word: str) -> bool:
-    """Whether this is a bare number or a single Latin letter."""
+    """Return whether this is a bare number or a single Latin letter."""
     return word.isdecimal() or (len(word) == 1 and _LETTER.match(word) is not None)
 
 

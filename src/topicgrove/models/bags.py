@@ -16,8 +16,13 @@ def token_bags(items: Collection, merged: bool) -> dict[str, csr_array]:
     return bags
 
 
+def merged_counts(items: Collection) -> csr_array:
+    [counts] = token_bags(items, merged=True).values()
+    return counts
+
+
 def mode_span(items: Collection, mode: str) -> slice:
-    """Where a mode's words lie among those of all token modes."""
+    """Return where a mode's words lie among those of all token modes."""
     widths = {name: len(each.vocabulary) for name, each in items.token_modes.items()}
     start = sum(list(widths.values())[: list(widths).index(mode)])
     return slice(start, start + widths[mode])

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.errors import InputError, did_you_mean
+from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section
 from topicgrove.training.executor import count_jobs
 
@@ -27,7 +28,7 @@ def is_auto(value: Any) -> bool:
 
 
 def filled(given: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
-    """The usual value stands in for each setting that is "auto", or that the model lacks."""
+    """Put in the usual value for each setting that is "auto", or that the model lacks."""
     return {**given, **{key: usual[key] for key in usual if is_auto(given.get(key, "auto"))}}
 
 
@@ -64,7 +65,7 @@ def jobs(n_jobs: Any) -> int:
 def one_or_each(
     name: str, value: Any, length: int, unit: str, low: float, high: float
 ) -> list[float]:
-    """One number for all levels or topics, or one for each."""
+    """Return one number for all levels or topics, or one for each."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
@@ -89,10 +90,17 @@ def stored_chains(state: Section) -> list[Section]:
     return chains
 
 
+def stored_projection(state: Section, width: int) -> Projection:
+    axes = state.array("axes", np.float32, (width, None))
+    state.require(axes.size, "axes", "must not be empty")
+    return Projection(axes, state.array("centre", np.float32, axes.shape[1:]), None)
+
+
 def per_mode(
     name: str, value: Any, modes: Collection[str] | None, low: float, high: float
 ) -> dict[str, float]:
-    """The modes for which a number was given: "auto" gives none, and a lone number gives all.
+    """Return the modes for which a number was given: "auto" gives none, and a lone number gives
+    all.
 
     With `modes` None, they are not known yet and only the numbers are checked.
     """
@@ -110,7 +118,7 @@ def per_mode(
 
 
 def pivot_name(settings: Mapping[str, Any]) -> str | None:
-    """None for a model in which each token chooses its pivot."""
+    """Return the setting `pivot`, or None for a model in which each token chooses."""
     if not isinstance(pivot := settings.get("pivot", "auto"), str):
         raise InputError(f"pivot is {pivot!r:.60}. Give the name of a mode.")
     return settings.get("pivot")
@@ -119,16 +127,20 @@ def pivot_name(settings: Mapping[str, Any]) -> str | None:
 def chosen_pivot(pivot: str | None, bags: Mapping[str, csr_array]) -> str | None:
     if pivot == "auto":  # As in the paper, the mode with the most tokens leads.
         return max(bags, key=lambda name: bags[name].data.sum(dtype=np.int64))
-    if pivot is not None and pivot not in bags:
+    return known_pivot(pivot, bags)
+
+
+def known_pivot(pivot: str | None, modes: Collection[str]) -> str | None:
+    if pivot is not None and pivot != "auto" and pivot not in modes:
         raise InputError(
-            f"pivot is {pivot!r:.60}.{did_you_mean(pivot, bags)} "
-            f"Give one of the modes: {', '.join(bags)}."
+            f"pivot is {pivot!r:.60}.{did_you_mean(pivot, modes)} "
+            f"Give one of the modes: {', '.join(modes)}."
         )
     return pivot
 
 
 def check_bags(source: str, bags: Mapping[str, csr_array], n_vector_modes: int = 0) -> None:
-    """The limits of every fit."""
+    """Refuse more modes, words or tokens than any fit takes."""
     n_tokens = sum(c.data.sum(dtype=np.int64) for c in bags.values())  # SciPy's sum may copy.
     for amount, limit, unit, cure in [
         (len(bags) + n_vector_modes, MAX_MODES, "modes", "Leave some out."),

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from topicgrove.data.collection import Collection
 from topicgrove.models.protocols import Mixture
 from topicgrove.models.targets import Positions, Target
+from topicgrove.numerics.arrays import Doubles
 
 Grid = NDArray[np.float32]  # Items × names.
 Codes: TypeAlias = csr_array | NDArray[np.floating]  # A row for each item.
@@ -23,17 +24,17 @@ class Scorer(Protocol):
     """Reads items once, as codes. Any name's probability then follows from those in linear time."""
 
     def codes(self, items: Collection, target: Target) -> Codes:
-        """From whatever modes the items have."""
+        """Return a code for each item, from whatever modes the items have."""
 
     def decoder(self, target: Target, columns: Positions) -> Decoder:
-        """Gives items × these names: the probability that the name applies."""
+        """Return a function from codes to items × these names: the chance that each applies."""
 
     def needs_calibration(self, target: Target) -> bool:
-        """False where the model gives probabilities itself, which a calibration on items that it
-        knows by heart would only sharpen."""
+        """Return False where the model gives probabilities itself, which a calibration on items
+        that it knows by heart would only sharpen."""
 
     def without(self, rows: Positions) -> "Scorer":
-        """The model without these fitted items, as far as it can forget them."""
+        """Return the model without these fitted items, as far as it can forget them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ class MixtureScorer:
 
 
 def regress_labels(codes: NDArray[np.floating], target: Target) -> Decoder:
-    """For a model that knows no labels: a logistic regression on the fitted items' codes."""
+    """Fit a logistic regression on the fitted items' codes, for a model without labels."""
     from sklearn.linear_model import LogisticRegression
 
     sample = np.random.default_rng(0).permutation(np.flatnonzero(target.known))[:_REGRESSION_ITEMS]
@@ -88,3 +89,10 @@ def regress_labels(codes: NDArray[np.floating], target: Target) -> Decoder:
     return lambda given: (1 - (1 - fitted.predict_proba(scale * given)) ** target.tokens).astype(
         np.float32
     )
+
+
+def positive_shares(strengths: NDArray[np.floating]) -> Doubles:
+    """Return each row's shares of its squared positive entries. Equal ones where it has none."""
+    squares = np.maximum(strengths, 0, dtype=np.float64) ** 2
+    squares += 1e-12 * squares.max(axis=1, keepdims=True, initial=0) + 1e-300
+    return squares / squares.sum(axis=1, keepdims=True)

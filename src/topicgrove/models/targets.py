@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from topicgrove.data.collection import Collection
-from topicgrove.data.labels import SEPARATOR
+from topicgrove.data.collection import SEPARATOR, Collection
 
 Positions = NDArray[np.intp]
 
@@ -29,7 +28,7 @@ class Target:
 
     @classmethod
     def labels(cls, fitted: Collection) -> Self:
-        """In sorted order."""
+        """Return the items' labels as a target, in sorted order."""
         pairs = [
             (row, label)
             for row, labels in enumerate(fitted.labels or ())
@@ -53,5 +52,5 @@ class Target:
 
     @property
     def is_exclusive(self) -> bool:
-        """Whether no item has two."""
+        """Whether no item has two of the names."""
         return self.tokens <= 1

@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 
 def one_thread() -> Any:
-    """A context manager."""
+    """Return a context in which BLAS and OpenMP use one thread."""
     return libraries().limit(limits=1)
 
 
@@ -18,5 +18,5 @@ def libraries() -> ThreadpoolController:
 
 @lru_cache(maxsize=1)
 def _found(n_modules: int) -> ThreadpoolController:
-    """The search takes longer than a small fit, and only an import changes what it finds."""
+    """Find the libraries. That takes longer than a small fit, and only imports change them."""
     return ThreadpoolController()

@@ -32,7 +32,7 @@ def jit(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """A part of a kernel's inner loop. A call would pass each array's fields on the stack."""
+    """Inline a part of a kernel's loop. A call would pass each array's fields on the stack."""
     return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
@@ -57,7 +57,7 @@ class _Cache(FunctionCache):
 
 @cache
 def _sources_hash() -> str:
-    """Of the kernels, and of each family's `state.py`: a kernel finds fields by their position."""
+    """Hash the kernels, and each family's `state.py`: a kernel finds fields by their position."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()

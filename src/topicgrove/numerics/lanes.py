@@ -39,7 +39,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
-    """The address of array[index : index + LANES], for the first two arguments."""
+    """Return the address of array[index : index + LANES], for the first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     index = context.cast(builder, args[1], signature.args[1], types.intp)
     if context.enable_boundscheck:
@@ -62,7 +62,7 @@ def is_flat(array: Any, *dtypes: Any) -> bool:
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """Lanes from a contiguous int32 or float32 array, starting at a flat index."""
+    """Return lanes from a contiguous int32 or float32 array, starting at a flat index."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if array.dtype == types.float32:
@@ -104,7 +104,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
-    """One number in every lane."""
+    """Return one number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return as_lanes(context, builder, args[0], value)
@@ -114,7 +114,7 @@ def splat(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def mantissa(typing: Any, value: Any) -> Any:
-    """Each positive, normal lane scaled by a power of two into [1, 2)."""
+    """Return each positive, normal lane scaled by a power of two into [1, 2)."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         fraction = builder.and_(builder.bitcast(args[0], INTS), INTS(0x007FFFFF))
@@ -125,7 +125,7 @@ def mantissa(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def exponent_gap(typing: Any, above: Any, below: Any) -> Any:
-    """The power of two that `mantissa` takes out of `above`, less that of `below`."""
+    """Return the power of two that `mantissa` takes out of `above`, less that of `below`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first, second = (builder.lshr(builder.bitcast(arg, INTS), INTS(23)) for arg in args)
@@ -161,7 +161,8 @@ _define(operator.truediv, "fdiv")
 
 @jit
 def log_ratio(above: Any, below: Any) -> Any:
-    """log(above / below) for two mantissas, by the series of 2 artanh, to float32's precision."""
+    """Return log(above / below) for two mantissas, by the series of 2 artanh, to float32's
+    precision."""
     s = (above - below) / (above + below)
     t = s * s
     return s * (2 + t * (2 / 3 + t * (2 / 5 + t * (2 / 7 + t * (2 / 9 + t * (2 / 11))))))

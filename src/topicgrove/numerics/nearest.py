@@ -7,20 +7,20 @@ from numpy.typing import NDArray
 
 from topicgrove.numerics.projection import Points
 
-_BLOCK_CELLS = 4_000_000
+BLOCK_CELLS = 4_000_000
 _LEAST_ROWS = 16  # With fewer, the time goes into reading the points.
 
 
 def product_blocks(queries: Points, points: Points) -> Iterator[tuple[slice, Points]]:
-    """Runs of the queries, each with its dot products with all points."""
-    step = max(_LEAST_ROWS, _BLOCK_CELLS // max(len(points), 1))
+    """Yield runs of the queries, each with its dot products with all points."""
+    step = max(_LEAST_ROWS, BLOCK_CELLS // max(len(points), 1))
     for first in range(0, len(queries), step):
         rows = slice(first, first + step)
         yield rows, queries[rows] @ points.T
 
 
 def largest(block: Points, k: int) -> tuple[NDArray[np.intp], Points]:
-    """The columns of each row's k largest values, in no order, and those values."""
+    """Return the columns of each row's k largest values, in no order, and those values."""
     if k == 1:
         columns = block.argmax(axis=1, keepdims=True)
     else:

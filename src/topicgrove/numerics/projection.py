@@ -19,13 +19,17 @@ class Projection(NamedTuple):
     idf: Points | None  # [column], for counts.
 
     def __call__(self, rows: Rows) -> Points:
-        """Centred coordinates; zeros for an absent row."""
+        """Return centred coordinates; zeros for an absent row."""
         points = _prepared(rows, self.idf) @ self.axes - self.centre
         points[~is_present(rows)] = 0
         return points.astype(np.float32)
 
+    def to_state(self) -> dict[str, Points]:
+        """Return what a file keeps of a projection of vectors, which has no idf."""
+        return {"axes": self.axes, "centre": self.centre}
+
     def directions(self, rows: Rows) -> Points:
-        """The same at unit length."""
+        """Return the centred coordinates at unit length."""
         points = self(rows)
         points[np.linalg.norm(points, axis=1) < 1e-5] = 0  # Rounding alone gives no direction.
         return unit_rows(points)
@@ -50,7 +54,7 @@ def is_present(rows: Rows) -> NDArray[np.bool_]:
 
 
 def fit_projection(rows: Rows, width: int, seed: int = 0) -> Projection:
-    """At most `width` components. For counts this is latent semantic analysis of √count × idf."""
+    """Fit at most `width` components; for counts, by latent semantic analysis of √count × idf."""
     from sklearn.utils.extmath import randomized_svd
 
     present = np.flatnonzero(is_present(rows))

@@ -17,7 +17,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def stream_for(*key: int) -> Stream:
-    """The stream that belongs to a key, such as (seed, chain, shard, sweep)."""
+    """Return the stream that belongs to a key, such as (seed, chain, shard, sweep)."""
     sequence = np.random.SeedSequence(key[0], spawn_key=key[1:])
     return np.asarray(sequence.generate_state(1, np.uint64), np.uint64)
 
@@ -40,7 +40,7 @@ def bits_at(origin: np.uint64, index: int | np.integer) -> np.uint64:
 
 @jit
 def two_uniforms(bits: np.uint64) -> tuple[np.float32, np.float32]:
-    """Two independent float32 numbers in (0, 1) from one hash."""
+    """Return two independent float32 numbers in (0, 1) from one hash."""
     high = np.float32(np.int32(bits >> np.uint64(41)))
     low = np.float32(np.int32(bits & np.uint64(0x7FFFFF)))
     half, unit = np.float32(0.5), np.float32(2.0**-23)
@@ -56,13 +56,13 @@ def whole_numbers(origin: np.uint64, first: int, limit: int, out: NDArray[np.uin
 
 @jit
 def uniform(stream: Stream) -> float:
-    """A number in (0, 1)."""
+    """Return a number in (0, 1)."""
     return (float(np.int64(bits_at(reserve(stream, 1), 0) >> np.uint64(12))) + 0.5) * 2.0**-52
 
 
 @jit
 def normal(stream: Stream) -> float:
-    """Marsaglia's polar method."""
+    """Draw a standard normal number by Marsaglia's polar method."""
     while True:
         x, y = 2 * uniform(stream) - 1, 2 * uniform(stream) - 1
         radius = x * x + y * y
@@ -72,7 +72,8 @@ def normal(stream: Stream) -> float:
 
 @jit
 def gamma(stream: Stream, shape: float) -> float:
-    """Marsaglia and Tsang's method. A tiny shape gives 1e-300 where the draw would underflow."""
+    """Draw by Marsaglia and Tsang's method. A tiny shape gives 1e-300 where the draw would
+    underflow."""
     boost = 1.0
     if shape < 1:
         boost = uniform(stream) ** (1 / shape)
@@ -114,7 +115,7 @@ def binomial(stream: Stream, trials: int, chance: float) -> int:
 
 @jit
 def categorical(stream: Stream, weights: NDArray[np.float64]) -> int:
-    """An index drawn in proportion to the weights. One of weight zero is never drawn."""
+    """Return an index drawn in proportion to the weights. One of weight zero is never drawn."""
     total = 0.0
     for weight in weights:
         total += weight

@@ -39,7 +39,7 @@ def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
 
 @intrinsic
 def gather(typing: Any, indices: Any, at: Any, table: Any, length: Any) -> Any:
-    """table[indices[at + lane]] in the first `length` lanes, and 0 in the others.
+    """Return table[indices[at + lane]] in the first `length` lanes, and 0 in the others.
 
     `indices` is of uint16, and has a whole vector of them from `at` on.
     """
@@ -65,7 +65,8 @@ def gather(typing: Any, indices: Any, at: Any, table: Any, length: Any) -> Any:
 
 @intrinsic
 def matches(typing: Any, indices: Any, at: Any, value: Any) -> Any:
-    """1 in each lane where the uint16 indices[at + lane] is the value, and 0 in the others."""
+    """Return 1 in each lane where the uint16 indices[at + lane] is the value, and 0 in the
+    others."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wanted = _as_ints(context, builder, args[2], value)
@@ -77,7 +78,7 @@ def matches(typing: Any, indices: Any, at: Any, value: Any) -> Any:
 
 @intrinsic
 def lowest_bit(typing: Any, value: Any) -> Any:
-    """The position of the lowest bit that is set in a uint64."""
+    """Return the position of the lowest bit that is set in a uint64."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))
@@ -95,7 +96,7 @@ def at_least_zero(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def running_sums(typing: Any, value: Any) -> Any:
-    """Each lane plus those before it."""
+    """Return each lane plus those before it."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums, step = args[0], 1
@@ -110,7 +111,7 @@ def running_sums(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def lane(typing: Any, value: Any, index: Any) -> Any:
-    """One lane, as a number."""
+    """Return one lane, as a number."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.extract_element(args[0], args[1])
@@ -120,7 +121,7 @@ def lane(typing: Any, value: Any, index: Any) -> Any:
 
 @intrinsic
 def first_reaching(typing: Any, value: Any, limit: Any) -> Any:
-    """The first lane that is at least the limit, or else the last."""
+    """Return the first lane that is at least the limit, or else the last."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         reached = builder.fcmp_ordered(">=", args[0], as_lanes(context, builder, args[1], limit))

@@ -10,8 +10,7 @@ from scipy import sparse
 
 from topicgrove.data.modes import MAX_ITEM_TOKENS, TokenKind, TokenMode
 from topicgrove.errors import InputError
-from topicgrove.numerics.blocks import dense_blocks
-from topicgrove.numerics.sums import row_sums
+from topicgrove.numerics.blocks import dense_blocks, row_sums
 
 MAX_MODE_TOKENS = 2**31 - 1  # In one mode of all items together.
 MAX_WORDS = 10_000_000  # Columns of one matrix.
@@ -21,7 +20,7 @@ _VECTORS = 'Embeddings go in a dict, as a dense array: {"embedding": vectors}.'
 
 
 def checked_counts(matrix: Any, name: str, *, fractions: bool = False) -> sparse.csr_array:
-    """The matrix as `TokenMode.counts` wants it. `name` is what messages call the matrix.
+    """Return the matrix as `TokenMode.counts` wants it. `name` is what messages call the matrix.
 
     Arrays that are in that form already are shared with `matrix`, so nothing may write to them.
     With `fractions`, a matrix that has any stays in floats, for the check before a fit to refuse.
@@ -126,7 +125,7 @@ def _dense(matrix: Any, name: str) -> np.ndarray:
 
 
 def _sparse(matrix: Any, name: str) -> sparse.csr_array:
-    """In float64, where the sums of repeated entries cannot wrap round."""
+    """Convert to sparse float64, where the sums of repeated entries cannot wrap round."""
     try:
         if getattr(matrix, "format", None) == "coo":
             # Building it anew checks its indices, and the conversion below is the copy.

@@ -11,12 +11,12 @@ from topicgrove.storage.atomic import StrPath, check_output, resolved
 from topicgrove.storage.container import read_grove, write_grove
 from topicgrove.storage.section import Section
 
-_WORTH_KEEPING = 60  # Seconds of sweeps.
+WORTH_KEEPING = 60  # Seconds of sweeps.
 _SLOWEST = 20  # Intervals are at least so many times as long as a save.
 
 
 class Checkpoints:
-    """`saved` is the state to resume, if any. The clock decides only when a file is written."""
+    """A fit's checkpoint file, written at intervals. `saved` is the state to resume, if any."""
 
     def __init__(self, path: StrPath, every: float, resume: bool) -> None:
         check_output(path, is_model=True)
@@ -37,7 +37,7 @@ class Checkpoints:
         history = [record.number("seconds") for record in found.sections("history")]
         if resume:
             self.saved, self._written = found, len(history)
-        elif sum(history) >= _WORTH_KEEPING:
+        elif sum(history) >= WORTH_KEEPING:
             raise InputError(
                 f"{path} holds {len(history):,} sweeps of an earlier fit. Go on with --resume "
                 "(resume=True in Python), or delete the file."
@@ -54,7 +54,7 @@ class Checkpoints:
         return None if self.saved is None else self.saved.section("checkpoint")
 
     def history(self) -> list[dict[str, float]]:
-        """Of the saved sweeps. The saved state is let go."""
+        """Return the records of the saved sweeps, and let go of the saved state."""
         saved, self.saved = self.saved, None
         if saved is None:
             return []
@@ -90,11 +90,11 @@ class Checkpoints:
         return monotonic() >= self._due
 
     def is_kept(self) -> bool:
-        """Whether this fit has a file."""
+        """Return whether this fit has a file."""
         return self._written is not None
 
     def write(self, history: list[dict[str, float]], state: Mapping[str, Any]) -> bool:
-        """A failure leaves the last good file, and the fit goes on."""
+        """Write a checkpoint. A failure leaves the last good file, and the fit goes on."""
         began = monotonic()
         try:
             content = {**self._facts, "history": history, "checkpoint": state}

@@ -27,13 +27,13 @@ T = TypeVar("T")
 _MOST_CALLS = 20  # Before the states are copied again.
 _MOST_LOSSES = 5  # In a row.
 _PATIENCE = 60  # Seconds without any worker.
-_CONNECTING = 10
+CONNECT_SECONDS = 10
 _POLL = 0.5
 
 
 @contextmanager
 def connected(scheduler: Any) -> Iterator[Any]:
-    """A client for an address. A given client stays open, and None stays None."""
+    """Yield a client for an address. A given client stays open, and None stays None."""
     if scheduler is None:
         yield None
         return
@@ -50,7 +50,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     if not (isinstance(scheduler, str) and scheduler.strip()):
         raise InputError(f"The scheduler is {scheduler!r:.60}. {cure}")
     try:
-        client = Client(scheduler, timeout=_CONNECTING, set_as_default=False)
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"Cannot reach the scheduler {scheduler!r:.80} ({error}). {cure}"
@@ -86,7 +86,7 @@ class _NoClusterError(ConnectionError):
 
 
 def _threads_of(client: Any, waits: bool = True) -> list[str]:
-    """A worker's address for each of its threads."""
+    """Return a worker's address for each of its threads."""
     deadline = time.monotonic() + _PATIENCE * waits
     if not (workers := client.nthreads()) and waits:
         progress.note("Waiting for a worker to join the scheduler.")
@@ -100,7 +100,7 @@ def _threads_of(client: Any, waits: bool = True) -> list[str]:
 
 
 class _Parcel:
-    """Dask would look inside a tuple, a list or a dataclass."""
+    """An opaque wrapper, since Dask would look inside a tuple, a list or a dataclass."""
 
     def __init__(self, content: Any, results: Any = None) -> None:
         self.content, self.results = content, results

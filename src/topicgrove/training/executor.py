@@ -35,14 +35,14 @@ class Executor(Protocol):
 
     @property
     def map(self) -> Callable[..., Iterable[Any]]:
-        """For any other work. It runs on this machine's threads."""
+        """A `map` for any work but sweeps. It runs on this machine's threads."""
 
     def sweep(self, shards: Sequence[Any], calls: Sequence[Call]) -> list[tuple[Any, list[Any]]]:
-        """For each call the new states, and results that cover the shards in order. Ctrl-C may end
+        """Return each call's new states, and results that cover the shards in order. Ctrl-C may end
         it, so a step calls it once, before it changes anything."""
 
     def look(self, shards: Sequence[Any], states: Any, function: Callable[..., T]) -> list[T]:
-        """`function(shard, state)` for each shard."""
+        """Return `function(shard, state)` for each shard."""
 
     def fetch(self, shards: Sequence[Any], states: Any) -> Sequence[Any]: ...
 
@@ -71,7 +71,7 @@ class Local:
 
 
 def count_jobs(n_jobs: int | None) -> int:
-    """The number of threads. As in scikit-learn, None is one, -1 all cores and -2 all but one."""
+    """Count the threads. As in scikit-learn, None is one, -1 all cores and -2 all but one."""
     if n_jobs is None or n_jobs > 0:
         return n_jobs or 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -80,7 +80,7 @@ def count_jobs(n_jobs: int | None) -> int:
 
 @contextmanager
 def threads(n_jobs: int) -> Iterator[Executor]:
-    """A pool in which BLAS and OpenMP use one thread each, since their sums vary with threads.
+    """Open a pool in which BLAS and OpenMP use one thread each, since their sums vary with threads.
 
     Leaving the block, as Ctrl-C does, drops waiting work and ends running work at its next
     `stop_if_cancelled`.

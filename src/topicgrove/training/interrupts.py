@@ -22,7 +22,7 @@ _gate: _Gate | None = None  # Signals reach the main thread alone.
 
 @contextmanager
 def deferred() -> Iterator[None]:
-    """In this block, a first Ctrl-C waits for `interruptible` or for the end."""
+    """Hold a first Ctrl-C back until `interruptible`, or until this block ends."""
     global _gate
     is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
     if not (is_usual and _is_main()):
@@ -49,7 +49,7 @@ def deferred() -> Iterator[None]:
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """For the long part of a step, before which the step must have changed nothing."""
+    """Let Ctrl-C end the long part of a step, before which the step must change nothing."""
     if (gate := _gate) is None or not _is_main():
         yield
         return
@@ -63,7 +63,7 @@ def interruptible() -> Iterator[None]:
 
 
 def raise_if_pending() -> None:
-    """For a long part of a step that waits in code which Ctrl-C must not break into."""
+    """Raise a held-back Ctrl-C, for a step that waits in code which it must not break into."""
     with interruptible():
         pass
 

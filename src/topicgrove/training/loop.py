@@ -85,7 +85,7 @@ def train(
 
 
 def has_converged(history: Sequence[Record], tol: float, window: int = WINDOW) -> bool:
-    """Whether the last window's log likelihood is less than `tol` (relative) above the previous."""
+    """Return whether the last window's log likelihood gained at most `tol`, relatively."""
     if tol <= 0 or len(history) < 2 * window:
         return False
     values = [record["log_likelihood"] for record in history[-2 * window :]]

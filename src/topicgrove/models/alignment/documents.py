@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import digamma, softmax
 
 from topicgrove.models.alignment.settings import Settings
-from topicgrove.models.alignment.state import Doubles, Floats, Ints, Longs
+from topicgrove.numerics.arrays import Doubles, Floats, Ints, Longs
 
 _ETA = 0.1  # A word's count in a topic under the prior.
 _READING_STEPS = 10
@@ -17,7 +17,8 @@ _START_WIDTH = 6  # Directions for each topic.
 
 
 def number_documents(ids: tuple[str, ...] | None, n_pairs: int) -> tuple[tuple[str, ...], Ints]:
-    """In order of first use, with each pair's. Without ids, a pair is one, named after its line."""
+    """Return the documents' ids in order of first use, and each pair's document. Without ids, a
+    pair is one, named after its line."""
     if ids is None:
         return tuple(map(str, range(1, n_pairs + 1))), np.arange(n_pairs, dtype=np.int32)
     numbers = {id: at for at, id in enumerate(dict.fromkeys(ids))}
@@ -45,7 +46,7 @@ class Documents:
         return cls(bags, of_pair, csr_array((weights.astype(float), cells), shape), settings)
 
     def tokens(self, topics: Floats) -> Floats:
-        """Words × topics: the expected counts."""
+        """Return words × topics: the expected counts."""
         return np.sum([bag.T @ topics for bag in self.bags], axis=0)
 
     def proportions(self, topics: Floats) -> Doubles:
@@ -53,13 +54,13 @@ class Documents:
         return counts / counts.sum(axis=1, keepdims=True)
 
     def priors(self, topics: Floats, evidence: Doubles) -> Floats:
-        """Pairs × topics: exp E[log θ], and in BiTAM-2 the words' own evidence too."""
+        """Return pairs × topics: exp E[log θ], and in BiTAM-2 the words' own evidence too."""
         logs = digamma(self.members @ topics + self.settings.alpha)[self.of_pair]
         return softmax(logs + evidence * (self.settings.variant == 2), axis=1).astype(np.float32)
 
     def evidence(self, tokens: Floats, n_source: int, own: Floats | None = None) -> Doubles:
-        """Pairs × topics: the sides' mean log probability under each topic's unigrams. `own` is the
-        share that each pair has in `tokens`, which is left out."""
+        """Return pairs × topics: the sides' mean log probability under each topic's unigrams. `own`
+        is the share that each pair has in `tokens`, which is left out."""
         total = np.zeros((len(self.of_pair), tokens.shape[1]))
         for bag, words in zip(self.bags, np.split(tokens, [n_source]), strict=False):
             lengths, known = np.diff(bag.indptr), tokens.sum(axis=1) > 0
@@ -74,7 +75,7 @@ class Documents:
         return total / len(self.bags)
 
     def read(self, tokens: Floats, n_source: int) -> tuple[Floats, Floats]:
-        """New pairs' topics from their words alone, and the priors that follow from those."""
+        """Infer new pairs' topics from their words alone, and the priors that follow from those."""
         evidence = self.evidence(tokens, n_source)
         topics = softmax(evidence, axis=1)
         for _ in range(_READING_STEPS):
@@ -84,8 +85,8 @@ class Documents:
         return topics, self.priors(topics, evidence)
 
     def start(self, seed: int) -> Floats:
-        """Pairs × topics: k-means on the documents' leading directions. EM finds no topics from a
-        random start, since links tell them apart too weakly."""
+        """Return pairs × topics: k-means on the documents' leading directions. EM finds no topics
+        from a random start, since links tell them apart too weakly."""
         from sklearn.cluster import KMeans
         from sklearn.preprocessing import normalize
         from sklearn.utils.extmath import randomized_svd

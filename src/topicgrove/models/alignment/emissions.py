@@ -3,16 +3,8 @@
 import numpy as np
 
 from topicgrove.models.alignment.positions import ONE, padded_width, total
-from topicgrove.models.alignment.state import (
-    COLUMNS,
-    VIEWS,
-    Floats,
-    Ints,
-    Method,
-    Scratch,
-    Tables,
-    Trellis,
-)
+from topicgrove.models.alignment.state import COLUMNS, VIEWS, Method, Scratch, Tables, Trellis
+from topicgrove.numerics.arrays import Floats, Ints
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.scans import at_least_zero
@@ -26,8 +18,8 @@ def emit_shared(
     tables: Tables, method: Method, source: Ints, target: Ints, cells: Ints, links: Floats,
     scratch: Scratch, forward: Trellis, reverse: Trellis,
 ) -> None:  # fmt: skip
-    """B(t | s) = (n(s, t) + κ B'(t | s)) / (n(s) + κ), where B' is the mean over both views of
-    (n(S, T) p(t | T) + λ p(t)) / (n(S) + λ) for the words' classes S and T.
+    """Fill the emissions with B(t | s) = (n(s, t) + κ B'(t | s)) / (n(s) + κ), where B' is the mean
+    over both views of (n(S, T) p(t | T) + λ p(t)) / (n(S) + λ) for the words' classes S and T.
 
     Leaves the sums of the pair's own links in `scratch.own`.
     """
@@ -78,8 +70,8 @@ def emit_shared(
 def _factors(
     tables: Tables, method: Method, words: Ints, own: Floats, factors: Floats, empty: Floats
 ) -> None:
-    """For each word, the weights of its three counts and of p(t) when it is given, and then its
-    three shares for when it is drawn. The start and the padding have zeros."""
+    """Compute, for each word, the weights of its three counts and of p(t) when it is given, and
+    then its three shares for when it is drawn. The start and the padding have zeros."""
     for row in range(len(factors)):
         store(factors[row], padded_width(len(words)) - LANES, splat(0))
     backoff, of_class = np.float32(method.backoff), np.float32(method.class_backoff)
@@ -101,8 +93,9 @@ def emit_topics(
     tables: Tables, method: Method, source: Ints, target: Ints, cells: Ints, links: Floats,
     before: Floats, active: Ints, scratch: Scratch, forward: Trellis, reverse: Trellis,
 ) -> None:  # fmt: skip
-    """The mixture by `scratch.weights` of the active topics' lexicons, each of which is
-    (n_z(s, t) + κ B(t | s)) / (n_z(s) + κ). `before` is the pair's share in those counts."""
+    """Fill the emissions with the mixture by `scratch.weights` of the active topics' lexicons, each
+    of which is (n_z(s, t) + κ B(t | s)) / (n_z(s) + κ). `before` is the pair's share in those
+    counts."""
     n, m, last, factors = len(source), len(target), len(before), scratch.topic_factors
     for side in range(2):
         words, empty = (target, forward.empty) if side else (source, reverse.empty)

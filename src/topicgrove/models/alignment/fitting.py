@@ -7,12 +7,13 @@ import numpy as np
 
 from topicgrove.data.bitext import Bitext
 from topicgrove.models.alignment.documents import Documents
+from topicgrove.models.alignment.inference import AlignedCorpus, documents_of
 from topicgrove.models.alignment.lexicon import MAX_PAIRS, Lexicon, chosen
 from topicgrove.models.alignment.passes import Passes
-from topicgrove.models.alignment.reading import Reading, documents_of
 from topicgrove.models.alignment.settings import MODEL_1_PASSES, Settings
-from topicgrove.models.alignment.state import JUMPS, REACH, UNIT, Floats, Longs
+from topicgrove.models.alignment.state import JUMPS, REACH, UNIT
 from topicgrove.models.alignment.words import Words
+from topicgrove.numerics.arrays import Floats, Longs
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor
 from topicgrove.training.loop import Record, train
@@ -24,19 +25,19 @@ _JUMP_POWER = 0.85  # Agreement makes jumps look surer than they are.
 
 def fit_bitext(
     bitext: Bitext, settings: Settings, seed: int, executor: Executor
-) -> tuple[Lexicon, list[Record], Reading]:
-    """Also reads the bitext as any other would be."""
+) -> tuple[Lexicon, list[Record], AlignedCorpus]:
+    """Learn a lexicon. Return it, the history, and the bitext as aligned under it."""
     with compile_note():
         passes = Passes(bitext.take(bitext.usable), Words(), executor)
         documents = documents_of(bitext, passes, settings) if settings.n_components > 1 else None
         lexicon, history = _fit_lexicon(passes, documents, settings, seed)
-        return lexicon, history, Reading.of(bitext, passes, lexicon, settings)
+        return lexicon, history, AlignedCorpus.of(bitext, passes, lexicon, settings)
 
 
 def _fit_lexicon(
     passes: Passes, documents: Documents | None, settings: Settings, seed: int
 ) -> tuple[Lexicon, list[Record]]:
-    """`documents` is None for one topic."""
+    """Run the stages of EM. `documents` is None for one topic."""
     beliefs, method = passes.beliefs(1), settings.method(learns=True)
     topical = 0 if documents is None else max(1, settings.max_iter // 3)
     shared = max(1, settings.max_iter - topical)
@@ -59,7 +60,7 @@ def _fit_lexicon(
         return lexicon, record()
 
     def topic_step(lexicon: Lexicon, sweep: int) -> tuple[Lexicon, Record]:
-        """The lexicon of all topics stays, as more agreement only narrows it."""
+        """Update the topics. The shared lexicon stays, as more agreement only narrows it."""
         assert documents is not None
         if sweep > 1:
             evidence = documents.evidence(lexicon.tokens, len(passes.words.source), beliefs.topics)
@@ -103,7 +104,7 @@ def _empty(passes: Passes) -> Lexicon:
 
 
 def _first_jumps() -> Floats:
-    """They favour the next position a little, and are the prior's counts later."""
+    """Return jump weights that favour the next position. Later they are the prior's counts."""
     weights = np.exp(-np.abs(np.arange(JUMPS) - REACH - 1) / 3)
     weights[-1] = 1
     return np.tile(weights, (2, 1)).astype(np.float32)

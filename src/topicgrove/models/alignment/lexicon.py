@@ -7,15 +7,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.models.alignment.state import Doubles, Floats, Ints, Rows
+from topicgrove.models.alignment.state import Rows
 from topicgrove.models.alignment.words import Words
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 
 MAX_PAIRS = 2**24 - 1  # A float32 in the table holds a pair's row.
 
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Both directions share the counts of links."""
+    """The expected counts of links between words, which both directions share."""
 
     words: Words
     tokens: Floats  # [word, topic]
@@ -37,7 +38,7 @@ class Lexicon:
 
     @cached_property
     def topic_totals(self) -> Floats:
-        """[word, topic]"""
+        """Words × topics: each word's links in each topic."""
         each = [self._by_word(self.topic_pairs, counts) for counts in self.topic_counts.T]
         return np.column_stack(each).astype(np.float32)
 
@@ -45,7 +46,7 @@ class Lexicon:
         return np.add(*(np.bincount(end, counts, len(self.words)) for end in ends(pairs)))
 
     def widened(self, words: Words) -> Self:
-        """For words that go on from these on both sides."""
+        """Return the lexicon renumbered for `words`, which extend its own on both sides."""
         n, gap = len(self.words.source), len(words.source) - len(self.words.source)
         places = np.arange(len(self.words)) + gap * (np.arange(len(self.words)) >= n)
 
@@ -68,7 +69,7 @@ class Lexicon:
 
 
 def ends(pairs: Rows) -> tuple[Ints, Ints]:
-    """Each pair's source and target word."""
+    """Return each pair's source and target word."""
     sources = np.arange(len(pairs.starts) - 1, dtype=np.int32)
     return np.repeat(sources, np.diff(pairs.starts)), pairs.entries
 

@@ -3,13 +3,14 @@ word or class at a time with a dense row, so nothing is hashed."""
 
 import numpy as np
 
-from topicgrove.models.alignment.state import COLUMNS, Corpus, Floats, Ints, Longs, Rows
+from topicgrove.models.alignment.state import COLUMNS, Corpus, Rows
+from topicgrove.numerics.arrays import Floats, Ints, Longs
 from topicgrove.numerics.jit import jit
 
 
 @jit
 def list_members(keys: Ints, members: Rows, filled: Longs) -> None:
-    """The positions of each key. `filled` starts as the rows' starts."""
+    """List the positions of each key. `filled` starts as the rows' starts."""
     for at in range(len(keys)):
         members.entries[filled[keys[at]]] = at
         filled[keys[at]] += 1
@@ -19,7 +20,8 @@ def list_members(keys: Ints, members: Rows, filled: Longs) -> None:
 def number_pairs(
     corpus: Corpus, uses: Rows, sentence_of: Ints, first: int, last: int, pairs: Rows, latest: Ints
 ) -> None:
-    """For these source words, whose tokens `uses` lists. `latest` starts at −1 for all words."""
+    """Number the pairs of these source words, whose tokens `uses` lists. `latest` starts at −1 for
+    all words."""
     count = pairs.starts[first]
     for word in range(first, last):
         begin = count

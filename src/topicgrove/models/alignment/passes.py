@@ -17,9 +17,6 @@ from topicgrove.models.alignment.state import (
     VIEWS,
     Beliefs,
     Corpus,
-    Floats,
-    Ints,
-    Longs,
     Method,
     Rows,
     Scratch,
@@ -29,6 +26,7 @@ from topicgrove.models.alignment.state import (
 )
 from topicgrove.models.alignment.sweep import visit
 from topicgrove.models.alignment.words import Words
+from topicgrove.numerics.arrays import Floats, Ints, Longs
 from topicgrove.numerics.lanes import LANES
 from topicgrove.training.executor import Executor, stop_if_cancelled
 
@@ -64,10 +62,8 @@ class Passes:
         self._table = np.zeros(len(self.pairs.entries) * COLUMNS, np.float32)
         self._longest = int(np.maximum(bitext.source.lengths, bitext.target.lengths).max(initial=1))
         self._runs = list(runs(starts))
-        self._executor, self._n_jobs = (
-            executor,
-            min(executor.width, len(self._runs) or 1, _MOST_JOBS),
-        )
+        self._executor = executor
+        self._n_jobs = min(executor.width, len(self._runs) or 1, _MOST_JOBS)
 
     def beliefs(self, n_topics: int) -> Beliefs:
         corpus, shape = self.corpus, (len(self.corpus.cell_starts) - 1, n_topics)
@@ -81,7 +77,7 @@ class Passes:
         )
 
     def run(self, lexicon: Lexicon, method: Method, beliefs: Beliefs) -> Sums:
-        """Rewrites `beliefs`. The sums are empty unless the method learns."""
+        """Run one E-step, which rewrites `beliefs`. The sums are empty unless the method learns."""
         work = partial(self._visit, self._tables(lexicon), method, beliefs)
         total, *others = self._executor.map(work, range(self._n_jobs))
         for other in others:
@@ -97,10 +93,11 @@ class Passes:
             np.zeros((2, JUMPS), np.int64),
             np.zeros((len(tables.topic_pairs) * method.learns, n_topics), np.int64),
         )
-        room = _scratch(self._longest, n_topics), _trellis(self._longest), _trellis(self._longest)
+        longest = self._longest
+        buffers = _scratch(longest, n_topics), _trellis(longest), _trellis(longest)
         for first, last in self._runs[job :: self._n_jobs]:
             stop_if_cancelled()
-            visit(self.corpus, tables, method, beliefs, sums, *room, first, last, every)
+            visit(self.corpus, tables, method, beliefs, sums, *buffers, first, last, every)
         return sums
 
     def _tables(self, lexicon: Lexicon) -> Tables:
@@ -116,9 +113,8 @@ class Passes:
         for view, (classes, _) in enumerate(words.views):
             fill(view, lexicon.pairs, lexicon.counts, _TWIN_COUNT, view)
             totals[:, view] = np.bincount(classes, links)[classes] + _TWIN_COUNT
-            shares[:, view] = np.maximum(tokens, 0.5) / np.bincount(classes, tokens)[classes].clip(
-                1
-            )
+            class_tokens = np.bincount(classes, tokens)[classes].clip(1)
+            shares[:, view] = np.maximum(tokens, 0.5) / class_tokens
         if lexicon.n_topics > 1:
             rows = np.arange(1, len(lexicon.topic_counts) + 1, dtype=np.float32)
             fill(0, lexicon.topic_pairs, rows, 0.0, VIEWS)
@@ -135,7 +131,7 @@ class Passes:
 
 
 def _by_topic(empty: Floats, lexicon: Lexicon) -> Floats:
-    """In a topic, the empty word leans to that topic's words."""
+    """Return words × topics: the empty word's emissions, which lean to each topic's words."""
     tilted = np.zeros_like(lexicon.tokens)
     for span in map(lexicon.words.span, ("source", "target")):
         tokens = lexicon.tokens[span].astype(np.float64)
@@ -148,12 +144,12 @@ def _by_topic(empty: Floats, lexicon: Lexicon) -> Floats:
 
 
 def _numbered(corpus: Corpus, words: Words) -> Rows:
-    """The target words that each source word meets. Fills the corpus's cells."""
+    """Return the target words that each source word meets. Fills the corpus's cells."""
     uses, lengths = _members(corpus.source, len(words.source)), np.diff(corpus.source_starts)
     sentence_of = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     work = np.bincount(corpus.source, np.diff(corpus.target_starts)[sentence_of], len(words.source))
-    room = int(np.minimum(work, len(words.target)).sum())
-    pairs = Rows(np.zeros(len(work) + 1, np.int64), np.empty(room, np.int32))
+    capacity = int(np.minimum(work, len(words.target)).sum())
+    pairs = Rows(np.zeros(len(work) + 1, np.int64), np.empty(capacity, np.int32))
     latest = np.full(len(words), -1, np.int32)
     for first, last in runs(np.concatenate([[0], work.cumsum()]).astype(np.int64) // 16):
         kernels.number_pairs(corpus, uses, sentence_of, first, last, pairs, latest)
@@ -168,7 +164,7 @@ def _members(keys: Ints, n_keys: int) -> Rows:
 
 
 def runs(starts: Longs) -> Iterator[tuple[int, int]]:
-    """Of rows whose work begins at `starts`, each short enough for Ctrl-C."""
+    """Return runs of rows whose work begins at `starts`, each short enough for Ctrl-C."""
     cuts = np.searchsorted(starts, np.arange(0, starts[-1], _CALL_CELLS))
     return pairwise(np.unique([0, *cuts, len(starts) - 1]).tolist())
 

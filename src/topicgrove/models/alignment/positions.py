@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.alignment.state import JUMPS, REACH, Floats, Trellis
+from topicgrove.models.alignment.state import JUMPS, REACH, Trellis
+from topicgrove.numerics.arrays import Floats
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.scans import lane, running_sums
@@ -29,7 +30,7 @@ def total(values: Any) -> Any:
 
 @jit
 def independent(trellis: Trellis, emissions: Floats, n: int, rows: int, linked: float) -> float:
-    """IBM Model 1. `linked` is the probability of a position other than the empty word."""
+    """Align by IBM Model 1. `linked` is the probability of a position other than the empty word."""
     width, each, log, product = padded_width(n), np.float32(linked / n), 0.0, 1.0
     for row in range(rows):
         sums = splat(0)
@@ -49,7 +50,7 @@ def chained(
     trellis: Trellis, emissions: Floats, n: int, rows: int, linked: float, jumps: Floats,
     tallies: bool,
 ) -> float:  # fmt: skip
-    """Forward–backward over jump widths. The empty word keeps the position before it.
+    """Run forward–backward over jump widths. The empty word keeps the position before it.
 
     The links also weigh a last jump, to just past the end; the probability does not. With
     `tallies`, the expected jumps are added to `trellis.tally`.
@@ -114,7 +115,7 @@ def chained(
 
 @inline
 def _ahead(lines: Floats, at: int, band: Floats, anywhere: Any) -> Any:
-    """For each position, the sum over those that it jumps to."""
+    """For each position, sum over those that it jumps to."""
     even, odd = splat(anywhere) + load(lines, at - REACH) * band[0], splat(0)
     for k in range(1, _TAIL, 2):
         odd = odd + load(lines, at + k - REACH) * band[k]
@@ -124,7 +125,7 @@ def _ahead(lines: Floats, at: int, band: Floats, anywhere: Any) -> Any:
 
 @inline
 def _behind(lines: Floats, at: int, band: Floats, anywhere: Any) -> Any:
-    """The same over those that jump to it."""
+    """For each position, sum over those that jump to it."""
     even, odd = splat(anywhere) + load(lines, at + REACH) * band[0], splat(0)
     for k in range(1, _TAIL, 2):
         odd = odd + load(lines, at - k + REACH) * band[k]

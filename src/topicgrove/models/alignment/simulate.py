@@ -14,8 +14,8 @@ class Planted(NamedTuple):
 
 
 def simulate(n_documents: int, n_topics: int = 2, *, pairs: int = 8, seed: int = 0) -> Planted:
-    """Each topic has 20 words of its own, and 30 are common. "sN" translates as "tN", but "bank" as
-    "sense0", "sense1" and so on by the topic. Neighbours sometimes swap."""
+    """Draw a bitext. Each topic has 20 words of its own, and 30 are common. "sN" translates as
+    "tN", but "bank" as "sense0", "sense1" and so on by the topic. Neighbours sometimes swap."""
     random = np.random.default_rng(seed)
     sources, targets, links, ids = [], [], [], []
     topics = [document % n_topics for document in range(n_documents)]

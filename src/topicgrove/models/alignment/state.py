@@ -2,13 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
+from topicgrove.numerics.arrays import Doubles, Floats, Ints, Longs
 
 REACH = 7  # Longer jumps all have one probability.
 JUMPS = 2 * REACH + 2  # The widths from −REACH to REACH, and last all others together.

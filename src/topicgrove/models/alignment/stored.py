@@ -11,8 +11,9 @@ from topicgrove.data.alignments import AlignedPair
 from topicgrove.data.bitext import Bitext
 from topicgrove.models.alignment.lexicon import MAX_PAIRS, Lexicon
 from topicgrove.models.alignment.settings import Settings
-from topicgrove.models.alignment.state import JUMPS, Floats, Rows
+from topicgrove.models.alignment.state import JUMPS, Rows
 from topicgrove.models.alignment.words import Words
+from topicgrove.numerics.arrays import Floats
 from topicgrove.storage.section import Section
 
 _MOST = 2**33

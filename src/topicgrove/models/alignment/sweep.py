@@ -13,14 +13,13 @@ from topicgrove.models.alignment.state import (
     VIEWS,
     Beliefs,
     Corpus,
-    Floats,
-    Ints,
     Method,
     Scratch,
     Sums,
     Tables,
     Trellis,
 )
+from topicgrove.numerics.arrays import Floats, Ints
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat
 
@@ -127,7 +126,7 @@ def _positions(
 
 @jit
 def _likely(priors: Floats, scratch: Scratch, most: int, least: float) -> int:
-    """Counts the likeliest topics and lists them in `active`. Sets `weights` and clears `found`."""
+    """Count the likeliest topics and list them in `active`. Sets `weights` and clears `found`."""
     left, count = scratch.found, 0
     for topic in range(len(priors)):
         left[topic] = scratch.weights[topic] = priors[topic]
@@ -156,8 +155,8 @@ def _count(
     sums: Sums, method: Method, source: Ints, target: Ints, cells: Ints, links: Floats,
     there: Floats, back: Floats,
 ) -> None:  # fmt: skip
-    """Both directions count the product of their probabilities, and so learn to agree. Model 1's
-    are too flat for that, so it counts their geometric mean."""
+    """Add a pair's links to the sums. Both directions count the product of their probabilities, and
+    so learn to agree. Model 1's are too flat for that, so it counts their geometric mean."""
     n, m = u(len(source)), u(len(target))
     across, down = u(padded_width(len(source))), u(padded_width(len(target)))
     least = _LEAST_COUNT if method.is_chain else _LEAST_COUNT * _LEAST_COUNT * np.float32(9)
@@ -215,7 +214,7 @@ def _count_topics(
     sums: Sums, tables: Tables, method: Method, n: int, m: int, cells: Ints, links: Floats,
     topics: Floats, active: Ints, scratch: Scratch, forward: Trellis,
 ) -> None:  # fmt: skip
-    """Rewrites the pair's `topics`. Where each link has its own, these are the links' mean."""
+    """Rewrite the pair's `topics`. Where each link has its own, these are the links' mean."""
     shares, weight = scratch.weights, 0.0
     for topic in range(len(topics)):
         topics[topic] = shares[topic] = scratch.found[topic]

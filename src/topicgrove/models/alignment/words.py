@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from topicgrove.data.bitext import Bitext, Sentences
-from topicgrove.models.alignment.state import VIEWS, Ints
+from topicgrove.models.alignment.state import VIEWS
+from topicgrove.numerics.arrays import Ints
 
 _FIRST_DENSE = "\u2e80"  # From here on come Han, kana and Hangul, where one character says much.
 
@@ -33,7 +34,7 @@ class View(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """Folded. The source's words have the first numbers."""
+    """Both sides' words, case-folded. The source's words have the first numbers."""
 
     source: tuple[str, ...] = ()
     target: tuple[str, ...] = ()
@@ -50,7 +51,7 @@ class Words:
         return slice(0, n) if side == "source" else slice(n, len(self))
 
     def numbered(self, bitext: Bitext) -> tuple[Self, Ints, Ints]:
-        """These words with each side's new ones after them, and the two sides' tokens."""
+        """Return these words with each side's new ones after them, and the two sides' tokens."""
         source, source_tokens = extended(self.source, bitext.source)
         target, target_tokens = extended(self.target, bitext.target)
         return type(self)(source, target), source_tokens, target_tokens + np.int32(len(source))
@@ -72,7 +73,7 @@ class Words:
 
 
 def extended(known: Sequence[str], sentences: Sentences) -> tuple[tuple[str, ...], Ints]:
-    """The known words and the sentences' others, and the tokens as positions in those."""
+    """Return the known words and the sentences' others, and the tokens as positions in those."""
     numbers = dict(zip(known, range(len(known)), strict=True))
     used = np.flatnonzero(np.bincount(sentences.tokens, minlength=len(sentences.vocabulary)))
     places = np.zeros(len(sentences.vocabulary), np.int32)

@@ -12,9 +12,10 @@ from scipy.sparse import csr_array, vstack
 
 from topicgrove.data.collection import Collection
 from topicgrove.models.bags import mode_span, token_bags
-from topicgrove.models.flat_sampler.state import Coupling, Doubles, Floats
+from topicgrove.models.flat_sampler.state import Coupling
 from topicgrove.models.flat_sampler.table import TopicTable, padded, without_debts
 from topicgrove.models.protocols import FlatTopicModel
+from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.training.executor import threads
 
 _BATCH_CELLS = 2**21  # Words × topics that one call reads, which takes about a tenth of a second.
@@ -30,12 +31,12 @@ class FlatMixture(FlatTopicModel):
     coupling: Coupling
 
     def transform(self, items: Collection, n_jobs: int) -> Doubles:
-        """Items × the first chain's topics: the mean over the modes that an item has."""
+        """Return items × the first chain's topics: the mean over the modes that an item has."""
         parts = [self._of_item(bags, each[0][0]) for bags, each in self._read(items, 1, n_jobs)]
         return np.vstack(parts)
 
     def score(self, items: Collection, n_jobs: int) -> Doubles:
-        """Each item's sum of the log probability of a token given the others, over all chains."""
+        """Return each item's leave-one-out log probability of its tokens, averaged over chains."""
         parts = self._read(items, len(self.tables), n_jobs)
         return np.concatenate([np.mean([s for _, s in each], axis=0) for _, each in parts])
 
@@ -43,7 +44,7 @@ class FlatMixture(FlatTopicModel):
         return self.coupling._asdict() | {"chains": [table._asdict() for table in self.tables]}
 
     def topic_words(self, mode: str, chain: int = 0) -> Floats:
-        """Words × topics: φ within one mode of the items."""
+        """Return words × topics: φ within one mode of the items."""
         block = self._block(mode, chain)
         return block / block.sum(axis=0, dtype=np.float64).astype(np.float32)
 
@@ -73,7 +74,7 @@ class FlatMixture(FlatTopicModel):
         return self.weights(items) @ np.concatenate(self._masses[mode]).astype(np.float64)
 
     def without(self, rows: NDArray[np.intp]) -> Self:
-        """Takes out the counts that these items' tokens are expected to have."""
+        """Take out the counts that these items' tokens are expected to have."""
         counts = [table.counts.copy() for table in self.tables]
         for bags, each in self._read(self.items.take(rows), len(self.tables), 1):
             for left, phi, (shares, _) in zip(counts, self._phis, each, strict=True):
@@ -94,7 +95,7 @@ class FlatMixture(FlatTopicModel):
 
     @cached_property
     def _spans(self) -> list[slice]:
-        """Of the sampler's modes, among its words."""
+        """Where each of the sampler's modes lies among its words."""
         widths = [len(mode.vocabulary) for mode in self.items.token_modes.values()]
         ends = np.cumsum([0, sum(widths)] if self.merged else [0, *widths]).tolist()
         return [slice(*pair) for pair in pairwise(ends)]
@@ -137,7 +138,7 @@ class FlatMixture(FlatTopicModel):
     def _read(
         self, items: Collection, n_chains: int, n_jobs: int
     ) -> Iterator[tuple[list[csr_array], list[tuple[Floats, Doubles]]]]:
-        """Batches of items, each with what `read_items` says under each of the first chains."""
+        """Yield batches of items, each with the results of `read_items` for the first chains."""
         bags = list(token_bags(items, self.merged).values())
         work = np.cumsum(sum(np.diff(bag.indptr) for bag in bags) + 1, dtype=np.int64)
         cuts = np.flatnonzero(np.diff(work * self._phis[0].shape[1] // _BATCH_CELLS)) + 1

@@ -2,8 +2,6 @@
 
 from dataclasses import asdict
 
-import numpy as np
-
 from topicgrove.data.collection import Collection
 from topicgrove.models import checks
 from topicgrove.models.bags import check_tokens, token_bags
@@ -49,15 +47,8 @@ def mixture_from(state: Section, items: Collection, n_topics: int, merged: bool)
     state.require(n_topics <= MAX_TOPICS, "names", "are too many")
     widths = [len(mode.vocabulary) for mode in items.token_modes.values()]
     state.require(widths, "chains", "must have a mode of tokens")
-    n_bags = 1 if merged else len(widths)
-    tables = [
-        TopicTable(
-            chain.array("counts", np.float32, (sum(widths), n_topics), 0, 2**32),
-            chain.array("alpha", np.float64, (n_bags, n_topics), *PRIOR_RANGE),
-            chain.array("eta", np.float64, (n_bags,), *PRIOR_RANGE),
-        )
-        for chain in checks.stored_chains(state)
-    ]
+    shape, n_bags = (sum(widths), n_topics), 1 if merged else len(widths)
+    tables = [TopicTable.from_state(c, shape, n_bags, n_bags) for c in checks.stored_chains(state)]
     coupling = Coupling(
         state.integer("pivot", SYMMETRIC, n_bags - 1),
         state.number("omega", *PRIOR_RANGE),

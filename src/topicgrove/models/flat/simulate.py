@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat_sampler.state import Doubles
+from topicgrove.numerics.arrays import Doubles
 
 
 class Planted(NamedTuple):
@@ -24,7 +24,7 @@ def simulate(
     alpha: float | Doubles = 0.1,
     seed: int = 0,
 ) -> Planted:
-    """`modes` gives each one's number of words and its tokens in an item."""
+    """Draw items. `modes` gives each one's number of words and its tokens in an item."""
     random, names = np.random.default_rng(seed), list(modes)
     topics = {name: random.dirichlet([0.05] * modes[name][0], n_topics) for name in names}
     counts = {name: np.zeros((n_items, modes[name][0]), np.int32) for name in names}

@@ -3,26 +3,21 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.models.checks import PRIOR_RANGE
-from topicgrove.models.flat_sampler.counting import added, filled_out, tally, word_lists
+from topicgrove.models.flat_sampler.counts import added, filled_out, tally, word_lists
 from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.models.flat_sampler.settings import Priors
 from topicgrove.models.flat_sampler.shards import Swept, own_counts, start, sweep_shard
-from topicgrove.models.flat_sampler.state import (
-    Assignments,
-    Doubles,
-    Floats,
-    Frozen,
-    Offsets,
-    Shard,
-    WordLists,
-)
+from topicgrove.models.flat_sampler.state import Assignments, Frozen, Offsets, Shard, WordLists
 from topicgrove.models.flat_sampler.table import TopicTable, padded
+from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.numerics.random import stream_for
+from topicgrove.storage.section import Section
 from topicgrove.training.executor import Call, Executor
 
 WINDOW = 100  # Sweeps, for the stopping rule. The topics go on improving slowly for long.
@@ -56,7 +51,7 @@ class Chain:
     log_likelihood: float = 0.0
 
     def order(self) -> NDArray[np.intp]:
-        """The topics, from the largest."""
+        """Return the topics, from the largest."""
         return np.argsort(-self.sums.sum(axis=0, dtype=np.float64), kind="stable")
 
     def table(self) -> TopicTable:
@@ -67,7 +62,7 @@ class Chain:
 
 
 def narrowing(sweeps: int, first_learning: int = FIRST_LEARNING) -> float:
-    """For `Problem`. It is 0 in a fit that is long enough to learn its priors on the way."""
+    """Return `Problem.narrowing`: 0 in a fit that is long enough to learn its priors on the way."""
     return 0.75 * sweeps * (sweeps < first_learning)
 
 
@@ -98,7 +93,7 @@ def advance(problem: Problem, chains: Sequence[Chain], sweep: int) -> list[Chain
 def swept(
     problem: Problem, chains: Sequence[Chain], sweep: int, kernels: Sequence[Callable[..., Swept]]
 ) -> list[Chain]:
-    """Each chain's kernel takes a shard, its state and the `origin` of the random numbers."""
+    """Sweep each chain with its `kernel(shard, state, origin)`, which seeds it by `origin`."""
     combine, calls = partial(_combine, problem.priors.alpha.shape[1]), []
     for chain, kernel in zip(chains, kernels, strict=True):
         origin = stream_for(problem.seed, chain.number, sweep)[0]
@@ -158,8 +153,9 @@ def _merge(
 
 
 def _weight(sweep: int) -> float:
-    """Of a sweep in the mean of the counts, which has to be good whenever the fit stops. Early
-    topics are soon out of date; later ones differ mostly by noise, which the mean removes."""
+    """Return the weight of a sweep in the mean of the counts, which has to be good whenever the fit
+    stops. Early topics are soon out of date; later ones differ mostly by noise, which the mean
+    removes."""
     age = max(sweep, 0.1) / FIRST_LEARNING
     return age ** (8 if age < 1 else 1)
 
@@ -186,3 +182,25 @@ def learn_priors(problem: Problem, chain: Chain) -> Chain:
 def _histograms(n_modes: int, n_topics: int, shard: Shard, state: Assignments) -> list[Histogram]:
     counts = own_counts(shard, state, n_modes, n_topics)
     return [Histogram.of(counts[mode::n_modes]) for mode in range(n_modes)]
+
+
+def chain_state(problem: Problem, chain: Chain) -> dict[str, Any]:
+    """Return a chain for a checkpoint. Tokens are in one row, so the shards may differ later."""
+    topics, flags = zip(*problem.executor.fetch(problem.shards, chain.states), strict=True)
+    learned = {key: getattr(chain, key) for key in ("alpha", "eta", "sums", "weight")}
+    return {"topics": np.concatenate(topics), "flags": np.concatenate(flags), **learned}
+
+
+def chain_from(problem: Problem, number: int, part: Section, n_flags: int) -> Chain:
+    """Read a chain from a checkpoint. A flag has `n_flags` values. With 0, tokens have none."""
+    ends, shape = np.cumsum([len(s.words) for s in problem.shards]), problem.priors.alpha.shape
+    topics = part.array("topics", np.uint16, (ends[-1],), 0, shape[1] - 1)
+    flags = part.array("flags", np.uint8, (ends[-1] if n_flags else 0,), 0, n_flags - 1)
+    states = list(map(Assignments, np.split(topics, ends[:-1]), np.split(flags, ends[:-1])))
+    return replace(
+        counted(problem, number, states),
+        alpha=part.array("alpha", np.float64, shape, *PRIOR_RANGE),
+        eta=part.array("eta", np.float64, shape[:1], *PRIOR_RANGE),
+        sums=part.array("sums", np.float32, (problem.modes[-1], shape[1]), 0),
+        weight=part.number("weight", 1e-300),
+    )

@@ -23,13 +23,12 @@ from topicgrove.models.flat_sampler.state import (
     SYMMETRIC,
     Assignments,
     Coupling,
-    Doubles,
-    Floats,
     Frozen,
     Scratch,
     Shard,
     WordLists,
 )
+from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import load, store
 from topicgrove.numerics.random import bits_at, two_uniforms
@@ -49,18 +48,18 @@ def sweep_coupled(
     model: Frozen,
     coupling: Coupling,
     origin: np.uint64,
-    room: Scratch,
+    scratch: Scratch,
     scores: Doubles,
 ) -> None:
     """Redraw topics and flags in place. `scores` is as in `sweep_single`."""
-    n_modes, tallies = len(model.eta), room.tallies
+    n_modes, tallies = len(model.eta), scratch.tallies
     for mode in range(n_modes):
         tallies[_MASS, mode] = exact_sum(model.alpha[mode])
     for item in range(len(scores)):
         starts = shard.starts[item * n_modes : (item + 1) * n_modes + 1]
         for mode in range(n_modes):
             for token in range(starts[mode], starts[mode + 1]):
-                _count(room, mode, state.flags[token], state.topics[token], 1)
+                _count(scratch, mode, state.flags[token], state.topics[token], 1)
         pivot = coupling.pivot
         scores[item] = 0.0
         for mode in range(n_modes):
@@ -70,7 +69,7 @@ def sweep_coupled(
             if span[0] == span[1]:
                 continue
             # Each call is inlined with its constant, so the usual one pays nothing for feedback.
-            fixed = (shard, span, mode, only, state, model, coupling.omega, origin, room)
+            fixed = (shard, span, mode, only, state, model, coupling.omega, origin, scratch)
             if coupling.feedback and tallies[_LENT, mode] > 0:
                 scores[item] += _sweep_mode(*fixed, True)
             else:
@@ -78,7 +77,7 @@ def sweep_coupled(
         for mode in range(n_modes):
             for token in range(starts[mode], starts[mode + 1]):
                 flag, topic = state.flags[token], state.topics[token]
-                room.own[flag, topic] = room.lent[flag, topic] = 0
+                scratch.own[flag, topic] = scratch.lent[flag, topic] = 0
             tallies[_OWN, mode] = tallies[_LENT, mode] = 0
 
 
@@ -92,33 +91,35 @@ def _sweep_mode(
     model: Frozen,
     omega: float,
     origin: np.uint64,
-    room: Scratch,
+    scratch: Scratch,
     heeds: bool,
 ) -> float:
-    tallies, inverse = room.tallies, model.inverse[mode]
+    tallies, inverse = scratch.tallies, model.inverse[mode]
     sources = range(len(model.eta)) if only == SYMMETRIC else range(only, only + 1)
     for source in sources:
         if source == mode or tallies[_OWN, source]:
-            _refill(room, model.alpha[mode], inverse, mode, source, heeds)
+            _refill(scratch, model.alpha[mode], inverse, mode, source, heeds)
 
     product, score = 1.0, 0.0
     for token in range(*span):
         word, old = np.uint64(shard.words[token]), np.uint64(state.topics[token])
         flag = np.int64(state.flags[token])
-        if heeds and flag == mode and room.own[mode, old] == 1 and room.lent[mode, old] > 0:
+        if heeds and flag == mode and scratch.own[mode, old] == 1 and scratch.lent[mode, old] > 0:
             # Others borrow its topic, and nobody else could lend it.
             others = max(_listed(model.lists, word, old) - 1, 0) + np.float64(model.eta[mode])
             score += math.log(others * model.inverse_less[mode, old])
             continue
-        _move(room, model, mode, flag, old, -1, heeds)
+        _move(scratch, model, mode, flag, old, -1, heeds)
         chances = priors = 0.0
         for source in sources:
             count = tallies[_OWN, source]
             if source == mode or count:
-                if source == mode or room.own[source, old]:
-                    _rescale(room, model, mode, source, old, heeds, model.inverse_less[mode])
-                sums = weigh_list(model.lists, word, old, room.scaled[source], room.rows[source])
-                store(room.sums[source], 0, sums)
+                if source == mode or scratch.own[source, old]:
+                    _rescale(scratch, model, mode, source, old, heeds, model.inverse_less[mode])
+                sums = weigh_list(
+                    model.lists, word, old, scratch.scaled[source], scratch.rows[source]
+                )
+                store(scratch.sums[source], 0, sums)
                 whole = total(sums) + model.eta[mode] * np.float32(tallies[_WEIGHT, source])
                 flags = count + tallies[_LENT, source] + omega
                 share = flags / (count + tallies[_MASS, mode] * (source == mode))
@@ -134,16 +135,16 @@ def _sweep_mode(
         flag = np.int64(sources.start)
         while flag + 1 < sources.stop and tallies[_CHANCE, flag] <= first * chances:
             flag += 1
-        sums, whole = load(room.sums[flag], 0), np.float32(tallies[_WHOLE, flag])
-        scaled, rows = room.scaled[flag], room.rows[flag]
+        sums, whole = load(scratch.sums[flag], 0), np.float32(tallies[_WHOLE, flag])
+        scaled, rows = scratch.scaled[flag], scratch.rows[flag]
         new = pick(model.lists, word, sums, scaled, rows, second * whole, whole)
         state.topics[token], state.flags[token] = new, flag
-        _move(room, model, mode, flag, new, 1, heeds)
+        _move(scratch, model, mode, flag, new, 1, heeds)
         for source in sources:
-            if source == mode or room.own[source, old]:
-                _rescale(room, model, mode, source, old, heeds, inverse)
+            if source == mode or scratch.own[source, old]:
+                _rescale(scratch, model, mode, source, old, heeds, inverse)
         if flag == mode:
-            _rescale(room, model, mode, mode, new, heeds, inverse)
+            _rescale(scratch, model, mode, mode, new, heeds, inverse)
         product *= min(max(chances / priors, 1e-100), 1.0)
         if product < 1e-200:
             product, score = 1.0, score + math.log(product)
@@ -151,82 +152,86 @@ def _sweep_mode(
 
 
 @inline
-def _count(room: Scratch, mode: Any, flag: Any, topic: Any, change: int) -> None:
+def _count(scratch: Scratch, mode: Any, flag: Any, topic: Any, change: int) -> None:
     if flag == mode:
-        room.own[flag, topic] += change
-        room.tallies[_OWN, flag] += change
+        scratch.own[flag, topic] += change
+        scratch.tallies[_OWN, flag] += change
     else:
-        room.lent[flag, topic] += change
-        room.tallies[_LENT, flag] += change
+        scratch.lent[flag, topic] += change
+        scratch.tallies[_LENT, flag] += change
 
 
 @inline
 def _move(
-    room: Scratch, model: Frozen, mode: Any, flag: Any, topic: Any, change: int, heeds: Any
+    scratch: Scratch, model: Frozen, mode: Any, flag: Any, topic: Any, change: int, heeds: Any
 ) -> None:
     if heeds and flag == mode:
-        room.tallies[_PRIOR, mode] -= _prior(room, model.alpha[mode], mode, mode, topic, heeds)
-    _count(room, mode, flag, topic, change)
+        scratch.tallies[_PRIOR, mode] -= _prior(
+            scratch, model.alpha[mode], mode, mode, topic, heeds
+        )
+    _count(scratch, mode, flag, topic, change)
     if heeds and flag == mode:
-        room.tallies[_PRIOR, mode] += _prior(room, model.alpha[mode], mode, mode, topic, heeds)
+        scratch.tallies[_PRIOR, mode] += _prior(
+            scratch, model.alpha[mode], mode, mode, topic, heeds
+        )
 
 
 @inline
-def _feedback(room: Scratch, mode: Any, topic: Any) -> float:
-    """The log of (1 + 1 / n_mk)^b_k."""
-    count, lent = np.float64(room.own[mode, topic]), room.lent[mode, topic]
+def _feedback(scratch: Scratch, mode: Any, topic: Any) -> float:
+    """Return the log of (1 + 1 / n_mk)^b_k."""
+    count, lent = np.float64(scratch.own[mode, topic]), scratch.lent[mode, topic]
     return lent * math.log1p(1 / count) if count and lent > 0 else 0.0
 
 
 @inline
-def _prior(room: Scratch, alpha: Floats, mode: Any, source: Any, topic: Any, heeds: Any) -> Any:
-    count = room.own[source, topic]
+def _prior(scratch: Scratch, alpha: Floats, mode: Any, source: Any, topic: Any, heeds: Any) -> Any:
+    count = scratch.own[source, topic]
     if source != mode:
         return count
     if not heeds:
         return count + alpha[topic]
-    factor, power = room.tallies[_SCALE, mode], _feedback(room, mode, topic)
+    factor, power = scratch.tallies[_SCALE, mode], _feedback(scratch, mode, topic)
     if power > 0:
-        factor = math.exp(min(power - room.tallies[_SHIFT, mode], _LEEWAY + 1))
+        factor = math.exp(min(power - scratch.tallies[_SHIFT, mode], _LEEWAY + 1))
     return (count + alpha[topic]) * np.float32(factor)
 
 
 @inline
 def _rescale(
-    room: Scratch, model: Frozen, mode: Any, source: Any, topic: Any, heeds: Any, inverse: Floats
+    scratch: Scratch, model: Frozen, mode: Any, source: Any, topic: Any, heeds: Any, inverse: Floats
 ) -> None:
-    tallies, alpha = room.tallies, model.alpha[mode]
-    value = _prior(room, alpha, mode, source, topic, heeds) * inverse[topic]
-    weight = tallies[_WEIGHT, source] - room.scaled[source, topic] + value
+    tallies, alpha = scratch.tallies, model.alpha[mode]
+    value = _prior(scratch, alpha, mode, source, topic, heeds) * inverse[topic]
+    weight = tallies[_WEIGHT, source] - scratch.scaled[source, topic] + value
     # Where terms that dwarfed the others have gone, the sum of those is lost in rounding.
     is_stale = weight < 1e-6 * tallies[_PEAK, source]
     if heeds and source == mode:
-        is_stale |= _feedback(room, mode, topic) > tallies[_SHIFT, mode] + _LEEWAY
+        is_stale |= _feedback(scratch, mode, topic) > tallies[_SHIFT, mode] + _LEEWAY
     if is_stale:
-        _refill(room, alpha, model.inverse[mode], mode, source, heeds)
-        value = _prior(room, alpha, mode, source, topic, heeds) * inverse[topic]
-        weight = tallies[_WEIGHT, source] - room.scaled[source, topic] + value
-    room.scaled[source, topic], tallies[_WEIGHT, source] = value, weight
+        _refill(scratch, alpha, model.inverse[mode], mode, source, heeds)
+        value = _prior(scratch, alpha, mode, source, topic, heeds) * inverse[topic]
+        weight = tallies[_WEIGHT, source] - scratch.scaled[source, topic] + value
+    scratch.scaled[source, topic], tallies[_WEIGHT, source] = value, weight
     tallies[_PEAK, source] = max(tallies[_PEAK, source], weight)
 
 
 @jit
 def _refill(
-    room: Scratch, alpha: Floats, inverse: Floats, mode: int, source: int, heeds: bool
+    scratch: Scratch, alpha: Floats, inverse: Floats, mode: int, source: int, heeds: bool
 ) -> None:
     """Work out a source's row of `scaled`, and its sums, from the counts alone."""
-    tallies, scaled = room.tallies, room.scaled[source]
+    tallies, scaled = scratch.tallies, scratch.scaled[source]
     if heeds and source == mode:
         shift = priors = 0.0
         for topic in range(len(alpha)):
-            shift = max(shift, _feedback(room, mode, topic))
+            shift = max(shift, _feedback(scratch, mode, topic))
         tallies[_SHIFT, mode], tallies[_SCALE, mode] = shift, math.exp(-shift)
         for topic in range(len(alpha)):
-            prior = _prior(room, alpha, mode, mode, topic, heeds)
+            prior = _prior(scratch, alpha, mode, mode, topic, heeds)
             scaled[topic], priors = prior * inverse[topic], priors + prior
         tallies[_PRIOR, mode] = priors
     else:
-        own, smoothing = room.own[source], np.float32(source == mode)
+        own, smoothing = scratch.own[source], np.float32(source == mode)
         for topic in range(len(alpha)):
             scaled[topic] = (own[topic] + smoothing * alpha[topic]) * inverse[topic]
     tallies[_WEIGHT, source] = tallies[_PEAK, source] = exact_sum(scaled)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.flat_sampler.state import Floats, WordLists
+from topicgrove.models.flat_sampler.state import WordLists
+from topicgrove.numerics.arrays import Floats
 from topicgrove.numerics.jit import inline
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.scans import first_reaching, gather, lane, matches, running_sums
@@ -23,7 +24,7 @@ _SHORT = 8  # A list of up to so many topics is quicker to weigh one by one than
 def draw(
     lists: WordLists, word: Any, old: Any, scaled: Floats, rows: Floats, smoothing: Any, share: Any
 ) -> tuple[np.uint64, Any]:
-    """The topic at a share of the whole weight, and that weight. `smoothing` is η Σ s_k."""
+    """Return the topic at a share of the whole weight, and that weight. `smoothing` is η Σ s_k."""
     first, end = np.uint64(lists.starts[word]), np.uint64(lists.starts[word + ONE])
     if end - first > _SHORT:
         sums = weigh_list(lists, word, old, scaled, rows)
@@ -45,7 +46,8 @@ def draw(
 
 @inline
 def weigh_list(lists: WordLists, word: Any, old: Any, scaled: Floats, rows: Floats) -> Any:
-    """The running sums of n_kw s_k over the lanes, with the token out of its `old` topic's count.
+    """Return the running sums of n_kw s_k over the lanes, with the token out of its `old` topic's
+    count.
 
     `rows` gets each lane's partial sums, for `pick`.
     """
@@ -64,7 +66,7 @@ def weigh_list(lists: WordLists, word: Any, old: Any, scaled: Floats, rows: Floa
 
 @inline
 def exact_sum(values: Floats) -> float:
-    """In double precision, with four sums so that no addition waits for the last."""
+    """Sum in double precision, with four sums so that no addition waits for the last."""
     a = b = c = d = 0.0
     for at in range(0, len(values), 4):
         a, b, c, d = a + values[at], b + values[at + 1], c + values[at + 2], d + values[at + 3]
@@ -80,7 +82,7 @@ def total(sums: Any) -> np.float32:
 def pick(
     lists: WordLists, word: Any, sums: Any, scaled: Floats, rows: Floats, point: Any, whole: Any
 ) -> np.uint64:
-    """The topic at a point from 0 to `whole`, which is the total of `sums` plus η Σ s_k."""
+    """Return the topic at a point from 0 to `whole`, which is the total of `sums` plus η Σ s_k."""
     listed = total(sums)
     if point >= listed:
         return _pick_any(scaled, rows, (point - listed) / (whole - listed))

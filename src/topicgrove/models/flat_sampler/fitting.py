@@ -7,18 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat_sampler.chains import (
-    FIRST_LEARNING,
-    LEARNING_GAP,
-    WINDOW,
-    Chain,
-    Problem,
-    advance,
-    begin,
-    learn_priors,
-    narrowing,
-)
-from topicgrove.models.flat_sampler.resuming import chain_from, chain_state
+from topicgrove.models.flat_sampler import chains as flat
 from topicgrove.models.flat_sampler.settings import Priors, Settings
 from topicgrove.models.flat_sampler.shards import cut_shards
 from topicgrove.models.flat_sampler.table import TopicTable
@@ -34,32 +23,34 @@ def sample_tables(
     run: Run,
     mixture: Callable[[list[TopicTable]], Any] = list,
 ) -> tuple[list[TopicTable], list[Record]]:
-    """Each chain's topics, and the history of the first chain, which decides when all stop.
+    """Return each chain's topics, and the history of the first chain, which decides when all stop.
     `mixture` makes what a callback looks at."""
     modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
     with run.executor() as executor, compile_note():
         # A callback may end the fit at any look, so the priors are learned before each.
-        first, gap = (run.callback.every,) * 2 if run.callback else (FIRST_LEARNING, LEARNING_GAP)
-        shards, broad = cut_shards(bags, executor.width), narrowing(settings.max_iter, first)
-        problem = Problem(shards, modes, priors, run.seed, executor, broad)
+        first, gap = (
+            (run.callback.every,) * 2 if run.callback else (flat.FIRST_LEARNING, flat.LEARNING_GAP)
+        )
+        shards, broad = cut_shards(bags, executor.width), flat.narrowing(settings.max_iter, first)
+        problem = flat.Problem(shards, modes, priors, run.seed, executor, broad)
 
-        def step(chains: list[Chain], sweep: int) -> tuple[list[Chain], Record]:
-            chains = advance(problem, chains, sweep)
+        def step(chains: list[flat.Chain], sweep: int) -> tuple[list[flat.Chain], Record]:
+            chains = flat.advance(problem, chains, sweep)
             if sweep >= first and (sweep - first) % gap == 0:
-                chains = [learn_priors(problem, chain) for chain in chains]
+                chains = [flat.learn_priors(problem, chain) for chain in chains]
             return chains, {"log_likelihood": chains[0].log_likelihood}
 
         n_flags = len(bags) * (len(bags) > 1)
         sampler = Sampler(
-            start=lambda: [begin(problem, number) for number in range(settings.n_chains)],
+            start=lambda: [flat.begin(problem, number) for number in range(settings.n_chains)],
             step=step,
-            to_state=partial(chain_state, problem),
-            from_state=lambda number, state: chain_from(problem, number, state, n_flags),
+            to_state=partial(flat.chain_state, problem),
+            from_state=lambda number, state: flat.chain_from(problem, number, state, n_flags),
             posterior=lambda chains: mixture([chain.table() for chain in chains]),
         )
         chains, history = run.sample(
-            sampler, settings.n_chains, settings.max_iter, settings.tol, WINDOW
+            sampler, settings.n_chains, settings.max_iter, settings.tol, flat.WINDOW
         )
         if broad and history:
-            chains = [learn_priors(problem, chain) for chain in chains]
+            chains = [flat.learn_priors(problem, chain) for chain in chains]
     return [chain.table() for chain in chains], history

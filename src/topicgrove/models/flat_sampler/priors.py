@@ -8,7 +8,7 @@ from scipy.sparse import coo_array, csc_array, csr_array
 from scipy.special import digamma
 
 from topicgrove.data.modes import MAX_ITEM_TOKENS
-from topicgrove.models.flat_sampler.state import Doubles
+from topicgrove.numerics.arrays import Doubles
 
 _STEPS = 10
 
@@ -21,7 +21,7 @@ class Histogram(NamedTuple):
 
     @classmethod
     def of(cls, draws: csc_array) -> Self:
-        """From draws × outcomes."""
+        """Count a histogram from draws × outcomes."""
         entries, totals = draws.tocoo(), draws.sum(axis=1)
         return cls(
             _histogram(entries.col, entries.data, draws.shape[1]),
@@ -33,7 +33,7 @@ class Histogram(NamedTuple):
 
 
 def learn_asymmetric(histogram: Histogram, alpha: Doubles, usual: float) -> Doubles:
-    """A Gamma prior with its mode at `usual` keeps an unused topic's α above zero."""
+    """Update α. A Gamma prior with its mode at `usual` keeps an unused topic's α above zero."""
     counts, totals = histogram.counts.tocoo(), histogram.totals.tocoo()
     for _ in range(_STEPS):
         own = alpha[counts.row]
@@ -45,7 +45,7 @@ def learn_asymmetric(histogram: Histogram, alpha: Doubles, usual: float) -> Doub
 def learn_symmetric(
     counts: NDArray[np.integer], totals: Doubles, outcomes: int, eta: float, usual: float
 ) -> float:
-    """`counts` are the cells that are not zero, and `totals` has one sum for each draw."""
+    """Update η from the nonzero cells in `counts` and each draw's sum in `totals`."""
     values, times = np.unique(counts, return_counts=True)
     for _ in range(_STEPS):
         gain = times @ _rise(eta, values)

@@ -11,8 +11,9 @@ from topicgrove.data.modes import MAX_ITEM_TOKENS
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.checks import PRIOR_RANGE
-from topicgrove.models.flat_sampler.state import SYMMETRIC, Coupling, Doubles
-from topicgrove.numerics.sums import row_sums
+from topicgrove.models.flat_sampler.state import SYMMETRIC, Coupling
+from topicgrove.numerics.arrays import Doubles
+from topicgrove.numerics.blocks import row_sums
 
 MAX_TOPICS = 10_000
 MAX_CELLS = 2**28  # Words × topics × chains: a gigabyte.
@@ -26,7 +27,7 @@ _PAPER_MASS = 1000
 
 
 class Priors(NamedTuple):
-    """As a chain starts with them."""
+    """The priors with which a chain starts."""
 
     alpha: Doubles  # [mode, topic]
     eta: Doubles  # [mode]

@@ -11,27 +11,27 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat_sampler.counting import word_lists
+from topicgrove.models.flat_sampler.counts import word_lists
 from topicgrove.models.flat_sampler.coupled import TALLIES, sweep_coupled
 from topicgrove.models.flat_sampler.single import sweep_single
 from topicgrove.models.flat_sampler.state import (
     SYMMETRIC,
     Assignments,
     Coupling,
-    Doubles,
     Frozen,
     Scratch,
     Shard,
     WordLists,
 )
 from topicgrove.models.flat_sampler.table import side_by_side
+from topicgrove.numerics.arrays import Doubles
+from topicgrove.numerics.blocks import row_sums
 from topicgrove.numerics.lanes import LANES
 from topicgrove.numerics.random import whole_numbers
-from topicgrove.numerics.sums import row_sums
-from topicgrove.training.shelf import shelved
+from topicgrove.training.spill import spilled
 
 FEWEST_TOKENS = 20_000  # In a shard that is worth a thread.
-_MOST_TOKENS = 1_000_000  # In a shard, so that Ctrl-C need not wait long.
+MOST_TOKENS = 1_000_000  # In a shard, so that Ctrl-C need not wait long.
 
 
 class Swept(NamedTuple):
@@ -42,17 +42,17 @@ class Swept(NamedTuple):
 
 def cut_shards(bags: Sequence[csr_array], n_jobs: int) -> Sequence[Shard]:
     ends = np.append(0, np.cumsum(sum(map(row_sums, bags))))
-    count = min(n_jobs * -(-ends[-1] // (n_jobs * _MOST_TOKENS)), -(-ends[-1] // FEWEST_TOKENS))
+    count = min(n_jobs * -(-ends[-1] // (n_jobs * MOST_TOKENS)), -(-ends[-1] // FEWEST_TOKENS))
     cuts = np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:-1])
     shards = (
         _shard([bag[first:last] for bag in bags], int(ends[first]))
         for first, last in pairwise(np.unique([0, *cuts, len(ends) - 1]))
     )
-    return shelved(shards, ends[-1])
+    return spilled(shards, ends[-1])
 
 
 def start(shard: Shard, n_modes: int, n_topics: int, pivot: int, origin: np.uint64) -> Assignments:
-    """Random topics. Every token follows the pivot if its item has that, and else its own mode."""
+    """Draw random topics. A token follows the pivot if its item has one, else its own mode."""
     topics = np.empty(len(shard.words), np.uint16)
     whole_numbers(origin, shard.first_token, n_topics, topics)
     if n_modes == 1:
@@ -71,12 +71,12 @@ def sweep_shard(
     origin: np.uint64,
     shared: bool = False,
 ) -> Swept:
-    """A pure function of its arguments. `shared` says that other threads read the model too."""
+    """Sweep one shard, as a pure function. `shared` says that other threads read the model too."""
     n_modes, width = model.alpha.shape
     state = Assignments(state.topics.copy(), state.flags.copy())
     if shared:
         model = model._replace(lists=_near(model.lists, len(shard.words)))
-    room = Scratch._make(
+    scratch = Scratch._make(
         [
             *np.zeros((4, n_modes, width), np.float32),
             np.zeros((n_modes, LANES), np.float32),
@@ -85,14 +85,14 @@ def sweep_shard(
     )
     scores = np.empty((len(shard.starts) - 1) // n_modes)
     if n_modes == 1:
-        sweep_single(shard, state.topics, model, origin, room, scores)
+        sweep_single(shard, state.topics, model, origin, scratch, scores)
     else:
-        sweep_coupled(shard, state, model, coupling, origin, room, scores)
+        sweep_coupled(shard, state, model, coupling, origin, scratch, scores)
     return Swept(state, word_lists(shard, state.topics, width), scores)
 
 
 def own_counts(shard: Shard, state: Assignments, n_modes: int, width: int) -> csr_array:
-    """(Item × modes + mode) × topics: the tokens that follow their own mode."""
+    """Return (item × modes + mode) × topics: the tokens that follow their own mode."""
     n_rows = len(shard.starts) - 1
     owned = np.ones(len(state.topics), np.int32)
     if n_modes > 1:
@@ -104,7 +104,7 @@ def own_counts(shard: Shard, state: Assignments, n_modes: int, width: int) -> cs
 
 
 def _near(lists: WordLists, n_tokens: int) -> WordLists:
-    """A copy in this core's cache. On a Xeon, two threads that jump about in the same lists
+    """Return a copy in this core's cache. On a Xeon, two threads that jump about in the same lists
     lose almost a tenth of their speed. Lists far longer than the shard would not repay it."""
     if len(lists.topics) > 4 * n_tokens:
         return lists

@@ -5,14 +5,20 @@ import math
 import numpy as np
 
 from topicgrove.models.flat_sampler.draws import draw, exact_sum
-from topicgrove.models.flat_sampler.state import Doubles, Frozen, Scratch, Shard, Topics
+from topicgrove.models.flat_sampler.state import Frozen, Scratch, Shard, Topics
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import bits_at, two_uniforms
 
 
 @jit
 def sweep_single(
-    shard: Shard, topics: Topics, model: Frozen, origin: np.uint64, room: Scratch, scores: Doubles
+    shard: Shard,
+    topics: Topics,
+    model: Frozen,
+    origin: np.uint64,
+    scratch: Scratch,
+    scores: Doubles,
 ) -> None:
     """Redraw `topics` in place, by p(k) ∝ (n_dk + α_k) (n_kw + η) / (n_k + Wη) without the token.
 
@@ -20,7 +26,7 @@ def sweep_single(
     """
     lists, eta, one = model.lists, model.eta[0], np.float32(1)
     alpha, inverse, inverse_less = model.alpha[0], model.inverse[0], model.inverse_less[0]
-    counts, scaled, rows = room.own[0], room.scaled[0], room.rows[0]
+    counts, scaled, rows = scratch.own[0], scratch.scaled[0], scratch.rows[0]
     mass = 0.0
     for topic in range(len(alpha)):
         mass += alpha[topic]

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int32]
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
+
 Offsets = NDArray[np.uint32]
 Topics = NDArray[np.uint16]
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
 
 SYMMETRIC = -1  # As a pivot: each token chooses.
 
@@ -61,7 +60,7 @@ class Frozen(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room for one item. Each array has a row for each mode, and starts as zeros."""
+    """Working space for one item. Each array has a row for each mode, and starts as zeros."""
 
     own: Floats  # [mode, topic]: the tokens that follow their own mode.
     lent: Floats  # [mode, topic]: the tokens that borrow from this mode.

@@ -27,8 +27,8 @@ class Inputs:
 
     @classmethod
     def fit(cls, items: Collection, spread: float, trials: int | None) -> Self:
-        """`spread` is the Gaussian units' root mean variance. Without `trials`, N is the count that
-        one in a hundred exceeds."""
+        """Choose each mode's scale. `spread` is the Gaussian units' root mean variance. Without
+        `trials`, N is the count that one in a hundred exceeds."""
         return cls(
             [
                 trials or int(min(np.quantile(mode.counts.data, 0.99, method="higher"), MAX_TRIALS))
@@ -57,14 +57,14 @@ class Inputs:
 
 
 def by_wings(shown: Sequence[Visible]) -> Iterator[tuple[list[bool], NDArray[np.intp]]]:
-    """Each combination of wings that occurs, with the items that have just those."""
+    """Yield each combination of wings that occurs, with the items that have just those."""
     keys = sum(each.present.astype(np.int64) << at for at, each in enumerate(shown))
     for key in np.unique(keys).tolist():
         yield [bool(key >> at & 1) for at in range(len(shown))], np.flatnonzero(keys == key)
 
 
 def _projection(vectors: NDArray[np.float32], spread: float) -> Projection:
-    """Principal components, partly whitened. Hidden units model only what varies by more than 1."""
+    """Fit partly whitened principal components. Hidden units model only variance above 1."""
     whole = fit_projection(vectors, MAX_COMPONENTS)
     deviations = whole(vectors[:: 1 + len(vectors) // 20_000]).std(axis=0, dtype=np.float64)
     kept = deviations > 1e-4 * deviations.max()

@@ -28,7 +28,7 @@ def start_wing(
     shown: Visible, kind: Kind, trials: int, n_hidden: int, random: np.random.Generator,
     usual: Wing | None = None,
 ) -> Wing:  # fmt: skip
-    """The best wing without hidden units, with small weights. `usual` gives the prior's counts."""
+    """Return the best independent wing, with small weights. `usual` gives the prior's counts."""
     total, count = shown.rows.sum(axis=0, dtype=np.float64), shown.present.sum()
     if kind == "gaussian":
         bias = centre = total / (count + 1)
@@ -41,7 +41,7 @@ def start_wing(
 
 
 def start_gaussian_weights(wings: Sequence[Wing], shown: Sequence[Visible]) -> None:
-    """Alone, the Gaussian wings would learn their principal components, so these start there."""
+    """Start the Gaussian wings at their principal components, which they would learn alone."""
     pairs = [pair for pair in zip(wings, shown, strict=True) if pair[0].kind == "gaussian"]
     if not pairs:
         return
@@ -69,9 +69,9 @@ def clip_norm(wings: Sequence[Wing]) -> None:
 def gradients(
     wings: Sequence[Wing], shown: Sequence[Visible], random: np.random.Generator | None
 ) -> tuple[list[Reals], float]:
-    """Of the batch's log likelihood, for each wing's weights and bias: the statistics of the data,
-    less those one step away. That step draws with `random`, and takes means without. Also returns
-    the log probability of the data under that step.
+    """Return the gradients of the batch's log likelihood, for each wing's weights and bias: the
+    statistics of the data, less those one step away. That step draws with `random`, and takes means
+    without. Also returns the log probability of the data under that step.
 
     A missing wing is inferred, and learns nothing from that item.
     """
@@ -102,7 +102,7 @@ def gradients(
 
 
 def label_gradients(wings: Sequence[Wing], shown: Sequence[Visible]) -> list[Reals | float]:
-    """Of log p(labels | modes), in the same order. The last wing is the labels'."""
+    """Return the gradients of log p(labels | modes), as `gradients` does. Labels come last."""
     *pairs, (labels, truth) = zip(wings, shown, strict=True)
     hidden = _drive(pairs)
     chances = labels.mean(labels.field(hidden) + label_offsets(labels))
@@ -136,8 +136,8 @@ class Learner:
         self._paces = [p for w in self._wings for p in (1 / _length(w.kind, w.centre), 1)]
 
     def epoch(self, random: np.random.Generator, left: float) -> float:
-        """One pass. Steps shrink once the share `left` of the fit is under a half. Returns the log
-        probability of the items' reconstructions."""
+        """Make one pass over the items. Steps shrink once the share `left` of the fit is under a
+        half. Returns the log probability of the items' reconstructions."""
         fit, order = 0.0, random.permutation(self._rows)
         for batch in np.array_split(order, max(1, len(order) // BATCH)) if len(order) else ():
             stop_if_cancelled()
@@ -173,8 +173,8 @@ class Learner:
 
 
 def pointed(network: Network, shown: Sequence[Visible]) -> Network:
-    """Any rotation of h fits as well. This one makes each unit strong in few items, by raising the
-    sum of the positive strengths' cubes, and puts the largest unit first."""
+    """Rotate h, which changes no fit. The rotation makes each unit strong in few items, by raising
+    the sum of the positive strengths' cubes, and puts the largest unit first."""
     every = slice(None, None, 1 + len(shown[0].present) // 5000)
     hidden = network.hidden([each.take(every) for each in shown]).astype(np.float32)
     hidden /= np.abs(hidden).max(initial=0) or 1

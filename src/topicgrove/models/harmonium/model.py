@@ -5,18 +5,24 @@ from dataclasses import asdict
 import numpy as np
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.modes import TokenMode
 from topicgrove.errors import warn
 from topicgrove.models import checks
+from topicgrove.models.checks import stored_projection
+from topicgrove.models.harmonium.inputs import MAX_TRIALS, Inputs
+from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.per_class import MAX_TRUST, PerClass, fit_family
 from topicgrove.models.harmonium.settings import Settings
-from topicgrove.models.harmonium.single import Harmoniums, Single, fit_single
-from topicgrove.models.harmonium.stored import inputs_from, network_from
+from topicgrove.models.harmonium.single import Harmoniums, Single, fit_single, label_kind
+from topicgrove.models.harmonium.wings import Kind, Wing
 from topicgrove.models.protocols import Fit, ModelFamily, Params
 from topicgrove.models.registry import Trait
 from topicgrove.models.targets import Target
+from topicgrove.numerics.projection import Projection
 from topicgrove.storage.section import Section
 from topicgrove.training.run import Run
 
+_BOUNDS = (-1e7, 1e7)
 _PER_CLASS = "harmonium-family"
 # What "auto" stands for, where the data do not decide.
 _USUAL = {
@@ -71,3 +77,41 @@ class Family(ModelFamily):
         """Return the items' labels, if they have any and the model learns from them."""
         labels = Target.labels(items)
         return labels if Trait.LEARNS_LABELS in self.entry.traits and labels.names else None
+
+
+def inputs_from(fitted: Section, items: Collection) -> Inputs:
+    parts = fitted.sections("inputs")
+    fitted.require(len(parts) == len(items.modes), "inputs", "must be one for each mode")
+    scales: list[int | Projection] = [
+        part.integer("trials", 1, MAX_TRIALS)
+        if isinstance(mode, TokenMode)
+        else stored_projection(part, mode.vectors.shape[1])
+        for part, mode in zip(parts, items.modes.values(), strict=True)
+    ]
+    return Inputs(scales)
+
+
+def network_from(
+    section: Section, items: Collection, inputs: Inputs, n_hidden: int, labels: Target | None
+) -> Network:
+    def wing(part: Section, kind: Kind, trials: int, width: int) -> Wing:
+        least = _BOUNDS[0] if kind == "gaussian" else 1e-30
+        return Wing(
+            kind,
+            trials,
+            part.array("weights", np.float32, (width, n_hidden), *_BOUNDS),
+            part.array("bias", np.float32, (width,), *_BOUNDS),
+            part.array("centre", np.float32, (width,), least, _BOUNDS[1]),
+        )
+
+    parts = section.sections("wings")
+    section.require(len(parts) == len(items.modes), "wings", "must be one for each mode")
+    wings = [
+        wing(part, "gaussian", 1, len(scale.centre))
+        if isinstance(scale, Projection)
+        else wing(part, "binomial", scale, mode.rows.shape[1])
+        for part, scale, mode in zip(parts, inputs.scales, items.modes.values(), strict=True)
+    ]
+    if labels is None:
+        return Network(wings)
+    return Network(wings, wing(section.section("labels"), label_kind(labels), 1, len(labels.names)))

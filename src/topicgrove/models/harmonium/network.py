@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.models.harmonium.inputs import by_wings
 from topicgrove.models.harmonium.wings import Reals, Visible, Wing
-from topicgrove.models.strengths import Doubles
+from topicgrove.numerics.arrays import Doubles
 
 MAX_NORM = 0.99  # Of all Gaussian wings' weights, stacked. From 1 on there is no distribution.
 _MEAN_FIELD_STEPS = 3
@@ -29,7 +29,7 @@ class Network:
         return self.wings[0].weights.shape[1]
 
     def drive(self, shown: Sequence[Visible]) -> Doubles:
-        """The mean of h, with each missing wing at its centre."""
+        """Return the mean of h, with each missing wing at its centre."""
         total = np.zeros((len(shown[0].present), self.n_hidden))
         for wing, (rows, present) in zip(self.wings, shown, strict=True):
             part = wing.drive(rows if isinstance(rows, csr_array) else rows.astype(np.float64))
@@ -37,7 +37,7 @@ class Network:
         return total
 
     def hidden(self, shown: Sequence[Visible]) -> Doubles:
-        """The same, with missing wings inferred by mean field. An item with nothing has 0."""
+        """Return the mean of h, with missing wings inferred by mean field; 0 for an empty item."""
         hidden = self.drive(shown)
         for has, rows in by_wings(shown):
             missing = [wing for wing, seen in zip(self.wings, has, strict=True) if not seen]
@@ -48,13 +48,13 @@ class Network:
         return hidden
 
     def label_field(self, hidden: Reals) -> Reals:
-        """The labels' log odds with h integrated out, given its mean without them. That is exact
-        for a choice; a binary unit takes the others to be at their centres."""
+        """Return the labels' log odds with h integrated out, given its mean without them. That is
+        exact for a choice; a binary unit takes the others to be at their centres."""
         assert self.labels is not None
         return self.labels.field(hidden) + label_offsets(self.labels)
 
     def reconstruction(self, shown: Sequence[Visible]) -> Doubles:
-        """Each item's log probability given the mean of its own h."""
+        """Return each item's log probability given the mean of its own h."""
         hidden, total = self.hidden(shown), np.zeros(len(shown[0].present))
         for wing, each in zip(self.wings, shown, strict=True):
             rows, step = np.flatnonzero(each.present), 1 + _CELLS // len(wing.bias)
@@ -63,7 +63,7 @@ class Network:
         return total
 
     def evidence(self, shown: Sequence[Visible], has: Sequence[bool]) -> tuple[Doubles, Doubles]:
-        """The log probability of these wings alone, which all items have; and the mean of h.
+        """Return the log probability of these wings alone, which all items have; and the mean of h.
 
         Given h the other wings sum in closed form, and a second-order expansion at h = 0 makes the
         integral over h Gaussian. That is exact for Gaussian wings, and close for small weights.
@@ -82,7 +82,7 @@ class Network:
         return total + (drive * hidden).sum(axis=1) / 2, hidden
 
     def turned(self, rotation: Reals) -> Self:
-        """The same distribution of the visible units: h is spherical given them."""
+        """Rotate h. The visible units keep their distribution, since h is spherical given them."""
 
         def turn(wing: Wing) -> Wing:
             return replace(wing, weights=(wing.weights @ rotation).astype(np.float32))
@@ -106,7 +106,7 @@ class Network:
 
 
 def mean_field(drive: Reals, missing: Sequence[Wing]) -> Reals:
-    """A few rounds of slide 43's equations. More would drift to modes that no item is near."""
+    """Run a few rounds of slide 43's equations. More would drift to modes that no item is near."""
     hidden = drive
     for _ in range(_MEAN_FIELD_STEPS):
         hidden = drive + sum(wing.drive(wing.mean(wing.field(hidden))) for wing in missing)

@@ -17,21 +17,21 @@ from topicgrove.models.harmonium.inputs import Inputs, by_wings
 from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.settings import Settings
 from topicgrove.models.harmonium.single import (
-    WINDOW,
     Harmoniums,
     added_words,
     as_shares,
+    run_epochs,
     start_network,
 )
 from topicgrove.models.harmonium.wings import Visible
 from topicgrove.models.protocols import Params
 from topicgrove.models.scorers import Codes, Decoder, Grid
-from topicgrove.models.strengths import Doubles
 from topicgrove.models.targets import Positions, Target
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import Executor, threads
-from topicgrove.training.loop import Record, train
+from topicgrove.training.loop import Record
 
 MAX_TRUST = 10.0
 _HELD_OUT, _LEAST_HELD_OUT, _MOST_HELD_OUT = 0.2, 4, 2000
@@ -64,7 +64,7 @@ class PerClass(Harmoniums):
         return super().to_state() | own
 
     def transform(self, items: Collection, n_jobs: int = 1) -> Doubles:
-        """A class's probability, shared among its sub-topics."""
+        """Return a class's probability, shared among its sub-topics."""
         chances, hidden = self._split(self._read(items))
         return (chances[..., None] * softmax(_STRONG * hidden, axis=2)).reshape(len(items), -1)
 
@@ -74,7 +74,7 @@ class PerClass(Harmoniums):
         return logsumexp(evidence.sum(axis=2) + np.log(self.priors), axis=1)
 
     def topic_words(self, mode: str) -> Points:
-        """The class's own words, and with more weight those that the unit adds."""
+        """Return the class's own words, and with more weight those that the unit adds."""
         wings = [network.wings[list(self.items.modes).index(mode)] for network in self.networks]
         return as_shares(
             np.hstack([w.centre[:, None] + 4 * added_words(w, _STRONG) for w in wings])
@@ -127,8 +127,9 @@ class PerClass(Harmoniums):
 def fit_family(
     items: Collection, labels: Target, settings: Settings, seed: int, n_jobs: int
 ) -> tuple[PerClass, list[Record]]:
-    """Each wing's likelihood treats its units as nearly independent, and so says too much. A first
-    fit leaves out some items, and finds on them how far to trust each wing."""
+    """Fit a harmonium to each class. Each wing's likelihood treats its units as nearly independent,
+    and so says too much. A first fit leaves out some items, and finds on them how far to trust each
+    wing."""
     truth = csr_array(labels.truth if labels.names else np.ones((len(items), 1), np.float32))
     priors = truth.sum(axis=0, dtype=np.float64) / truth.sum(dtype=np.float64)
     order = np.random.default_rng([seed, 0]).permutation(np.flatnonzero(np.diff(truth.indptr)))
@@ -166,21 +167,17 @@ def _learn(
         learning.Learner(*pair, settings.recipe) for pair in zip(networks, classes, strict=True)
     ]
 
-    def step(state: None, sweep: int) -> tuple[None, Record]:
-        left = 1 - (sweep - 1) / settings.max_iter
+    def epoch(sweep: int, left: float) -> float:
         streams = (np.random.default_rng([seed, sweep, at]) for at in range(len(learners)))
-        fits = pool.map(lambda learner, stream: learner.epoch(stream, left), learners, streams)
-        return None, {"log_likelihood": sum(fits)}
+        return sum(pool.map(lambda learner, stream: learner.epoch(stream, left), learners, streams))
 
-    _, history = train(
-        step, None, max_iter=settings.max_iter, tol=settings.tol, window=WINDOW, title="Learning"
-    )
+    history = run_epochs(epoch, settings)
     return list(map(learning.pointed, networks, classes)), history
 
 
 def _evidence(networks: Sequence[Network], shown: list[Visible]) -> tuple[Doubles, Doubles]:
-    """Items × classes × terms that sum to the log likelihood: each wing's own, and last what their
-    coupling adds. Also items × classes × hidden units."""
+    """Return items × classes × terms that sum to the log likelihood: each wing's own, and last what
+    their coupling adds. Also items × classes × hidden units."""
     shape = (len(shown[0].present), len(networks))
     evidence, hidden = np.zeros((*shape, len(shown) + 1)), np.zeros((*shape, networks[0].n_hidden))
     alone = np.eye(len(shown), dtype=bool).tolist()
@@ -199,7 +196,7 @@ def _best_trust(evidence: Doubles, truth: Points, priors: Doubles) -> Doubles:
     centred, shares = evidence - evidence.mean(axis=1, keepdims=True), truth / truth.sum(1)[:, None]
 
     def loss(trust: Doubles) -> tuple[float, Doubles]:
-        """With a weak pull toward 1, which decides where every held-out item is right."""
+        """Return the log loss and its gradient, with a weak pull toward 1 for separable items."""
         logs = log_softmax(centred @ trust + np.log(priors), axis=1)
         slope = np.einsum("ic,icw->w", np.exp(logs) - shares, centred) + trust - 1
         return np.square(trust - 1).sum() / 2 - (shares * logs).sum(), slope

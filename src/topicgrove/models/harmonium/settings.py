@@ -7,6 +7,7 @@ from typing import Any, Self
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.models import checks
+from topicgrove.models.bags import token_bags
 from topicgrove.models.harmonium.inputs import MAX_COMPONENTS, MAX_TRIALS
 from topicgrove.models.harmonium.learning import BATCH, Recipe
 
@@ -20,7 +21,7 @@ METHODS = ("contrastive-divergence", "mean-field")
 
 @dataclass(frozen=True)
 class Settings:
-    """0 stands for "auto" until `resolved`."""
+    """Checked settings, in which 0 stands for "auto" until `resolved`."""
 
     n_components: int
     method: str
@@ -53,7 +54,7 @@ class Settings:
         return Recipe(self.method == METHODS[0], self.learning_rate, self.weight_decay)
 
     def resolved(self, items: Collection, n_classes: int, is_family: bool = False) -> Self:
-        bags = {name: mode.counts for name, mode in items.token_modes.items()}
+        bags = token_bags(items, merged=False)
         checks.check_bags(items.source, bags, len(items.vector_modes))
         if n_classes > MAX_CLASSES:
             raise InputError(

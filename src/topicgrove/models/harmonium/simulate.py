@@ -7,7 +7,7 @@ from topicgrove.numerics.projection import Rows
 
 
 def simulate(network: Network, n_items: int, *, sweeps: int = 100, seed: int = 0) -> list[Rows]:
-    """Each wing's values, from as many Gibbs chains as there are items."""
+    """Return each wing's values, from as many Gibbs chains as there are items."""
     random = np.random.default_rng(seed)
     hidden = np.zeros((n_items, network.n_hidden), np.float32)
     for _ in range(sweeps):

@@ -7,24 +7,25 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.linear_model import RidgeCV
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.relations import CommonTopic
 from topicgrove.data.topics import TopicList
 from topicgrove.models.harmonium import learning
-from topicgrove.models.harmonium.completion import stretch
 from topicgrove.models.harmonium.inputs import Inputs, by_wings
 from topicgrove.models.harmonium.network import Network
 from topicgrove.models.harmonium.settings import Settings
 from topicgrove.models.harmonium.wings import Kind, Visible, Wing
 from topicgrove.models.protocols import FlatTopicModel, Params
-from topicgrove.models.scorers import Codes, Decoder, regress_labels
-from topicgrove.models.strengths import Doubles, positive_shares
+from topicgrove.models.scorers import Codes, Decoder, positive_shares, regress_labels
 from topicgrove.models.targets import Positions, Target
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.projection import Points, Projection
 from topicgrove.training.loop import Record, train
 
+_LEAST_ITEMS = 10
 _SAMPLE = 2000
 WINDOW = 5  # Passes, for the stopping rule.
 
@@ -33,6 +34,7 @@ WINDOW = 5  # Passes, for the stopping rule.
 class Harmoniums(FlatTopicModel):
     """What one harmonium and a family of them share. Both are a `Scorer`."""
 
+    reads_vectors = True
     items: Collection
     inputs: Inputs
     networks: Sequence[Network]
@@ -44,10 +46,6 @@ class Harmoniums(FlatTopicModel):
     @property
     def components(self) -> Points:
         return np.hstack([np.vstack([wing.weights for wing in n.wings]) for n in self.networks])
-
-    @property
-    def reads_vectors(self) -> bool:
-        return True
 
     def needs_calibration(self, target: Target) -> bool:
         return False
@@ -61,7 +59,7 @@ class Harmoniums(FlatTopicModel):
 
         return {
             "inputs": [
-                {"axes": s.axes, "centre": s.centre} if isinstance(s, Projection) else {"trials": s}
+                s.to_state() if isinstance(s, Projection) else {"trials": s}
                 for s in self.inputs.scales
             ],
             "networks": [
@@ -146,7 +144,7 @@ class Single(Harmoniums):
 
 
 def added_words(wing: Wing, strengths: Doubles | float) -> Doubles:
-    """Words × hidden units: the tokens that each unit adds at this strength."""
+    """Return words × hidden units: the tokens that each unit adds at this strength."""
     bias = wing.bias[:, None].astype(np.float64)
     return np.maximum(wing.mean(bias + wing.weights * strengths) - wing.mean(bias), 0)
 
@@ -172,6 +170,16 @@ def label_kind(target: Target) -> Kind:
     return "choice" if target.is_exclusive else "binomial"
 
 
+def run_epochs(epoch: Callable[[int, float], float], settings: Settings) -> list[Record]:
+    """Call `epoch(its number, the share of the fit that is left)` for its log likelihood."""
+
+    def step(state: None, sweep: int) -> tuple[None, Record]:
+        return None, {"log_likelihood": epoch(sweep, 1 - (sweep - 1) / settings.max_iter)}
+
+    max_iter, tol = settings.max_iter, settings.tol
+    return train(step, None, max_iter=max_iter, tol=tol, window=WINDOW, title="Learning")[1]
+
+
 def fit_single(
     items: Collection, labels: Target | None, settings: Settings, seed: int
 ) -> tuple[Single, list[Record]]:
@@ -184,18 +192,37 @@ def fit_single(
             wing = learning.start_wing(taught[-1], label_kind(labels), 1, network.n_hidden, random)
             network = Network(network.wings, wing)
 
-        def step(learner: learning.Learner, sweep: int) -> tuple[learning.Learner, Record]:
-            left = 1 - (sweep - 1) / settings.max_iter
-            fit = learner.epoch(np.random.default_rng([seed, sweep]), left)
-            return learner, {"log_likelihood": fit}
-
         learner = learning.Learner(network, taught, settings.recipe)
-        _, history = train(
-            step,
-            learner,
-            max_iter=settings.max_iter,
-            tol=settings.tol,
-            window=WINDOW,
-            title="Learning",
+        history = run_epochs(
+            lambda sweep, left: learner.epoch(np.random.default_rng([seed, sweep]), left), settings
         )
         return Single(items, inputs, [learning.pointed(network, shown)]), history
+
+
+def stretch(network: Network, sample: Sequence[Visible], has: Sequence[bool]) -> Doubles | None:
+    """Correct mean field where a missing wing is so long that it alone sets the hidden units.
+
+    Return a matrix that takes h, as inferred from these wings, to h of the whole item:
+    a regression on the sample's whole items. It is None unless it predicts
+    the other wings better than mean field."""
+    rows = np.flatnonzero(np.all([each.present for each in sample], axis=0))
+    if len(rows) < _LEAST_ITEMS:
+        return None
+    whole = [each.take(rows) for each in sample]
+    partial = [v._replace(present=v.present & seen) for v, seen in zip(whole, has, strict=True)]
+    inferred, wanted = network.hidden(partial), network.hidden(whole)
+    penalties = (np.square(inferred).sum(axis=0).max() + 1e-12) * np.logspace(-4, 0, 5)
+
+    def regress(some: np.ndarray) -> Doubles:
+        fitted = RidgeCV(penalties, fit_intercept=False).fit(inferred[some], wanted[some])
+        return fitted.coef_.reshape(network.n_hidden, -1).T
+
+    order = np.random.default_rng(0).permutation(len(rows))
+    tested, taught = np.split(order, [len(order) // 4])
+
+    def fit(hidden: Doubles) -> float:
+        missing = [(network.wings[at], whole[at]) for at, seen in enumerate(has) if not seen]
+        return sum(w.log_probability(v.rows[tested], w.field(hidden)).sum() for w, v in missing)
+
+    helps = fit(inferred[tested] @ regress(taught)) > fit(inferred[tested])
+    return regress(order) if helps else None

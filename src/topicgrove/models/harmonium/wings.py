@@ -39,7 +39,7 @@ class Wing:
     centre: Points
 
     def drive(self, rows: Rows) -> Reals:
-        """What these values add to the mean of h."""
+        """Return what these values add to the mean of h."""
         return rows @ self.weights - self.centre @ self.weights
 
     def field(self, hidden: Reals, units: NDArray[np.intp] | slice = slice(None)) -> Reals:
@@ -57,7 +57,7 @@ class Wing:
         return mean * (1 - mean / self.trials)
 
     def any_count(self, field: Reals) -> Reals:
-        """The probability that a binomial unit is not 0."""
+        """Return the probability that a binomial unit is not 0."""
         return -np.expm1(-self.trials * np.logaddexp(0, field))
 
     def draw(self, mean: Points, random: np.random.Generator) -> Rows:
@@ -70,7 +70,7 @@ class Wing:
         return csr_array((ones, chosen, starts), mean.shape)
 
     def log_normaliser(self, field: Reals) -> Reals:
-        """The log of the sum over v of base(v) exp(field·v)."""
+        """Return the log of the sum over v of base(v) exp(field·v)."""
         if self.kind == "gaussian":
             return np.square(field).sum(axis=-1) / 2
         if self.kind == "choice":
@@ -78,7 +78,7 @@ class Wing:
         return self.trials * np.log1p(np.exp(np.minimum(field, 60))).sum(axis=-1)
 
     def log_base(self, rows: Rows) -> Reals:
-        """The binomial coefficients, or the standard normal density."""
+        """Return the binomial coefficients, or the standard normal density."""
         if not isinstance(rows, csr_array):
             return -(np.square(rows).sum(axis=1) + rows.shape[1] * np.log(2 * np.pi)) / 2
         n, counts = self.trials, rows.data
@@ -90,7 +90,7 @@ class Wing:
 
 
 def _binomial(mean: Points, trials: int, random: np.random.Generator) -> csr_array:
-    """By inversion. A count is above 0 with less than its mean, which rules out most at once."""
+    """Draw by inversion. P(count > 0) is below the mean, which rules out most cells at once."""
     draws = random.random(mean.shape, np.float32)
     cells = np.flatnonzero(draws < mean)
     draw, chance = draws.flat[cells], np.minimum(mean.flat[cells] / np.float64(trials), 1 - 1e-9)

@@ -10,12 +10,12 @@ import numpy as np
 from topicgrove.data.collection import Collection
 from topicgrove.data.periods import LENGTHS, choose_length, periods, readable_periods
 from topicgrove.errors import warn
-from topicgrove.models.logistic_normal.state import Doubles, Ints
+from topicgrove.numerics.arrays import Doubles, Ints
 
 
 @dataclass(frozen=True)
 class Epochs:
-    """Only periods that hold fitted items. A static model has none."""
+    """The periods that hold fitted items. A static model has none."""
 
     length: str = "year"
     numbers: tuple[int, ...] = ()  # On the axis of time, where empty periods leave gaps.
@@ -44,12 +44,13 @@ class Epochs:
 
     @property
     def times(self) -> Doubles:
-        """From 0 to 1."""
+        """Each epoch's place in time, from 0 to 1."""
         numbers = np.array(self.numbers, float)
         return (numbers - numbers[:1]) / max(np.ptp(numbers), 1) if len(numbers) else numbers
 
     def rows(self, items: Collection) -> Ints:
-        """Each item's row of the parameters: 0 without a readable time, else its nearest epoch's.
+        """Return each item's row of the parameters: 0 without a readable time, else its nearest
+        epoch's.
 
         A random walk's forecast is its last value, so later items are read with the last epoch.
         """
@@ -73,7 +74,7 @@ class Epochs:
 
 
 def _parting(times: Sequence[str | None]) -> str:
-    """How to get several epochs."""
+    """Return how to get several epochs."""
     for length in reversed(LENGTHS):
         if len(set(readable_periods(times, length)) - {None}) > 1:
             return f"Give a shorter epoch: --set {shlex.quote(f'epoch_length={length}')}."

@@ -11,16 +11,16 @@ from topicgrove.models.flat_sampler import settings as lda
 from topicgrove.models.flat_sampler.fitting import sample_tables
 from topicgrove.models.flat_sampler.table import padded
 from topicgrove.models.logistic_normal import updates
-from topicgrove.models.logistic_normal.parameters import Parameters
-from topicgrove.models.logistic_normal.reading import (
-    Reading,
+from topicgrove.models.logistic_normal.inference import (
+    Expectations,
     as_documents,
     read_documents,
     score_documents,
 )
 from topicgrove.models.logistic_normal.settings import Settings
-from topicgrove.models.logistic_normal.state import Doubles, Floats, Ints
+from topicgrove.models.logistic_normal.state import Parameters
 from topicgrove.models.logistic_normal.words import count_topics
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor, threads
 from topicgrove.training.loop import Record, train
@@ -30,7 +30,7 @@ WINDOW = 3  # EM steps, for the stopping rule.
 _DAMPING = 0.5  # The old topics' share in the new. A mean over sweeps is smoother than EM's.
 _HELD_SHARE, _FEWEST_HELD, _MOST_HELD = 0.02, 500, 20_000
 _STEPS = 10  # Of a document in one E-step. It goes on from there in the next.
-_BATCH_WORK = 5e7
+BATCH_WORK = 5e7
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class State(NamedTuple):
 def fit_parameters(
     counts: csr_array, rows: Ints, times: Doubles, settings: Settings, run: Run
 ) -> tuple[Parameters, float, list[Record]]:
-    """Returns η too. After the stop, one more step takes the held-out tokens in."""
+    """Return the parameters, η and the history. A last step takes the held-out tokens in."""
     seen, held = _hold_out(counts, run.seed)
     first = lda.Settings.check(settings.of_start(int(counts.sum(dtype=np.int64))))
     priors = first.priors("X", {"words": seen})
@@ -83,7 +83,7 @@ def fit_parameters(
     return state.model, eta, history
 
 
-def em_step(problem: Problem, state: State) -> tuple[State, Reading]:
+def em_step(problem: Problem, state: State) -> tuple[State, Expectations]:
     counts, rows, times, settings = problem.counts, problem.rows, problem.times, problem.settings
     used = np.diff(counts.indptr) > 0
     reading = read_documents(
@@ -113,7 +113,7 @@ def em_step(problem: Problem, state: State) -> tuple[State, Reading]:
 
 
 def _begin(problem: Problem, topics: Floats, sizes: Doubles) -> State:
-    """The first Gaussian is that of the documents' proportions under a broad one."""
+    """Start with the Gaussian of the documents' proportions under a broad one."""
     n_rows, n_topics = len(problem.times) + 1, len(sizes)
     used = np.diff(problem.counts.indptr) > 0
     rows, stack = np.zeros(used.sum(), np.int32), padded(topics)[None]
@@ -128,10 +128,10 @@ def _begin(problem: Problem, topics: Floats, sizes: Doubles) -> State:
 
 
 def _expected_counts(problem: Problem, state: State, shares: Floats) -> Floats:
-    """Rows × words × topics. Each task has its own words, so no sum depends on the threads."""
+    """Return rows × words × topics. Tasks share no words, so no sum depends on the threads."""
     by_word, topics = csr_array(problem.counts.T), state.model.topics
-    out, own = np.zeros_like(topics), padded(1 / state.sizes[None])[0]
-    cuts = np.flatnonzero(np.diff(by_word.indptr[1:] * float(len(own)) // _BATCH_WORK)) + 1
+    out, own = np.zeros_like(topics), padded(1 / state.sizes)
+    cuts = np.flatnonzero(np.diff(by_word.indptr[1:] * float(len(own)) // BATCH_WORK)) + 1
 
     def count(span: tuple[int, int]) -> None:
         part, fresh = as_documents(by_word[slice(*span)]), np.empty_like(own)
@@ -142,14 +142,14 @@ def _expected_counts(problem: Problem, state: State, shares: Floats) -> Floats:
 
 
 def _burstiness(counts: csr_array) -> Doubles:
-    """How often a token's document has its word. One document that repeats a word is no trend, so
-    the word's counts say that much less of an epoch."""
+    """Return how often a token's document has its word. One document that repeats a word is no
+    trend, so the word's counts say that much less of an epoch."""
     squares = np.bincount(counts.indices, np.square(counts.data, dtype=float), counts.shape[1])
     return (squares + 1) / (counts.sum(axis=0, dtype=float) + 1)
 
 
 def _hold_out(counts: csr_array, seed: int) -> tuple[csr_array, csr_array]:
-    """A small corpus has too few tokens to spare, and holds none out."""
+    """Split the tokens into seen and held-out ones. A small corpus holds none out."""
     total = counts.sum(dtype=np.int64)
     share = min(_HELD_SHARE, _MOST_HELD / total) * (_HELD_SHARE * total >= _FEWEST_HELD)
     held = counts.copy()

@@ -11,20 +11,15 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import TopicList
-from topicgrove.models.bags import mode_span, token_bags
+from topicgrove.models.bags import merged_counts, mode_span
 from topicgrove.models.logistic_normal.epochs import Epochs
-from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
-from topicgrove.models.logistic_normal.state import Doubles, Floats, Ints
+from topicgrove.models.logistic_normal.state import LEAST_PROBABILITY, Parameters
 from topicgrove.models.protocols import FlatTopicModel, Params
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.training.executor import threads
 
 if TYPE_CHECKING:
-    from topicgrove.models.logistic_normal.reading import Reading
-
-
-def merged_counts(items: Collection) -> csr_array:
-    [counts] = token_bags(items, merged=True).values()
-    return counts
+    from topicgrove.models.logistic_normal.inference import Expectations
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +43,7 @@ class CorrelatedMixture(FlatTopicModel):
         return {"epochs": list(self.epochs.names)} if self.epochs.names else {}
 
     def extend(self, topics: TopicList, proportions: Callable, settings: Params) -> TopicList:
-        from topicgrove.models.logistic_normal.relating import related
+        from topicgrove.models.logistic_normal.relations import related
 
         return related(topics, self, proportions, settings["threshold"])
 
@@ -62,9 +57,9 @@ class CorrelatedMixture(FlatTopicModel):
             "topics": self.model.topics[..., : self.n_topics],
         }
 
-    def read(self, items: Collection, n_jobs: int = 1) -> tuple["Reading", Ints]:
-        """With each item's row of the parameters."""
-        from topicgrove.models.logistic_normal.reading import read_documents  # Loads Numba.
+    def read(self, items: Collection, n_jobs: int = 1) -> tuple["Expectations", Ints]:
+        """Run the E-step on items. Also return each item's row of the parameters."""
+        from topicgrove.models.logistic_normal.inference import read_documents  # Loads Numba.
 
         rows = self.epochs.rows(items)
         self.epochs.note_unread(items, rows, set(self.items.times or ()))
@@ -76,13 +71,13 @@ class CorrelatedMixture(FlatTopicModel):
         return self.read(items, n_jobs)[0].proportions()
 
     def score(self, items: Collection, n_jobs: int) -> Doubles:
-        from topicgrove.models.logistic_normal.reading import score_documents
+        from topicgrove.models.logistic_normal.inference import score_documents
 
         reading, rows = self.read(items, n_jobs)
         return score_documents(merged_counts(items), rows, reading.shares(), self.model.topics)
 
     def topic_words(self, mode: str, row: int = 0) -> Floats:
-        """Words × topics, within one mode of the items."""
+        """Return words × topics, within one mode of the items."""
         return self._block(mode)[row] / self._masses[mode][row]
 
     def weights(self, items: Collection, mode: str | None = None) -> csr_array:
@@ -104,7 +99,7 @@ class CorrelatedMixture(FlatTopicModel):
         return (reading.proportions() * self._masses[mode][rows]).sum(axis=1)
 
     def without(self, rows: NDArray[np.intp]) -> Self:
-        """Each word keeps the share of its probability that its other tokens stand for."""
+        """Scale each word's probability by the share of its tokens that the other items have."""
         counts = merged_counts(self.items)
         kept = 1 - counts[rows].sum(axis=0) / (counts.sum(axis=0) + 0.5)
         topics, n = self.model.topics * kept.astype(np.float32)[:, None], self.n_topics

@@ -7,12 +7,12 @@ import numpy as np
 from topicgrove.data.collection import Collection
 from topicgrove.data.periods import LENGTHS
 from topicgrove.models import checks
-from topicgrove.models.bags import check_tokens
+from topicgrove.models.bags import check_tokens, merged_counts
 from topicgrove.models.flat_sampler.table import padded
 from topicgrove.models.logistic_normal.epochs import Epochs
-from topicgrove.models.logistic_normal.mixture import CorrelatedMixture, merged_counts
-from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
+from topicgrove.models.logistic_normal.mixture import CorrelatedMixture
 from topicgrove.models.logistic_normal.settings import MAX_TOPICS, Settings
+from topicgrove.models.logistic_normal.state import LEAST_PROBABILITY, Parameters
 from topicgrove.models.protocols import Fit, ModelFamily, Params
 from topicgrove.models.registry import Trait
 from topicgrove.storage.section import Section
@@ -48,22 +48,20 @@ class Family(ModelFamily):
 
     def from_state(self, state: Section, items: Collection, n_topics: int) -> CorrelatedMixture:
         state.section("settings").number("threshold", 0, 1)
-        return _mixture_from(state, items, n_topics)
-
-
-def _mixture_from(section: Section, items: Collection, n: int) -> CorrelatedMixture:
-    numbers = section.array("epoch_numbers", np.int32, (None,), 0, 10**7)
-    section.require((np.diff(numbers) > 0).all(), "epoch_numbers", "must rise")
-    names, rows = section.texts("epoch_names", len(numbers)), len(numbers) + 1
-    epochs = Epochs(section.text("epoch_length", LENGTHS), tuple(numbers.tolist()), names)
-    means = section.array("means", np.float64, (rows, n), -1e3, 1e3)
-    section.require(n <= MAX_TOPICS, "names", "are too many")
-    n_words = sum(len(mode.vocabulary) for mode in items.token_modes.values())
-    section.require(n_words, "topics", "must have words")
-    topics = section.array("topics", np.float32, (rows, n_words, n), LEAST_PROBABILITY / 2, 1.001)
-    covariances = section.array("covariances", np.float64, (rows, n, n), -1e6, 1e6)
-    symmetric = np.array_equal(covariances, covariances.transpose(0, 2, 1))
-    sound = symmetric and np.linalg.eigvalsh(covariances).min() > 1e-8
-    section.require(sound, "covariances", "must be symmetric and positive definite")
-    model = Parameters(np.stack(list(map(padded, topics))), means, covariances)
-    return CorrelatedMixture(items, model, epochs, section.flag("tangent"))
+        numbers = state.array("epoch_numbers", np.int32, (None,), 0, 10**7)
+        state.require((np.diff(numbers) > 0).all(), "epoch_numbers", "must rise")
+        names, rows = state.texts("epoch_names", len(numbers)), len(numbers) + 1
+        epochs = Epochs(state.text("epoch_length", LENGTHS), tuple(numbers.tolist()), names)
+        means = state.array("means", np.float64, (rows, n_topics), -1e3, 1e3)
+        state.require(n_topics <= MAX_TOPICS, "names", "are too many")
+        n_words = sum(len(mode.vocabulary) for mode in items.token_modes.values())
+        state.require(n_words, "topics", "must have words")
+        topics = state.array(
+            "topics", np.float32, (rows, n_words, n_topics), LEAST_PROBABILITY / 2, 1.001
+        )
+        covariances = state.array("covariances", np.float64, (rows, n_topics, n_topics), -1e6, 1e6)
+        symmetric = np.array_equal(covariances, covariances.transpose(0, 2, 1))
+        sound = symmetric and np.linalg.eigvalsh(covariances).min() > 1e-8
+        state.require(sound, "covariances", "must be symmetric and positive definite")
+        model = Parameters(padded(topics), means, covariances)
+        return CorrelatedMixture(items, model, epochs, state.flag("tangent"))

@@ -11,14 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.logistic_normal.state import (
-    Documents,
-    Doubles,
-    Floats,
-    Gaussian,
-    Posteriors,
-    Room,
-)
+from topicgrove.models.logistic_normal.state import Documents, Gaussian, Posteriors, Scratch
+from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.scans import lane, running_sums
@@ -36,10 +30,10 @@ def settle(
     max_steps: int,
     tol: float,
     out: Posteriors,
-    room: Room,
+    scratch: Scratch,
 ) -> None:
-    """A document is done when no mean moves by more than `tol`."""
-    n_topics, vectors = len(prior.mean), room.vectors
+    """Fit each document's q(γ), until no mean moves by more than `tol`."""
+    n_topics, vectors = len(prior.mean), scratch.vectors
     shares, counts, step = vectors[_SHARES], vectors[_COUNTS], vectors[_STEP]
     for at in range(len(out.means)):
         gamma, nu = out.means[at], out.variances[at]
@@ -50,13 +44,13 @@ def settle(
         done, moved = 0, math.inf
         while done < max_steps and moved > tol:
             _softmax(gamma, nu, 0.0, shares)
-            _expect(documents, at, topics, shares, counts, room.lanes)
+            _expect(documents, at, topics, shares, counts, scratch.lanes)
             if tangent:
                 _fit_variances(gamma, nu, length, prior, shares)
             normaliser = _softmax(gamma, nu, 0.5, shares)
             if done % _REFACTOR == 0:
-                _factorise(prior.precision, shares, length, room.factor)
-            moved = _newton(gamma, nu, length, normaliser, prior, room)
+                _factorise(prior.precision, shares, length, scratch.factor)
+            moved = _newton(gamma, nu, length, normaliser, prior, scratch)
             for topic in range(n_topics):
                 gamma[topic] += step[topic]
             done += 1
@@ -67,13 +61,13 @@ def settle(
                 out.spread[topic, topic] += nu[topic]
         else:
             _softmax(gamma, nu, 0.0, shares)
-            _factorise(prior.precision, shares, length, room.factor)
-            _add_covariance(room.factor, room.inverse, nu, out.spread)
+            _factorise(prior.precision, shares, length, scratch.factor)
+            _add_covariance(scratch.factor, scratch.inverse, nu, out.spread)
 
 
 @inline
 def _softmax(gamma: Doubles, nu: Doubles, weight: float, shares: Doubles) -> float:
-    """Of γ + weight × ν². Returns the log of its normaliser."""
+    """Compute the softmax of γ + weight × ν², and return the log of its normaliser."""
     highest, total = -math.inf, 0.0
     for topic in range(len(gamma)):
         highest = max(highest, gamma[topic] + weight * nu[topic])
@@ -124,10 +118,10 @@ def _fit_variances(
 
 @inline
 def _newton(
-    gamma: Doubles, nu: Doubles, length: float, normaliser: float, prior: Gaussian, room: Room
+    gamma: Doubles, nu: Doubles, length: float, normaliser: float, prior: Gaussian, scratch: Scratch
 ) -> float:
-    """Leaves the step in the room, and returns its largest entry."""
-    vectors: Any = room.vectors
+    """Leave Newton's step in `scratch`, and return its largest entry."""
+    vectors: Any = scratch.vectors
     shares, counts, pull = vectors[_SHARES], vectors[_COUNTS], vectors[_PULL]
     step, trial, turn = vectors[_STEP], vectors[_TRIAL], vectors[_TURN]
     for topic in range(len(gamma)):
@@ -135,7 +129,7 @@ def _newton(
     _multiply(prior.precision, trial, pull)
     for topic in range(len(gamma)):
         step[topic] = counts[topic] - length * shares[topic] - pull[topic]
-    _solve(room.factor, step)
+    _solve(scratch.factor, step)
     _multiply(prior.precision, step, turn)
     slope = bend = largest = 0.0
     for topic in range(len(gamma)):
@@ -164,14 +158,15 @@ def _multiply(symmetric: Doubles, vector: Doubles, out: Doubles) -> None:
 
 @inline
 def _add_times(target: Doubles, source: Doubles, scale: float) -> None:
-    """All the algebra here is in this form, which vectorises without reordering a sum."""
+    """Add `scale` × `source`. All algebra here has this form, which vectorises without reordering a
+    sum."""
     for at in range(len(target)):
         target[at] += scale * source[at]
 
 
 @jit
 def _factorise(precision: Doubles, shares: Doubles, length: float, factor: Doubles) -> None:
-    """Cholesky's factor of Σ⁻¹ + N (diag(g) − ggᵀ), in the upper triangle."""
+    """Compute Cholesky's factor of Σ⁻¹ + N (diag(g) − ggᵀ), in the upper triangle."""
     for row in range(len(shares)):
         line = factor[row, row:]
         line[:] = 0
@@ -199,7 +194,8 @@ def _solve(factor: Doubles, vector: Doubles) -> None:
 
 @jit
 def _add_covariance(factor: Doubles, inverse: Doubles, variances: Doubles, spread: Doubles) -> None:
-    """S = (RᵀR)⁻¹ satisfies RS = R⁻ᵀ, whose upper triangle is 1 / diag(R): solve from below."""
+    """Add a document's covariance. S = (RᵀR)⁻¹ satisfies RS = R⁻ᵀ, whose upper triangle is 1 /
+    diag(R): solve from below."""
     n = len(variances)
     for row in range(n - 1, -1, -1):
         line, scale = inverse[row, row + 1 :], 1 / factor[row, row]

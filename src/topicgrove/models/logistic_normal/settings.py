@@ -55,7 +55,7 @@ class Settings:
         return usual if self.start_iter is None else self.start_iter
 
     def of_start(self, tokens: int) -> dict[str, Any]:
-        """The settings of the LDA that gives the first topics."""
+        """Return the settings of the LDA that gives the first topics."""
         return {
             "n_components": self.n_components,
             "eta": self.eta or "auto",

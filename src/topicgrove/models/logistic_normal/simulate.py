@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from topicgrove.models.logistic_normal.state import Doubles
+from topicgrove.numerics.arrays import Doubles
 
 
 class Planted(NamedTuple):
@@ -20,7 +20,8 @@ class Planted(NamedTuple):
 def simulate(
     n_items: int, n_topics: int, n_words: int, length: int, *, variance: float = 2, seed: int = 0
 ) -> Planted:
-    """The graph has about as many edges as topics, at most three to a topic, a quarter negative."""
+    """Draw items with correlated topics. Their graph has about as many edges as topics, at most
+    three to a topic, a quarter negative."""
     random = np.random.default_rng(seed)
     precision, degrees = np.eye(n_topics), np.zeros(n_topics)
     edges: dict[tuple[int, int], float] = {}

@@ -1,13 +1,10 @@
-"""The arrays of the E-step. In float32 arrays, topics are padded to whole vectors with zeros."""
+"""The parameters, and the E-step's arrays. Float32 arrays pad topics to whole lanes with zeros."""
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 
-Ints = NDArray[np.int32]
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
+LEAST_PROBABILITY = 1e-15  # Of a word or a topic, so that their product fits a float32.
 
 
 class Documents(NamedTuple):
@@ -32,8 +29,17 @@ class Posteriors(NamedTuple):
     spread: Doubles  # [topic, topic]: the sum of their covariances.
 
 
-class Room(NamedTuple):
+class Scratch(NamedTuple):
     factor: Doubles  # [topic, topic]: R, with RᵀR = Σ⁻¹ + NH.
     inverse: Doubles  # [topic, topic]
     vectors: Doubles  # [a few, topic]
     lanes: Floats  # [2, padded topic]
+
+
+class Parameters(NamedTuple):
+    """The first row is of all times together, and serves items without one. Epochs follow,
+    except in a static model."""
+
+    topics: Floats  # [row, word, padded topic]
+    means: Doubles  # [row, topic]
+    covariances: Doubles  # [row, topic, topic]

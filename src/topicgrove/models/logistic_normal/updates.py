@@ -6,10 +6,10 @@ from contextlib import suppress
 import numpy as np
 from sklearn.covariance import graphical_lasso
 
-from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY
-from topicgrove.models.logistic_normal.reading import Reading
-from topicgrove.models.logistic_normal.state import Doubles, Floats, Ints
+from topicgrove.models.logistic_normal.inference import Expectations
+from topicgrove.models.logistic_normal.state import LEAST_PROBABILITY
 from topicgrove.models.logistic_normal.walks import smooth, smooth_series
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 
 _NEWTON_STEPS = 4
 _BORROWED = 5  # Documents' worth for each topic, of an epoch's neighbours in its covariance.
@@ -17,12 +17,13 @@ _REACH = 0.2  # Of those neighbours, as a share of the whole span of time.
 
 
 def pooled_topics(counts: Floats, eta: float) -> Floats:
-    """Words × topics."""
+    """Return words × topics: the smoothed probabilities over all times."""
     return _normalised(counts + np.float32(eta))
 
 
 def walking_topics(counts: Floats, before: Floats, eta: float, steps: Doubles) -> Floats:
-    """Epochs × words × topics, whose logs are random walks with the variances `steps[t, word, 0]`.
+    """Return epochs × words × topics, whose logs are random walks with the variances `steps[t,
+    word, 0]`.
 
     Each Newton step turns the counts c into Gaussian observations: log β + (c − Nβ) / Nβ, with
     precision Nβ. `counts[0]` is of the undated items, which join the prior η and are spread with it
@@ -39,9 +40,9 @@ def walking_topics(counts: Floats, before: Floats, eta: float, steps: Doubles) -
 
 
 def gaussians(
-    reading: Reading, rows: Ints, times: Doubles, penalty: float
+    reading: Expectations, rows: Ints, times: Doubles, penalty: float
 ) -> tuple[Doubles, Doubles]:
-    """Means and covariances for all times together, then for epochs at `times`, from 0 to 1."""
+    """Return means and covariances: overall, then for the epochs at `times`, from 0 to 1."""
     gamma, mean = reading.means, reading.means.mean(axis=0)
     overall = _scatter(gamma, mean) + reading.spreads.sum(axis=0)
     means, covariances = [mean], [overall / len(gamma)]
@@ -61,7 +62,7 @@ def gaussians(
 
 
 def first_gaussian(proportions: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-    """γ, μ and Σ from another model's proportions.
+    """Estimate γ, μ and Σ from another model's proportions.
 
     Adding one number to all of γ changes no proportion, so the data say nothing of Σ in that
     direction. It gets the variance that the other directions have, as if topics were independent.
@@ -78,7 +79,7 @@ def _scatter(gamma: Doubles, mean: Doubles) -> Doubles:
 
 
 def _regularised(covariance: Doubles, penalty: float) -> Doubles:
-    """The graphical lasso, on the scale of correlations so that one penalty suits all topics."""
+    """Apply the graphical lasso, to correlations so that one penalty suits all topics."""
     covariance = (covariance + covariance.T) / 2 + 1e-4 * np.eye(len(covariance))
     if not penalty or len(covariance) < 2:
         return covariance

@@ -7,7 +7,8 @@ Series = NDArray[np.floating]  # [time, …]: any number of walks side by side.
 
 
 def smooth(information: Series, precision: Series, steps: Series) -> tuple[Series, Series]:
-    """Each time's posterior mean and variance, from a flat prior: Kalman's two-filter smoother.
+    """Return each time's posterior mean and variance, from a flat prior: Kalman's two-filter
+    smoother.
 
     An observation y of precision p enters as `information` py, so one that says nothing is 0 and
     0. `steps[t]` is the variance of the step from time t to the next.
@@ -26,7 +27,7 @@ def smooth(information: Series, precision: Series, steps: Series) -> tuple[Serie
 
 
 def smooth_series(values: Series, variances: Series, gaps: Series) -> tuple[Series, Series]:
-    """Times × series, each with the walk's variance that makes its values likeliest."""
+    """Return times × series, each with the walk's variance that makes its values likeliest."""
     if len(values) < 2:
         return values, variances
     rates = np.geomspace(1e-4, 10, 21)[:, None] * (values.var(axis=0) + 1e-12) / gaps.mean()

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from topicgrove.models.logistic_normal.state import Documents, Doubles, Floats, Ints
+from topicgrove.models.logistic_normal.state import Documents
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.scans import at_least_zero, lane, running_sums

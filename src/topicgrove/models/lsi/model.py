@@ -15,9 +15,9 @@ from topicgrove.data.modes import TokenMode
 from topicgrove.errors import warn
 from topicgrove.models import checks
 from topicgrove.models.protocols import Fit, FlatTopicModel, ModelFamily, Params
-from topicgrove.models.scorers import Codes, Decoder, regress_labels
-from topicgrove.models.strengths import Doubles, positive_shares
+from topicgrove.models.scorers import Codes, Decoder, positive_shares, regress_labels
 from topicgrove.models.targets import Positions, Target
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.projection import Points, unit_rows
 from topicgrove.storage.section import Section
@@ -42,7 +42,7 @@ def fit_scales(items: Collection) -> dict[str, Points]:
 
 
 def side_by_side(items: Collection, scales: Scales) -> csr_array:
-    """√count × idf, and centred vectors. Each mode of an item has length 1, or 0 if it lacks it."""
+    """Join √count × idf and centred vectors. An item's mode has length 1, or 0 if absent."""
     parts = []
     for name, mode in items.modes.items():
         if isinstance(mode, TokenMode):
@@ -54,7 +54,7 @@ def side_by_side(items: Collection, scales: Scales) -> csr_array:
 
 
 def leading_axes(matrix: csr_array, n_axes: int, n_iter: int, seed: int) -> Points:
-    """Columns × axes, with zeros past the matrix's rank. Each points to its outlying items."""
+    """Return columns × axes, zero past the matrix's rank. Each points to its outlying items."""
     from sklearn.utils.extmath import randomized_svd
 
     is_full = 4 * matrix.nnz > matrix.shape[0] * matrix.shape[1]
@@ -71,6 +71,7 @@ def leading_axes(matrix: csr_array, n_axes: int, n_iter: int, seed: int) -> Poin
 class LatentSpace(FlatTopicModel):
     """A `Scorer`. A word's score is its entry in the item's projection."""
 
+    reads_vectors = True
     items: Collection
     axes: Points
 
@@ -81,10 +82,6 @@ class LatentSpace(FlatTopicModel):
     @property
     def components(self) -> Points:
         return self.axes
-
-    @property
-    def reads_vectors(self) -> bool:
-        return True
 
     def to_state(self) -> dict[str, Any]:
         return {"axes": self.axes}

@@ -59,7 +59,8 @@ def without_headings(mode: TokenMode, items: Collection) -> TokenMode:
 
 
 def _beats_concepts(share: float, coverage: float, overall: float) -> bool:
-    """`share` is of the node's tagged items, and `overall` of the collection's items."""
+    """Return whether a word is common and distinctive enough to go before concepts. `share` is of
+    the node's tagged items, and `overall` of the collection's items."""
     of_all = share * coverage
     is_common = of_all >= (
         _LEAST_SHARE_IF_WELL_TAGGED if coverage >= _WELL_TAGGED else _LEAST_SHARE

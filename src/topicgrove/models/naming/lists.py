@@ -13,8 +13,7 @@ from topicgrove.data.topics import Topic, TopicList
 from topicgrove.features.concepts.zero_shot import find_siglip2
 from topicgrove.models.naming.keywords import without_headings
 from topicgrove.models.naming.names import NAME_WORDS, name_topics
-
-Floats = NDArray[np.float32]
+from topicgrove.numerics.arrays import Floats
 
 _TOP_WORDS = 10
 _ABOVE_FLOOR = 1.5  # A word that a topic never drew has its least probability, the prior's.
@@ -27,7 +26,8 @@ def describe(
     informed: NDArray[np.bool_],
     words: Callable[[str], Floats],
 ) -> TopicList:
-    """`proportions` is items × topics, and `words` gives a mode's words × topics."""
+    """Name and describe the topics. `proportions` is items × topics, and `words` gives a mode's
+    words × topics."""
     modes, tops, rankings = items.token_modes, {}, {}
     readable = items.word_modes
     for name, mode in modes.items():
@@ -88,7 +88,7 @@ def _distinctive_words(mode: TokenMode, chances: Floats, proportions: Floats) ->
 
 
 def _new_name(topic: int, words: list[str], example: str, taken: set[frozenset[str] | str]) -> str:
-    """The shortest that no other topic has, in any order of its words."""
+    """Return the shortest name that no other topic has, in any order of its words."""
     lengths = range(min(NAME_WORDS, len(words)) or 1, len(words) + 1)
     like = [*words[:NAME_WORDS], f"like {example}"]
     for parts in [*(words[:length] for length in lengths), like]:
@@ -99,7 +99,7 @@ def _new_name(topic: int, words: list[str], example: str, taken: set[frozenset[s
 
 
 def _largest(values: NDArray[np.floating], top: int) -> NDArray[np.intp]:
-    """Positions, with the earlier first among equals."""
+    """Return the positions of the largest values, with the earlier first among equals."""
     least = np.partition(values, -top)[-top] if len(values) > top else -np.inf
     found = np.flatnonzero(values >= least)
     return found[np.argsort(-values[found], kind="stable")[:top]]

@@ -1,38 +1,39 @@
-"""Chains of the sampler: cut the items into shards, plant a first tree, and advance."""
+"""Chains of the sampler: cut the items into shards, build a first tree, and advance."""
 
 import itertools
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from topicgrove.models.tree.counts import add_trees, empty_tree, sum_columns
+from topicgrove.models.tree.counts import add_trees, empty_tree, sum_columns, word_rows
 from topicgrove.models.tree.gaussian import node_means, sum_points
 from topicgrove.models.tree.state import (
     Assignments,
-    Floats,
     Ids,
-    Ints,
     Moments,
     Priors,
     Sample,
     Shard,
     Tree,
+    path_nodes,
 )
 from topicgrove.models.tree.sweep import MAX_SHARDS, Key, sweep_shard
+from topicgrove.numerics.arrays import Doubles, Ints
+from topicgrove.numerics.blocks import row_sums
 from topicgrove.numerics.projection import Points
-from topicgrove.numerics.sums import row_sums
+from topicgrove.storage.section import Section
 from topicgrove.training.executor import Call, Executor, stop_if_cancelled
-from topicgrove.training.shelf import shelved
+from topicgrove.training.spill import spilled
 
 SHARD_TOKENS = 200_000  # A shard has at least this many, so that copying the tree is a small part.
 
 
 class Chain(NamedTuple):
     tree: Tree
-    means: Floats  # [node, component]
+    means: Doubles  # [node, component]
     states: Sequence[Assignments]  # [shard]. After a sweep on a cluster, they have to be fetched.
     log_likelihood: float = 0.0
 
@@ -73,12 +74,12 @@ def cut_shards(
         return Shard(words, lengths[chosen].cumsum().reshape(len(chosen), -1), points[chosen])
 
     rows = tuple(np.arange(first, len(lengths), n_shards) for first in range(n_shards))
-    return shelved(map(shard, rows), lengths.sum() + points.size), rows
+    return spilled(map(shard, rows), lengths.sum() + points.size), rows
 
 
-def plant(problem: Problem, chain: int, paths: Ids | None) -> Chain:
-    """A chain with these paths (items × levels, in ids that rise with the level) and random
-    levels. Without paths the tree is empty, and a sweep seats the items one after another."""
+def init_chain(problem: Problem, chain: int, paths: Ids | None) -> Chain:
+    """Return a chain with these paths (items × levels, in ids that rise with the level) and random
+    levels. Without paths the tree is empty, and a sweep places the items one after another."""
     n_modes, depth = len(problem.priors.mass), len(problem.priors.alpha)
     states = []
     for index, (shard, rows) in enumerate(zip(problem.shards, problem.rows, strict=True)):
@@ -88,8 +89,8 @@ def plant(problem: Problem, chain: int, paths: Ids | None) -> Chain:
         tallies = np.bincount(spans * depth + levels, minlength=len(rows) * n_modes * depth)
         flags = np.zeros((len(rows), n_modes, n_modes, depth), np.int32)
         flags[:, range(n_modes), range(n_modes)] = tallies.reshape(len(rows), n_modes, depth)
-        seats = np.full((len(rows), depth), -1) if paths is None else paths[rows]
-        states.append(Assignments(seats, levels, flags))
+        own = np.full((len(rows), depth), -1) if paths is None else paths[rows]
+        states.append(Assignments(own, levels, flags))
     if paths is None:
         tree = empty_tree(n_modes, len(problem.priors.base))
         return Chain(tree, np.zeros((1, problem.priors.spreads.shape[1])), tuple(states))
@@ -110,24 +111,15 @@ def count_tree(problem: Problem, states: Sequence[Assignments]) -> Tree:
 
 
 def count_shard(shard: Shard, state: Assignments, n_words: int) -> Tree:
-    """The tree of one shard's items, counted afresh."""
-    n_items, depth = state.paths.shape
-    ids, first, nodes = np.unique(state.paths, return_index=True, return_inverse=True)
-    nodes, levels = nodes.reshape(n_items, depth), (first % depth).astype(np.int32)
-    items = np.repeat(np.arange(n_items), shard.bounds[:, -1] - shard.bounds[:, 0])
+    """Return the tree of one shard's items, counted afresh."""
+    ids, parents, levels, sizes = path_nodes(state.paths)
+    nodes = np.searchsorted(ids, state.paths)
+    items = np.repeat(np.arange(len(nodes)), shard.bounds[:, -1] - shard.bounds[:, 0])
     cells = (shard.words.astype(np.int32), nodes[items, state.levels].astype(np.int32))
     words = csr_array((np.ones(len(items), np.int32), cells), shape=(n_words, len(ids)))
     tallies = state.flags.sum(axis=2).transpose(1, 0, 2)
-    return Tree(
-        ids,
-        state.paths.ravel()[first - (levels > 0)],
-        levels,
-        np.bincount(nodes.ravel()).astype(np.int32),
-        sum_columns(tallies.reshape(len(tallies), nodes.size), nodes.ravel(), len(ids)),
-        words.indptr.astype(np.int64),
-        words.indices.astype(np.int32),
-        words.data,
-    )
+    totals = sum_columns(tallies.reshape(len(tallies), nodes.size), nodes.ravel(), len(ids))
+    return Tree(ids, parents, levels, sizes, totals, *word_rows(words))
 
 
 def advance(
@@ -136,12 +128,8 @@ def advance(
     """Sweep every shard of every chain, and add each chain's changes in the shards' order."""
     calls = []
     for number, chain in enumerate(chains):
-        model = (
-            chain.tree,
-            chain.means,
-            problem.priors,
-            _room(problem, chain.tree) if move else None,
-        )
+        spare = _spare_nodes(problem, chain.tree) if move else None
+        model = (chain.tree, chain.means, problem.priors, spare)
         work = partial(_sweep, model, Key(problem.seed, number, 0, sweep))
         calls.append(Call(chain.states, work, _combine))
     advanced = []
@@ -164,7 +152,7 @@ class _Result(NamedTuple):
 
 
 def _sweep(
-    model: tuple[Tree, Floats, Priors, Ints | None],
+    model: tuple[Tree, Doubles, Priors, Ints | None],
     key: Key,
     index: int,
     shard: Shard,
@@ -182,21 +170,19 @@ def _combine(results: list[_Result]) -> _Result:
 
 
 def to_sample(problem: Problem, chain: Chain) -> Sample:
-    """A chain's paths and levels in the collection's order, with its nodes numbered from 0. Its
-    states must have been fetched."""
+    """Return a chain's paths and levels in the collection's order, with its nodes numbered from 0.
+    Its states must have been fetched."""
     n_items = sum(map(len, problem.rows))
-    seats, lengths = (
-        np.empty((n_items, len(problem.priors.alpha)), np.int32),
-        np.empty(n_items, int),
-    )
+    paths = np.empty((n_items, len(problem.priors.alpha)), np.int32)
+    lengths = np.empty(n_items, int)
     for rows, shard, state in zip(problem.rows, problem.shards, chain.states, strict=True):
-        seats[rows] = np.searchsorted(chain.tree.ids, state.paths)
+        paths[rows] = np.searchsorted(chain.tree.ids, state.paths)
         lengths[rows] = shard.bounds[:, -1] - shard.bounds[:, 0]
     starts, levels = lengths.cumsum() - lengths, np.empty(lengths.sum(), np.uint8)
     for rows, state in zip(problem.rows, chain.states, strict=True):
         shifts = np.repeat(starts[rows] - (lengths[rows].cumsum() - lengths[rows]), lengths[rows])
         levels[shifts + np.arange(len(shifts))] = state.levels
-    return Sample(seats, levels)
+    return Sample(paths, levels)
 
 
 def fetched(problem: Problem, chain: Chain, executor: Executor) -> Chain:
@@ -205,7 +191,7 @@ def fetched(problem: Problem, chain: Chain, executor: Executor) -> Chain:
 
 def _draw_means(
     problem: Problem, tree: Tree, moments: Sequence[Moments], chain: int, sweep: int
-) -> Floats:
+) -> Doubles:
     spreads = problem.priors.spreads
     if not spreads.size:
         return np.zeros((len(tree.ids), 0))
@@ -215,14 +201,53 @@ def _draw_means(
     return node_means(tree.ids, tree.parents, tree.levels, moments, spreads, random)
 
 
-def _room(problem: Problem, tree: Tree) -> Ints:
-    """How many nodes a shard may open at each level in one sweep."""
+def _spare_nodes(problem: Problem, tree: Tree) -> Ints:
+    """Return how many nodes a shard may open at each level in one sweep."""
     in_use = np.bincount(tree.levels, minlength=len(problem.priors.alpha))
     # An item that is alone in a node is likely to leave it for a new one.
     wanted = 24 + in_use // 4 + np.bincount(tree.levels[tree.sizes == 1], minlength=len(in_use))
     if problem.priors.serial or not tree.sizes[0]:
         wanted[:] = len(problem.rows[0])  # Every item may open one.
     allowed = np.maximum(problem.max_nodes - in_use, 0) // len(problem.shards)
-    room = np.minimum(wanted, allowed).astype(np.int32)
-    room[0] = 0
-    return room
+    spare = np.minimum(wanted, allowed).astype(np.int32)
+    spare[0] = 0
+    return spare
+
+
+def chain_state(chain: Chain) -> dict[str, Any]:
+    """Return a chain's assignments for a checkpoint. The counts follow from them."""
+    return {"means": chain.means, "shards": [state._asdict() for state in chain.states]}
+
+
+def chain_from(problem: Problem, part: Section) -> Chain:
+    parts = part.sections("shards")
+    part.require(len(parts) == len(problem.shards), "shards", "must be those of the data")
+    states = [_state_from(problem, *pair) for pair in zip(problem.shards, parts, strict=True)]
+    places = np.unique(np.vstack([_places(state.paths) for state in states]), axis=0)
+    is_tree = len(np.unique(places[:, 0])) == len(places) and (places[:, 0] > places[:, 1]).all()
+    part.require(is_tree and (places[:, 2] == 0).sum() == 1, "shards", "must form a tree")
+    tree = count_tree(problem, states)
+    means = part.array("means", np.float64, (len(tree.ids), problem.priors.spreads.shape[1]))
+    return Chain(tree, means, tuple(states))
+
+
+def _places(paths: np.ndarray) -> np.ndarray:
+    """Return each node's id, its parent's, and its level."""
+    paths = np.unique(paths, axis=0)
+    parents = np.pad(paths[:, :-1], ((0, 0), (1, 0)), constant_values=-1)
+    columns = np.broadcast_arrays(paths, parents, np.arange(paths.shape[1]))
+    return np.stack(columns, -1).reshape(-1, 3)
+
+
+def _state_from(problem: Problem, shard: Shard, part: Section) -> Assignments:
+    n_items, n_modes, depth = len(shard.bounds), len(problem.priors.mass), len(problem.priors.alpha)
+    state = Assignments(
+        part.array("paths", np.int64, (n_items, depth), 0),
+        part.array("levels", np.uint8, shard.words.shape, 0, depth - 1),
+        part.array("flags", np.int32, (n_items, n_modes, n_modes, depth), 0),
+    )
+    spans = np.repeat(np.arange(n_items * n_modes), np.diff(shard.bounds).ravel())
+    tallies = np.bincount(spans * depth + state.levels, minlength=n_items * n_modes * depth)
+    agree = np.array_equal(tallies, state.flags.sum(axis=2).ravel())
+    part.require(agree and not state.paths[:, 0].any(), "flags", "must count the tokens' levels")
+    return state

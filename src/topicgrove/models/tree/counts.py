@@ -5,16 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from topicgrove.models.tree.state import Floats, Ids, Ints, Table, Tree
+from topicgrove.models.tree.state import Ids, Table, Tree
+from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.lanes import LANES
 
 
-def open_table(tree: Tree, means: Floats, room: Ints, log_gamma: Floats) -> tuple[Table, Ints]:
-    """A table with `room[level]` columns for new nodes, and the column of each of the nodes."""
-    in_use = np.bincount(tree.levels, minlength=len(room))
-    widths = -(-(in_use + room + 1) // LANES) * LANES
+def open_table(tree: Tree, means: Doubles, spare: Ints, log_gamma: Doubles) -> tuple[Table, Ints]:
+    """Return a table with `spare[level]` columns for new nodes, and the column of each of the
+    nodes."""
+    in_use = np.bincount(tree.levels, minlength=len(spare))
+    widths = -(-(in_use + spare + 1) // LANES) * LANES
     starts, width = np.cumsum(widths) - widths, int(widths.sum())
     order = np.argsort(tree.levels, kind="stable")
     columns = np.empty(len(order), np.int32)
@@ -29,7 +32,9 @@ def open_table(tree: Tree, means: Floats, room: Ints, log_gamma: Floats) -> tupl
         log_sizes = np.log(sizes)
     counts = _aligned_zeros(len(tree.word_starts) - 1, width)
     _scatter(tree, columns, counts)
-    bounds = (bound.astype(np.int32) for bound in (starts, starts + in_use, starts + in_use + room))
+    bounds = (
+        bound.astype(np.int32) for bound in (starts, starts + in_use, starts + in_use + spare)
+    )
     crowds = np.logaddexp(log_sizes, np.repeat(log_gamma, widths))
     centres = np.zeros((means.shape[1], width), np.float32)
     centres[:, columns] = means.T
@@ -37,7 +42,7 @@ def open_table(tree: Tree, means: Floats, room: Ints, log_gamma: Floats) -> tupl
 
 
 def close_table(table: Table, tree: Tree, columns: Ints, ids: Ids, n_tokens: int) -> Tree:
-    """What a shard of `n_tokens` changed in `tree`. `ids` gives every column an id."""
+    """Return what a shard of `n_tokens` changed in `tree`. `ids` gives every column an id."""
     used = np.concatenate([np.arange(*span) for span in zip(table.starts, table.ends, strict=True)])
     used = used[np.argsort(ids[used])]  # The tree's own nodes come first, in their order.
     sizes, totals = table.sizes[used], np.ascontiguousarray(table.totals[:, used])
@@ -52,8 +57,8 @@ def close_table(table: Table, tree: Tree, columns: Ints, ids: Ids, n_tokens: int
 
 
 def add_trees(parts: Sequence[Tree], prune: bool = True) -> Tree:
-    """The sum of a tree and changes to it, less the nodes that are left empty. A sum of changes
-    alone must not be pruned."""
+    """Return the sum of a tree and changes to it, less the nodes that are left empty. A sum of
+    changes alone must not be pruned."""
     every_id = np.concatenate([part.ids for part in parts])
     ids, first, inverse = np.unique(every_id, return_index=True, return_inverse=True)
     sizes = np.bincount(inverse, np.concatenate([part.sizes for part in parts])).astype(np.int32)
@@ -90,8 +95,13 @@ def sum_columns(rows: Ints, groups: NDArray[np.integer], n_groups: int) -> Ints:
     return np.array(sums, np.int32).reshape(len(rows), n_groups)
 
 
+def word_rows(words: csr_array) -> tuple[Ids, Ints, Ints]:
+    """Return a matrix of words × nodes as the last three fields of a `Tree`."""
+    return words.indptr.astype(np.int64), words.indices.astype(np.int32), words.data
+
+
 def empty_tree(n_modes: int, n_words: int) -> Tree:
-    """A root, with id 0, that holds nothing."""
+    """Return a root, with id 0, that holds nothing."""
     ids, zero = np.zeros(1, np.int64), np.zeros(1, np.int32)
     totals = np.zeros((n_modes, 1), np.int32)
     return _trimmed(Tree(ids, ids, zero, zero, totals, *_empty_rows(n_words, 0)), 0)
@@ -110,7 +120,7 @@ def _trimmed(tree: Tree, n_entries: int) -> Tree:
 
 
 def _aligned_zeros(*shape: int) -> Ints:
-    """Zeros in which every block of lanes is one cache line."""
+    """Return zeros in which every block of lanes is one cache line."""
     flat = np.zeros(math.prod(shape) + LANES, np.int32)
     skip = -(flat.ctypes.data // 4) % LANES
     return flat[skip : skip + math.prod(shape)].reshape(shape)

@@ -17,8 +17,8 @@ _REFERENCE_ITEMS = 10_000  # Neighbours are sought among this many, which keeps 
 
 
 def embed(modes: Sequence[Mode], seed: int, executor: Executor) -> list[Points]:
-    """One block of coordinates per view. Visual words and vectors together are one view, which
-    weighs as much as all the modes of words.
+    """Return one block of coordinates per view. Visual words and vectors together are one view,
+    which weighs as much as all the modes of words.
 
     Where an item lacks a view, it takes the mean of the items that resemble it in the others:
     with zeros, the first split of the tree would be tagged against untagged.

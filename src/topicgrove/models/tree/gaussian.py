@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.models.tree.state import Floats, Ids, Moments
+from topicgrove.models.tree.state import Ids, Moments
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.numerics.projection import Points, Projection, fit_projection, is_present
 
@@ -25,7 +26,7 @@ class GaussianPrior(NamedTuple):
     """One vector mode's priors."""
 
     projection: Projection
-    spreads: Floats  # [level, component]: τ², the variance of a node around its parent.
+    spreads: Doubles  # [level, component]: τ², the variance of a node around its parent.
     weight: float
 
     def points(self, vectors: Points) -> Points:
@@ -37,7 +38,9 @@ class GaussianPrior(NamedTuple):
         return points
 
 
-def choose_cloud(vectors: Points, paths: Ids, weight: float | None, seed: int) -> GaussianPrior:
+def choose_gaussian_prior(
+    vectors: Points, paths: Ids, weight: float | None, seed: int
+) -> GaussianPrior:
     """Estimate the variances from the first clustering."""
     projection, present = fit_projection(vectors, MAX_COMPONENTS, seed), is_present(vectors)
     points, paths = projection(vectors[present]).astype(np.float64), paths[present]
@@ -56,7 +59,7 @@ def choose_cloud(vectors: Points, paths: Ids, weight: float | None, seed: int) -
     return GaussianPrior(scaled, spreads, _choose_weight(spreads) if weight is None else weight)
 
 
-def _choose_weight(spreads: Floats) -> float:
+def _choose_weight(spreads: Doubles) -> float:
     """Temper a wide vector, but never so much that the leaves dissolve.
 
     Half the sum of the spreads is the log likelihood that a point gains, on average, from its own
@@ -79,10 +82,11 @@ def node_means(
     parents: NDArray[np.integer],
     levels: NDArray[np.integer],
     moments: Iterable[Moments],
-    spreads: Floats,
+    spreads: Doubles,
     random: np.random.Generator | None = None,
-) -> Floats:
-    """Nodes × components: a draw from the means' joint posterior or, without `random`, its mean.
+) -> Doubles:
+    """Return nodes × components: a draw from the means' joint posterior or, without `random`, its
+    mean.
 
     Evidence passes up the tree as a precision and a precision × mean, and means come down. The
     root's mean is 0. `ids` rise, and `parents` holds ids.

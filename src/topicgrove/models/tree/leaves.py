@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from topicgrove.models.targets import Positions
 from topicgrove.models.tree.gaussian import GaussianPrior, node_means, sum_points
-from topicgrove.models.tree.state import Floats, Ints, Moments, Sample
-from topicgrove.numerics.blocks import row_blocks
+from topicgrove.models.tree.state import Moments, Sample, path_nodes
+from topicgrove.numerics.arrays import Doubles, Ints
+from topicgrove.numerics.blocks import row_blocks, row_sums
 from topicgrove.numerics.projection import Points
-from topicgrove.numerics.sums import row_sums
-
-Positions = NDArray[np.intp]
 
 _LEVEL_PSEUDO_TOKENS = 10  # How firmly a leaf's level shares are held to the whole tree's.
 _KEPT_LOGS = 2**23  # Words × leaves.
@@ -51,13 +50,13 @@ class Words:
     """A token mode. A leaf's distribution is Σ θ̄ φ along its path, where θ̄ holds the level
     shares of the leaf's items."""
 
-    bag: DirichletPrior
+    prior: DirichletPrior
     paths: Ints  # [leaf, level]
     counts: csr_array  # [word, node]
-    level_counts: Floats  # [leaf, level]
+    level_counts: Doubles  # [leaf, level]
 
-    def log_likelihoods(self, counts: csr_array) -> Floats:
-        """Items × leaves: the log probability of each item's tokens, at weight 1."""
+    def log_likelihoods(self, counts: csr_array) -> Doubles:
+        """Return items × leaves: the log probability of each item's tokens, at weight 1."""
         n_words = counts.shape[1]
         if n_words <= counts.nnz and n_words * len(self.paths) <= _KEPT_LOGS:
             return counts.astype(np.float32) @ self._logs
@@ -67,22 +66,22 @@ class Words:
         return compact @ np.log(self.probabilities(words))
 
     def probabilities(self, words: NDArray[np.integer]) -> NDArray[np.float32]:
-        """Words × leaves."""
+        """Return words × leaves: each word's probability in each leaf."""
         result = (self.counts[words] @ self._mixer).toarray()
         result += np.outer(
-            self.bag.base[words], self._shares.sum(axis=1) * np.float32(self.bag.mass)
+            self.prior.base[words], self._shares.sum(axis=1) * np.float32(self.prior.mass)
         )
         return result
 
-    def total(self, words: slice) -> Floats:
-        """The sum of `probabilities` over a run of words."""
-        smoothing = self.bag.base[words].sum() * self.bag.mass * self._shares.sum(axis=1)
+    def total(self, words: slice) -> Doubles:
+        """Return the sum of `probabilities` over a run of words."""
+        smoothing = self.prior.base[words].sum() * self.prior.mass * self._shares.sum(axis=1)
         return self.counts[words].sum(axis=0) @ self._mixer + smoothing
 
-    def by_level(self, words: NDArray[np.integer], leaf: int) -> Floats:
-        """Words × levels: the terms of one leaf's `probabilities`."""
+    def by_level(self, words: NDArray[np.integer], leaf: int) -> Doubles:
+        """Return words × levels: the terms of one leaf's `probabilities`."""
         counts = self.counts[words][:, self.paths[leaf]].toarray()
-        return (counts + self.bag.mass * self.bag.base[words, None]) * self._shares[leaf]
+        return (counts + self.prior.mass * self.prior.base[words, None]) * self._shares[leaf]
 
     @cached_property
     def _logs(self) -> NDArray[np.float32]:
@@ -95,7 +94,7 @@ class Words:
         theta = self.level_counts + _LEVEL_PSEUDO_TOKENS * overall / overall.sum()
         theta /= theta.sum(axis=1, keepdims=True)
         tokens = self.counts.sum(axis=0, dtype=np.float64)
-        return (theta / (tokens[self.paths] + self.bag.mass)).astype(np.float32)
+        return (theta / (tokens[self.paths] + self.prior.mass)).astype(np.float32)
 
     @cached_property
     def _mixer(self) -> csr_array:
@@ -108,21 +107,19 @@ class Words:
 class Means:
     """A vector mode. A leaf's distribution is a unit Gaussian at its posterior mean."""
 
-    cloud: GaussianPrior
+    prior: GaussianPrior
     paths: Ints
     moments: tuple[Moments, ...]  # They add up.
 
-    def log_likelihoods(self, points: Points) -> Floats:
+    def log_likelihoods(self, points: Points) -> Doubles:
         means, x = self._means, points.astype(np.float64)
         gaps = np.square(x).sum(axis=1)[:, None] - 2 * x @ means.T + np.square(means).sum(axis=1)
         return np.nan_to_num(-(gaps + x.shape[1] * np.log(2 * np.pi)) / 2)
 
     @cached_property
-    def _means(self) -> Floats:
-        ids, first = np.unique(self.paths, return_index=True)
-        levels = first % self.paths.shape[1]
-        parents = self.paths.ravel()[first - (levels > 0)]
-        means = node_means(ids, parents, levels, self.moments, self.cloud.spreads)
+    def _means(self) -> Doubles:
+        ids, parents, levels, _ = path_nodes(self.paths)
+        means = node_means(ids, parents, levels, self.moments, self.prior.spreads)
         return means[np.searchsorted(ids, self.paths[:, -1])]
 
 
@@ -136,22 +133,22 @@ class Leaves:
     means: Mapping[str, Means]
 
     @property
-    def log_prior(self) -> Floats:
+    def log_prior(self) -> Doubles:
         with np.errstate(divide="ignore"):
             return np.log(self.sizes / self.sizes.sum())
 
-    def evidence(self, items: Observed, weighted: bool = True) -> Floats:
-        """Items × leaves: the log likelihood of all modes."""
+    def evidence(self, items: Observed, weighted: bool = True) -> Doubles:
+        """Return items × leaves: the log likelihood of all modes."""
         total = np.zeros((items.n_items, len(self.paths)))
         for name, words in self.words.items():
             if items.counts[name].nnz:
-                total += words.bag.weight**weighted * words.log_likelihoods(items.counts[name])
+                total += words.prior.weight**weighted * words.log_likelihoods(items.counts[name])
         for name, means in self.means.items():
-            total += means.cloud.weight**weighted * means.log_likelihoods(items.points[name])
+            total += means.prior.weight**weighted * means.log_likelihoods(items.points[name])
         return total
 
     def less(self, other: Self) -> Self:
-        """This tree after some of its items, which `other` counts, have left."""
+        """Return this tree after some of its items, which `other` counts, have left."""
         words = {
             name: replace(
                 mine,
@@ -170,21 +167,21 @@ class Leaves:
 
 
 def count_leaves(
-    bags: Mapping[str, DirichletPrior],
-    clouds: Mapping[str, GaussianPrior],
+    word_priors: Mapping[str, DirichletPrior],
+    vector_priors: Mapping[str, GaussianPrior],
     items: Observed,
     sample: Sample,
     rows: Positions,
 ) -> Leaves:
-    """A chain's tree, with the counts of the fitted items in `rows`."""
-    seats, depth = sample.seats, sample.seats.shape[1]
-    _, first, inverse = np.unique(seats[:, -1], return_index=True, return_inverse=True)
+    """Return a chain's tree, with the counts of the fitted items in `rows`."""
+    item_paths, depth = sample.paths, sample.paths.shape[1]
+    _, first, inverse = np.unique(item_paths[:, -1], return_index=True, return_inverse=True)
     first, leaf_of = np.unique(first[inverse], return_inverse=True)
-    paths, n_nodes = seats[first], seats.max() + 1
+    paths, n_nodes = item_paths[first], item_paths.max() + 1
     lengths = token_lengths(items)
     starts = lengths.cumsum().reshape(lengths.shape) - lengths
     words = {}
-    for mode, (name, bag) in enumerate(bags.items()):
+    for mode, (name, prior) in enumerate(word_priors.items()):
         shape = (items.counts[name].shape[1], n_nodes)
         table, by_level = csr_array(shape, dtype=np.int64), np.zeros(paths.size)
         for block in row_blocks(lengths[rows, mode]):
@@ -196,16 +193,16 @@ def count_leaves(
             by_level += np.bincount(places, minlength=paths.size)
             cells = np.repeat(counts.indices * np.int64(n_nodes), counts.data)
             table += _count_cells(cells + paths.ravel()[places], shape)
-        words[name] = Words(bag, paths, table.astype(np.float32), by_level.reshape(-1, depth))
+        words[name] = Words(prior, paths, table.astype(np.float32), by_level.reshape(-1, depth))
     means = {
-        name: Means(cloud, paths, _sum_rows(items.points[name], seats[:, -1], rows))
-        for name, cloud in clouds.items()
+        name: Means(prior, paths, _sum_rows(items.points[name], item_paths[:, -1], rows))
+        for name, prior in vector_priors.items()
     }
     return Leaves(paths, np.bincount(leaf_of[rows], minlength=len(paths)), words, means)
 
 
 def token_lengths(items: Observed) -> NDArray[np.int64]:
-    """Items × token modes."""
+    """Return items × token modes: the numbers of tokens."""
     lengths = [row_sums(counts) for counts in items.counts.values()]
     return np.array(lengths, np.int64).reshape(len(lengths), items.n_items).T.copy()
 

@@ -4,9 +4,7 @@ import numpy as np
 
 from topicgrove.models.tree.state import (
     Assignments,
-    Floats,
     Ids,
-    Ints,
     Levels,
     Priors,
     Scratch,
@@ -14,6 +12,7 @@ from topicgrove.models.tree.state import (
     Table,
     Words,
 )
+from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import Stream, binomial, bits_at, dirichlet, reserve, two_uniforms
 
@@ -55,7 +54,7 @@ def draw_levels(
 
 @jit
 def weigh_sources(
-    flags: Ints, mode: int, fixed_pivot: int, pivots: Floats, sources: Floats, prior: Floats
+    flags: Ints, mode: int, fixed_pivot: int, pivots: Doubles, sources: Doubles, prior: Doubles
 ) -> None:
     """Set sources[j, level] to π_j × mode j's shares, and `prior` to their normalised sum.
 
@@ -160,12 +159,12 @@ def accept_levels(
     The new counts per level are left in `scratch.tallies`.
     """
     n, depth = len(levels), len(path)
-    counts, columns, rooms = table.counts.reshape(-1), scratch.columns, scratch.by_level[1]
+    counts, columns, denominators = table.counts.reshape(-1), scratch.columns, scratch.by_level[1]
     rows, picks = scratch.rows[0], scratch.picks
     betas, thresholds = scratch.values[depth], scratch.values[depth + 1]
     for level in range(depth):
         columns[level] = path[level]
-        rooms[level] = table.totals[mode, path[level]] + mass + _tally(levels, level)
+        denominators[level] = table.totals[mode, path[level]] + mass + _tally(levels, level)
     for i in range(n):
         counts[rows[i] + columns[levels[i]]] += 1
     for i in range(n):
@@ -175,11 +174,11 @@ def accept_levels(
         stay = thresholds[i] * (np.float32(remaining) + betas[i])
         move = np.float32(joined) + betas[i]
         # A token that keeps its level passes the test's arithmetic too, and changes nothing.
-        if stay * rooms[new] <= move * (rooms[old] - 1):
+        if stay * denominators[new] <= move * (denominators[old] - 1):
             counts[source] = remaining
             counts[target] += 1
-            rooms[old] -= 1
-            rooms[new] += 1
+            denominators[old] -= 1
+            denominators[new] += 1
             levels[i] = new
     for level in range(depth):
         scratch.tallies[level] = _tally(levels, level)
@@ -195,7 +194,7 @@ def _tally(levels: Levels, level: int) -> np.int32:
 
 
 @jit
-def draw_flags(flags: Ints, tallies: Ints, sources: Floats, stream: Stream) -> None:
+def draw_flags(flags: Ints, tallies: Ints, sources: Doubles, stream: Stream) -> None:
     """Share each level's tokens among the pivots: a flag depends on the level alone."""
     n_modes, depth = sources.shape
     for level in range(depth):

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.tree.state import Assignments, Floats, Ids, Priors, Scratch, Shard, Table
+from topicgrove.models.tree.state import Assignments, Ids, Priors, Scratch, Shard, Table
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.lanes import (
     LANES,
@@ -37,7 +38,7 @@ def count_tokens(
 
 
 @jit
-def count_path(table: Table, path: Ids, log_gamma: Floats, change: np.int64) -> None:
+def count_path(table: Table, path: Ids, log_gamma: Doubles, change: np.int64) -> None:
     for level in range(len(path)):
         column, own = path[level], log_gamma[level]
         table.sizes[column] += change
@@ -75,8 +76,10 @@ def score_words(
             of_levels += weight * n * math.log(n / len(words))
             _list_factors(rows[level, :n], pseudo[level], priors.base, np.float32(mass), width)
             for column in range(table.starts[level], table.ends[level] + 1, LANES):
-                room = load(table.totals, mode * width + column) + mass
-                block = _score_block(table.counts, column, rows[level, :n], pseudo[level], room)
+                denominator = load(table.totals, mode * width + column) + mass
+                block = _score_block(
+                    table.counts, column, rows[level, :n], pseudo[level], denominator
+                )
                 store(
                     scratch.node_scores, column, load(scratch.node_scores, column) + weight * block
                 )
@@ -96,8 +99,8 @@ def _list_factors(rows: Any, pseudo: Any, base: Any, mass: np.float32, width: in
 
 
 @jit
-def _score_block(counts: Any, column: int, rows: Any, pseudo: Any, room: Any) -> Any:
-    """log Π (count + pseudo) / (room + i) over the tokens, for one block of columns.
+def _score_block(counts: Any, column: int, rows: Any, pseudo: Any, denominator: Any) -> Any:
+    """Return log Π (count + pseudo) / (denominator + i) over the tokens, for one block of columns.
 
     These are the rising factorials of the Dirichlet-multinomial. Four factors between 1e-9 and
     2³¹ fit a float32, so the exponent is set aside after every four, and one log ends it.
@@ -114,20 +117,20 @@ def _score_block(counts: Any, column: int, rows: Any, pseudo: Any, room: Any) ->
         for row in (rows[i], rows[j], rows[k], rows[m]):  # The next block waits for memory.
             prefetch(counts, column + LANES + row)
         above = above * ((first * second) * (third * fourth))
-        low = room + start
+        low = denominator + start
         ends = low * (low + 3)
         below = below * (ends * (ends + 2))  # x (x + 1) (x + 2) (x + 3)
         twos = twos + exponent_gap(above, below)
         above, below = mantissa(above), mantissa(below)
     for rest in range(whole, len(rows)):
         above = above * (load(counts, column + rows[rest]) + pseudo[rest])
-        below = below * (room + rest)
+        below = below * (denominator + rest)
     twos = twos + exponent_gap(above, below)
     return log_ratio(mantissa(above), mantissa(below)) + twos * math.log(2)
 
 
 @jit
-def weigh_paths(table: Table, log_gamma: Floats, scratch: Scratch) -> float:
+def weigh_paths(table: Table, log_gamma: Doubles, scratch: Scratch) -> float:
     """Set `choices` to the paths' relative probabilities, and return the log of their total.
 
     A leaf's column stands for the path to it, and an inner node's for a new branch below it.

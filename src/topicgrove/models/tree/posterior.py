@@ -13,13 +13,15 @@ from scipy.special import logsumexp, softmax
 from topicgrove.data.collection import Collection
 from topicgrove.models.bags import MERGED, mode_span, token_bags
 from topicgrove.models.protocols import TreeTopicModel
+from topicgrove.models.targets import Positions
 from topicgrove.models.tree.gaussian import GaussianPrior
-from topicgrove.models.tree.leaves import DirichletPrior, Leaves, Observed, Positions, count_leaves
-from topicgrove.models.tree.state import Floats, Ints, Sample
+from topicgrove.models.tree.leaves import DirichletPrior, Leaves, Observed, count_leaves
+from topicgrove.models.tree.state import Sample
+from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.training.executor import stop_if_cancelled
 
 _BATCH = 4096
-_BATCH_CELLS = 2**21  # Items × leaves.
+BATCH_CELLS = 2**21  # Items × leaves.
 _PREDICTION_POWER = 0.7  # Of the evidence. Predictions gain from doubting the likeliest leaf.
 
 
@@ -28,9 +30,10 @@ class TreePosterior(TreeTopicModel):
     """The first sample's nodes below `n_topics` are the topics. Its others are leaves (and their
     ancestors) that are no fitted item's likeliest, which serve in predictions only."""
 
+    reads_vectors = True
     items: Collection
-    bags: Mapping[str, DirichletPrior]
-    clouds: Mapping[str, GaussianPrior]
+    word_priors: Mapping[str, DirichletPrior]
+    vector_priors: Mapping[str, GaussianPrior]
     samples: Sequence[Sample]
     paths: Ints  # [item, level]: each fitted item's likeliest path.
     _trees: dict[int, Leaves] = field(default_factory=dict, init=False)
@@ -39,40 +42,33 @@ class TreePosterior(TreeTopicModel):
     def n_topics(self) -> int:
         return int(self.paths.max()) + 1
 
-    @property
-    def reads_vectors(self) -> bool:
-        return True
-
     def info(self) -> dict[str, Any]:
         return {"topics_per_level": [len(np.unique(level)) for level in self.paths.T]}
 
     def to_state(self) -> dict[str, Any]:
         return {
             "paths": self.paths,
-            "modes": [{"name": name, **prior._asdict()} for name, prior in self.bags.items()],
-            "vector_modes": [
-                {
-                    "name": name,
-                    "axes": prior.projection.axes,
-                    "centre": prior.projection.centre,
-                    "spreads": prior.spreads,
-                    "weight": prior.weight,
-                }
-                for name, prior in self.clouds.items()
+            "modes": [
+                {"name": name, **prior._asdict()} for name, prior in self.word_priors.items()
             ],
-            "chains": [sample._asdict() for sample in self.samples],
+            "vector_modes": [
+                {"name": name, **projection.to_state(), "spreads": spreads, "weight": weight}
+                for name, (projection, spreads, weight) in self.vector_priors.items()
+            ],
+            # "seats" is the file format's key for a chain's paths.
+            "chains": [{"seats": paths, "levels": levels} for paths, levels in self.samples],
         }
 
-    def read(self, items: Collection) -> Iterator[tuple[Floats, Ints]]:
-        """Batches of items × the shown leaves' probabilities, each with those leaves' paths."""
+    def read(self, items: Collection) -> Iterator[tuple[Doubles, Ints]]:
+        """Yield batches of items × shown leaves' probabilities, each with those leaves' paths."""
         tree = self._tree(0)
         shown = tree.paths[:, -1] < self.n_topics
         for batch in self._batches(items):
             scores = tree.log_prior + tree.evidence(batch)
             yield softmax(scores.compress(shown, axis=1), axis=1), tree.paths[shown]
 
-    def likeliest(self, items: Collection, top: int = 1) -> tuple[Ints, Floats]:
-        """Items × ranks × levels of paths, and items × ranks of their probabilities."""
+    def likeliest(self, items: Collection, top: int = 1) -> tuple[Ints, Doubles]:
+        """Return items × ranks × levels of paths, and items × ranks of their probabilities."""
         found, chances = [], []
         for probabilities, paths in self.read(items):
             if top == 1:
@@ -83,8 +79,8 @@ class TreePosterior(TreeTopicModel):
             chances.append(np.take_along_axis(probabilities, best, axis=1))
         return np.concatenate(found), np.concatenate(chances)
 
-    def transform(self, items: Collection, n_jobs: int = 1) -> Floats:
-        """Items × topics: the probability that the item's path passes through the topic."""
+    def transform(self, items: Collection, n_jobs: int = 1) -> Doubles:
+        """Return items × topics: the probability that the item's path passes through the topic."""
         parts = []
         for probabilities, paths in self.read(items):
             starts = np.arange(0, paths.size + 1, paths.shape[1])
@@ -93,8 +89,8 @@ class TreePosterior(TreeTopicModel):
             parts.append(probabilities @ passes)
         return np.minimum(np.vstack(parts), 1)
 
-    def score(self, items: Collection, n_jobs: int = 1) -> Floats:
-        """Of each item's tokens and points, all at weight 1, under the mean of the chains."""
+    def score(self, items: Collection, n_jobs: int = 1) -> Doubles:
+        """Return each item's log probability under the chains' mean, with all modes at weight 1."""
         parts = []
         for batch in self._batches(items):
             by_chain = [
@@ -104,8 +100,8 @@ class TreePosterior(TreeTopicModel):
             parts.append(logsumexp(by_chain, axis=0) - np.log(len(by_chain)))
         return np.concatenate(parts)
 
-    def word_levels(self, mode: str, words: NDArray[np.integer], leaf_id: int) -> Floats:
-        """Words × levels: the probability that a word of an item in this leaf is of each level."""
+    def word_levels(self, mode: str, words: NDArray[np.integer], leaf_id: int) -> Doubles:
+        """Return words × levels: each level's probability for a word of an item in this leaf."""
         name, span = self._span(mode)
         tree = self._tree(0)
         terms = tree.words[name].by_level(
@@ -133,7 +129,7 @@ class TreePosterior(TreeTopicModel):
             result /= np.concatenate([part.total(span) for part in parts])
         return result
 
-    def mode_share(self, items: Collection, mode: str) -> Floats:
+    def mode_share(self, items: Collection, mode: str) -> Doubles:
         if not self._merged:
             return np.ones(len(items))
         name, span = self._span(mode)
@@ -148,8 +144,8 @@ class TreePosterior(TreeTopicModel):
 
     def numbered(self, paths: Ints) -> Self:
         """Make the nodes on these paths the topics, numbered by level, then parent, then size."""
-        seats = self.samples[0].seats
-        sizes = np.bincount(paths.ravel(), minlength=seats.max() + 1)
+        sampled = self.samples[0].paths
+        sizes = np.bincount(paths.ravel(), minlength=sampled.max() + 1)
         ids, taken = np.full(len(sizes), -1, np.int32), 0
         for level in range(paths.shape[1]):
             nodes, first = np.unique(paths[:, level], return_index=True)
@@ -157,12 +153,12 @@ class TreePosterior(TreeTopicModel):
             ids[nodes[order]] = taken + np.arange(len(nodes))
             taken += len(nodes)
         ids[ids < 0] = np.arange(taken, len(ids))
-        first_sample = self.samples[0]._replace(seats=ids[seats])
+        first_sample = self.samples[0]._replace(paths=ids[sampled])
         return replace(self, samples=[first_sample, *self.samples[1:]], paths=ids[paths])
 
     @property
     def _merged(self) -> bool:
-        return len(self.bags) < len(self.items.token_modes)
+        return len(self.word_priors) < len(self.items.token_modes)
 
     @cached_property
     def _observed(self) -> Observed:
@@ -170,18 +166,22 @@ class TreePosterior(TreeTopicModel):
 
     def _observe(self, items: Collection) -> Observed:
         vectors = items.vector_modes
-        points = {name: cloud.points(vectors[name].vectors) for name, cloud in self.clouds.items()}
+        points = {
+            name: prior.points(vectors[name].vectors) for name, prior in self.vector_priors.items()
+        }
         return Observed(token_bags(items, self._merged), points)
 
     def _batches(self, items: Collection) -> Iterator[Observed]:
         observed = self._observed if items is self.items else self._observe(items)
-        size = min(_BATCH, 1 + _BATCH_CELLS // len(self._tree(0).paths))
+        size = min(_BATCH, 1 + BATCH_CELLS // len(self._tree(0).paths))
         for first in range(0, len(items), size):
             stop_if_cancelled()
             yield observed.take(slice(first, first + size))
 
     def _count(self, chain: int, rows: Positions) -> Leaves:
-        return count_leaves(self.bags, self.clouds, self._observed, self.samples[chain], rows)
+        return count_leaves(
+            self.word_priors, self.vector_priors, self._observed, self.samples[chain], rows
+        )
 
     def _tree(self, chain: int) -> Leaves:
         if chain not in self._trees:
@@ -191,12 +191,10 @@ class TreePosterior(TreeTopicModel):
     @cached_property
     def _word_trees(self) -> list[Leaves]:
         """Every chain's tree, at least with its words. A search need not project the vectors."""
-        tokens, rows = (
-            Observed(token_bags(self.items, self._merged), {}),
-            np.arange(len(self.items)),
-        )
+        tokens = Observed(token_bags(self.items, self._merged), {})
+        rows = np.arange(len(self.items))
         return [
-            self._trees.get(chain) or count_leaves(self.bags, {}, tokens, sample, rows)
+            self._trees.get(chain) or count_leaves(self.word_priors, {}, tokens, sample, rows)
             for chain, sample in enumerate(self.samples)
         ]
 
@@ -204,7 +202,7 @@ class TreePosterior(TreeTopicModel):
         return [self._tree(chain) for chain in range(len(self.samples))]
 
     def _span(self, mode: str) -> tuple[str, slice]:
-        """The sampler's mode that holds a mode of the items, and where its words lie in that."""
+        """Return the sampler's mode that holds a mode of the items, and its span of words there."""
         if self._merged:
             return MERGED, mode_span(self.items, mode)
         return mode, slice(0, len(self.items.token_modes[mode].vocabulary))

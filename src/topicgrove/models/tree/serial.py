@@ -4,16 +4,8 @@ import numpy as np
 
 from topicgrove.models.tree.levels import weigh_sources
 from topicgrove.models.tree.paths import count_tokens
-from topicgrove.models.tree.state import (
-    Assignments,
-    Floats,
-    Ints,
-    Levels,
-    Priors,
-    Scratch,
-    Shard,
-    Table,
-)
+from topicgrove.models.tree.state import Assignments, Levels, Priors, Scratch, Shard, Table
+from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import Stream, categorical, uniform
 
@@ -60,9 +52,9 @@ def draw_levels_serially(
 
 @jit
 def _expect_proportions(
-    flags: Ints, mode: int, priors: Priors, pivots: Floats, theta: Floats
+    flags: Ints, mode: int, priors: Priors, pivots: Doubles, theta: Doubles
 ) -> None:
-    """The posterior means of π (up to a factor) and of one mode's θ."""
+    """Compute the posterior means of π (up to a factor) and of one mode's θ."""
     total = 0.0
     for level in range(len(theta)):
         theta[level] = priors.alpha[level] + flags[mode, mode, level]

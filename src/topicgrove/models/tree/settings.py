@@ -1,4 +1,7 @@
-"""A tree's settings: checked, with a preset's values filled in, and then resolved on the data."""
+"""A tree's settings: checked, with a preset's values filled in, and then resolved on the data.
+
+Each mode's base measure, prior mass and weight are chosen without labels.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -7,14 +10,16 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import entr, gammaln
 
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.checks import PRIOR_RANGE
-from topicgrove.models.tree.gaussian import GaussianPrior, choose_cloud
-from topicgrove.models.tree.priors import base_measure, choose_mass, choose_weight
+from topicgrove.models.tree.gaussian import GaussianPrior, choose_gaussian_prior
 from topicgrove.models.tree.state import Ids, Priors
+from topicgrove.numerics.arrays import Doubles
+from topicgrove.numerics.blocks import column_sums, row_sums
 
 MAX_DEPTH = 8
 WEIGHT_RANGE = (0.0, 1e3)
@@ -100,17 +105,17 @@ class Settings:
         masses = checks.per_mode("mode_masses", self.mode_masses, names, *PRIOR_RANGE)
         return self.start == "ward" or len(masses) < len(names)
 
-    def clouds(self, items: Collection, paths: Ids, seed: int) -> dict[str, GaussianPrior]:
+    def vector_priors(self, items: Collection, paths: Ids, seed: int) -> dict[str, GaussianPrior]:
         weights = self._weights(items.vector_modes)
         return {
-            name: choose_cloud(mode.vectors, paths, weights.get(name), seed)
+            name: choose_gaussian_prior(mode.vectors, paths, weights.get(name), seed)
             for name, mode in items.vector_modes.items()
         }
 
     def priors(
         self,
         bags: Mapping[str, csr_array],
-        clouds: Mapping[str, GaussianPrior],
+        vector_priors: Mapping[str, GaussianPrior],
         leaves: Ids | None,
         rows: Ids | None = None,
     ) -> Priors:
@@ -134,7 +139,7 @@ class Settings:
             omega=self.omega,
             log_gamma=np.array([*map(math.log, self.gamma), 0.0]),
             spreads=np.hstack(
-                [np.empty((self.depth, 0)), *(c.weight * c.spreads for c in clouds.values())]
+                [np.empty((self.depth, 0)), *(c.weight * c.spreads for c in vector_priors.values())]
             ),
             pivot=-1 if pivot is None else list(bags).index(pivot),
             serial=self.sampler == "serial",
@@ -146,7 +151,50 @@ class Settings:
 
 
 def word_base(counts: csr_array, preset: str | None) -> np.ndarray:
-    """The paper's prior over words is symmetric."""
+    """Return the base measure of a mode's words. The paper's is symmetric."""
     width = counts.shape[1]
     base = np.full(width, 1 / width) if preset == "paper" else base_measure(counts)
     return base.astype(np.float32)
+
+
+def base_measure(counts: csr_array) -> Doubles:
+    """Return the words' smoothed frequencies, toward which every node is shrunk."""
+    frequencies = column_sums(counts) + 1
+    return frequencies / frequencies.sum()
+
+
+def choose_weight(counts: csr_array) -> float:
+    """Return how much one token of this mode counts in the choice of a path.
+
+    An item's tokens are not independent: one patch of sky brings a hundred more. A typical item
+    counts as at most √(V / 2) tokens, where V is the perplexity of the mode's words: about where
+    words begin to repeat by chance. Up to eight tokens, as tags are, keep their full weight.
+    """
+    lengths, shares = row_sums(counts), base_measure(counts)
+    enough = max(8, (np.exp(entr(shares / shares.sum()).sum()) / 2) ** 0.5)
+    return float(min(1.0, enough / lengths[lengths > 0].mean()))
+
+
+def choose_mass(counts: csr_array, leaves: Ids) -> float:
+    """Return 0.6 of the mass under which the words of these leaves (one per item) are likeliest.
+
+    A node gets only its level's part of those words. With the whole mass, small leaves dissolve.
+    """
+    from scipy.optimize import minimize_scalar
+
+    # All in int32, or SciPy would copy the counts into the wider type.
+    group = np.unique(leaves, return_inverse=True)[1].astype(np.int32)
+    cells = (group, np.arange(len(group), dtype=np.int32))
+    pooled = csr_array((np.ones_like(group), cells)) @ counts
+    pooled.sort_indices()
+    lengths, means = pooled.sum(axis=1), base_measure(counts)[pooled.indices]
+
+    def cost(log_mass: float) -> float:
+        mass = np.exp(log_mass)
+        words = gammaln(pooled.data + mass * means) - gammaln(mass * means)
+        return (gammaln(lengths + mass) - gammaln(mass)).sum() - words.sum()
+
+    # Where the leaves hardly differ, the likelihood rises without end.
+    most = np.log(max(min(2 * counts.shape[1], lengths.mean() / 2), 10))
+    best = minimize_scalar(cost, bounds=(0, most), options={"xatol": 0.02})
+    return 0.6 * float(np.exp(best.x))

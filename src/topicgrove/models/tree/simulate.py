@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.tree.state import Floats, Ids
+from topicgrove.models.tree.state import Ids
+from topicgrove.numerics.arrays import Doubles
 
-_BLOCK_TOKENS = 2**18
+BLOCK_TOKENS = 2**18
 
 
 class ModeShape(NamedTuple):
@@ -31,7 +32,8 @@ def simulate(
     omega: float = 1.0,
     seed: int = 0,
 ) -> Planted:
-    """A node at level ℓ has `branches[ℓ]` children, which are equally likely.
+    """Draw items from a tree. A node at level ℓ has `branches[ℓ]` children, which are equally
+    likely.
 
     That stands in for the nested Chinese restaurant process, whose smallest tables no method
     could recover. The rest is section 4 of the paper.
@@ -47,8 +49,8 @@ def simulate(
     return Planted(dict(zip(modes, counts, strict=True)), paths)
 
 
-def simulate_vectors(paths: Ids, width: int, spreads: Sequence[float], *, seed: int = 0) -> Floats:
-    """Items × width: a vector mode on these paths, with variance 1 around each leaf.
+def simulate_vectors(paths: Ids, width: int, spreads: Sequence[float], *, seed: int = 0) -> Doubles:
+    """Return items × width: a vector mode on these paths, with variance 1 around each leaf.
 
     A node at level ℓ + 1 lies around its parent with the variance `spreads[ℓ]`.
     """
@@ -65,7 +67,8 @@ def _draw_levels(
     omega: float,
     random: np.random.Generator,
 ) -> list[Ids]:
-    """Items × levels of tokens, by mode. One whose pivot has nothing to lend follows its own θ."""
+    """Return items × levels of tokens, by mode. One whose pivot has nothing to lend follows its own
+    θ."""
     pi = random.dirichlet([omega] * len(lengths), n_items)
     pivots = [random.multinomial(n, pi) for n in lengths]
     thetas = [random.dirichlet([alpha] * depth, n_items) for _ in lengths]
@@ -81,7 +84,7 @@ def _draw_levels(
     return levels
 
 
-def _draw_words(paths: Ids, levels: Ids, topics: Floats, random: np.random.Generator) -> csr_array:
+def _draw_words(paths: Ids, levels: Ids, topics: Doubles, random: np.random.Generator) -> csr_array:
     n_items, length, n_words = len(paths), int(levels[0].sum()), topics.shape[1]
     # Node k's distribution function runs from k to k + 1, so that one search serves all nodes.
     running = topics.cumsum(axis=1)
@@ -89,7 +92,7 @@ def _draw_words(paths: Ids, levels: Ids, topics: Floats, random: np.random.Gener
     # Room that is never written takes no memory.
     data, indices = (np.empty(n_items * min(length, n_words), np.int32) for _ in range(2))
     indptr = np.zeros(n_items + 1, np.int32 if len(data) < 2**31 else np.int64)
-    block = max(1, _BLOCK_TOKENS // max(length, 1))
+    block = max(1, BLOCK_TOKENS // max(length, 1))
     for first in range(0, n_items, block):
         last = min(first + block, n_items)
         nodes = np.repeat(paths[first:last].ravel(), levels[first:last].ravel())

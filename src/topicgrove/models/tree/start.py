@@ -20,7 +20,7 @@ _WARD_ITEMS = 5_000  # Ward is quadratic, so it sees at most this many and the r
 
 
 def level_sizes(n_items: int, depth: int, detail: float, max_nodes: int) -> list[int]:
-    """How many nodes to start with at each level below the root."""
+    """Return how many nodes to start with at each level below the root."""
     leaves = min(max(n_items / _ITEMS_PER_LEAF, n_items**0.5), _BRANCHES ** (depth - 1), 1000)
     leaves = np.clip(leaves * detail, 1, min(n_items, max_nodes, _WARD_ITEMS // 2))
     top = min(leaves, np.clip(1.7 * leaves ** (1 / (depth - 1)), 3, _BRANCHES))
@@ -28,7 +28,7 @@ def level_sizes(n_items: int, depth: int, detail: float, max_nodes: int) -> list
 
 
 def start_paths(views: Sequence[Points], sizes: Sequence[int], seed: int, chain: int) -> Ids:
-    """Items × levels of node ids. The first chain gets the best start that the views give.
+    """Return items × levels of node ids. The first chain gets the best start that the views give.
 
     The others each cluster a random part of the items, with the views weighted at random, so
     that the chains disagree where the data leave room and their mean predicts better.
@@ -66,7 +66,7 @@ def _ward_cuts(points: Points, sizes: Sequence[int]) -> Ids:
 
 
 def _at_a_gap(heights: np.ndarray, size: int, fewest: int) -> int:
-    """Fewer clusters than `size`, if the merges' falling heights show plainly that there are."""
+    """Return fewer clusters than `size` if the merges' heights have a plain gap there."""
     counts = np.arange(max(fewest, 3, size // 3), min(size, len(heights)) + 1)
     gaps = heights[counts - 2] / np.maximum(heights[counts - 1], 1e-9)
     return int(min(counts[gaps > _PLAIN_GAP], default=size))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int32]
+from topicgrove.numerics.arrays import Doubles, Ints
+
 Ids = NDArray[np.int64]
 Words = NDArray[np.uint32]
 Levels = NDArray[np.uint8]
@@ -16,12 +16,12 @@ class Priors(NamedTuple):
     """What the settings and the data fix before sampling."""
 
     base: NDArray[np.float32]  # [word]: sums to 1 in each mode; β = mass × base.
-    mass: Floats  # [mode]: λ.
-    weights: Floats  # [mode]: the power of a mode's likelihood in the path step.
-    alpha: Floats  # [level]
+    mass: Doubles  # [mode]: λ.
+    weights: Doubles  # [mode]: the power of a mode's likelihood in the path step.
+    alpha: Doubles  # [level]
     omega: float
-    log_gamma: Floats  # [level]: for a new child of a node at that level.
-    spreads: Floats  # [level, component]: τ² of the vector modes.
+    log_gamma: Doubles  # [level]: for a new child of a node at that level.
+    spreads: Doubles  # [level, component]: τ² of the vector modes.
     pivot: int  # The mode that all others borrow from, or -1 where each token chooses.
     serial: bool  # Whether levels are drawn by the paper's sampler.
 
@@ -47,8 +47,16 @@ class Assignments(NamedTuple):
 class Sample(NamedTuple):
     """What a fit keeps of one chain. With the items, it determines every count."""
 
-    seats: Ints  # [item, level]: nodes, numbered from 0.
+    paths: Ints  # [item, level]: nodes, numbered from 0.
     levels: Levels  # [token]: by item, then mode, then word.
+
+
+def path_nodes(paths: NDArray[np.integer]) -> tuple[Ids, Ids, Ints, Ints]:
+    """Return the ids, parents, levels and sizes of the nodes on these paths, as in a `Tree`."""
+    ids, first, sizes = np.unique(paths, return_index=True, return_counts=True)
+    levels = (first % paths.shape[1]).astype(np.int32)
+    parents = paths.ravel()[first - (levels > 0)]
+    return ids.astype(np.int64), parents.astype(np.int64), levels, sizes.astype(np.int32)
 
 
 class Tree(NamedTuple):
@@ -72,8 +80,8 @@ class Moments(NamedTuple):
     """The points in some leaves."""
 
     ids: NDArray[np.integer]  # [leaf]
-    counts: Floats  # [leaf, component]
-    sums: Floats  # [leaf, component]
+    counts: Doubles  # [leaf, component]
+    sums: Doubles  # [leaf, component]
 
 
 class Table(NamedTuple):
@@ -87,8 +95,8 @@ class Table(NamedTuple):
     totals: Ints  # [mode, column]
     sizes: Ints  # [column]
     parents: Ints  # [column]
-    log_sizes: Floats  # [column]: log(size).
-    log_crowds: Floats  # [column]: log(size + γ).
+    log_sizes: Doubles  # [column]: log(size).
+    log_crowds: Doubles  # [column]: log(size + γ).
     means: NDArray[np.float32]  # [component, column]
     starts: Ints  # [level]
     ends: Ints  # [level]: the end of the columns in use.
@@ -106,8 +114,8 @@ class Scratch(NamedTuple):
     node_scores: NDArray[np.float32]  # [column]
     fits: NDArray[np.float32]  # [column]
     precisions: NDArray[np.float32]  # [component]
-    path_scores: Floats  # [column]
-    choices: Floats  # [column]
-    by_level: Floats  # [2, level]
-    by_mode: Floats  # [mode]
-    by_source: Floats  # [mode, level]
+    path_scores: Doubles  # [column]
+    choices: Doubles  # [column]
+    by_level: Doubles  # [2, level]
+    by_mode: Doubles  # [mode]
+    by_source: Doubles  # [mode, level]

@@ -15,25 +15,16 @@ from topicgrove.models.tree.paths import (
     weigh_paths,
 )
 from topicgrove.models.tree.serial import draw_levels_serially
-from topicgrove.models.tree.state import (
-    Assignments,
-    Floats,
-    Ints,
-    Moments,
-    Priors,
-    Scratch,
-    Shard,
-    Table,
-    Tree,
-)
+from topicgrove.models.tree.state import Assignments, Moments, Priors, Scratch, Shard, Table, Tree
 from topicgrove.models.tree.vectors import draw_new_means, score_point
+from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.jit import jit
 from topicgrove.numerics.random import Stream, stream_for
 from topicgrove.training.executor import stop_if_cancelled
 
 MAX_SHARDS = 64
 _COLUMN_BITS = 20
-_CELLS_PER_CALL = 1e9  # Tokens × columns: about a tenth of a second.
+CELLS_PER_CALL = 1e9  # Tokens × columns: about a tenth of a second.
 
 
 class Key(NamedTuple):
@@ -56,18 +47,18 @@ def sweep_shard(
     shard: Shard,
     state: Assignments,
     tree: Tree,
-    means: Floats,
+    means: Doubles,
     priors: Priors,
-    room: Ints | None,
+    spare: Ints | None,
     key: Key,
 ) -> Outcome:
     """Redraw each item's path, then its levels. The shard sees its own moves and no others'.
 
-    It may open `room[level]` nodes at each level; with None, paths stay as they are.
+    It may open `spare[level]` nodes at each level; with None, paths stay as they are.
     """
-    move = room is not None
-    room = np.zeros(len(priors.alpha), np.int32) if room is None else room
-    table, columns = open_table(tree, means, room, priors.log_gamma)
+    move = spare is not None
+    spare = np.zeros(len(priors.alpha), np.int32) if spare is None else spare
+    table, columns = open_table(tree, means, spare, priors.log_gamma)
     width = len(table.sizes)
     ids = np.arange(width) + ((key.sweep * MAX_SHARDS + key.shard + 1) << _COLUMN_BITS)
     ids[columns] = tree.ids
@@ -77,7 +68,7 @@ def sweep_shard(
     scratch, stream = make_scratch(shard, table), stream_for(*key)
     n_items, n_tokens = len(paths), len(shard.words)
     block = max(
-        1, int(_CELLS_PER_CALL / ((width + 500) * (n_tokens / n_items + len(table.means) + 50)))
+        1, int(CELLS_PER_CALL / ((width + 500) * (n_tokens / n_items + len(table.means) + 50)))
     )
     visit = _visit_serially if priors.serial else _visit
     log_likelihood = 0.0
@@ -123,7 +114,7 @@ def _visit(
 ) -> float:
     total = 0.0
     for item in range(items[0], items[1]):
-        total += _lift(shard, state, table, priors, scratch, stream, item, move)
+        total += resample_path(shard, state, table, priors, scratch, stream, item, move)
         draw_levels(shard, state, table, priors, scratch, stream, item)
     return total
 
@@ -139,16 +130,16 @@ def _visit_serially(
     items: tuple[int, int],
     move: bool,
 ) -> float:
-    """A kernel of its own, so that only users of the paper's sampler wait for it to compile."""
+    """Visit items with the paper's sampler. It is apart so that only its users compile it."""
     total = 0.0
     for item in range(items[0], items[1]):
-        total += _lift(shard, state, table, priors, scratch, stream, item, move)
+        total += resample_path(shard, state, table, priors, scratch, stream, item, move)
         draw_levels_serially(shard, state, table, priors, scratch, stream, item)
     return total
 
 
 @jit
-def _lift(
+def resample_path(
     shard: Shard,
     state: Assignments,
     table: Table,

@@ -55,7 +55,8 @@ def draw_new_means(point: Points, path: Ids, table: Table, priors: Priors, strea
 
 @jit
 def _variance_below(priors: Priors, level: int, component: int) -> float:
-    """Of a point around its node at this level, when nothing is known of the nodes between."""
+    """Return the variance of a point around its node at this level, when nothing is known of the
+    nodes between."""
     variance = 1.0
     for below in range(level + 1, len(priors.spreads)):
         variance += priors.spreads[below, component]

@@ -12,12 +12,12 @@ from sklearn.decomposition import NMF
 
 from topicgrove import progress
 from topicgrove.models.checks import PRIOR_RANGE
-from topicgrove.models.flat.pachinko.kernels import make_room, sweep_layers
-from topicgrove.models.flat.pachinko.state import Layers
+from topicgrove.models.flat.pachinko.kernels import make_scratch, sweep_layers
+from topicgrove.models.flat.pachinko.model import Layers
 from topicgrove.models.flat_sampler import chains as flat
-from topicgrove.models.flat_sampler.counting import word_lists
+from topicgrove.models.flat_sampler.chains import chain_from, chain_state
+from topicgrove.models.flat_sampler.counts import word_lists
 from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric
-from topicgrove.models.flat_sampler.resuming import chain_from, chain_state
 from topicgrove.models.flat_sampler.settings import Priors, Settings
 from topicgrove.models.flat_sampler.shards import Swept, cut_shards, own_counts
 from topicgrove.models.flat_sampler.state import Assignments, Frozen, Shard
@@ -48,8 +48,8 @@ def sample_layers(
     run: Run,
     mixture: Callable[[Fitted], Any],
 ) -> tuple[Fitted, list[Record]]:
-    """`sizes` are the number of super-topics, and the sweeps of LDA. `mixture` makes what a
-    callback looks at."""
+    """Run PAM's chains. `sizes` are the number of super-topics, and the sweeps of LDA. `mixture`
+    makes what a callback looks at."""
     (n_supers, start), modes = sizes, np.array([0, counts.shape[1]], np.uint32)
     with run.executor() as executor, compile_note():
         shards = cut_shards([counts], executor.width)
@@ -78,16 +78,16 @@ def sample_layers(
 def sweep_shard(
     shard: Shard, state: Assignments, model: Frozen, layers: Layers, origin: np.uint64
 ) -> Swept:
-    """A pure function of its arguments."""
-    state, room = Assignments(state.topics.copy(), state.flags.copy()), make_room(layers)
+    """Sweep one shard, as a pure function."""
+    state, scratch = Assignments(state.topics.copy(), state.flags.copy()), make_scratch(layers)
     scores = np.empty(len(shard.starts) - 1)
-    sweep_layers(shard, state, model, layers.root, origin, room, scores)
-    return Swept(state, word_lists(shard, state.topics, room.alpha.shape[1]), scores)
+    sweep_layers(shard, state, model, layers.root, origin, scratch, scores)
+    return Swept(state, word_lists(shard, state.topics, scratch.alpha.shape[1]), scores)
 
 
 def _begin(problem: flat.Problem, number: int, n_supers: int, sweeps: int) -> Chain:
-    """Symmetric super-topics would take long to part, so they start as the factors of an NMF of the
-    items' topics."""
+    """Start a chain from LDA. Symmetric super-topics would take long to part, so they start as the
+    factors of an NMF of the items' topics."""
     chain = flat.begin(problem, number)
     with progress.task("Finding first topics", sweeps) as advance:
         for sweep in range(1, sweeps + 1):
@@ -145,7 +145,7 @@ def _learn(problem: flat.Problem, chain: Chain) -> Chain:
 
 
 def _fitted(chains: list[Chain]) -> Fitted:
-    """Both layers have their largest first."""
+    """Return each chain's topics and super-topics, both with the largest first."""
     result = []
     for chain, (root, supers) in chains:
         order = np.argsort(-root, kind="stable")

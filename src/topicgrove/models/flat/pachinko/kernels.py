@@ -5,28 +5,36 @@ w_s = (n_s + a_s) / (n_s + Σ_k α_sk). Summed over s, that is a flat model's dr
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicgrove.models.flat.pachinko.state import Layers, Room
+from topicgrove.models.flat.pachinko.model import Layers
 from topicgrove.models.flat_sampler.draws import draw, total
-from topicgrove.models.flat_sampler.state import Assignments, Doubles, Floats, Frozen, Ints, Shard
+from topicgrove.models.flat_sampler.state import Assignments, Frozen, Shard
 from topicgrove.models.flat_sampler.table import padded
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.random import bits_at, two_uniforms
 from topicgrove.numerics.scans import running_sums
 
-_TOKENS, _MASS, _WEIGHT, _CHANCE = range(4)  # Rows of `Room.tallies`.
-_MIXED, _SCALED, _ROWS = range(3)  # Rows of `Room.vectors`.
+_TOKENS, _MASS, _WEIGHT, _CHANCE = range(4)  # Rows of `Scratch.tallies`.
+_MIXED, _SCALED, _ROWS = range(3)  # Rows of `Scratch.vectors`.
 _PASSES = 50
 
 
-def make_room(layers: Layers) -> Room:
+class Scratch(NamedTuple):
+    counts: Floats  # [super-topic, padded topic]: the item's tokens.
+    alpha: Floats  # `Layers.supers`, padded.
+    tallies: Doubles  # [a few, super-topic]
+    vectors: Floats  # [a few, padded topic]
+
+
+def make_scratch(layers: Layers) -> Scratch:
     alpha, tallies = padded(layers.supers), np.zeros((4, len(layers.root)))
     tallies[_MASS] = layers.supers.sum(axis=1)
-    return Room(np.zeros_like(alpha), alpha, tallies, np.zeros((3, alpha.shape[1]), np.float32))
+    return Scratch(np.zeros_like(alpha), alpha, tallies, np.zeros((3, alpha.shape[1]), np.float32))
 
 
 @jit
@@ -36,22 +44,22 @@ def sweep_layers(
     model: Frozen,
     root: Doubles,
     origin: np.uint64,
-    room: Room,
+    scratch: Scratch,
     scores: Doubles,
 ) -> None:
-    """As `single.sweep_single`."""
-    counts, tallies, inverse = room.counts, room.tallies, model.inverse[0]
-    mixed, scaled, rows = room.vectors[_MIXED], room.vectors[_SCALED], room.vectors[_ROWS]
+    """Redraw each token's super-topic and sub-topic. `scores` is as in `single.sweep_single`."""
+    counts, tallies, inverse = scratch.counts, scratch.tallies, model.inverse[0]
+    mixed, scaled, rows = scratch.vectors[_MIXED], scratch.vectors[_SCALED], scratch.vectors[_ROWS]
     for item in range(len(scores)):
         first, end = np.int64(shard.starts[item]), np.int64(shard.starts[item + 1])
-        _clear(room, root)
+        _clear(scratch, root)
         for token in range(first, end):
-            _move(room, root, state.flags[token], state.topics[token], 1)
+            _move(scratch, root, state.flags[token], state.topics[token], 1)
         product, score = 1.0, 0.0
         for token in range(first, end):
             word, old = np.uint64(shard.words[token]), np.uint64(state.topics[token])
-            _move(room, root, state.flags[token], old, -1)
-            _mix(room)
+            _move(scratch, root, state.flags[token], old, -1)
+            _mix(scratch)
             sums = splat(0)
             for at in range(0, len(scaled), LANES):
                 store(scaled, at, load(mixed, at) * load(inverse, at))
@@ -63,12 +71,12 @@ def sweep_layers(
             new, whole = draw(model.lists, word, old, scaled, rows, smoothing, share)
             chances, parent = 0.0, 0
             for each in range(len(root)):
-                chances += tallies[_WEIGHT, each] * (counts[each, new] + room.alpha[each, new])
+                chances += tallies[_WEIGHT, each] * (counts[each, new] + scratch.alpha[each, new])
                 tallies[_CHANCE, each] = chances
             for each in range(len(root) - 1):
                 parent += tallies[_CHANCE, each] <= second * chances
             state.topics[token], state.flags[token] = new, parent
-            _move(room, root, parent, new, 1)
+            _move(scratch, root, parent, new, 1)
             product *= whole
             if not 1e-250 < product < 1e250:
                 product, score = 1.0, score + math.log(product)
@@ -85,17 +93,17 @@ def read_layers(
     times: Ints,
     phi: Floats,
     root: Doubles,
-    room: Room,
+    scratch: Scratch,
     out: Floats,
     scores: Doubles,
 ) -> None:
-    """EM on an item's expected counts. `out` gets its weights of the sub-topics, and `scores` the
-    log probability of its tokens under them."""
-    mixed, ratios, tallies = room.vectors[_MIXED], room.vectors[_SCALED], room.tallies
+    """Run EM on an item's expected counts. `out` gets its weights of the sub-topics, and `scores`
+    the log probability of its tokens under them."""
+    mixed, ratios, tallies = scratch.vectors[_MIXED], scratch.vectors[_SCALED], scratch.tallies
     for item in range(len(scores)):
-        _clear(room, root)
+        _clear(scratch, root)
         for done in range(_PASSES + 1):
-            _mix(room)
+            _mix(scratch)
             ratios[:] = 0
             scores[item], sums = 0, splat(0)
             for at in range(0, len(mixed), LANES):
@@ -112,42 +120,44 @@ def read_layers(
                 if done == _PASSES:
                     scores[item] += times[entry] * math.log(chance / mass)
             for parent in range(len(root)):
-                counts, alpha, sums = room.counts[parent], room.alpha[parent], splat(0)
+                counts, alpha, sums = scratch.counts[parent], scratch.alpha[parent], splat(0)
                 for at in range(0, len(mixed), LANES):
                     prior = tallies[_WEIGHT, parent] * (load(counts, at) + load(alpha, at))
                     store(counts, at, prior * load(ratios, at))
                     sums = sums + load(counts, at)
-                _weigh(room, root, parent, total(running_sums(sums)))
+                _weigh(scratch, root, parent, total(running_sums(sums)))
 
 
 @inline
-def _clear(room: Room, root: Doubles) -> None:
+def _clear(scratch: Scratch, root: Doubles) -> None:
     for parent in range(len(root)):
-        room.counts[parent] = 0
-        _weigh(room, root, parent, 0.0)
+        scratch.counts[parent] = 0
+        _weigh(scratch, root, parent, 0.0)
 
 
 @inline
-def _move(room: Room, root: Doubles, parent: Any, topic: Any, change: int) -> None:
-    room.counts[parent, topic] += change
-    _weigh(room, root, parent, room.tallies[_TOKENS, parent] + change)
+def _move(scratch: Scratch, root: Doubles, parent: Any, topic: Any, change: int) -> None:
+    scratch.counts[parent, topic] += change
+    _weigh(scratch, root, parent, scratch.tallies[_TOKENS, parent] + change)
 
 
 @inline
-def _weigh(room: Room, root: Doubles, parent: Any, tokens: Any) -> None:
-    room.tallies[_TOKENS, parent] = tokens
-    room.tallies[_WEIGHT, parent] = (tokens + root[parent]) / (tokens + room.tallies[_MASS, parent])
+def _weigh(scratch: Scratch, root: Doubles, parent: Any, tokens: Any) -> None:
+    scratch.tallies[_TOKENS, parent] = tokens
+    scratch.tallies[_WEIGHT, parent] = (tokens + root[parent]) / (
+        tokens + scratch.tallies[_MASS, parent]
+    )
 
 
 @inline
-def _mix(room: Room) -> None:
-    """Σ_s w_s (n_sk + α_sk) for each k."""
-    n_supers, width = room.counts.shape
+def _mix(scratch: Scratch) -> None:
+    """Compute Σ_s w_s (n_sk + α_sk) for each k."""
+    n_supers, width = scratch.counts.shape
     for at in range(0, width, LANES):
         sums = splat(0)
         for parent in range(n_supers):
             cell = parent * width + at
-            sums = sums + room.tallies[_WEIGHT, parent] * (
-                load(room.counts, cell) + load(room.alpha, cell)
+            sums = sums + scratch.tallies[_WEIGHT, parent] * (
+                load(scratch.counts, cell) + load(scratch.alpha, cell)
             )
-        store(room.vectors, _MIXED * width + at, sums)
+        store(scratch.vectors, _MIXED * width + at, sums)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,11 +15,10 @@ from topicgrove.models.bags import check_tokens, token_bags
 from topicgrove.models.checks import PRIOR_RANGE
 from topicgrove.models.flat.mixture import FlatMixture
 from topicgrove.models.flat.model import mixture_from
-from topicgrove.models.flat.pachinko.state import Layers
 from topicgrove.models.flat_sampler.settings import Settings
-from topicgrove.models.flat_sampler.state import Doubles, Floats
 from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.models.protocols import Fit, ModelFamily, Params
+from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.storage.section import Section
 from topicgrove.training.run import Run
 
@@ -27,19 +26,29 @@ MAX_SUPERS = 256
 _LEAST_LINK = 0.01  # Of a super-topic, for a sub-topic to be listed under it.
 
 
+class Layers(NamedTuple):
+    """What PAM adds to a flat model. A token's flag is its super-topic."""
+
+    root: Doubles  # [super-topic]: the Dirichlet of an item's super-topics.
+    supers: Doubles  # [super-topic, topic]: that of each one's sub-topics.
+
+
 @dataclass(frozen=True, eq=False)
 class LayeredMixture(FlatMixture):
     layers: Sequence[Layers]  # [chain]
 
     def _read_batch(self, bags: list[csr_array], chain: int) -> tuple[Floats, Doubles]:
-        from topicgrove.models.flat.pachinko.kernels import make_room, read_layers  # Loads Numba.
+        from topicgrove.models.flat.pachinko.kernels import (  # Loads Numba.
+            make_scratch,
+            read_layers,
+        )
 
         [bag], phi, layers = bags, self._phis[chain], self.layers[chain]
         out, scores = np.empty((bag.shape[0], phi.shape[1]), np.float32), np.empty(bag.shape[0])
         starts, words, times = (
             part.astype(np.int32) for part in (bag.indptr, bag.indices, bag.data)
         )
-        read_layers(starts, words, times, phi, layers.root, make_room(layers), out, scores)
+        read_layers(starts, words, times, phi, layers.root, make_scratch(layers), out, scores)
         return (out / out.sum(axis=1, keepdims=True))[:, None, : self.n_topics], scores
 
     @property
@@ -66,7 +75,7 @@ class LayeredMixture(FlatMixture):
 
 class Family(ModelFamily):
     def check(self, params: Params) -> tuple[Settings, int, int]:
-        """Also return the number of super-topics, and the sweeps of the LDA that starts the fit."""
+        """Return the settings, the number of super-topics, and the sweeps of the starting LDA."""
         settings = Settings.check(params)
         given = checks.filled(params, {"start_iter": min(2 * settings.max_iter, 90)})
         n_supers = checks.whole("n_supers", given["n_supers"], 1, MAX_SUPERS)
@@ -88,11 +97,8 @@ class Family(ModelFamily):
         return Fit(mixture(chains), vars(settings) | resolved, history)
 
     def from_state(self, state: Section, items: Collection, n_topics: int) -> LayeredMixture:
-        flat, parts, layers = (
-            mixture_from(state, items, n_topics, True),
-            state.sections("layers"),
-            [],
-        )
+        flat = mixture_from(state, items, n_topics, True)
+        parts, layers = state.sections("layers"), []
         state.require(len(parts) == len(flat.tables), "layers", "must be one for each chain")
         for part in parts:
             root = part.array("root", np.float64, (None,), *PRIOR_RANGE)

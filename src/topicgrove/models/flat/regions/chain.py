@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.models.flat.regions.observations import Batch
-from topicgrove.models.flat_sampler.state import Doubles, Floats
 from topicgrove.models.flat_sampler.table import TopicTable, without_debts
+from topicgrove.numerics.arrays import Doubles, Floats
 
 # The priors, as so many regions: at the centre of all, and with the usual variance.
 MEAN_PRIOR = 0.1
@@ -40,7 +40,7 @@ class Gaussians(NamedTuple):
         return (self.scatter + VARIANCE_PRIOR * self.usual) / (self.sizes[:, None] + VARIANCE_PRIOR)
 
     def polynomial(self) -> tuple[Doubles, Doubles]:
-        """The weighted log density is [x, x²] times the first, plus the second."""
+        """Return slopes and offsets: the weighted log density is [x, x²] @ slopes + offsets."""
         means, variances = self.means, self.variances
         slopes = np.hstack([means / variances, -0.5 / variances]).T
         offsets = -0.5 * (means**2 / variances + np.log(2 * np.pi * variances)).sum(axis=1)
@@ -56,7 +56,7 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch, topics: Floats) -> Self:
-        """`topics` is [item, observation, topic]: the chance that the one has the other."""
+        """Sum a batch, given its items × observations × topics of probabilities."""
         *spans, rest = batch.spans()
         n_topics, moments = topics.shape[2], []
         for points, span in zip(batch.points, spans, strict=True):
@@ -77,11 +77,11 @@ class Chain:
 
     @cached_property
     def phi(self) -> Floats:
-        """Words × topics."""
+        """Words × topics: each word's probability in each topic."""
         return self.table.probabilities(self.widths) if self.widths else self.table.counts
 
     def log_densities(self, batch: Batch) -> Doubles:
-        """[item, observation, topic]"""
+        """Return items × observations × topics of weighted log densities."""
         parts = [
             (_powers(points) @ slopes + offsets).reshape(*points.shape[:2], -1)
             for points, (slopes, offsets) in zip(batch.points, self._polynomials, strict=True)
@@ -89,7 +89,7 @@ class Chain:
         return np.concatenate([*parts, np.log(self.phi[batch.words])], axis=1, dtype=np.float64)
 
     def counted(self, parts: Iterable[Sums]) -> Self:
-        """The same priors, with these sums alone."""
+        """Return a chain with the same priors, with these sums alone."""
         counts = np.zeros_like(self.table.counts)
         moments = [np.zeros((len(g.sizes), 1 + 2 * len(g.usual))) for g in self.gaussians]
         for part in parts:
@@ -103,7 +103,7 @@ class Chain:
         return replace(self, table=self.table._replace(counts=counts), gaussians=gaussians)
 
     def minus(self, other: Self) -> Self:
-        """A topic that is left with next to no regions falls back on the priors."""
+        """Subtract sums. A topic that is left with next to no regions falls back on the priors."""
         gaussians = []
         for own, less in zip(self.gaussians, other.gaussians, strict=True):
             kept = own.sizes - less.sizes > MEAN_PRIOR

@@ -13,15 +13,19 @@ from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.models import checks
-from topicgrove.models.bags import token_bags
+from topicgrove.models.bags import merged_counts, token_bags
 from topicgrove.models.flat.regions.chain import Chain, Gaussians, Sums
 from topicgrove.models.flat.regions.inference import expect
-from topicgrove.models.flat.regions.mixture import RegionMixture, chain_state, vector_order
+from topicgrove.models.flat.regions.mixture import (
+    RegionMixture,
+    chain_from,
+    chain_state,
+    vector_order,
+)
 from topicgrove.models.flat.regions.observations import Batch, batches, fit_scaling
-from topicgrove.models.flat.regions.stored import chain_from
 from topicgrove.models.flat_sampler.settings import MAX_CELLS, Settings
-from topicgrove.models.flat_sampler.state import Doubles, Floats
 from topicgrove.models.flat_sampler.table import TopicTable
+from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.numerics.projection import fit_projection
 from topicgrove.storage.section import Section
 from topicgrove.training.executor import Executor, threads
@@ -42,7 +46,7 @@ _AT_ONCE = 64  # Batches whose sums are held.
 def fit_regions(
     items: Collection, settings: Settings, pivot: str | None, run: Run
 ) -> tuple[RegionMixture, list[Record]]:
-    """`pivot` is a mode of vectors for Corr-LDA, and None for GM-LDA."""
+    """Run EM. `pivot` is a mode of vectors for Corr-LDA, and None for GM-LDA."""
     _check_size(items, settings)
     with threads(run.n_jobs) as executor:
         scalings = {n: fit_scaling(items.vector_modes[n]) for n in vector_order(items, pivot)}
@@ -103,7 +107,7 @@ def _empty_chain(items: Collection, settings: Settings, coordinates: Sequence[in
 
 
 def _words_tell(start: Chain) -> bool:
-    """Whether a token that is left out is clearly likelier in its cluster than anywhere."""
+    """Return whether a token that is left out is clearly likelier in its cluster than anywhere."""
     gain = 0.0
     for counts in np.split(start.table.counts.astype(np.float64), np.cumsum(start.widths)[:-1]):
         usual = (counts.sum(axis=1, keepdims=True) + 1e-9) / (counts.sum() + 1e-9)
@@ -137,7 +141,7 @@ def _start(
     if empty.gaussians:
         points = [part.points[0] for part in parts]
     else:
-        bags = token_bags(items, merged=True).popitem()[1]
+        bags = merged_counts(items)
         directions = fit_projection(bags, _START_WIDTH).directions(bags)
         points = [directions[part.rows, None] for part in parts]
     seen = np.concatenate([each[each.any(axis=2)] for each in points])
@@ -168,7 +172,7 @@ def _centres(points: Floats, count: int, random: np.random.Generator) -> Floats:
 
 
 def _pooled(gaussians: Gaussians) -> Doubles:
-    """The variance within topics, as if each had one more region with the variance of all."""
+    """Return the variance within topics, as if each had one more region of the overall variance."""
     n_regions, n_topics = gaussians.sizes.sum(), np.count_nonzero(gaussians.sizes)
     overall = gaussians.squares.sum(axis=0) / max(n_regions, 1)
     within = (gaussians.scatter.sum(axis=0) + n_topics * overall) / max(n_regions, 1)

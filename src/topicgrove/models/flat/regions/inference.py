@@ -7,9 +7,9 @@ from scipy.special import xlogy
 
 from topicgrove.models.flat.regions.chain import Chain
 from topicgrove.models.flat.regions.observations import Batch
-from topicgrove.models.flat_sampler.state import Doubles, Floats
+from topicgrove.numerics.arrays import Doubles, Floats
 
-_FITTING_PASSES, _READING_PASSES = 8, 24  # Fixed, so that no answer depends on the batch.
+FITTING_PASSES, READING_PASSES = 8, 24  # Fixed, so that no answer depends on the batch.
 _LEAST_LOG = -40  # Below the likeliest. Subnormal numbers would slow every product down.
 
 
@@ -20,18 +20,18 @@ class Posterior(NamedTuple):
 
 
 def read(batch: Batch, chain: Chain, feedback: bool) -> Posterior:
-    return _infer(batch, chain, chain.log_densities(batch), feedback, _READING_PASSES)
+    return _infer(batch, chain, chain.log_densities(batch), feedback, READING_PASSES)
 
 
 def expect(batch: Batch, chain: Chain, feedback: bool, words_tell: bool = True) -> Posterior:
-    """For a fit. Tempered Gaussians merge unless words hold them apart, so regions whose topics
-    no telling word has a say in count in full."""
+    """Run a fit's E-step. Tempered Gaussians merge unless words hold them apart, so regions whose
+    topics no telling word has a say in count in full."""
     logs, (*spans, words) = chain.log_densities(batch), batch.spans()
     alone = ~batch.times[:, words].any(axis=1) | (batch.leading > 0 and not feedback)
     alone |= not words_tell
     for span, gaussians in zip(spans, chain.gaussians, strict=True):
         logs[alone, span] /= gaussians.weight
-    return _infer(batch, chain, logs, feedback, _FITTING_PASSES)
+    return _infer(batch, chain, logs, feedback, FITTING_PASSES)
 
 
 def _infer(batch: Batch, chain: Chain, logs: Doubles, feedback: bool, passes: int) -> Posterior:
@@ -49,7 +49,7 @@ def _infer(batch: Batch, chain: Chain, logs: Doubles, feedback: bool, passes: in
 
 
 def _side_by_side(logs: Floats, times: Floats, alpha: Floats, passes: int) -> Posterior:
-    """GM-LDA: every observation draws its topic from θ."""
+    """Infer topics in GM-LDA: every observation draws its topic from θ."""
     densities = np.exp(np.maximum(logs, _LEAST_LOG))
     topics = _normalised(densities * alpha)
     for _ in range(passes if times.sum(axis=1).max() > 1 else 0):
@@ -62,13 +62,13 @@ def _side_by_side(logs: Floats, times: Floats, alpha: Floats, passes: int) -> Po
 def _led(
     logs: Floats, times: Floats, leading: int, alpha: Floats, feedback: bool, passes: int
 ) -> Posterior:
-    """Corr-LDA: the regions draw from θ, and each other observation picks a region."""
+    """Infer topics in Corr-LDA: regions draw from θ, and each other observation picks a region."""
     own, borrowing = logs[:, :leading], logs[:, leading:]
     present, repeats = times[:, :leading], times[:, leading:, None]
     barred = np.where(present > 0, 0, -np.inf).astype(np.float32)[:, None]
 
     def choices(topics: Floats) -> Floats:
-        """[item, borrower, region]"""
+        """Return items × borrowers × regions: the chance that each picks the region."""
         return _normalised(_exp(borrowing @ topics.mT + barred) * present[:, None])
 
     def pulled(picks: Floats) -> Floats:
@@ -93,17 +93,17 @@ def _led(
 
 
 def _used(topics: Floats, times: Floats) -> Floats:
-    """[item, 1, topic]: the expected counts."""
+    """Return items × 1 × topics: the expected counts."""
     return times[:, None] @ topics
 
 
 def _others(topics: Floats, times: Floats, alpha: Floats) -> Floats:
-    """For each observation, α plus the item's expected counts without it."""
+    """Return, for each observation, α plus the item's expected counts without it."""
     return np.maximum(_used(topics, times) - topics + alpha, alpha)
 
 
 def _move(topics: Floats, weights: Floats) -> None:
-    """Half way, since two observations that moved at once could swap topics for ever."""
+    """Move topics half way, since two observations that moved fully could swap topics for ever."""
     topics += _normalised(weights)
     topics *= 0.5
 

@@ -9,18 +9,23 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
+from topicgrove.models import checks
 from topicgrove.models.bags import mode_span
-from topicgrove.models.flat.regions.chain import Chain, Sums
+from topicgrove.models.flat.regions.chain import Chain, Gaussians, Sums
 from topicgrove.models.flat.regions.inference import expect, read
-from topicgrove.models.flat.regions.observations import Batch, batches
-from topicgrove.models.flat_sampler.state import Doubles, Floats
+from topicgrove.models.flat.regions.observations import Batch, batches, split_regions
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.models.protocols import FlatTopicModel
+from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.numerics.projection import Projection
+from topicgrove.storage.section import Section
 from topicgrove.training.executor import threads
+
+_LARGEST_SUM = 1e20
 
 
 def vector_order(items: Collection, pivot: str | None) -> list[str]:
-    """The pivot, and then the modes of vectors that have the most regions in all."""
+    """Return the pivot, and then the modes of vectors that have the most regions in all."""
     sizes = {name: m.regions * int(m.present.sum()) for name, m in items.vector_modes.items()}
     return sorted(sizes, key=lambda name: (name != pivot, -sizes[name]))
 
@@ -33,6 +38,7 @@ def chain_state(chain: Chain) -> dict[str, Any]:
 class RegionMixture(FlatTopicModel):
     """A `Mixture` of the topics of all chains. Users see the first chain's."""
 
+    reads_vectors = True
     items: Collection
     pivot: str | None  # None in GM-LDA.
     feedback: bool
@@ -43,15 +49,11 @@ class RegionMixture(FlatTopicModel):
     def n_topics(self) -> int:
         return self.components.shape[1]
 
-    @property
-    def reads_vectors(self) -> bool:
-        return True
-
     def to_state(self) -> dict[str, Any]:
         return {
             "pivot": self.pivot,
             "feedback": self.feedback,
-            "scalings": [{"axes": s.axes, "centre": s.centre} for s in self.scalings.values()],
+            "scalings": [s.to_state() for s in self.scalings.values()],
             "chains": list(map(chain_state, self.chains)),
         }
 
@@ -80,7 +82,7 @@ class RegionMixture(FlatTopicModel):
         return np.ones(len(items))
 
     def without(self, rows: NDArray[np.intp]) -> Self:
-        """Takes out what these items are expected to have added, to words and Gaussians alike."""
+        """Take out what these items are expected to have added, to words and Gaussians alike."""
         parts = self._batches(self.items.take(rows))
 
         def rest(chain: Chain) -> Chain:
@@ -96,7 +98,7 @@ class RegionMixture(FlatTopicModel):
     def _read(
         self, items: Collection, chains: Sequence[Chain], n_jobs: int
     ) -> tuple[Doubles, Doubles]:
-        """Items × the chains' topics, with rows that sum to 1; and the items' mean scores."""
+        """Return items × all chains' topics, with rows that sum to 1, and the mean scores."""
         shares = np.zeros((len(items), len(chains), self.components.shape[1]))
         scores = np.zeros((len(items), len(chains)))
 
@@ -110,3 +112,38 @@ class RegionMixture(FlatTopicModel):
             list(executor.map(fill, self._batches(items)))
         shares /= len(chains)
         return shares.reshape(len(items), len(chains) * shares.shape[2]), scores.mean(axis=1)
+
+
+def mixture_from(fitted: Section, items: Collection, n_topics: int) -> RegionMixture:
+    """Read topics with Gaussian regions from a .grove file."""
+    pivot = fitted.text("pivot", items.vector_modes) if fitted.has("pivot") else None
+    names, parts = vector_order(items, pivot), fitted.sections("scalings")
+    fitted.require(len(parts) == len(names), "scalings", "must be one for each mode of vectors")
+    scalings = {
+        name: checks.stored_projection(part, split_regions(items.vector_modes[name]).shape[1])
+        for name, part in zip(names, parts, strict=True)
+    }
+    parts = checks.stored_chains(fitted)
+    widths = [len(mode.vocabulary) for mode in items.token_modes.values()]
+    coordinates = [len(scaling.centre) for scaling in scalings.values()]
+    chains = [chain_from(part, widths, coordinates, n_topics) for part in parts]
+    return RegionMixture(items, pivot, fitted.flag("feedback"), scalings, chains)
+
+
+def chain_from(
+    part: Section, widths: Sequence[int], coordinates: list[int], n_topics: int
+) -> Chain:
+    table = TopicTable.from_state(part, (sum(widths), n_topics), 1, len(widths))
+    parts = part.sections("gaussians")
+    part.require(len(parts) == len(coordinates), "gaussians", "must be one for each scaling")
+    gaussians = [
+        Gaussians(
+            each.array("sizes", np.float64, (n_topics,), 0, _LARGEST_SUM),
+            each.array("sums", np.float64, (n_topics, width), -1e13, 1e13),
+            each.array("squares", np.float64, (n_topics, width), 0, _LARGEST_SUM),
+            each.array("usual", np.float64, (width,), 1e-4, _LARGEST_SUM),
+            each.number("weight", 1e-3, 1),
+        )
+        for each, width in zip(parts, coordinates, strict=True)
+    ]
+    return Chain(table, widths, gaussians)

@@ -5,12 +5,10 @@ from numbers import Real
 from typing import Any
 
 from topicgrove.data.collection import Collection
-from topicgrove.errors import InputError, did_you_mean
 from topicgrove.models import checks
 from topicgrove.models.fitted import warn_of_idle_cluster
 from topicgrove.models.flat import model as tokens
-from topicgrove.models.flat.regions.mixture import vector_order
-from topicgrove.models.flat.regions.stored import mixture_from
+from topicgrove.models.flat.regions.mixture import mixture_from, vector_order
 from topicgrove.models.protocols import Fit, Params, Posterior
 from topicgrove.storage.section import Section
 from topicgrove.training.run import Run
@@ -61,11 +59,7 @@ class Family(tokens.Family):
 
 def _pivot(items: Collection, asked: str | None) -> str | None:
     """Return the vectors for "auto", unless the items have visual words or no vectors."""
-    if asked not in (None, "auto", *items.modes):
-        raise InputError(
-            f"pivot is {asked!r:.60}.{did_you_mean(str(asked), items.modes)} "
-            f"Give one of the modes: {', '.join(items.modes)}."
-        )
+    checks.known_pivot(asked, items.modes)
     has_visual_words = any(mode.kind == "visual" for mode in items.modes.values())
     if asked == "auto" and items.vector_modes and not has_visual_words:
         return vector_order(items, None)[0]

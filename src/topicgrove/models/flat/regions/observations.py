@@ -9,14 +9,14 @@ from scipy.sparse import csr_array, hstack
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
-from topicgrove.models.flat_sampler.state import Floats
+from topicgrove.numerics.arrays import Floats
 from topicgrove.numerics.projection import Projection, fit_projection
 
 MAX_COORDINATE = 1e4  # In standard deviations. It keeps the squares of a far outlier finite.
 _COMPONENTS = 200
 _WIDE = 32  # From here on, a `Projection` takes vectors for embeddings.
 _BATCH_CELLS = 2**17  # Observations × topics, which stay in the processor's cache.
-_BATCH_ITEMS = 512
+BATCH_ITEMS = 512
 
 
 class Batch(NamedTuple):
@@ -29,18 +29,18 @@ class Batch(NamedTuple):
     leading: int  # So many first observations lend their topics to the rest; or 0.
 
     def spans(self) -> list[slice]:
-        """Of each mode of vectors and then of the words, among the observations."""
+        """Return where each mode of vectors, and then the words, lie among the observations."""
         ends = np.cumsum([0, *(points.shape[1] for points in self.points)]).tolist()
         return [slice(*pair) for pair in zip(ends, [*ends[1:], None], strict=True)]
 
 
 def split_regions(mode: VectorMode) -> Floats:
-    """A row for each region of each item."""
+    """Return a row for each region of each item."""
     return mode.vectors.reshape(-1, mode.vectors.shape[1] // mode.regions)
 
 
 def fit_scaling(mode: VectorMode) -> Projection:
-    """Narrow vectors are standardised, and embeddings give their principal components."""
+    """Standardise narrow vectors, and project embeddings onto their principal components."""
     regions = split_regions(mode)
     if regions.shape[1] < _WIDE:
         present = regions[regions.any(axis=1)].astype(np.float64)
@@ -61,7 +61,8 @@ def fit_scaling(mode: VectorMode) -> Projection:
 def batches(
     items: Collection, scalings: Mapping[str, Projection], led: bool, n_topics: int
 ) -> list[Batch]:
-    """With `led`, the first of `scalings` is the pivot. The data alone decide the batches."""
+    """Cut the items into batches. With `led`, the first of `scalings` is the pivot. The data alone
+    decide the batches."""
     modes = [items.vector_modes[name] for name in scalings]
     counts = hstack(
         [csr_array((len(items), 0), dtype=np.int32)]
@@ -75,7 +76,7 @@ def batches(
         waiting = np.flatnonzero(has_pivot == leading)
         waiting = waiting[np.argsort(-lengths[waiting], kind="stable")]
         while len(waiting):
-            size = np.clip(_BATCH_CELLS // (n_topics * (lengths[waiting[0]] + 1)), 1, _BATCH_ITEMS)
+            size = np.clip(_BATCH_CELLS // (n_topics * (lengths[waiting[0]] + 1)), 1, BATCH_ITEMS)
             rows, waiting = waiting[:size], waiting[size:]
             scaled = [
                 _scaled(m.take(rows), s) for m, s in zip(modes, scalings.values(), strict=True)
@@ -88,7 +89,7 @@ def batches(
 
 
 def _scaled(mode: VectorMode, scaling: Projection) -> tuple[Floats, NDArray[np.bool_]]:
-    """A region of zeros is absent, so items may differ in their number of regions."""
+    """Return the scaled regions, and which are present. An item lacks a region of zeros."""
     regions, shape = split_regions(mode), (len(mode), mode.regions)
     with np.errstate(over="ignore"):
         points = scaling(regions).clip(-MAX_COORDINATE, MAX_COORDINATE)

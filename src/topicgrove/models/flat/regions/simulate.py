@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.models.flat_sampler.state import Doubles
+from topicgrove.numerics.arrays import Doubles
 
 
 class Planted(NamedTuple):
@@ -19,7 +19,7 @@ class Planted(NamedTuple):
 def simulate(
     n_items: int, n_topics: int, *, led: bool, n_regions: int = 6, n_tokens: int = 8, seed: int = 0
 ) -> Planted:
-    """With `led`, the words take their topics from the regions."""
+    """Draw regions and words. With `led`, the words take their topics from the regions."""
     random = np.random.default_rng(seed)
     means, topics = random.normal(0, 4, (n_topics, 5)), random.dirichlet([0.1] * 40, n_topics)
     thetas = random.dirichlet([0.3] * n_topics, n_items)

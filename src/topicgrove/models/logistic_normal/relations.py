@@ -8,11 +8,11 @@ from scipy.special import ndtri
 
 from topicgrove.data.relations import Links, Moment, RelatedTopic
 from topicgrove.data.topics import TopicList
-from topicgrove.models.logistic_normal.mixture import CorrelatedMixture, merged_counts
-from topicgrove.models.logistic_normal.parameters import partial_correlations
-from topicgrove.models.logistic_normal.state import Doubles
+from topicgrove.models.bags import merged_counts
+from topicgrove.models.logistic_normal.mixture import CorrelatedMixture
 from topicgrove.models.logistic_normal.walks import smooth_series
 from topicgrove.models.naming.lists import likeliest_words
+from topicgrove.numerics.arrays import Doubles
 
 _TOP_WORDS = 10
 
@@ -23,7 +23,7 @@ def related(
     read: Callable[[], NDArray[np.float32]],
     threshold: float,
 ) -> TopicList:
-    """`read` gives the fitted items' proportions, which only trends need."""
+    """Add links and trends to the topics. `read` gives the items' proportions, for trends."""
     links = [_links(covariance, threshold) for covariance in fitted.model.covariances]
     trends: list[list[Moment]] = [[] for _ in topics]
     if epochs := list(zip(fitted.epochs.names, fitted.epochs.numbers, strict=True)):
@@ -53,7 +53,7 @@ def _links(covariance: Doubles, threshold: float) -> list[Links]:
 
 
 def _bands(parts: list[NDArray[np.float32]], everything: NDArray, times: Doubles) -> Doubles:
-    """Epochs × topics × (share, low, high): the items' mean proportions, as a random walk.
+    """Return epochs × topics × (share, low, high): the items' mean proportions, as a random walk.
 
     The walk is of their square roots, whose noise hardly depends on their size.
     """
@@ -64,3 +64,12 @@ def _bands(parts: list[NDArray[np.float32]], everything: NDArray, times: Doubles
     roots, variances = smooth_series(np.sqrt(means), noise, np.diff(times))
     spread = np.sqrt(variances)[..., None] * ndtri([0.5, 0.025, 0.975])
     return np.clip(roots[..., None] + spread, 0, 1) ** 2
+
+
+def partial_correlations(covariance: Doubles) -> Doubles:
+    """Return each two topics' correlation given all the others, with zeros on the diagonal."""
+    precision = np.linalg.inv(covariance)
+    scale = np.sqrt(np.diag(precision))
+    result = -(precision + precision.T) / 2 / np.outer(scale, scale)
+    np.fill_diagonal(result, 0)
+    return result

@@ -9,15 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.models.flat_sampler.state import (
-    Doubles,
-    Floats,
-    Ints,
-    Offsets,
-    Shard,
-    Topics,
-    WordLists,
-)
+from topicgrove.models.flat_sampler.state import Offsets, Shard, Topics, WordLists
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES
 from topicgrove.numerics.scans import lowest_bit
@@ -31,13 +24,13 @@ class _Tally(NamedTuple):
 
 
 def word_lists(shard: Shard, topics: Topics, width: int) -> WordLists:
-    out = _room(shard.word_starts, min(len(topics), width * len(shard.word_starts)))
+    out = _empty_lists(shard.word_starts, min(len(topics), width * len(shard.word_starts)))
     _count(shard, topics, np.empty_like(topics), _tally(width), out)
     return _trimmed(out)
 
 
 def added(first: WordLists, second: WordLists, width: int) -> WordLists:
-    out = _room(first.starts, len(first.topics) + len(second.topics))
+    out = _empty_lists(first.starts, len(first.topics) + len(second.topics))
     _add(first, second, _tally(width), out)
     return _trimmed(out)
 
@@ -75,7 +68,7 @@ def _tally(width: int) -> _Tally:
     return _Tally(np.zeros(width, np.int32), np.zeros(width // 64 + 1, np.uint64))
 
 
-def _room(starts: Offsets, entries: int) -> WordLists:
+def _empty_lists(starts: Offsets, entries: int) -> WordLists:
     size = entries + LANES
     return WordLists(np.empty_like(starts), np.empty(size, np.uint16), np.empty(size, np.int32))
 

@@ -1,6 +1,7 @@
 """The kernel of grow-diag-final-and (Koehn, Och and Marcu 2003, as Moses names it)."""
 
-from topicgrove.models.alignment.state import Beliefs, Corpus, Ints
+from topicgrove.models.alignment.state import Beliefs, Corpus
+from topicgrove.numerics.arrays import Ints
 from topicgrove.numerics.jit import inline, jit
 
 OFFERED, TAKEN = 1, 2
@@ -10,7 +11,7 @@ OFFERED, TAKEN = 1, 2
 def grow(
     corpus: Corpus, beliefs: Beliefs, marks: Ints, linked: Ints, first: int, last: int
 ) -> None:
-    """`marks` has how many directions chose each cell. Afterwards the links are `TAKEN`."""
+    """Mark the symmetrized links as `TAKEN`. `marks` has how many directions chose each cell."""
     for pair in range(first, last):
         sources = beliefs.best_source[corpus.target_starts[pair] : corpus.target_starts[pair + 1]]
         targets = beliefs.best_target[corpus.source_starts[pair] : corpus.source_starts[pair + 1]]

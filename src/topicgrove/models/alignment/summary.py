@@ -7,7 +7,8 @@ from topicgrove.data.bitext import Bitext
 from topicgrove.data.topics import Topic, TopicList
 from topicgrove.models.alignment.lexicon import Lexicon
 from topicgrove.models.alignment.settings import THRESHOLD
-from topicgrove.models.alignment.state import Beliefs, Floats, Longs
+from topicgrove.models.alignment.state import Beliefs
+from topicgrove.numerics.arrays import Floats, Longs
 
 SAMPLE_PAIRS = 300
 _TOP_WORDS, _NAME_WORDS = 15, 3
@@ -16,7 +17,7 @@ _LEAST_SHOWN = 0.02
 
 
 def describe(lexicon: Lexicon, proportions: Floats, names: list[str | None]) -> TopicList:
-    """A topic's words are its most distinctive, since its likeliest are every topic's."""
+    """Describe each topic by its most distinctive words. Its likeliest are every topic's."""
     tops = {side: _distinctive(lexicon, side) for side in ("source", "target")}
     sizes = np.bincount(proportions.argmax(axis=1), minlength=lexicon.n_topics).tolist()
     shares = proportions.mean(axis=0, dtype=np.float64).tolist()
@@ -32,10 +33,8 @@ def describe(lexicon: Lexicon, proportions: Floats, names: list[str | None]) -> 
 def _distinctive(lexicon: Lexicon, side: str) -> list[list[tuple[str, float]]]:
     span = lexicon.words.span(side)
     words, counts = lexicon.words.all[span], lexicon.tokens[span].astype(np.float64)
-    chances, usual = (
-        counts / np.maximum(counts.sum(axis=0), 1e-9),
-        counts.sum(axis=1) / max(counts.sum(), 1e-9),
-    )
+    chances = counts / np.maximum(counts.sum(axis=0), 1e-9)
+    usual = counts.sum(axis=1) / max(counts.sum(), 1e-9)
     scores = chances * np.log(np.maximum(chances / (usual[:, None] + 1e-30), 1)) ** 2
     scores = (chances if lexicon.n_topics == 1 else scores * (counts >= 0.5)).T
     scores = scores * [any(map(str.isalpha, word)) for word in words]
@@ -50,7 +49,7 @@ def _distinctive(lexicon: Lexicon, side: str) -> list[list[tuple[str, float]]]:
 
 
 def sample_pairs(bitext: Bitext, cell_starts: Longs, beliefs: Beliefs) -> list[AlignedPair]:
-    """Of a readable length where there are such, and from each topic in turn."""
+    """Choose pairs to show from each topic in turn, of a readable length if possible."""
     lines, topics = np.flatnonzero(bitext.usable), beliefs.topics.argmax(axis=1)
     lengths = np.maximum(bitext.source.lengths, bitext.target.lengths)[lines]
     misfit = np.abs(lengths - lengths.clip(*_SHOWN_TOKENS))

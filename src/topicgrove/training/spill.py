@@ -13,9 +13,9 @@ Shard = TypeVar("Shard", bound=tuple[Any, ...])
 MOST_HELD = 2**25  # Tokens and coordinates of a collection whose shards stay in memory.
 
 
-def shelved(shards: Iterable[Shard], size: int) -> Sequence[Shard]:
-    """`shards` are named tuples, made one at a time, and `size` is what `MOST_HELD` counts."""
-    return tuple(shards) if size <= MOST_HELD else _Shelf(shards)
+def spilled(shards: Iterable[Shard], size: int) -> Sequence[Shard]:
+    """Keep shards (named tuples, made one at a time) in a file if `size` exceeds `MOST_HELD`."""
+    return tuple(shards) if size <= MOST_HELD else SpilledShards(shards)
 
 
 class _Place(NamedTuple):
@@ -24,8 +24,8 @@ class _Place(NamedTuple):
     shape: tuple[int, ...]
 
 
-class _Shelf(Sequence[Any]):
-    """The file has no name, so the system frees it however the process ends."""
+class SpilledShards(Sequence[Any]):
+    """Shards in a file without a name, which the system frees however the process ends."""
 
     def __init__(self, shards: Iterable[Any]) -> None:
         self._file: Any = None
@@ -36,7 +36,7 @@ class _Shelf(Sequence[Any]):
         return len(self._shards)
 
     def __getitem__(self, index: Any) -> Any:
-        """Mapped until it is let go. Kernels are compiled for writable arrays, hence "c"."""
+        """Map a shard into memory. Kernels are compiled for writable arrays, hence "c"."""
         return self._shards[index]._make(
             np.asarray(np.memmap(self._file, field.dtype, "c", field.offset, field.shape))
             if isinstance(field, _Place)

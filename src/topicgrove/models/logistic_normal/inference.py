@@ -7,26 +7,25 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from topicgrove.models.flat_sampler.table import padded
-from topicgrove.models.logistic_normal.parameters import LEAST_PROBABILITY, Parameters
 from topicgrove.models.logistic_normal.posterior import VECTORS, settle
 from topicgrove.models.logistic_normal.state import (
+    LEAST_PROBABILITY,
     Documents,
-    Doubles,
-    Floats,
     Gaussian,
-    Ints,
+    Parameters,
     Posteriors,
-    Room,
+    Scratch,
 )
 from topicgrove.models.logistic_normal.words import log_likelihoods
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.training.executor import Executor
 
 MAX_STEPS = 100
-_SETTLED = 0.01  # The most that any entry of γ may still move in a step.
-_BATCH_WORK = 3e7  # Multiplications in one step of a batch.
+SETTLED = 0.01  # The most that any entry of γ may still move in a step.
+BATCH_WORK = 3e7  # Multiplications in one step of a batch.
 
 
-class Reading(NamedTuple):
+class Expectations(NamedTuple):
     means: Doubles  # [document, topic]
     variances: Doubles
     steps: Ints
@@ -34,8 +33,8 @@ class Reading(NamedTuple):
     tangent: bool
 
     def proportions(self) -> Doubles:
-        """The quadratic inference's mode. The tangent one's mean, which lies below its mode, goes
-        with its variance, as in its bound."""
+        """Return the quadratic inference's mode. The tangent one's mean, which lies below its mode,
+        goes with its variance, as in its bound."""
         return softmax(self.means + self.variances * (self.tangent / 2), axis=1)
 
     def shares(self) -> Floats:
@@ -50,8 +49,8 @@ def read_documents(
     executor: Executor,
     start: Doubles | None = None,
     max_steps: int = MAX_STEPS,
-) -> Reading:
-    """`rows` says which row of the model each document is read with."""
+) -> Expectations:
+    """Run the E-step. `rows` says which row of the model each document is read with."""
     n_topics, width = model.means.shape[1], model.topics.shape[2]
     means = model.means[rows] if start is None else start.copy()
     variances, steps = np.zeros_like(means), np.zeros(len(rows), np.int32)
@@ -60,12 +59,12 @@ def read_documents(
     batches = []
     for row in np.unique(rows):
         own = np.flatnonzero(rows == row)
-        batches += np.split(own, np.flatnonzero(np.diff(work[own].cumsum() // _BATCH_WORK)) + 1)
+        batches += np.split(own, np.flatnonzero(np.diff(work[own].cumsum() // BATCH_WORK)) + 1)
 
     def read(batch: np.ndarray) -> Posteriors:
         row, square = rows[batch[0]], (n_topics, n_topics)
         out = Posteriors(means[batch], variances[batch], steps[batch], np.zeros(square))
-        room = Room(
+        scratch = Scratch(
             np.zeros(square),
             np.zeros(square),
             np.zeros((VECTORS, n_topics)),
@@ -73,17 +72,17 @@ def read_documents(
         )
         prior = Gaussian(model.means[row], precisions[row])
         documents = as_documents(counts[batch])
-        settle(documents, model.topics[row], prior, tangent, max_steps, _SETTLED, out, room)
+        settle(documents, model.topics[row], prior, tangent, max_steps, SETTLED, out, scratch)
         return out
 
     for batch, out in zip(batches, executor.map(read, batches), strict=True):
         means[batch], variances[batch], steps[batch] = out.means, out.variances, out.steps
         spreads[rows[batch[0]]] += out.spread
-    return Reading(means, variances, steps, spreads, tangent)
+    return Expectations(means, variances, steps, spreads, tangent)
 
 
 def score_documents(counts: csr_array, rows: Ints, shares: Floats, topics: Floats) -> Doubles:
-    """Each document's log probability of these counts, under given proportions."""
+    """Return each document's log probability of these counts, under given proportions."""
     scores = np.empty(len(rows))
     log_likelihoods(as_documents(counts), rows, shares, topics, scores)
     return scores

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.alignments import Side, Translations
 from topicgrove.models.alignment.lexicon import Lexicon, ends
-from topicgrove.models.alignment.state import Doubles, Floats, Ints, Longs, Rows
+from topicgrove.models.alignment.state import Rows
+from topicgrove.numerics.arrays import Doubles, Floats, Ints, Longs
 
 _USED = 2.0  # Links of a word in a topic that is listed for it.
 _COMMON = 20  # Links of a word that can count as topical.
@@ -17,7 +18,7 @@ _CANDIDATES = 6
 
 
 class Dictionary:
-    """Probabilities here are shares of a word's links, without the back-off to its classes."""
+    """One side's translations, as shares of a word's links without the back-off to classes."""
 
     def __init__(self, lexicon: Lexicon, side: Side, smoothing: float) -> None:
         self.lexicon, self.span, self._smoothing = lexicon, lexicon.words.span(side), smoothing
@@ -33,7 +34,7 @@ class Dictionary:
         return {word: at for at, word in enumerate(words, self.span.start)}
 
     def chances(self, word: int) -> tuple[Ints, Doubles, Doubles]:
-        """Its translations, their probabilities, and translations × topics of the same."""
+        """Return a word's translations, with their probabilities overall and by topic."""
         own, frequent = (slice(*m.indptr[word : word + 2]) for m in (self._shares, self._rows))
         others = np.union1d(self._shares.indices[own], self._rows.indices[frequent])
         overall, counts = np.zeros(len(others)), np.zeros((len(others), self.lexicon.n_topics))
@@ -64,7 +65,8 @@ class Dictionary:
         return self._best(self.lexicon.totals, top)
 
     def most_topical(self, top: int) -> list[int]:
-        """Evidence counts beside size, or rare words with two spellings would lead."""
+        """Return the words whose translations depend most on the topic. Evidence counts beside
+        size, or rare words with two spellings would lead."""
         totals = self.lexicon.totals
         return self._best(self._dependence * np.sqrt(totals) * (totals >= _COMMON), top)
 
@@ -77,8 +79,8 @@ class Dictionary:
                 yield names[word], names[others[at]], float(chances[at])
 
     def gloss(self, tokens: Ints, starts: Longs, topics: Floats) -> Longs:
-        """Each token's likeliest translation under its sentence's topics. It is −1 for a word that
-        is unknown or has none, and −2 for one that mostly went without a link."""
+        """Return each token's likeliest translation under its sentence's topics. It is −1 for a
+        word that is unknown or has none, and −2 for one that mostly went without a link."""
         found, lexicon = np.full(len(tokens), -1), self.lexicon
         sentences = np.repeat(np.arange(len(topics)), np.diff(starts))
         order = np.argsort(tokens, kind="stable")
@@ -100,10 +102,8 @@ class Dictionary:
     def _dependence(self) -> Doubles:
         """How much likelier a link that is left out is in its topic than in all, in bits. Only
         links to words with a letter count, or the ways to write a date would lead."""
-        size, (given, drawn) = (
-            len(self.lexicon.words),
-            ends(self.lexicon.topic_pairs)[:: self._order],
-        )
+        size = len(self.lexicon.words)
+        given, drawn = ends(self.lexicon.topic_pairs)[:: self._order]
         by_topic = self.lexicon.topic_counts * self._has_letter[drawn, None]
         links, total = np.bincount(given, by_topic.sum(axis=1), size), np.zeros(size)
         usual = (np.maximum(by_topic.sum(axis=1) - 1, 0) + 0.1) / (links[given] + 0.1)
@@ -118,7 +118,7 @@ class Dictionary:
         return np.array([any(map(str.isalpha, word)) for word in self.lexicon.words.all])
 
     def _best(self, scores: Doubles, top: int) -> list[int]:
-        """Among the words that have a letter."""
+        """Return the best-scoring words among those that have a letter."""
         own = (scores * self._has_letter)[self.span]
         order = np.argsort(-own, kind="stable")[: min(top, np.count_nonzero(own))]
         return (order + self.span.start).tolist()

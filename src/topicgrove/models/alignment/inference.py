@@ -9,17 +9,18 @@ from numpy.typing import NDArray
 from topicgrove.data.alignments import Alignments, Links
 from topicgrove.data.bitext import MAX_SENTENCE, Bitext
 from topicgrove.models.alignment.documents import Documents, number_documents
-from topicgrove.models.alignment.growing import OFFERED, TAKEN, grow
 from topicgrove.models.alignment.lexicon import Lexicon
 from topicgrove.models.alignment.passes import Passes, runs
 from topicgrove.models.alignment.settings import THRESHOLD, Settings
-from topicgrove.models.alignment.state import Beliefs, Corpus, Doubles, Ints, Longs
+from topicgrove.models.alignment.state import Beliefs, Corpus
+from topicgrove.models.alignment.symmetrize import OFFERED, TAKEN, grow
+from topicgrove.numerics.arrays import Doubles, Ints, Longs
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor
 
 
 def documents_of(bitext: Bitext, passes: Passes, settings: Settings, n_sides: int = 2) -> Documents:
-    """`passes` holds the bitext's usable pairs."""
+    """Group pairs into documents. `passes` holds the bitext's usable pairs."""
     ids, of_pair = number_documents(bitext.documents, len(bitext))
     corpus = passes.corpus
     sides = [(corpus.source, corpus.source_starts), (corpus.target, corpus.target_starts)]
@@ -29,7 +30,7 @@ def documents_of(bitext: Bitext, passes: Passes, settings: Settings, n_sides: in
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class AlignedCorpus:
     bitext: Bitext
     corpus: Corpus  # Of its usable pairs.
     beliefs: Beliefs
@@ -39,8 +40,8 @@ class Reading:
     def of(
         cls, bitext: Bitext, passes: Passes, lexicon: Lexicon, settings: Settings,
         scores: bool = False,
-    ) -> "Reading":  # fmt: skip
-        """With `scores`, topics come from the source side alone."""
+    ) -> "AlignedCorpus":  # fmt: skip
+        """Align a bitext. With `scores`, topics come from the source side alone."""
         lexicon, documents = lexicon.widened(passes.words), None
         beliefs = passes.beliefs(lexicon.n_topics)
         if lexicon.n_topics > 1:
@@ -69,10 +70,8 @@ class Reading:
             return np.flatnonzero(self.beliefs.links > THRESHOLD)
         forward, reverse = self._directions
         if rule == "grow-diag-final-and":
-            marks, linked = (
-                np.zeros(len(self.beliefs.links), np.int32),
-                np.zeros(2 * MAX_SENTENCE, np.int32),
-            )
+            marks = np.zeros(len(self.beliefs.links), np.int32)
+            linked = np.zeros(2 * MAX_SENTENCE, np.int32)
             marks[forward] += OFFERED
             marks[reverse] += OFFERED
             for first, last in runs(self.corpus.cell_starts):
@@ -99,12 +98,8 @@ class Reading:
 
 
 def read_pairs(
-    bitext: Bitext,
-    lexicon: Lexicon,
-    settings: Settings,
-    scores: bool,
-    executor: Executor,
-) -> Reading:
+    bitext: Bitext, lexicon: Lexicon, settings: Settings, scores: bool, executor: Executor
+) -> AlignedCorpus:
     with compile_note():
         passes = Passes(bitext.take(bitext.usable), lexicon.words, executor)
-        return Reading.of(bitext, passes, lexicon, settings, scores)
+        return AlignedCorpus.of(bitext, passes, lexicon, settings, scores)
