@@ -25,7 +25,6 @@ from topicgrove.estimators.trees import HLDA as HLDA
 from topicgrove.estimators.trees import HCorrLDA as HCorrLDA
 from topicgrove.estimators.trees import HSymCorrLDA as HSymCorrLDA
 from topicgrove.evaluation.comparing import compare as compare
-from topicgrove.explorer.comparison_plots import plot_comparison as plot_comparison
 from topicgrove.explorer.plots import plot_history as plot_history
 from topicgrove.explorer.plots import plot_shares as plot_shares
 from topicgrove.explorer.plots import plot_topics as plot_topics
@@ -36,9 +35,10 @@ from topicgrove.explorer.relation_plots import plot_layers as plot_layers
 from topicgrove.explorer.relation_plots import plot_trends as plot_trends
 from topicgrove.explorer.relation_plots import plot_words as plot_words
 from topicgrove.explorer.relations import write_graphml as write_graphml
+from topicgrove.explorer.score_plots import plot_comparison as plot_comparison
 from topicgrove.features.summary import inspect as inspect
-from topicgrove.library.sidecars.writing import undo_xmp as undo_xmp
-from topicgrove.library.sidecars.writing import write_xmp as write_xmp
+from topicgrove.library.sidecars.writer import undo_xmp as undo_xmp
+from topicgrove.library.sidecars.writer import write_xmp as write_xmp
 from topicgrove.readers.bitext.pairs import read_bitext as read_bitext
 from topicgrove.readers.source import read as read
 

@@ -8,7 +8,7 @@ import pytest
 
 import topicgrove as tg
 from topicgrove.cli import app, source_options
-from topicgrove.cli.settings import parse_settings
+from topicgrove.cli.options import parse_settings
 from topicgrove.models.registry import MODELS
 
 

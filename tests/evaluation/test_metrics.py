@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 import topicgrove as tg
 from topicgrove import evaluation as ev
+from topicgrove.estimators.base import index_of
 from topicgrove.evaluation import metrics
 
 
@@ -22,8 +23,7 @@ def halves(row):
     return tokens[::2], tokens[1::2]
 
 
-def test_hidden_tokens_score_as_in_a_loop_over_them(counts, monkeypatch):
-    monkeypatch.setattr(metrics, "_CELLS", 60)  # Several blocks of words.
+def test_hidden_tokens_score_as_in_a_loop_over_them(counts):
     model = tg.LDA(3, max_iter=5, n_chains=1).fit({"a": counts[:, :7], "b": counts[:, 7:]})
     held = ev.hide_tokens(model.items_, "b", 0.4)
     joint = (model.transform(held.seen) @ model.components_)[:, 7:]
@@ -32,6 +32,9 @@ def test_hidden_tokens_score_as_in_a_loop_over_them(counts, monkeypatch):
         expected = (hidden * np.log(chances)).sum() / hidden.sum()
         found = ev.held_out_log_likelihood(model, held, merged=merged)
         assert found == pytest.approx(expected, abs=1e-4)
+    given = index_of(model).model.posterior, held.seen, "b", held.hidden.counts
+    in_blocks = metrics.item_log_likelihoods(*given, cells=60)  # Several blocks of words.
+    assert in_blocks.sum() / hidden.sum() == pytest.approx(expected, abs=1e-4)
     with pytest.raises(tg.InputError, match="no hidden token"):
         ev.held_out_log_likelihood(model, ev.hide_tokens(model.items_, "b", 0))
 
@@ -61,7 +64,11 @@ def test_perplexity_of_bare_topics_matches_token_by_token_em(counts):
 def test_agreement_is_per_level_and_skips_items_without_a_label():
     items = replace(album(5)[0], labels=("a", "a", "b", "b", None))
     paths = np.array([[0, 1, 3], [0, 1, 4], [0, 2, 5], [0, 2, 6], [0, 1, 5]])
-    coarse, fine = ev.label_agreement(SimpleNamespace(items_=items, paths_=paths))
+
+    class Tree(tg.HLDA):
+        items_, paths_ = items, paths
+
+    coarse, fine = ev.label_agreement(Tree())
     assert coarse == pytest.approx((1, 1))
     assert fine == pytest.approx((2 / 3, 0), abs=1e-9)  # log 2 over the mean of log 2 and log 4.
     flat = SimpleNamespace(items_=items, transform=lambda _: np.eye(3)[paths[:, 1]])

@@ -19,9 +19,8 @@ from topicgrove.evaluation.paper import (
     plot_validation,
     run_paper,
 )
-from topicgrove.evaluation.paper.classes import single_classes
 from topicgrove.evaluation.paper.fits import Fit, has_settled, run_fit
-from topicgrove.evaluation.paper.material import prepare
+from topicgrove.evaluation.paper.material import prepare, single_classes
 from topicgrove.evaluation.paper.protocol import MODELS
 from topicgrove.evaluation.paper.results import curves, paired_difference
 from topicgrove.models.tree.simulate import ModeShape, simulate

@@ -116,20 +116,18 @@ def test_one_topic_and_a_long_pair_on_a_phone(show):
     assert (row["x"], column["y"]) == pytest.approx((grid["x"], grid["y"]), abs=1.5)
 
 
-def test_a_page_is_cut_to_its_budget_or_refused(tmp_path, monkeypatch):
+def test_a_page_is_cut_to_its_budget_or_refused(tmp_path):
     survey, path = small_survey(pairs=[long_pair(3, 1000), PAIR]), tmp_path / "page.html"
 
-    def written():
-        bilingual.write_bilingual_page(survey, path)
+    def written(**budget):
+        bilingual.write_bilingual_page(survey, path, **budget)
         content = json.loads(re.search('json">(.*?)</script>', path.read_text("utf-8"))[1])
         return [pair["line"] for pair in content["pairs"]], content["shortened"]
 
     assert written() == ([3, 7], False)
-    monkeypatch.setattr(bilingual, "_CONTENT_BYTES", 10_000)
-    assert written() == ([7], True)
-    monkeypatch.setattr(bilingual, "_CONTENT_BYTES", 100)
+    assert written(budget=10_000) == ([7], True)
     with pytest.raises(InputError, match="fewer --topics"):
-        written()
+        written(budget=100)
 
 
 def test_the_plot_has_both_languages():

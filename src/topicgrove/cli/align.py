@@ -1,7 +1,9 @@
-"""`topicgrove align`."""
+"""`topicgrove align`, and `lexicon`, which reads the model that it writes."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 import topicgrove as tg
 from topicgrove.cli.abilities import require
@@ -21,15 +23,17 @@ from topicgrove.cli.options import (
     given,
     option,
     output_option,
+    parse_settings,
     refuse,
 )
-from topicgrove.cli.output import print_json, working
-from topicgrove.cli.settings import parse_settings
+from topicgrove.cli.output import print_json, print_row, working
+from topicgrove.data.edits import checked_topic
 from topicgrove.errors import InputError
 from topicgrove.models.registry import Trait, entry_named, models_with
+from topicgrove.storage.tables import check_lexicon_path, write_lexicon
 
 if TYPE_CHECKING:
-    from topicgrove.data.alignments import Alignments
+    from topicgrove.data.alignments import Alignments, Translations
 
 _USUAL_MODEL = "hm-bitam"
 _ALIGNERS = " or ".join(models_with(Trait.BITEXT))
@@ -88,7 +92,6 @@ def align(
         refuse(fitting, "--using fits nothing")
         estimator = open_model(using, "align", jobs=jobs)
 
-    from topicgrove.evaluation.links import score_against
     from topicgrove.readers.bitext.links import read_gold
 
     with working(jobs, quiet):
@@ -102,15 +105,76 @@ def align(
             estimator.save(output)
         if report is not None:
             estimator.report(report)
-    _print(alignments, as_json)
+    _print_links(alignments, as_json)
     if truth is not None:
+        from topicgrove.evaluation.links import score_against
+
         print(f"{len(truth.rows):,} gold pairs:", score_against(alignments, truth), file=sys.stderr)
 
 
-def _print(alignments: "Alignments", as_json: bool) -> None:
+def _print_links(alignments: "Alignments", as_json: bool) -> None:
     if as_json:
         for line, alignment in enumerate(alignments, 1):
             print_json({"line": line, **vars(alignment)})
     else:
         sys.stdout.writelines(f"{line}\n" for line in alignments.lines())
     sys.stdout.flush()  # On a terminal, the scores come last.
+
+
+def lexicon(
+    model: Annotated[str, argument("MODEL", "A .grove file that align wrote.")],
+    words: Annotated[
+        list[str] | None, argument("WORD", "Without any, those that depend most on the topic.")
+    ] = None,
+    side: Annotated[str, option("source|target", "The words' language.", usual=True)] = "source",
+    topic: Annotated[int | None, option("ID", "This topic alone.")] = None,
+    top: Annotated[
+        int | None, option("N", "How many to list.", usual="5 translations of a WORD, or 20 words")
+    ] = None,
+    output: Annotated[
+        str | None, output_option("FILE", "Write the whole lexicon: .tsv, .csv or .parquet.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show how words translate in each topic, or export a lexicon."""
+    if output is not None:
+        if given(words=words, top=top, json=as_json):
+            raise InputError("-o writes the whole lexicon. Give no WORD, --top or --json with it.")
+        check_lexicon_path(output)
+    estimator = open_model(model, "lexicon", output=output)
+    if topic is not None:
+        checked_topic(topic, estimator.n_topics_)
+    if output is not None:
+        write_lexicon(output, estimator.lexicon(side=side, topic=topic))
+        return
+    if words:
+        found = [estimator.translations(word, side=side, **given(top=top)) for word in words]
+    elif estimator.n_topics_ > 1:
+        found = estimator.topical_words(side=side, **given(top=top))
+    else:
+        raise InputError(
+            f"{model} has one topic, so no translation depends on it. Give a WORD or -o FILE.tsv, "
+            "or align with --documents."
+        )
+    for entry in found:
+        shown = {id: pairs for id, pairs in entry.by_topic.items() if topic in (None, id)}
+        entry = replace(entry, by_topic=shown)
+        if as_json:
+            print_json(asdict(entry))
+        else:
+            _print_translations(entry, estimator.topics_)
+
+
+def _print_translations(entry: "Translations", topics: Any) -> None:
+    facts = f"{entry.count:,} time{'s' * (entry.count != 1)}"
+    if len(topics) == 1:
+        print_row(f"{entry.word} ({facts})", _listed(entry.overall))
+        return
+    print_row(f"{entry.word} ({facts}, {entry.dependence:.2f} bits from the topic)")
+    print_row("  all topics", _listed(entry.overall))
+    for id, pairs in entry.by_topic.items():
+        print_row(f"  #{id} {topics[id].name}", _listed(pairs))
+
+
+def _listed(pairs: Iterable[tuple[str, float]]) -> str:
+    return "  ".join(f"{word} {chance:.2f}" for word, chance in pairs)

@@ -1,10 +1,13 @@
-"""`topicgrove search` and `classify`."""
+"""`topicgrove transform`, `search` and `classify`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from topicgrove.cli.fitted import open_with_items
+import topicgrove as tg
+from topicgrove.cli.files import check_table
+from topicgrove.cli.fitted import check_reading, open_model, open_with_items, read_items
 from topicgrove.cli.options import (
     ALL_CORES,
+    Documents,
     Ignore,
     Jobs,
     Json,
@@ -21,6 +24,59 @@ from topicgrove.cli.options import (
 from topicgrove.cli.output import show, working
 from topicgrove.cli.source_options import reads_new_items
 from topicgrove.data.shots import shot_cells
+from topicgrove.models.registry import Trait
+
+if TYPE_CHECKING:
+    from topicgrove.data.bitext import Bitext
+
+_SHOWN_TOPICS = 3
+
+
+@reads_new_items
+def transform(
+    model: ModelFile,
+    source: NewItems = None,
+    documents: Documents = None,
+    output: TableFile = None,
+    as_json: Json = False,
+    jobs: Jobs = ALL_CORES,
+    quiet: Quiet = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Say where items sit: each one's path in a tree, or its shares of a list of topics."""
+
+    def path_cells(item: Any) -> list[str]:
+        path, name = "/".join(map(str, item.path)), topics[item.path[-1]].name
+        return [item.id, path, f"{item.probability:.2f}", name]
+
+    def mixture_cells(item: Any) -> list[str]:
+        largest = item.largest(_SHOWN_TOPICS)
+        return [item.id, *(f"{share:.2f} #{id} {topics[id].name}" for id, share in largest)]
+
+    check_reading(source, reading | given(documents=documents), output)
+    check_table(output, documents)
+    with working(jobs, quiet):
+        from topicgrove.estimators.base import entry_of
+
+        use = "transform" if documents is None else "transform --documents"
+        estimator = open_model(model, use, jobs=jobs, output=output)
+        traits = entry_of(estimator).traits
+        if Trait.BITEXT in traits:
+            placed = estimator.place(_read_pairs(source, documents, reading))
+        else:
+            placed = estimator.place(read_items(estimator.items_, source, reading))
+        is_tree = Trait.TREE in traits
+        topics = () if as_json or output else estimator.topics_
+    show(placed, path_cells if is_tree else mixture_cells, as_json, output)
+
+
+def _read_pairs(
+    source: str | None, documents: str | None, reading: dict[str, Any]
+) -> "Bitext | None":
+    others = {name: value for name, value in reading.items() if name != "encoding"}
+    refuse(others, "A bilingual model reads bitext, with --documents and --encoding alone")
+    return None if source is None else tg.read_bitext(source, documents=documents, **reading)
 
 
 @reads_new_items

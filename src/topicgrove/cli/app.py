@@ -11,22 +11,18 @@ from functools import cache
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperOption
 
 from topicgrove import __version__
-from topicgrove.cli.align import align
+from topicgrove.cli.align import align, lexicon
 from topicgrove.cli.annotate import annotate
-from topicgrove.cli.answers import classify, search
+from topicgrove.cli.answers import classify, search, transform
 from topicgrove.cli.compare import compare
-from topicgrove.cli.explore import items, rename, report
-from topicgrove.cli.fit import fit
-from topicgrove.cli.info import info, models
-from topicgrove.cli.inspect import inspect
-from topicgrove.cli.lexicon import lexicon
+from topicgrove.cli.explore import info, items, models, rename, report
+from topicgrove.cli.fit import fit, inspect
 from topicgrove.cli.output import complain, show_warning
 from topicgrove.cli.source_options import Command
 from topicgrove.cli.topics import topics
-from topicgrove.cli.transform import transform
 from topicgrove.errors import InputError, TopicgroveWarning, warn
 
 BAD_INPUT = 2
@@ -39,7 +35,8 @@ class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2]) if args else {}
         for option, times in given.items():
-            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+            is_flag = isinstance(option, TyperOption) and option.is_flag
+            if times > 1 and not (option.multiple or is_flag):
                 warn(f"{option.opts[0]} takes one value, so only the last of {times} counts.")
         return super().parse_args(ctx, args)
 
@@ -95,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     # A stream that was closed, as by `>&-`, is None.
     sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
-    if hasattr(sys.stdout, "reconfigure"):
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A tag need not fit the locale.
     try:
         with warnings.catch_warnings():

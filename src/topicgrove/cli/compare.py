@@ -1,6 +1,5 @@
 """`topicgrove compare`."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -19,10 +18,11 @@ from topicgrove.cli.options import (
     flag,
     given,
     option,
+    parse_grid,
+    split_outside_brackets,
     split_pair,
 )
-from topicgrove.cli.output import draw, print_json, working
-from topicgrove.cli.settings import parse_grid, split_outside_brackets
+from topicgrove.cli.output import draw, print_either, working
 from topicgrove.cli.source_options import named_files, reads_source
 from topicgrove.errors import InputError
 from topicgrove.storage.tables import write_table
@@ -105,7 +105,7 @@ def compare(
     with working(jobs, quiet):
         items = tg.read(source, **reading)
         comparison = tg.compare(items, chosen, settings=shared, **design, **running)
-    _print(comparison, map(asdict, comparison), as_json)
+    print_either(comparison, map(asdict, comparison), as_json)
     if output is not None:
         comparison.save(output)
     if plot is not None:
@@ -126,18 +126,10 @@ def _check_preset(preset: str, others: dict[str, Any]) -> None:
 def _show_experiment(experiment: Any, as_json: bool, output: str | None, plot: str | None) -> None:
     from topicgrove.evaluation.paper import plot_clusterings, plot_validation
 
-    _print(experiment, experiment.records(), as_json)
+    print_either(experiment, experiment.records(), as_json)
     if output is not None:
         write_table(output, map(asdict, experiment.scores))
     if plot is not None:
         draw(plot_validation(experiment), plot)
         second = Path(plot).with_stem(f"{Path(plot).stem}-clusterings")
         draw(plot_clusterings(experiment), str(second))
-
-
-def _print(result: object, records: Iterable[Any], as_json: bool) -> None:
-    if as_json:
-        for record in records:
-            print_json(record)
-    else:
-        print(result)

@@ -1,16 +1,19 @@
-"""`topicgrove report`, `items` and `rename`."""
+"""`topicgrove report`, `items`, `rename`, `info` and `models`."""
 
+import json
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import topicgrove as tg
 from topicgrove import progress
-from topicgrove.cli.files import check_page, check_table
+from topicgrove.cli.files import check_page, check_plot, check_table
 from topicgrove.cli.fitted import check_pictures, open_index, open_model
 from topicgrove.cli.options import (
     ALL_CORES,
     Jobs,
     Json,
     ModelFile,
+    PlotFile,
     Quiet,
     Root,
     TableFile,
@@ -19,10 +22,14 @@ from topicgrove.cli.options import (
     option,
     output_option,
 )
-from topicgrove.cli.output import print_row, show, working
+from topicgrove.cli.output import draw, print_either, print_row, show, working
 from topicgrove.data.shots import shot_cells
+from topicgrove.data.text import printable
 from topicgrove.library.edits import log_rename
+from topicgrove.models.registry import MODELS
 from topicgrove.storage.atomic import resolved
+
+_MOST_NUMBERS = 10
 
 
 def report(
@@ -80,3 +87,39 @@ def rename(
             with tg.editing(model) as estimator:
                 estimator.rename(chosen, name)
     print_row(f"#{number} {name.strip()}")
+
+
+def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None:
+    """Show a model's settings, versions and a hash of its data; --plot draws its training."""
+    check_plot(plot, model)
+    estimator = tg.load(model)
+    if plot is not None:
+        draw(tg.plot_history(estimator.history_), plot)
+    facts = estimator.info()
+    print_either("\n".join(map(printable, _outline(facts, ""))), [facts], as_json)
+
+
+def models(as_json: Json = False) -> None:
+    """List the models that fit and align take."""
+    width = max(map(len, MODELS))
+    text = "\n".join(f"{name:{width}}  {entry.summary}" for name, entry in MODELS.items())
+    print_either(text, ({"name": e.name, "summary": e.summary} for e in MODELS.values()), as_json)
+
+
+def _outline(facts: Mapping[str, Any], indent: str) -> Iterator[str]:
+    for key, value in facts.items():
+        if isinstance(value, Mapping) and value:
+            yield f"{indent}{key}:"
+            yield from _outline(value, indent + "  ")
+        else:
+            yield f"{indent}{key}: {_text(value)}"
+
+
+def _text(value: Any) -> str:
+    is_long = isinstance(value, list | tuple) and len(value) > _MOST_NUMBERS
+    if is_long and all(isinstance(each, int | float) for each in value):
+        return (
+            f"{len(value):,} numbers from {min(value):.4g} to {max(value):.4g}, "
+            f"with the sum {sum(value):.4g} (--json lists them)"
+        )
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -3,16 +3,20 @@
 import json
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, TextIO
 
 from topicgrove import progress
+from topicgrove.data.answers import Annotation, Classification
 from topicgrove.data.text import printable
+from topicgrove.data.topics import Placement, Proportions
 from topicgrove.errors import TopicgroveWarning, warn
 from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.tables import Results
+
+_MAY_BE_BLIND = (Annotation, Classification, Placement, Proportions)
 
 
 @contextmanager
@@ -26,7 +30,7 @@ def show(
     results: Results[Any], cells: Callable[[Any], list[str]], as_json: bool, output: str | None
 ) -> None:
     """Print each result as JSON or as its cells. A file takes the place of the cells."""
-    blind = [not getattr(result, "informed", True) for result in results]
+    blind = [isinstance(each, _MAY_BE_BLIND) and not each.informed for each in results]
     if output is not None:
         results.save(output)
     for result, is_blind in zip(results, blind, strict=True):
@@ -39,6 +43,15 @@ def show(
             f"{sum(blind):,} of {len(results):,} items had nothing that the model knows, "
             "so their answers are the prior's. They are marked."
         )
+
+
+def print_either(text: object, records: Iterable[Any], as_json: bool) -> None:
+    """Print a result as text, or its records as JSON Lines."""
+    if as_json:
+        for record in records:
+            print_json(record)
+    else:
+        print(text)
 
 
 def draw(figure: Any, path: str) -> None:

@@ -24,7 +24,7 @@ from topicgrove.cli.options import (
     output_option,
     refuse,
 )
-from topicgrove.cli.output import draw, print_json, show, working
+from topicgrove.cli.output import draw, print_either, show, working
 from topicgrove.data.edits import checked_topic
 from topicgrove.errors import InputError
 from topicgrove.library.edits import stored_topics
@@ -122,11 +122,8 @@ def _cut(found: Any, depth: int | None) -> list[Any]:
 
 
 def _print(found: Any, depth: int | None, as_json: bool) -> None:
-    if as_json:
-        for each in _cut(found, depth):
-            print_json(asdict(each))
-    else:
-        print(found if depth is None else found.to_text(depth))
+    text = found if depth is None or as_json else found.to_text(depth)
+    print_either(text, map(asdict, _cut(found, depth)), as_json)
 
 
 def _check(options: dict[str, Any], graphml: str | None) -> None:

@@ -28,16 +28,44 @@ class CTM(CorrelatedEstimator):
 
     Parameters
     ----------
-    n_components : the number of topics; "auto" is 20.
-    inference : "quadratic" (Ahmed and Xing) or "tangent" (Blei and Lafferty).
-    threshold : the weakest partial correlation that is an edge of the topics' graph.
-    eta : η, the prior's count of each word in a topic; "auto" learns it.
-    start_iter : the sweeps of the LDA that gives the first topics; "auto" goes by the tokens.
-    max_iter, tol : stop after so many steps of EM, or when three steps raise the log likelihood of
-        held-out tokens by less than this share; "auto" is 30 and 1e-5. With `tol=0` all run.
-    n_jobs : threads. The result does not depend on them.
-    random_state : the seed.
-    verbose : whether to show progress; "auto" does on a terminal.
+    n_components : int or "auto"
+        The number of topics; "auto" is 20.
+    inference : "quadratic" or "tangent", default="quadratic"
+        The approximation of Ahmed and Xing, or that of Blei and Lafferty.
+    threshold : float, default=0.1
+        The weakest partial correlation that is an edge of the topics' graph.
+    eta : float or "auto"
+        η, the prior's count of each word in a topic; "auto" learns it.
+    start_iter : int or "auto"
+        The sweeps of the LDA that gives the first topics; "auto" goes by the tokens.
+    max_iter, tol : int, float or "auto"
+        Stop after so many steps of EM, or when three steps raise the log likelihood of held-out
+        tokens by less than this share; "auto" is 30 and 1e-5. With `tol=0` all run.
+    n_jobs, random_state, verbose
+        As in `LDA`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_topics, n_words)
+        The probability of a word in a topic.
+    mean_, covariance_ : ndarray of shape (n_topics,) and (n_topics, n_topics)
+        μ and Σ: an item's proportions are the softmax of a draw from N(μ, Σ).
+
+    Notes
+    -----
+    `score` is the mean log probability of an item's tokens, under the proportions that they give.
+
+    References
+    ----------
+    Blei and Lafferty (2007) and Ahmed and Xing (2007), as taught in:
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> texts = ["sea sand waves", "snow ski slope"] * 10
+    >>> tg.CTM(2).fit(texts).covariance_.shape
+    (2, 2)
     """
 
     _name = "ctm"
@@ -62,8 +90,26 @@ class CTM(CorrelatedEstimator):
 class SparseCTM(CorrelatedEstimator):
     """A CTM in which most pairs of topics are independent given the others.
 
-    `penalty` is the graphical lasso's: a higher one leaves fewer edges. The other parameters are
-    those of `CTM`.
+    Parameters
+    ----------
+    penalty : float, default=0.04
+        The graphical lasso's: a higher one leaves fewer edges. The rest are those of `CTM`.
+
+    Notes
+    -----
+    `score` is the mean log probability of an item's tokens, under the proportions that they give.
+
+    References
+    ----------
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University. It only names and
+    pictures this model, so the details are ours.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> texts = ["sea sand waves", "snow ski slope"] * 10
+    >>> tg.SparseCTM(2, penalty=0.1).fit_transform(texts).shape
+    (20, 2)
     """
 
     _name = "sparse-ctm"
@@ -89,10 +135,34 @@ class SparseCTM(CorrelatedEstimator):
 class DynamicCTM(CorrelatedEstimator):
     """A CTM whose topics' shares, words and correlations change over the items' times.
 
-    `epoch_length` is "day", "month", "quarter", "year", "5 years", "10 years", "50 years" or
-    "500 years"; "auto" takes the shortest that makes at most 36. `drift` is the variance of the
-    change in a word's log probability over the whole span. `penalty` is as in `SparseCTM`, and the
-    rest as in `CTM`. `components_`, `mean_` and `covariance_` are those of all times together.
+    `penalty` is as in `SparseCTM`, and the other parameters are those of `CTM`. `components_`,
+    `mean_` and `covariance_` are those of all times together.
+
+    Parameters
+    ----------
+    epoch_length : str, default="auto"
+        "day", "month", "quarter", "year", "5 years", "10 years", "50 years" or "500 years"; "auto"
+        takes the shortest that makes at most 36.
+    drift : float, default=1.0
+        The variance of the change in a word's log probability over the whole span.
+
+    Notes
+    -----
+    `score` is the mean log probability of an item's tokens, under the proportions that they give.
+
+    References
+    ----------
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University. It only names and
+    pictures this model, so the details are ours.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> import pandas as pd
+    >>> posts = pd.DataFrame({"text": ["sea sand", "snow ski"] * 10, "year": [2020, 2021] * 10})
+    >>> model = tg.DynamicCTM(2, epoch_length="year").fit(posts)
+    >>> [moment.epoch for moment in model.topics_[0].trend]
+    ['2020', '2021']
     """
 
     _name = "dynamic-ctm"

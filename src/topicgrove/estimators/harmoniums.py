@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from topicgrove.data.collection import Collection
-from topicgrove.data.labels import all_labels
+from topicgrove.data.collection import Collection, all_labels
 from topicgrove.errors import InputError
 from topicgrove.estimators.base import entry_of
 from topicgrove.estimators.items import ListEstimator
@@ -47,25 +46,69 @@ class Harmonium(HarmoniumEstimator):
 
     Parameters
     ----------
-    n_components : the number of topics, or hidden units. "auto" is one for 20 items, from 5 to 200.
-    method : "contrastive-divergence" or "mean-field".
-    learning_rate : Adam's step, which falls to 0 over the second half of `max_iter`.
-    weight_decay : the penalty on the weights of counts and labels.
-    vector_scale : the root mean variance that a vector's components are given.
-    max_count : N, above which a word's count is cut. "auto" cuts one count in a hundred.
-    max_iter, tol : stop after so many passes over the items, or when five raise the log probability
-        of the reconstructions by less than this share. "auto" runs about a thousand steps.
-    n_jobs, random_state, verbose : as in `LDA`.
+    n_components : int or "auto"
+        The number of topics, or hidden units. "auto" is one for 20 items, from 5 to 200.
+    method : "contrastive-divergence" or "mean-field", default="contrastive-divergence"
+    learning_rate : float or "auto"
+        Adam's step, which falls to 0 over the second half of `max_iter`.
+    weight_decay : float or "auto"
+        The penalty on the weights of counts and labels.
+    vector_scale : float or "auto"
+        The root mean variance that a vector's components are given.
+    max_count : int or "auto"
+        N, above which a word's count is cut. "auto" cuts one count in a hundred.
+    max_iter, tol : int, float or "auto"
+        Stop after so many passes over the items, or when five raise the log probability of the
+        reconstructions by less than this share. "auto" runs about a thousand steps.
+    n_jobs, random_state, verbose
+        As in `LDA`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_topics, n_columns)
+        The weights, with a column for each word and each principal component of a mode of vectors.
+
+    Notes
+    -----
+    `score` is the mean log probability of an item given its own topics, which favours more topics.
+
+    References
+    ----------
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University, slides 33–45 and
+    68–75.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> texts = ["sea sand waves", "snow ski slope"] * 10
+    >>> tg.Harmonium(2).fit_transform(texts).shape
+    (20, 2)
     """
 
     _name = "harmonium"
 
 
 class HierarchicalHarmonium(HarmoniumEstimator):
-    """A harmonium with a further wing of labels, of which an item may have several. Its topics are
-    common to all classes, and each lists its mean strength in them.
+    """A harmonium with a further wing of labels, of which an item may have several.
 
-    The parameters are those of `Harmonium`.
+    Its topics are common to all classes, and each lists its mean strength in them. The parameters
+    are those of `Harmonium`.
+
+    Notes
+    -----
+    `score` is the mean log probability of an item given its own topics, which favours more topics.
+
+    References
+    ----------
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University, slides 33–45 and
+    68–75.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> texts = ["sea sand waves", "snow ski slope"] * 10
+    >>> sorted(tg.HierarchicalHarmonium(2).fit(texts, ["beach", "alps"] * 10).class_relations_)
+    ['alps', 'beach']
     """
 
     _name = "hierarchical-harmonium"
@@ -73,7 +116,7 @@ class HierarchicalHarmonium(HarmoniumEstimator):
     @property
     def class_relations_(self) -> dict[str, dict[str, float]]:
         """For each two classes, the cosine of their mean strengths of the topics."""
-        from topicgrove.explorer.classes import class_map
+        from topicgrove.explorer.relations import class_map
 
         labels, cosines = class_map(self.topics_)
         rows = (dict(zip(labels, row, strict=True)) for row in cosines.tolist())
@@ -83,8 +126,27 @@ class HierarchicalHarmonium(HarmoniumEstimator):
 class HarmoniumFamily(HarmoniumEstimator):
     """A harmonium for each class, which gives the class its own sub-topics.
 
-    `n_components` is the number of sub-topics in each class; "auto" is one for 20 of its items,
-    from 2 to 5. The other parameters are those of `Harmonium`.
+    Parameters
+    ----------
+    n_components : int or "auto"
+        The number of sub-topics in each class; "auto" is one for 20 of its items, from 2 to 5. The
+        other parameters are those of `Harmonium`.
+
+    Notes
+    -----
+    `score` is the mean of the items' approximate log likelihoods.
+
+    References
+    ----------
+    Xing (2007). Probabilistic Topic Models. A lecture at Tsinghua University, slides 33–45 and
+    68–75.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> texts = ["sea sand waves", "snow ski slope"] * 10
+    >>> tg.HarmoniumFamily(2).fit(texts, ["beach", "alps"] * 10).n_topics_
+    4
     """
 
     _name = "harmonium-family"

@@ -48,7 +48,13 @@ class TreeEstimator(ItemEstimator):
         return self
 
     def place(self, X: Any = None, *, top: int = 3) -> Results[Placement]:
-        """Each item's `top` likeliest paths. Without `X`, the fitted items'."""
+        """Find each item's `top` likeliest paths. Without `X`, place the fitted items.
+
+        Returns
+        -------
+        Results of Placement
+            For each item, its `id`, its `path` of topic ids, its `probability`, and `alternatives`.
+        """
         top, items = checks.whole("top", top, 1, 10**6), self._featurise(X)
         paths, probabilities = self._posterior.likeliest(items, top)
         ranked = (
@@ -63,7 +69,13 @@ class TreeEstimator(ItemEstimator):
         )
 
     def word_topics(self, X: Any = None, *, mode: str | None = None) -> list[list[WordTopic]]:
-        """For each item, the topic on its likeliest path that best explains each of its words."""
+        """Find the topic on an item's likeliest path that best explains each of its words.
+
+        Returns
+        -------
+        list of list of (word, topic, probability)
+            For each item, an entry for each of its distinct words in `mode`.
+        """
         items = self._featurise(X)
         name, forest = index_of(self).model.word_mode(mode), self._posterior
         tokens, results = items.token_modes[name], []
@@ -90,22 +102,57 @@ class HSymCorrLDA(TreeEstimator):
 
     Parameters
     ----------
-    depth : levels, with the root.
-    detail : under 1 for a coarser tree, over 1 for a finer one.
-    preset : "paper" for the paper's sampler and settings.
-    max_iter, tol : stop after so many sweeps, or when ten sweeps raise the log likelihood by less
-        than this share. With `tol=0` every sweep runs.
-    n_chains : the first chain gives the tree, and predictions average all.
-    mode_weights : the power of each mode's likelihood in the choice of a path.
-    mode_masses : λ, the prior's pseudo-tokens in each node and mode.
-    alpha : α, the prior on an item's shares of the levels; one number or one per level.
-    gamma : γ, the readiness to open a node; one number or one per level below the root.
-    omega : ω, the prior on an item's shares of the pivots.
-    sampler : "blocked", or the paper's "serial".
-    start : "ward" clusters the items first; "sequential" seats them one after another.
-    n_jobs : threads. The result does not depend on them.
-    random_state : the seed.
-    verbose : whether to show progress; "auto" does on a terminal.
+    depth : int, default=4
+        Levels, with the root.
+    detail : float, default=1.0
+        Under 1 for a coarser tree, over 1 for a finer one.
+    preset : "paper" or None
+        "paper" takes the paper's sampler and settings.
+    max_iter, tol : int, float or "auto"
+        Stop after so many sweeps, or when ten sweeps raise the log likelihood by less than this
+        share. With `tol=0` every sweep runs.
+    n_chains : int or "auto"
+        The first chain gives the tree, and predictions average all.
+    mode_weights, mode_masses : float, dict by mode, or "auto"
+        The power of a mode's likelihood in the choice of a path; and λ, the prior's pseudo-tokens
+        in each node and mode.
+    alpha, gamma : float, sequence by level, or "auto"
+        α, the prior on an item's shares of the levels; and γ, the readiness to open a node at each
+        level below the root.
+    omega : float, default=1.0
+        ω, the prior on an item's shares of the pivots.
+    sampler : "blocked", "serial" or "auto"
+        The paper's is "serial".
+    start : "ward", "sequential" or "auto"
+        "ward" clusters the items first; "sequential" adds them to an empty tree one after another.
+    n_jobs : int or None, default=-1
+        Threads; -1 is all cores. The result does not depend on them.
+    random_state : int, RandomState or None, default=0
+    verbose : bool or "auto"
+        Whether to show progress; "auto" does on a terminal.
+
+    Attributes
+    ----------
+    tree_, topics_ : TopicTree
+        The `n_topics_` topics, with their names, sizes and commonest words.
+    paths_ : ndarray of shape (n_items, depth)
+        The topic ids on the likeliest path of each of the fitted `items_`.
+
+    Notes
+    -----
+    `score` is the mean log probability of an item's known tokens and vectors, over all chains.
+
+    References
+    ----------
+    Shimamawari, Eguchi and Takasu (2016). Bayesian Non-parametric Inference of Multimodal Topic
+    Hierarchies.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> items = {"text": ["sea sand", "snow ski"] * 10, "tags": [["beach"], ["alps"]] * 10}
+    >>> tg.HSymCorrLDA(depth=3).fit(items).paths_.shape
+    (20, 3)
     """
 
     _name = "h-symcorr-lda"
@@ -136,7 +183,23 @@ class HSymCorrLDA(TreeEstimator):
 class HLDA(TreeEstimator):
     """A tree of topics over one bag of words. Several modes are merged into one, called "all".
 
-    The parameters are those of `HSymCorrLDA`, but for `omega`.
+    The parameters and attributes are those of `HSymCorrLDA`, but for `omega`.
+
+    Notes
+    -----
+    `score` is the mean log probability of an item's known tokens and vectors, over all chains.
+
+    References
+    ----------
+    Blei, Griffiths, Jordan and Tenenbaum (2004). Hierarchical topic models and the nested Chinese
+    restaurant process. Advances in Neural Information Processing Systems 16.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> texts = ["sea sand waves", "snow ski slope"] * 10
+    >>> tg.HLDA(depth=3).fit(texts).paths_.shape
+    (20, 3)
     """
 
     _name = "hlda"
@@ -166,8 +229,27 @@ class HLDA(TreeEstimator):
 class HCorrLDA(TreeEstimator):
     """A tree of topics in which the other modes take their levels from the tokens of one.
 
-    `pivot` names that mode; "auto" takes the one with the most tokens. The other parameters are
-    those of `HSymCorrLDA`, but for `omega`.
+    Parameters
+    ----------
+    pivot : str, default="auto"
+        That mode; "auto" takes the one with the most tokens. The other parameters are those of
+        `HSymCorrLDA`, but for `omega`.
+
+    Notes
+    -----
+    `score` is the mean log probability of an item's known tokens and vectors, over all chains.
+
+    References
+    ----------
+    Shimamawari, Eguchi and Takasu (2016). Bayesian Non-parametric Inference of Multimodal Topic
+    Hierarchies.
+
+    Examples
+    --------
+    >>> import topicgrove as tg
+    >>> items = {"text": ["sea sand", "snow ski"] * 10, "tags": [["beach"], ["alps"]] * 10}
+    >>> tg.HCorrLDA(pivot="tags", depth=3).fit(items).paths_.shape
+    (20, 3)
     """
 
     _name = "h-corr-lda"

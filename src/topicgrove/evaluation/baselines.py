@@ -1,6 +1,6 @@
 """What a model has to beat: the words' frequencies, and the words of the nearest fitted items.
 
-Each has the two methods of an `answers.mixture.Mixture` that scoring needs, and `labels`.
+Each has the two methods of a `models.protocols.Mixture` that scoring needs, and `labels`.
 """
 
 import numpy as np

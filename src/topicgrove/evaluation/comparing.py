@@ -41,18 +41,28 @@ def compare(
 
     Parameters
     ----------
-    X : what `fit` takes, or a path.
-    models : a list of names, of pairs such as `("corr-lda", {"pivot": "tags"})`, or of estimators.
-    settings : for each model that has them. A list gives a row for each of its values, as in
+    X : what `fit` takes, or a path
+    models : list
+        Names, pairs such as `("corr-lda", {"pivot": "tags"})`, or estimators.
+    settings : dict
+        For each model that has them. A list gives a row for each of its values, as in
         `{"n_components": [20, 40]}`; a value that is itself a sequence is a tuple.
-    seeds : how many seeds, each with a random fifth of the items to test on. By default 3, or 1
-        with `folds`.
-    folds : cross-validate in so many folds, for each seed.
-    test : your own test set, such as `{"split": "test"}`.
-    mode : the mode to predict. By default the tags, or else the first mode of words.
-    runs : the folder that keeps finished runs. True is the user's cache, and False keeps none.
-    random_state : the first seed.
-    n_jobs, verbose : as in a model.
+    seeds, folds : int
+        Each seed tests on a random fifth of the items or, with `folds`, cross-validates. By default
+        there are 3 seeds, or 1 with `folds`. `random_state` is the first.
+    test : dict
+        Your own test set, such as `{"split": "test"}`.
+    mode : str
+        The mode to predict. By default the tags, or else the first mode of words.
+    runs : path or bool
+        The folder that keeps finished runs. True is the user's cache, and False keeps none.
+    n_jobs, verbose
+        As in a model.
+
+    Returns
+    -------
+    Results of ModelScores
+        The baselines, then a row for each model and choice of settings. Print it for the table.
     """
     if not isinstance(settings, Mapping | None):
         raise InputError(f"`settings` is {settings!r:.60}. Give a dict by name.")
@@ -93,10 +103,10 @@ def _with_shared_features(items: Collection, rows: list[Candidate]) -> Collectio
         row.name: with_default_features(MODELS[row.model], items, row.estimator().get_params())
         for row in rows
     }
-    features = {name: each.options.picture_features for name, each in chosen.items()}
+    features = {name: each.options.pictures.chosen_features for name, each in chosen.items()}
     if len(set(features.values())) == 1:
         return chosen[rows[0].name]
-    shared = items.options.picture_features
+    shared = items.options.pictures.chosen_features
     if any(items.pictures or ()):
         others = [f"{name} ({','.join(own)})" for name, own in features.items() if own != shared]
         warn(

@@ -17,8 +17,7 @@ class AlignmentScores(NamedTuple):
 
 
 def alignment_scores(alignments: Any, gold: Any, *, gold_lines: Any = None) -> AlignmentScores:
-    """Precision against the possible links, recall of the sure ones, their harmonic mean, and
-    the alignment error rate. Each is from 0 to 1, over the links of all gold pairs together.
+    """Score word links against gold ones, over the links of all gold pairs together.
 
     Parameters
     ----------
@@ -28,6 +27,12 @@ def alignment_scores(alignments: Any, gold: Any, *, gold_lines: Any = None) -> A
         Pharaoh lines, in which `0-1` is a sure link, and `0?1` or `0p1` a possible one.
     gold_lines : "first", "last", path, or list of int
         Where the gold pairs lie, counted from 0, if they are fewer than the aligned ones.
+
+    Returns
+    -------
+    precision, recall, f1, aer : float
+        Against the possible links; of the sure ones; their harmonic mean; and the alignment error
+        rate. Each is from 0 to 1.
     """
     if isinstance(alignments, Alignments):
         return score_against(alignments, read_gold(gold, len(alignments), gold_lines))

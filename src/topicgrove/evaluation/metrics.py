@@ -1,18 +1,21 @@
-"""Scores of predictions: of hidden tokens, of labels, and of tags."""
+"""Scores of predictions (hidden tokens, labels and tags), and of the topics themselves."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import coo_array, csr_array, issparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array, csc_array, csr_array, issparse
 from sklearn import metrics
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import map_words
 from topicgrove.errors import InputError
 from topicgrove.estimators.base import index_of
+from topicgrove.estimators.trees import TreeEstimator
 from topicgrove.evaluation.splits import HeldOut, checked_seed, hide_half, token_mode
 from topicgrove.models import checks
 from topicgrove.models.protocols import Mixture
@@ -36,7 +39,7 @@ class TagScores(NamedTuple):
 
 
 def held_out_log_likelihood(model: Any, held_out: HeldOut, *, merged: bool = False) -> float:
-    """The mean log probability of a hidden token, given what is seen of its item.
+    """Return the mean log probability of a hidden token, given what is seen of its item.
 
     It is a probability among the words of the mode; with `merged`, a model that has one vocabulary
     for all modes also pays for the choice of the mode. Words that the model lacks are not scored.
@@ -68,14 +71,14 @@ def mixture_log_likelihood(
 
 
 def item_log_likelihoods(
-    mixture: Mixture, seen: Collection, mode: str, hidden: csr_array
+    mixture: Mixture, seen: Collection, mode: str, hidden: csr_array, cells: int = _CELLS
 ) -> NDArray[np.float64]:
     """For each item with hidden tokens, the sum of their log probabilities."""
     seen, hidden = with_hidden(seen, hidden)
     weights, by_word = mixture.weights(seen, mode), hidden.tocsc()
     if 8 * weights.nnz > np.prod(weights.shape):
         weights = weights.toarray()
-    words, step, chances = np.unique(hidden.indices), max(1, _CELLS // max(weights.shape)), []
+    words, step, chances = np.unique(hidden.indices), max(1, cells // max(weights.shape)), []
     for first in range(0, len(words), step):
         some = words[first : first + step]
         chances.append((weights @ mixture.words(mode, some).T)[by_word[:, some].tocoo().coords])
@@ -103,8 +106,11 @@ def summed_logs(chances: NDArray[np.floating], cells: coo_array) -> NDArray[np.f
 def perplexity(
     model: Any, X: Any, *, mode: str | None = None, seen: int | None = None, random_state: int = 0
 ) -> float:
-    """By document completion: the model reads every second token of new items in its own way, and
-    is scored on the rest. With `seen`, it reads only so many of its half, drawn at random."""
+    """Return a model's perplexity on new items, by document completion.
+
+    The model reads every second token in its own way, and is scored on the rest. With `seen`, it
+    reads only so many of its half, drawn at random.
+    """
     seed = checked_seed(random_state)
     index = index_of(model)
     held_out = hide_half(index.featurise(X), index.model.word_mode(mode), seen=seen, seed=seed)
@@ -112,7 +118,7 @@ def perplexity(
 
 
 def topic_perplexity(topics: ArrayLike, counts: Any, scored: Any = None) -> float:
-    """By document completion, for any library's topics × words and new items × words.
+    """Return the completion perplexity of any library's topics × words on new items × words.
 
     An item's proportions come from 100 EM steps with a pseudo-count of 0.1, so only the topics
     are compared. With `scored`, all of `counts` is read, and these other counts are scored.
@@ -146,14 +152,14 @@ def checked_topics(topics: ArrayLike) -> NDArray[np.float64]:
     return normalize(matrix, "l1")
 
 
-@runtime_checkable
-class _Tree(Protocol):
-    paths_: Any
-
-
 def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agreement]:
-    """NMI and AMI between the fitted items' labels and their topics: for each level of a tree below
-    the root, or once for the likeliest topics of a list. Items without a label are left out."""
+    """Compare the fitted items' labels with their topics. Items without a label are left out.
+
+    Returns
+    -------
+    list of (nmi, ami)
+        One for each level of a tree below the root, or one for the likeliest topics of a list.
+    """
     labels = model.items_.labels if labels is None else labels
     given = enumerate(() if labels is None else labels)
     rows = [row for row, label in given if label is not None and not _is_nan(label)]
@@ -162,17 +168,16 @@ def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agr
             f"{model.items_.source} needs a label, or None, for each fitted item. Give --label COL."
         )
     known = np.array([str(label) for label in labels])[rows]
-    if isinstance(model, _Tree):
+    if isinstance(model, TreeEstimator):
         levels = list(model.paths_.T[1:])
     else:
         levels = [model.transform(model.items_).argmax(axis=1)]
-    return [
-        Agreement(
-            float(metrics.normalized_mutual_info_score(known, level[rows])),
-            float(metrics.adjusted_mutual_info_score(known, level[rows])),
-        )
-        for level in levels
-    ]
+    return [agreement_of(known, level[rows]) for level in levels]
+
+
+def agreement_of(labels: Any, clusters: NDArray[np.integer]) -> Agreement:
+    nmi = metrics.normalized_mutual_info_score(labels, clusters)
+    return Agreement(float(nmi), float(metrics.adjusted_mutual_info_score(labels, clusters)))
 
 
 def top_words(scores: NDArray[np.floating], top: int) -> NDArray[np.intp]:
@@ -188,11 +193,15 @@ def top_tags(scores: NDArray[np.floating], top: int) -> NDArray[np.bool_]:
 
 
 def tag_scores(truth: Any, scores: Any, *, top: int | None = None) -> TagScores:
-    """Precision and recall, each averaged over tags, and the harmonic mean of the two.
+    """Score suggested tags against the true ones. Both have the shape (n_items, n_tags).
 
-    Both matrices are items × tags. An item's suggestions are its `top` highest scores, or else all
-    above 0. A tag that is never suggested has precision 0, and one that no item has plays no part
-    in recall.
+    An item's suggestions are its `top` highest scores, or else all above 0. A tag that is never
+    suggested has precision 0, and one that no item has plays no part in recall.
+
+    Returns
+    -------
+    precision, recall, f1 : float
+        The first two are averaged over tags, and the last is their harmonic mean.
     """
     truth, scores = _with_truth(truth, scores)
     suggested = scores if top is None else top_tags(scores, top)
@@ -206,7 +215,7 @@ def tag_scores(truth: Any, scores: Any, *, top: int | None = None) -> TagScores:
 
 
 def mean_average_precision(truth: Any, scores: Any) -> float:
-    """Rank the items for each tag that any has. Both matrices are items × tags."""
+    """Rank the items for each tag that any has. Both have the shape (n_items, n_tags)."""
     truth, scores = _with_truth(truth, scores)
     tags = np.flatnonzero(truth.any(axis=0))
     each = [metrics.average_precision_score(truth[:, tag], scores[:, tag]) for tag in tags]
@@ -236,3 +245,67 @@ def _matrix(given: Any, name: str, axes: str) -> NDArray[np.float64]:
 def _is_nan(label: Any) -> bool:
     """As a data frame marks a missing label."""
     return isinstance(label, float | np.floating) and bool(np.isnan(label))
+
+
+def coherence(topics: ArrayLike, counts: Any, *, top: int = 10) -> NDArray[np.float64]:
+    """Measure how often the top words of `topics` × words share a row of `counts`, items × words.
+
+    Returns
+    -------
+    ndarray of shape (n_topics,)
+        The mean NPMI of the pairs: −1 if never together, 0 if independent, 1 if always together.
+    """
+    matrix, counts = checked_topics(topics), checked_counts(counts, "counts", fractions=True)
+    has = csc_array(counts > 0, dtype=np.float64)
+    if has.shape[1] != matrix.shape[1] or min(has.shape[1], top) < 2:
+        raise InputError(
+            f"The topics have {matrix.shape[1]:,} words and the counts {has.shape[1]:,}. "
+            "Give the same words in both, and at least two top words."
+        )
+    scores = []
+    for words in top_words(matrix, top):
+        together = (has[:, words].T @ has[:, words]).toarray() / has.shape[0]
+        first, second = np.triu_indices(len(words), 1)
+        joint, alone = together[first, second], together.diagonal()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            npmi = np.log(joint / (alone[first] * alone[second])) / -np.log(joint)
+        scores.append(np.select([joint == 0, joint == 1], [-1, 1], npmi).mean())
+    return np.array(scores)
+
+
+def diversity(topics: ArrayLike, *, top: int = 25) -> float:
+    """Return the share of different words among the top words of all `topics` × words."""
+    words = top_words(checked_topics(topics), top)
+    return len(np.unique(words)) / words.size
+
+
+def exclusivity(topics: ArrayLike, *, top: int = 10) -> NDArray[np.float64]:
+    """Measure each topic's share of its top words' probability in all `topics` × words.
+
+    Returns
+    -------
+    ndarray of shape (n_topics,)
+        The mean share: 1 if the words are its own, and 1/K if all K topics have them alike.
+    """
+    matrix = checked_topics(topics)
+    shares = matrix / np.maximum(matrix.sum(axis=0), 1e-300)
+    return np.take_along_axis(shares, top_words(matrix, top), axis=1).mean(axis=1)
+
+
+def stability(topics: Any, others: Sequence[Any]) -> NDArray[np.float64]:
+    """Match `topics` × words one to one with those of other fits, by the Hungarian method.
+
+    Returns
+    -------
+    ndarray of shape (n_topics,)
+        The mean cosine with the topic's match in each fit. A topic that is left over scores 0.
+    """
+    first, *rest = (each if issparse(each) else checked_topics(each) for each in (topics, *others))
+    if not rest or any(each.shape[1] != first.shape[1] for each in rest):
+        raise InputError("Stability needs a list of one or more other fits, with the same words.")
+    total = np.zeros(first.shape[0])
+    for other in rest:
+        cosines = cosine_similarity(first, other)
+        rows, columns = linear_sum_assignment(cosines, maximize=True)
+        total[rows] += cosines[rows, columns]
+    return np.minimum(total / len(rest), 1)

@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from topicgrove.data.collection import Collection
+from topicgrove.data.collection import SEPARATOR, Collection
 from topicgrove.data.comparison import AT_LEVEL
-from topicgrove.data.labels import SEPARATOR
 from topicgrove.estimators.base import entry_of, index_of
 from topicgrove.estimators.trees import TreeEstimator
-from topicgrove.evaluation import metrics, topic_metrics
+from topicgrove.evaluation import metrics
 from topicgrove.evaluation.splits import HeldOut, Split, hide_half, hide_tokens
 from topicgrove.models.protocols import Mixture
 from topicgrove.models.registry import Trait
@@ -88,11 +87,11 @@ class Trial:
             return {"scores": scores}
         words = metrics.top_words(topics, _KEPT_WORDS)
         each = {
-            "coherence": topic_metrics.coherence(topics, tokens.counts),
-            "exclusivity": topic_metrics.exclusivity(topics),
+            "coherence": metrics.coherence(topics, tokens.counts),
+            "exclusivity": metrics.exclusivity(topics),
         }
         scores |= {name: values.mean() for name, values in each.items()}
-        scores["diversity"] = topic_metrics.diversity(topics)
+        scores["diversity"] = metrics.diversity(topics)
         chances = np.take_along_axis(topics, words, axis=1).round(7)
         return {"scores": scores, "topics": {"ids": ids, "words": words, "chances": chances} | each}
 

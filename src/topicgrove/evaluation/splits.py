@@ -15,7 +15,7 @@ from topicgrove.errors import InputError, did_you_mean
 from topicgrove.estimators.base import MAX_SEED
 from topicgrove.features.fitting import fit_features
 from topicgrove.models import checks
-from topicgrove.numerics.sums import row_sums
+from topicgrove.numerics.blocks import row_sums
 from topicgrove.queries.duplicates import Duplicates
 from topicgrove.queries.shares import kept_columns
 from topicgrove.queries.space import Space
@@ -61,25 +61,21 @@ def fix_words(items: Collection) -> Collection:
         for name, mode in items.token_modes.items()
         if mode.readable
     }
-    options = replace(items.options, min_df=None, max_df=None, stop_words=None)
+    options = items.options.updated(min_df=None, max_df=None, stop_words=None)
     return replace(items, modes={**items.modes, **fixed}, options=options)
 
 
 def duplicate_groups(items: Collection) -> Rows:
     """A number for each featurised item, which near-duplicates share, as do the shots of one
     video. Call it before `fix_words`, after which equal tags would count as equal texts."""
-    groups = _lookalikes(items)
+    duplicates = Duplicates(Space(items))
+    groups = duplicates.groups(duplicates.points(items)).astype(np.intp)
     videos = [shot and shot.video for shot in items.shots or ()]
     if len(numbers := {video: at for at, video in enumerate(videos) if video}) < _LEAST_VIDEOS:
         return groups
     mates = [groups[numbers[video]] if video else groups[at] for at, video in enumerate(videos)]
     links = csr_array((np.ones(len(groups)), (groups, mates)), (len(groups), len(groups)))
     return connected_components(links, directed=False)[1][groups].astype(np.intp)
-
-
-def _lookalikes(items: Collection) -> Rows:
-    duplicates = Duplicates(Space(items))
-    return duplicates.groups(duplicates.points(items)).astype(np.intp)
 
 
 def random_split(groups: Rows, share: float, seed: int) -> Split:
@@ -124,7 +120,13 @@ def column_split(items: Collection, column: str, value: str, seed: int) -> Split
 
 
 def hide_tokens(X: Any, mode: str, share: float = 0.2, *, random_state: int = 0) -> HeldOut:
-    """Hide each token of a mode with probability `share`. `X` is what `fit` takes."""
+    """Hide each token of a mode with probability `share`. `X` is what `fit` takes.
+
+    Returns
+    -------
+    HeldOut
+        The items as they may be `seen`, and the `hidden` tokens, whose counts are items × words.
+    """
     items, seed = as_collection(X), checked_seed(random_state)
     share, counts = checks.number("share", share, 0, 1), token_mode(items, mode).counts
     draws = np.random.default_rng(seed).random(counts.sum(dtype=np.int64))

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from topicgrove.data.comparison import METRICS, ModelScores, Score, TopicScores, to_text
 from topicgrove.evaluation.baselines import BASELINES
 from topicgrove.evaluation.candidates import Candidate
+from topicgrove.evaluation.metrics import stability
 from topicgrove.evaluation.scoring import HIDDEN_TAGS, SUGGESTED_TAGS, Trial
-from topicgrove.evaluation.topic_metrics import stability
 from topicgrove.storage.tables import Results
 
 _SHOWN_WORDS = 10
@@ -33,7 +33,8 @@ class Comparison(Results[ModelScores]):
 def summarise(
     rows: list[Candidate], trials: list[Trial], results: dict[str, list[Result]]
 ) -> Comparison:
-    words = getattr(trials[0].items.modes[trials[0].mode], "vocabulary", ())
+    tokens = trials[0].items.token_modes.get(trials[0].mode)
+    words = () if tokens is None else tokens.vocabulary
     topics = {name: _add_stability(runs, words) for name, runs in results.items()}
     used = {name for runs in results.values() for run in runs for name in run["scores"]}
     names = [*(name for name in METRICS if name in used), *sorted(used - METRICS.keys())]

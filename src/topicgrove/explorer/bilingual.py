@@ -33,16 +33,18 @@ _CONTENT_BYTES = 7_900_000
 _SIDES: tuple[Side, ...] = ("source", "target")
 
 
-def write_bilingual_page(survey: BilingualReportData, path: StrPath) -> None:
-    """Write a page of under 8 MB that opens offline and makes no request."""
+def write_bilingual_page(
+    report: BilingualReportData, path: StrPath, budget: int = _CONTENT_BYTES
+) -> None:
+    """Write an offline page, whose content is cut to `budget` bytes: by default, under 8 MB."""
     check_output(path)
     for limits in _LADDER:
-        content = script_json(_Content(survey, limits).build())
-        if len(content) <= _CONTENT_BYTES:
+        content = script_json(_Content(report, limits).build())
+        if len(content) <= budget:
             write_frame(path, content, SCRIPTS, STYLES)
             return
     raise InputError(
-        f"The {len(survey.topics):,} topics of {survey.name} are too many for one page. "
+        f"The {len(report.topics):,} topics of {report.name} are too many for one page. "
         "Fit with fewer --topics."
     )
 
@@ -50,17 +52,17 @@ def write_bilingual_page(survey: BilingualReportData, path: StrPath) -> None:
 class _Content:
     """Words are stored once, and referred to by their position in `words`."""
 
-    def __init__(self, survey: BilingualReportData, limits: _Limits) -> None:
-        self.survey, self.limits = survey, limits
+    def __init__(self, report: BilingualReportData, limits: _Limits) -> None:
+        self.report, self.limits = report, limits
         self.words: dict[str, int] = {}
         self.shortened = False
 
     def build(self) -> dict[str, Any]:
-        survey = self.survey
+        report = self.report
         content = {
-            "model": survey.model,
-            "title": self._text(survey.name),
-            "size": survey.n_pairs,
+            "model": report.model,
+            "title": self._text(report.name),
+            "size": report.n_pairs,
             "topics": [
                 {
                     "id": topic.id,
@@ -69,7 +71,7 @@ class _Content:
                     "share": float(f"{topic.share:.4g}"),
                     "words": [self._scored(topic.top[side]) for side in _SIDES],
                 }
-                for topic in survey.topics.by_share()
+                for topic in report.topics.by_share()
             ],
             "sides": [self._side(side) for side in _SIDES],
             "pairs": [self._pair(pair) for pair in self._fitting_pairs()],
@@ -78,8 +80,8 @@ class _Content:
         return {**content, "words": words, "shortened": self.shortened}
 
     def _side(self, side: Side) -> dict[str, Any]:
-        common = self._first(self.survey.words.get(side, ()), self.limits.words)
-        topical = self._first(self.survey.topical.get(side, ()), self.limits.words)
+        common = self._first(self.report.words.get(side, ()), self.limits.words)
+        topical = self._first(self.report.topical.get(side, ()), self.limits.words)
         entries = {each.word: each for each in (*common, *topical)}
         return {
             "name": side,
@@ -88,7 +90,7 @@ class _Content:
         }
 
     def _entry(self, entry: Translations) -> tuple[Any, ...]:
-        topics = self.survey.topics
+        topics = self.report.topics
         ids = [id for id, scored in entry.by_topic.items() if scored and len(topics) > 1]
         kept = self._first(sorted(ids, key=lambda id: -topics[id].share), self.limits.topics)
         return (
@@ -102,7 +104,7 @@ class _Content:
     def _fitting_pairs(self) -> list[AlignedPair]:
         """Whole pairs, the shortest first while there is room, in the order of their lines."""
         kept, room = [], self.limits.cells
-        for pair in sorted(self.survey.pairs, key=_weight):
+        for pair in sorted(self.report.pairs, key=_weight):
             if (room := room - _weight(pair)) >= 0:
                 kept.append(pair)
         self.shortened |= room < 0

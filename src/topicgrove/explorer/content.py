@@ -1,4 +1,4 @@
-"""A survey as the JSON that the page's scripts read, cut down until it fits a budget of bytes."""
+"""A report as the JSON that the page's scripts read, cut down until it fits a budget of bytes."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,6 @@ from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
-from topicgrove.explorer.classes import page_classes
 from topicgrove.explorer.frame import cut, script_json
 from topicgrove.explorer.layout import graph_layout
 
@@ -37,14 +36,14 @@ _LADDER = (
 _DRIFTING_WORDS = 16
 
 
-def page_json(survey: ReportData, extra: Mapping[str, Any], budget: int) -> bytes:
+def page_json(report: ReportData, extra: Mapping[str, Any], budget: int) -> bytes:
     for limits in _LADDER:
-        encoded = script_json({**_Content(survey, limits).build(), **extra})
+        encoded = script_json({**_Content(report, limits).build(), **extra})
         if len(encoded) <= budget:
             return encoded
-    cure = "a lower --detail or --depth" if survey.mixtures is None else "fewer --topics"
+    cure = "a lower --detail or --depth" if report.mixtures is None else "fewer --topics"
     raise InputError(
-        f"The {len(survey.topics):,} topics of {survey.items.source} are too many for one page. "
+        f"The {len(report.topics):,} topics of {report.items.source} are too many for one page. "
         f"Fit with {cure}."
     )
 
@@ -52,22 +51,22 @@ def page_json(survey: ReportData, extra: Mapping[str, Any], budget: int) -> byte
 class _Content:
     """Words are stored once, and referred to by their position in `words`."""
 
-    def __init__(self, survey: ReportData, limits: _Limits) -> None:
-        self.survey, self.limits = survey, limits
+    def __init__(self, report: ReportData, limits: _Limits) -> None:
+        self.report, self.limits = report, limits
         self.words: dict[str, int] = {}
 
     def build(self) -> dict[str, Any]:
-        survey, items, limits = self.survey, self.survey.items, self.limits
+        report, items, limits = self.report, self.report.items, self.limits
         readable = {name: mode for name, mode in items.token_modes.items() if mode.readable}
         readable |= all_tags(items)
         names = (*items.ids, *(items.pictures or ()), *(items.labels or ()))
         content = {
-            "model": survey.model,
+            "model": report.model,
             "shortened": any(name and len(name) > limits.name for name in names),
             "topics": self._topics(),
             **self._graph(),
             **self._layers(),
-            "classes": page_classes(survey.topics),
+            "classes": relations.page_classes(report.topics),
             "modes": [
                 {"name": name, "kind": mode.kind, "rows": self._rows(mode)}
                 for name, mode in readable.items()
@@ -81,24 +80,24 @@ class _Content:
                 "label": _cut_all(items.labels, limits.name),
                 "time": _cut_all(items.times, limits.name),
                 "snippet": _cut_all(items.snippets, limits.snippet),
-                "path": survey.paths.tolist(),
-                "typicality": [_numbers(row) for row in survey.typicality.tolist()],
-                "agreement": _numbers(survey.agreement.tolist()),
-                "suggestions": [self._scored(each) for each in survey.suggestions],
-                "concepts": [self._scored(each) for each in survey.concepts or ()],
-                "similar": [list(map(int, rows[: limits.listed])) for rows in survey.similar],
-                "mixture": None if survey.mixtures is None else _mixtures(survey.mixtures),
+                "path": report.paths.tolist(),
+                "typicality": [_numbers(row) for row in report.typicality.tolist()],
+                "agreement": _numbers(report.agreement.tolist()),
+                "suggestions": [self._scored(each) for each in report.suggestions],
+                "concepts": [self._scored(each) for each in report.concepts or ()],
+                "similar": [list(map(int, rows[: limits.listed])) for rows in report.similar],
+                "mixture": None if report.mixtures is None else _mixtures(report.mixtures),
             },
         }
-        shown = {word for each in survey.concepts or () for word, _ in each} & self.words.keys()
+        shown = {word for each in report.concepts or () for word, _ in each} & self.words.keys()
         synonyms = [
-            (self.words[w], survey.synonyms[w]) for w in sorted(shown) if survey.synonyms.get(w)
+            (self.words[w], report.synonyms[w]) for w in sorted(shown) if report.synonyms.get(w)
         ]
         words = [cut(word, limits.name) for word in self.words]
         return {**content, "words": words, "synonyms": synonyms}
 
     def _topics(self) -> list[dict[str, Any]]:
-        survey = self.survey
+        report = self.report
         return [
             {
                 "id": topic.id,
@@ -108,13 +107,13 @@ class _Content:
                 "name": cut(topic.name, self.limits.name),
                 "words": [
                     [mode, self._scored(words)]
-                    for mode, words in survey.words.get(topic.id, {}).items()
+                    for mode, words in report.words.get(topic.id, {}).items()
                     if words and self.limits.listed
                 ],
-                "labels": self._scored(survey.label_shares.get(topic.id, [])),
+                "labels": self._scored(report.label_shares.get(topic.id, [])),
                 **self._history(topic),
             }
-            for topic in survey.topics
+            for topic in report.topics
         ]
 
     def _history(self, topic: Topic) -> dict[str, Any]:
@@ -129,7 +128,7 @@ class _Content:
 
     def _graph(self) -> dict[str, Any]:
         """The first list of edges is that of all times together."""
-        topics = [topic for topic in self.survey.topics if isinstance(topic, RelatedTopic)]
+        topics = [topic for topic in self.report.topics if isinstance(topic, RelatedTopic)]
         if not topics:
             return {}
         places, size = graph_layout(topics)
@@ -144,7 +143,7 @@ class _Content:
         return {"graph": graph, "epochs": epochs or None}
 
     def _layers(self) -> dict[str, Any]:
-        topics = [topic for topic in self.survey.topics if isinstance(topic, LayeredTopic)]
+        topics = [topic for topic in self.report.topics if isinstance(topic, LayeredTopic)]
         supers = [
             {
                 "name": cut(each.name, self.limits.name),

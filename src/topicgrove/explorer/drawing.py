@@ -1,13 +1,15 @@
-"""What the plots share: their colours, users' text in them, and their files."""
+"""What the plots share: their colours, users' text and the fonts for it, and their files."""
 
 from pathlib import Path
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
 
 from topicgrove.data.text import printable
-from topicgrove.errors import InputError
-from topicgrove.explorer.fonts import add_fallback_fonts
+from topicgrove.errors import InputError, warn
 from topicgrove.explorer.frame import cut
 from topicgrove.storage.atomic import StrPath, atomic_write, check_output, resolved
 
@@ -24,7 +26,7 @@ def finished(figure: Figure) -> Figure:
     """Every plot ends with this."""
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-    add_fallback_fonts(figure)
+    _add_fallback_fonts(figure)
     return figure
 
 
@@ -50,3 +52,34 @@ def save_figure(figure: Figure, path: StrPath) -> None:
     kind = check_figure_path(path)
     with atomic_write(path) as file:
         figure.savefig(file, format=kind, dpi=150)
+
+
+def _add_fallback_fonts(figure: Figure) -> None:
+    """Find installed fonts for the letters that Matplotlib's own lacks, such as Chinese ones."""
+    texts = figure.findobj(Text)
+    families = list(rcParams["font.family"])
+    lacking = {letter for text in texts for letter in text.get_text()} - {"\n"}
+    for family in families:
+        lacking = _lacking(lacking, findfont(FontProperties(family=[family])))
+    if not lacking:
+        return
+    for font in sorted(fontManager.ttflist, key=lambda font: ("Sans" not in font.name, font.name)):
+        # Last Resort has a box for every letter.
+        if lacking and not font.name.replace(" ", "").lstrip(".").startswith("LastResort"):
+            before, lacking = lacking, _lacking(lacking, font.fname)
+            families += [font.name] * (lacking != before)
+    for text in texts:
+        text.set_fontfamily(families)
+    if lacking:
+        warn(
+            f"No font that Matplotlib knows has {min(lacking)!r}, so the plot shows boxes. Install "
+            "one, such as a Noto font, and delete the fontlist file in Matplotlib's cache folder."
+        )
+
+
+def _lacking(letters: set[str], path: str) -> set[str]:
+    try:
+        font = get_font(path)
+    except (OSError, RuntimeError):  # Removed since Matplotlib listed it, or unreadable.
+        return letters
+    return {letter for letter in letters if not font.get_char_index(ord(letter))}

@@ -31,20 +31,20 @@ _BYTES_PER_PICTURE = 2_800
 _CHUNK = 100  # Pictures in one element.
 
 
-def write_page(survey: ReportData, path: StrPath, *, n_jobs: int) -> None:
+def write_page(report: ReportData, path: StrPath, *, n_jobs: int) -> None:
     """Write a page of under 50 MB that opens offline and makes no request."""
     check_output(path)
-    pictures, about_pictures = _pictures(survey, n_jobs)
-    title = PurePath(*PurePath(survey.items.source).parts[-2:])  # A file may be just data.csv.
-    extra = {"title": str(title), "pictures": about_pictures, **_shots(survey.items, path)}
-    content = page_json(survey, extra, _CONTENT_BYTES)
+    pictures, about_pictures = _pictures(report, n_jobs)
+    title = PurePath(*PurePath(report.items.source).parts[-2:])  # A file may be just data.csv.
+    extra = {"title": str(title), "pictures": about_pictures, **_shots(report.items, path)}
+    content = page_json(report, extra, _CONTENT_BYTES)
     write_frame(path, content, SCRIPTS, STYLES, pictures)
 
 
-def _pictures(survey: ReportData, n_jobs: int) -> tuple[str, dict[str, Any]]:
+def _pictures(report: ReportData, n_jobs: int) -> tuple[str, dict[str, Any]]:
     """Elements with a line of Base64 for each readable file, and how the items use them."""
-    items, names = survey.items, survey.items.pictures or ()
-    order = _prominent_first(survey).tolist() if names else []
+    items, names = report.items, report.items.pictures or ()
+    order = _prominent_first(report).tolist() if names else []
     rows: dict[str | None, int] = {names[row]: row for row in order if names[row] is not None}
     least, most = _PICTURE_BYTES
     budget = min(max(least, len(rows) * _BYTES_PER_PICTURE), most)
@@ -88,16 +88,16 @@ def _address(file: Path, folder: Path) -> str:
         return file.as_uri()
 
 
-def _prominent_first(survey: ReportData) -> NDArray[np.intp]:
+def _prominent_first(report: ReportData) -> NDArray[np.intp]:
     """Rows by their best rank in any subtopic, which is how maps and mosaics choose pictures."""
-    size, depth = survey.paths.shape
+    size, depth = report.paths.shape
     best = np.full(size, size)
-    if survey.mixtures is not None:
-        entries = survey.mixtures.tocoo()
+    if report.mixtures is not None:
+        entries = report.mixtures.tocoo()
         np.minimum.at(best, entries.row, _ranks(entries.col, entries.data))
     for level in range(1, depth):
-        topics = survey.paths[:, min(level + 1, depth - 1)]
-        best = np.minimum(best, _ranks(topics, survey.typicality[:, level]))
+        topics = report.paths[:, min(level + 1, depth - 1)]
+        best = np.minimum(best, _ranks(topics, report.typicality[:, level]))
     return np.argsort(best, kind="stable")
 
 

@@ -14,8 +14,8 @@ from topicgrove.data.curation import Share
 from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
-from topicgrove.explorer.arguments import refuse_model
 from topicgrove.explorer.drawing import ACCENT, AS_TEXT, FAINT, INK, MOST_PANELS, finished, short
+from topicgrove.explorer.relations import refuse_model
 from topicgrove.explorer.thumbnails import load_thumbnail
 
 _PICTURES, _MOST_GROUPS, _MOST_ROWS, _MOST_BARS = 4, 60, 300, 12
@@ -23,15 +23,22 @@ _TOP_CHILDREN, _CHILDREN = 30, 4
 
 
 def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3) -> Figure:
-    """`depth` levels from a `topic` down, with 30 of its children and the four largest of each
-    later topic. From `model.topics_` it shows words, and from `model.survey()` pictures too."""
+    """Draw `depth` levels of a tree, from a `topic` down.
+
+    From `model.topics_` it shows words, and from `model.survey()` pictures too.
+
+    Returns
+    -------
+    Figure
+        One axes, with 30 of the topic's children and the four largest of each later topic.
+    """
     refuse_model(topics)
     tree = topics.topics if isinstance(topics, ReportData) else topics
     if not isinstance(tree, TopicTree):
         raise InputError("These topics are no tree. Draw a list of topics with plot_topics.")
     if topic not in tree:
         raise InputError(f"There is no topic {topic!r}. Give an id from 0 to {len(tree) - 1}.")
-    survey = topics if isinstance(topics, ReportData) and topics.items.pictures else None
+    report = topics if isinstance(topics, ReportData) and topics.items.pictures else None
     places: dict[int, tuple[int, float]] = {}
     edges, n_rows = [], 0
 
@@ -48,7 +55,7 @@ def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3)
     place(tree[topic], 0)
     if n_rows > _MOST_ROWS:
         raise InputError(f"That plot has {n_rows} rows, and {_MOST_ROWS} fit. Give a lower depth.")
-    n_columns, width, height = max(c for c, _ in places.values()) + 1, 2.9, 0.78 if survey else 0.22
+    n_columns, width, height = max(c for c, _ in places.values()) + 1, 2.9, 0.78 if report else 0.22
     figure = Figure((n_columns * width, (n_rows + 0.6) * height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.1, n_columns * width - 0.1))
     axes.set_axis_off()
@@ -60,11 +67,11 @@ def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3)
             label += f" +{more}"
         weight = "bold" if column < n_columns - 1 else "normal"
         text = axes.text(
-            x, y - 0.3 * bool(survey), label, size=8, va="center", weight=weight, **AS_TEXT
+            x, y - 0.3 * bool(report), label, size=8, va="center", weight=weight, **AS_TEXT
         )
         ends[id] = x + text.get_window_extent().width / figure.dpi + 0.05
-        if survey:
-            missing += _draw_pictures(axes, survey, node, x, y)
+        if report:
+            missing += _draw_pictures(axes, report, node, x, y)
             ends[id] = x + _PICTURES * 0.52 + 0.03
     for parent, child in edges:
         (_, top), (column, row) = places[parent], places[child]
@@ -79,18 +86,24 @@ def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3)
 def plot_topics(
     topics: TopicList | ReportData | BilingualReportData, *, ids: Sequence[int] | None = None
 ) -> Figure:
-    """A panel for the topics of a list with these `ids`, or else for the largest, with bars for its
-    likeliest words, in both languages if it has two. From `model.survey()` it shows typical
-    pictures too."""
+    """Draw the likeliest words of a list's topics, in both languages if it has two.
+
+    From `model.survey()` it shows typical pictures too.
+
+    Returns
+    -------
+    Figure
+        A subfigure for each of these `ids`, or else for the largest topics; 24 at most.
+    """
     refuse_model(topics)
     listed = topics.topics if isinstance(topics, ReportData | BilingualReportData) else topics
     if not isinstance(listed, TopicList):
         raise InputError("These topics are no list. Draw a tree of topics with plot_tree.")
     if ids is not None and not (len(ids) and all(id in listed for id in ids)):
         raise InputError(f"`ids` is {ids!r:.60}. Give ids from 0 to {len(listed) - 1}.")
-    survey = topics if isinstance(topics, ReportData) and topics.items.pictures else None
+    report = topics if isinstance(topics, ReportData) and topics.items.pictures else None
     modes = _drawn_modes(listed)
-    if not modes and survey is None:
+    if not modes and report is None:
         raise InputError(
             "These topics have no words to draw. Give --pictures (model.survey() in Python)."
         )
@@ -99,16 +112,16 @@ def plot_topics(
         warn(f"The plot shows {MOST_PANELS} of {len(chosen):,} topics.")
     chosen, across = chosen[:MOST_PANELS], min(len(chosen), 3 if len(modes) > 1 else 4)
     down, missing = -(-len(chosen) // across), 0
-    heights = [0.7] * (survey is not None) + [1.7] * bool(modes)
+    heights = [0.7] * (report is not None) + [1.7] * bool(modes)
     width = 4.2 if len(modes) > 1 else 2.8
     figure = Figure((width * across, (sum(heights) + 0.3) * down), layout="constrained")
     for panel, topic in zip(figure.subfigures(down, across, False).flat, chosen, strict=False):
         title = f"#{topic.id} {short(topic.name, 28)} ({topic.share:.1%})"
         panel.suptitle(title, size=8, weight="bold", **AS_TEXT)
         parts = panel.subfigures(len(heights), 1, False, height_ratios=heights)[:, 0]
-        if survey is not None:
+        if report is not None:
             axes = parts[0].add_subplot()
-            missing += _draw_pictures(axes, survey, topic, 0, 0)
+            missing += _draw_pictures(axes, report, topic, 0, 0)
             axes.set(xlim=(0, _PICTURES * 0.52), ylim=(0.3, -0.2), aspect="equal")
             axes.set_axis_off()
         for column, mode in enumerate(modes, 1):
@@ -118,7 +131,7 @@ def plot_topics(
 
 
 def plot_history(history: Sequence[Mapping[str, float]]) -> Figure:
-    """The training curve, from `model.history_`. A model that is solved at once has only a time."""
+    """Draw the training curve of `model.history_`. A model solved at once has only a time."""
     refuse_model(history, "history_")
     if not history:
         raise InputError("The fit ran no sweeps, so it has no curve. Fit with a higher max_iter.")
@@ -137,7 +150,13 @@ def plot_history(history: Sequence[Mapping[str, float]]) -> Figure:
 
 
 def plot_shares(shares: Sequence[Share]) -> Figure:
-    """A panel for each topic of `model.topic_shares`: a line over periods, or a dot per group."""
+    """Draw what `model.topic_shares` returns: a line over periods, or a dot for each group.
+
+    Returns
+    -------
+    Figure
+        An axes for each of the 24 largest topics.
+    """
     timed = bool(shares) and shares[0].position is not None
     most_groups = None if timed else _MOST_GROUPS  # A line has room for all periods.
     sizes = {share.group: share.items for share in shares}
@@ -174,27 +193,27 @@ def _drawn_modes(topics: TopicList) -> list[str]:
     return [] if topics.mode is None else [topics.mode]
 
 
-def _typical_rows(survey: ReportData, node: Topic) -> list[int]:
-    if survey.mixtures is not None:
-        shares = survey.mixtures[:, [node.id]].toarray()[:, 0]
+def _typical_rows(report: ReportData, node: Topic) -> list[int]:
+    if report.mixtures is not None:
+        shares = report.mixtures[:, [node.id]].toarray()[:, 0]
         return np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()
-    rows = np.flatnonzero(survey.paths[:, node.level] == node.id)
-    rows = rows[np.argsort(-survey.typicality[rows, node.level], kind="stable")]
-    if node.level + 1 < survey.paths.shape[1]:  # One from each child in turn, the largest first.
-        branches = survey.paths[rows, node.level + 1].tolist()
+    rows = np.flatnonzero(report.paths[:, node.level] == node.id)
+    rows = rows[np.argsort(-report.typicality[rows, node.level], kind="stable")]
+    if node.level + 1 < report.paths.shape[1]:  # One from each child in turn, the largest first.
+        branches = report.paths[rows, node.level + 1].tolist()
         turns = defaultdict[int, Iterator[int]](count)
-        keys = [(next(turns[child]), -survey.topics[child].size) for child in branches]
+        keys = [(next(turns[child]), -report.topics[child].size) for child in branches]
         rows = rows[sorted(range(len(rows)), key=keys.__getitem__)]
     return rows.tolist()
 
 
-def _draw_pictures(axes: Any, survey: ReportData, node: Topic, x: float, y: float) -> int:
+def _draw_pictures(axes: Any, report: ReportData, node: Topic, x: float, y: float) -> int:
     """Returns how many were missing."""
-    pictures = survey.items.pictures or ()
-    shown = [row for row in _typical_rows(survey, node) if pictures[row]][:_PICTURES]
+    pictures = report.items.pictures or ()
+    shown = [row for row in _typical_rows(report, node) if pictures[row]][:_PICTURES]
     missing = 0
     for slot, row in enumerate(shown):
-        left, pixels = x + slot * 0.52, load_thumbnail(survey.items, row, 128 * 128)
+        left, pixels = x + slot * 0.52, load_thumbnail(report.items, row, 128 * 128)
         if pixels is None:
             axes.text(left + 0.25, y + 0.05, "missing", size=6, ha="center", color=FAINT)
             missing += 1

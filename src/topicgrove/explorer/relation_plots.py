@@ -14,7 +14,6 @@ from topicgrove.data.curation import Share
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
-from topicgrove.explorer.classes import MOST_MAPPED, class_map
 from topicgrove.explorer.drawing import ACCENT, AS_TEXT, INK, finished, short
 from topicgrove.explorer.layout import graph_layout
 from topicgrove.explorer.plots import plot_shares
@@ -27,8 +26,11 @@ _MOST_EDGES, _BOLD_PER_TOPIC, _MOST_WORDS = 1500, 2, 24
 
 
 def plot_graph(topics: Iterable[Topic], *, epoch: str | int | None = None) -> Figure:
-    """The links of `model.topics_`, in one `epoch` or in all together. Area shows share, and width
-    the partial correlation. In a dense graph the weaker links are faint."""
+    """Draw the links of `model.topics_`, in one `epoch` or in all together.
+
+    Area shows share, and width the partial correlation. In a dense graph the weaker links are
+    faint.
+    """
     related = relations.linked(topics)
     states = relations.in_epoch(related, epoch)
     places, (width, height) = graph_layout(related)
@@ -56,7 +58,7 @@ def plot_graph(topics: Iterable[Topic], *, epoch: str | int | None = None) -> Fi
 
 
 def plot_trends(topics: Iterable[Topic]) -> Figure:
-    """A panel for each of these topics of a dynamic model: its share, with the 95% interval."""
+    """Draw a panel for each of these topics of a dynamic model: its share and 95% interval."""
     return plot_shares(
         [
             Share(m.epoch, m.position, m.items, topic.id, topic.name, m.share, m.low, m.high)
@@ -67,7 +69,7 @@ def plot_trends(topics: Iterable[Topic]) -> Figure:
 
 
 def plot_words(topic: Topic, *, mode: str | None = None) -> Figure:
-    """The likeliest words of `model.topics_[id]` in each epoch, in one `mode` or else the first."""
+    """Draw the likeliest words of `model.topics_[id]` by epoch, in one `mode` or the first."""
     if not isinstance(topic, Topic):
         raise InputError("plot_words draws one topic. Give model.topics_[id].")
     trend = relations.dynamic([topic])[0].trend
@@ -93,7 +95,7 @@ def plot_words(topic: Topic, *, mode: str | None = None) -> Figure:
 
 
 def plot_layers(topics: Iterable[Topic]) -> Figure:
-    """PAM's super-topics, each with a ribbon to its topics that is as wide as their share of it."""
+    """Draw PAM's super-topics, with ribbons to their topics as wide as those topics' shares."""
     ordered = relations.by_super(relations.layered(topics))
     supers = relations.super_topics(ordered)
     height = 20 * max(len(ordered), len(supers)) + 10
@@ -116,13 +118,10 @@ def plot_layers(topics: Iterable[Topic]) -> Figure:
 
 
 def plot_classes(topics: Iterable[Topic]) -> Figure:
-    """How the classes of a hierarchical harmonium relate: the cosines of their strengths of
-    `model.topics_`, with related classes side by side."""
-    labels, cosines = class_map(topics)
-    side, ticks = (
-        min(3 + 0.13 * len(labels), 20),
-        range(0, len(labels), -(-len(labels) // MOST_MAPPED)),
-    )
+    """Draw the cosines between a hierarchical harmonium's classes, related ones side by side."""
+    labels, cosines = relations.class_map(topics)
+    side = min(3 + 0.13 * len(labels), 20)
+    ticks = range(0, len(labels), -(-len(labels) // relations.MOST_MAPPED))
     figure = Figure((side + 1, side), layout="constrained")
     axes = figure.add_subplot()
     others = np.ma.masked_where(np.eye(len(labels), dtype=bool), cosines)

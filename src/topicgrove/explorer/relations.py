@@ -1,17 +1,24 @@
-"""A list's links, trends and layers, arranged for the page, the plots and GraphML."""
+"""A list's links, trends, layers and classes, arranged for the page, the plots and GraphML."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from topicgrove.data.relations import LayeredTopic, Moment, RelatedTopic
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import leaves_list, linkage
+from sklearn.base import BaseEstimator
+from sklearn.metrics.pairwise import cosine_similarity
+
+from topicgrove.data.relations import CommonTopic, LayeredTopic, Moment, RelatedTopic, SubTopic
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
-from topicgrove.explorer.arguments import refuse_model
 from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.graphml import Attributes, write_graph
 
 Edge = tuple[int, int, float]  # Two topics and their partial correlation.
+MOST_MAPPED = 120
+_TOPICS, _RELATED = 6, 5  # Of one class, on the page.
 
 
 class SuperTopic(NamedTuple):
@@ -121,3 +128,60 @@ def write_graphml(
     }
     links = ((a, b, {"correlation": value, "weight": abs(value)}) for a, b, value in edges(states))
     write_graph(path, nodes, links)
+
+
+class ClassMap(NamedTuple):
+    labels: list[str]  # Related ones are side by side.
+    cosines: NDArray[np.float64]
+
+
+def class_map(topics: Iterable[Topic]) -> ClassMap:
+    """The cosines between the classes' mean strengths of the common topics."""
+    refuse_model(topics)
+    weights = [dict(topic.labels) for topic in topics if isinstance(topic, CommonTopic)]
+    if not weights:
+        raise InputError(
+            "These topics have no map of classes. Fit a hierarchical harmonium to items with "
+            "labels, and name their column with --label."
+        )
+    labels = sorted(weights[0])
+    cosines = cosine_similarity([[each[label] for each in weights] for label in labels]).clip(-1, 1)
+    order = np.zeros(1, np.intp)
+    if len(labels) > 1:
+        distances = 1 - cosines[np.triu_indices(len(labels), 1)]
+        order = leaves_list(linkage(distances, "average", optimal_ordering=True))
+    return ClassMap([labels[at] for at in order], cosines[np.ix_(order, order)])
+
+
+def page_classes(topics: Iterable[Topic]) -> dict[str, Any] | None:
+    """Each class with its topics and their weights, and for common topics the map."""
+    topics, own = list(topics), defaultdict(list)
+    for topic in topics:
+        if isinstance(topic, SubTopic):
+            own[topic.label].append((topic.id, round(topic.share, 5)))
+        for label, weight in topic.labels if isinstance(topic, CommonTopic) else ():
+            own[label].append((topic.id, round(weight, 3)))
+    for pairs in own.values():
+        pairs.sort(key=lambda pair: -pair[1])
+    if not own or isinstance(topics[0], SubTopic):
+        return {"each": [{"name": name, "topics": own[name]} for name in own]} if own else None
+    labels, cosines = class_map(topics)
+    each = [
+        {
+            "name": name,
+            "topics": [pair for pair in own[name][:_TOPICS] if pair[1] > 0],
+            "related": [
+                (other, round(row[other], 2))
+                for other in np.argsort(-row, kind="stable")[: _RELATED + 1].tolist()
+                if other != at and row[other] > 0
+            ],
+        }
+        for at, (name, row) in enumerate(zip(labels, cosines, strict=True))
+    ]
+    return {"each": each, "map": cosines.round(2).tolist() if len(each) <= MOST_MAPPED else None}
+
+
+def refuse_model(given: object, attribute: str = "topics_") -> None:
+    """Plots take results. A model in their place is the commonest slip."""
+    if isinstance(given, BaseEstimator):
+        raise InputError(f"This {type(given).__name__} is a model. Give its `{attribute}`.")

@@ -38,8 +38,11 @@ def run_paper(
     With `preset="ours"` the models and features have their defaults. `folds` is how many of the
     four to run. The other parameters are those of `compare`, whose threads run whole fits here.
 
-    To show the result, `print` it for the tables, or write each of its `records()` as a line of
-    JSON. `plot_validation` and `plot_clusterings` draw Figs. 4 and 5.
+    Returns
+    -------
+    Experiment
+        Print it for the tables, or write each of its `records()` as a line of JSON.
+        `plot_validation` and `plot_clusterings` draw Figs. 4 and 5.
     """
     protocol = protocol or Protocol()
     protocol.check()

@@ -1,21 +1,33 @@
 """From a collection to the paper's material: its tags, classes, visual words and splits."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicgrove.data.collection import Collection
+from topicgrove.data.collection import SEPARATOR, Collection
 from topicgrove.data.modes import TokenMode
 from topicgrove.errors import InputError, warn
-from topicgrove.evaluation.paper.classes import single_classes
 from topicgrove.evaluation.paper.protocol import HIDDEN_SHARE, N_FOLDS, TEST_SHARE, VISUAL_WORDS
 from topicgrove.evaluation.splits import fold_splits, hide_tokens, random_split
 from topicgrove.features.fitting import fit_features
 from topicgrove.features.visual import describers
 
 _FEWEST_ITEMS = 50
+# MIRFLICKR's hierarchy has two levels. These are the lower one, below the class on their right.
+_SUBCLASSES = frozenset(
+    {
+        "clouds",  # sky
+        *("lake", "river", "sea"),  # water
+        *("baby", "female", "male", "portrait"),  # people
+        *("flower", "tree"),  # plant_life
+        *("bird", "dog"),  # animals
+        "car",  # transport
+    }
+)
 
 
 class Trial(NamedTuple):
@@ -85,7 +97,7 @@ def _pruned(items: Collection, name: str, min_count: int) -> Collection:
             "paper's experiment drops rarer ones. Give more tagged items."
         )
     mode = TokenMode(tags.counts[:, kept], tuple(tags.vocabulary[at] for at in kept), "counts")
-    options = replace(items.options, min_df=None, max_df=None, stop_words=None)
+    options = items.options.updated(min_df=None, max_df=None, stop_words=None)
     if options != items.options:
         warn("The paper's experiment ignores --min-df, --max-df and --stop-words.")
     return replace(items, modes={**items.modes, name: mode}, options=options)
@@ -112,19 +124,38 @@ def _with_visual_words(items: Collection, name: str, is_paper: bool) -> Collecti
     """Only tags, and visual words or the options that will make them."""
     options = items.options
     if is_paper:
-        features = ("sift",) if options.features is None else options.features
-        size = VISUAL_WORDS if options.codebook_size is None else options.codebook_size
-        options = replace(options, features=features, codebook_size=size)
-    options = replace(options, features=tuple(describers(options)))
+        features = ("sift",) if options.pictures.features is None else options.pictures.features
+        size = (
+            VISUAL_WORDS
+            if options.pictures.codebook_size is None
+            else options.pictures.codebook_size
+        )
+        options = options.updated(features=features, codebook_size=size)
+    options = options.updated(features=tuple(describers(options.pictures)))
     modes = {key: m for key, m in items.token_modes.items() if m.kind in ("visual", "counts")}
     has_words = any(mode.counts.nnz for key, mode in modes.items() if key != name)
-    if not has_words and not (options.features and any(items.pictures or ())):
+    if not has_words and not (options.pictures.features and any(items.pictures or ())):
         raise InputError(
             f"{items.source} has no visual words, which the paper's experiment needs. Name the "
             "pictures' column with --image and give --features sift, or give --counts visual=FILE."
         )
-    encoders = [key for key in items.options.features or () if key not in (options.features or ())]
+    encoders = [
+        key
+        for key in items.options.pictures.features or ()
+        if key not in (options.pictures.features or ())
+    ]
     if unused := [*(key for key in items.modes if key not in modes), *encoders]:
         names = ", ".join(map(repr, unused))
         warn(f"The paper's experiment takes tags and visual words, and leaves out {names}.")
     return replace(items, modes=modes, options=options)
+
+
+def single_classes(labels: Sequence[str | None]) -> list[str | None]:
+    """The paper's rule for several classes: the deepest, then the rarest, then the first name."""
+    sets = [set(label.split(SEPARATOR)) if label else set() for label in labels]
+    counts = Counter(name for names in sets for name in names)
+
+    def rank(name: str) -> tuple[bool, int, str]:
+        return name not in _SUBCLASSES, counts[name], name
+
+    return [min(names, key=rank) if names else None for names in sets]

@@ -6,10 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from topicgrove.data.experiment import Clustering, Contrast, Curve, Score
-from topicgrove.evaluation.paper.fits import Fit, Run, has_settled
+from topicgrove.evaluation.paper.fits import (
+    Fit,
+    Run,
+    baseline_sums,
+    has_settled,
+    hidden_counts,
+    mean_score,
+)
 from topicgrove.evaluation.paper.material import Material, Trial
 from topicgrove.evaluation.paper.protocol import MODELS, N_FOLDS, TREES, Protocol
-from topicgrove.evaluation.paper.scoring import baseline_sums, hidden_counts, mean_score
 from topicgrove.evaluation.summary import mean_and_sd
 
 Done = Mapping[Fit, Run]
