@@ -15,14 +15,16 @@ import numpy as np
 from common import PHOTO_SETS, parser, report, training_photos
 from PIL import Image
 
-from topicgrove.features.encoders import download, encode_pictures
+from topicgrove.features.encoders import download
+from topicgrove.features.encoders.inference import encode_pictures
 
 PHOTOS = 32  # For each seed.
 TURN = 8  # The encoders take turns, so that a change in the machine's load meets them all.
 # In a new process with an empty cache, so that the peak includes the check of int8.
 PEAK = """
 import re, sys, topicgrove as tg
-from topicgrove.features.encoders import encode_pictures, encode_texts
+from topicgrove.features.encoders.inference import encode_pictures
+from topicgrove.features.encoders.inference import encode_texts
 encode_pictures(tg.read(sys.argv[1]), "siglip2", n_jobs=int(sys.argv[2]))
 encode_texts("siglip2", ["a dog on the beach"])
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])

@@ -13,7 +13,7 @@ import topicgrove as tg
 from topicgrove.data.modes import VectorMode, map_words
 from topicgrove.data.own_tags import tag_lists
 from topicgrove.evaluation import mean_average_precision, tag_scores
-from topicgrove.features.encoders import encode_pictures
+from topicgrove.features.encoders.inference import encode_pictures
 from topicgrove.features.queries import singular
 
 SHARES = {"no tags": 0, "a fiftieth tagged": 0.02, "a tenth tagged": 0.1, "all tagged": 1}

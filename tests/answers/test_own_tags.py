@@ -27,7 +27,7 @@ def items(old):
 @pytest.fixture(scope="module")
 def fitted(items, tmp_path_factory):
     path = tmp_path_factory.mktemp("own") / "m.grove"
-    options = replace(items.options, features=())
+    options = items.options.updated(features=())
     tg.HSymCorrLDA(n_chains=1, max_iter=2).fit(replace(items, options=options)).save(path)
     return tg.load(path)
 

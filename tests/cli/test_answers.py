@@ -6,7 +6,7 @@ from features.samples import stripes
 
 import topicgrove as tg
 from topicgrove.cli import main
-from topicgrove.features.encoders import encode_texts
+from topicgrove.features.encoders.inference import encode_texts
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree of")
 

@@ -36,7 +36,7 @@ def test_a_column_keeps_validation_rows_out_of_both_sides():
 
 def test_hidden_words_do_not_come_back_from_the_text():
     items = as_collection(["apple pear plum fig lime kiwi"] * 40)
-    items = replace(items, options=replace(items.options, phrases=True))
+    items = replace(items, options=items.options.updated(phrases=True))
     seen, _, hidden = splits.hide_tokens(items, "text", 0.3)
     assert (seen.modes["text"].counts + hidden.counts != items.modes["text"].counts).nnz == 0
     assert 50 < hidden.counts.sum() < 95
@@ -55,7 +55,7 @@ def test_few_seen_tokens_come_from_the_seen_half():
 
 def test_a_fit_of_a_part_keeps_the_fixed_words():
     items = as_collection(["apple pear", "pear plum", "plum fig", "fig apple", "kiwi"])
-    items = splits.featurise(replace(items, options=replace(items.options, min_df=2)))
+    items = splits.featurise(replace(items, options=items.options.updated(min_df=2)))
     part = fit_features(splits.fix_words(items).take([0, 1]), seed=0, n_jobs=1)[1]
     assert sorted(part.modes["text"].vocabulary) == ["apple", "fig", "pear", "plum"]
 

@@ -53,7 +53,7 @@ def photos(folder, count, modes=None, **options):
     names = tuple(f"{number}.png" for number in range(count))
     for number, name in enumerate(names):
         (folder / name).write_bytes(_png(number))
-    options = ReadOptions(**{"codebook_size": 16, **options})
+    options = ReadOptions().updated(**{"codebook_size": 16, **options})
     return Collection(names, modes or {}, names, root=folder, source="photos.csv", options=options)
 
 

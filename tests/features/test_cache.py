@@ -33,7 +33,7 @@ def test_entries_follow_content_and_settings(tmp_path, decoded):
     fit(collection)
     assert decoded == [str(tmp_path / "1.png")]
     for change in {"grid": 12}, {"scale": 20}:
-        changed = replace(collection, options=replace(collection.options, **change))
+        changed = replace(collection, options=collection.options.updated(**change))
         assert fit(changed) == fit(replace(changed, cache=False))
 
 

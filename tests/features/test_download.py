@@ -12,7 +12,9 @@ from huggingface_hub import constants, try_to_load_from_cache
 
 import topicgrove as tg
 from topicgrove import progress
-from topicgrove.features.encoders import download, encode_texts, has_text_side, is_siglip2
+from topicgrove.features.encoders import download
+from topicgrove.features.encoders.inference import encode_texts, has_text_side
+from topicgrove.features.encoders.lookup import is_siglip2
 from topicgrove.features.encoders.weights import Weights
 from topicgrove.features.fitting import fit_features
 
@@ -98,7 +100,7 @@ def test_an_interrupted_download_continues(hub, monkeypatch, has_ranges):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(download._Bar, "update", interrupt)
+        patch.setattr(download.ByteCounter, "update", interrupt)
         with pytest.raises(KeyboardInterrupt):
             download.fetch()
     assert download.local_folder() is None

@@ -11,8 +11,8 @@ from PIL import Image
 
 import topicgrove as tg
 from topicgrove.data.modes import VectorMode
-from topicgrove.features import encoders
-from topicgrove.features.encoders import encode_texts, has_text_side, torch_encoder
+from topicgrove.features.encoders import inference, torch_encoder
+from topicgrove.features.encoders.inference import encode_texts, has_text_side
 from topicgrove.features.fitting import fit_features
 
 
@@ -43,9 +43,10 @@ def test_cached_pictures_and_the_configuration_need_no_torch(tmp_path, tiny_clip
     (tmp_path / "t.csv").write_text("image\n0.png\n1.png\n")
     script = """
 import sys, topicgrove as tg
-from topicgrove.features import encoders, fitting
+from topicgrove.features import fitting
+from topicgrove.features.encoders import inference
 _, fitted = fitting.fit_features(tg.read("t.csv", features=sys.argv[1]), seed=0, n_jobs=1)
-assert fitted.modes["tiny-clip"].present.all() and encoders.has_text_side(sys.argv[1])
+assert fitted.modes["tiny-clip"].present.all() and inference.has_text_side(sys.argv[1])
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script, tiny_clip], cwd=tmp_path, check=True)
@@ -99,9 +100,9 @@ def test_ready_vectors_stand_in_for_an_encoder_that_is_gone(tmp_path, tiny_clip)
         encode_texts(str(folder), ["red"])
     with pytest.raises(tg.InputError, match="there is no such folder"):
         fit(collection)
-    assert "put it back" in encoders.why_out_of_reach(str(folder))
+    assert "put it back" in inference.why_out_of_reach(str(folder))
     shutil.copytree(tiny_clip, folder)
-    assert encoders.why_out_of_reach(str(folder)) is None
+    assert inference.why_out_of_reach(str(folder)) is None
 
 
 def test_code_that_comes_with_an_encoder_is_not_run(tmp_path, tiny_clip):
@@ -212,7 +213,7 @@ def test_dinov2_from_the_hub_tells_two_kinds_of_picture_apart(tmp_path):
     assert vectors.shape == (4, 384)
     assert (vectors @ vectors.T - np.eye(4)).argmax(axis=1).tolist() == [2, 3, 0, 1]
     assert not has_text_side("facebook/dinov2-small")
-    mode = encoders.encode_pictures(photos(tmp_path, 1), "facebook/dinov2-small", n_jobs=1)
+    mode = inference.encode_pictures(photos(tmp_path, 1), "facebook/dinov2-small", n_jobs=1)
     assert len(mode.revision) == 40
 
 

@@ -53,7 +53,7 @@ def test_a_mode_without_tokens_is_dropped():
 
 def test_nothing_to_fit_names_the_cause():
     with pytest.raises(InputError, match=r"items\.csv leaves nothing.*fewer than 3 items"):
-        fit(items(ReadOptions(min_df=3), text=words(["cat", "dog"])))
+        fit(items(ReadOptions().updated(min_df=3), text=words(["cat", "dog"])))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_counts_with_vocabularies_are_matched_by_word():
 
 
 def test_pruned_counts_still_take_the_original_width(tmp_path):
-    collection = items(ReadOptions(min_df=2), m=matrix([[1, 2, 3], [0, 4, 5]]))
+    collection = items(ReadOptions().updated(min_df=2), m=matrix([[1, 2, 3], [0, 4, 5]]))
     featurizer, result = fit(collection)
     featurizer = reloaded(featurizer.to_state(), tmp_path)
     for given in collection, result:

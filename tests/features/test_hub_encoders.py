@@ -10,7 +10,8 @@ from huggingface_hub import constants
 from huggingface_hub.utils import _http, httpx
 
 import topicgrove as tg
-from topicgrove.features.encoders import encode_texts, inference, torch_encoder, why_out_of_reach
+from topicgrove.features.encoders import inference, torch_encoder
+from topicgrove.features.encoders.inference import encode_texts, why_out_of_reach
 from topicgrove.features.fitting import fit_features
 
 COMMIT = "c" * 40

@@ -154,7 +154,7 @@ def test_without_segmenters_ideographs_are_words_now_and_later(without_cjk, monk
     with pytest.raises(tg.InputError, match=r"jieba.*\[cjk\]"):
         ask(
             "黑海边",
-            replace(fitted, options=replace(fitted.options, segmenters=(("text", "jieba"),))),
+            replace(fitted, options=fitted.options.updated(segmenters=(("text", "jieba"),))),
         )
     monkeypatch.undo()
     pytest.importorskip("rjieba")

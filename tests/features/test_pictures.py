@@ -144,7 +144,7 @@ def test_a_raw_without_a_preview_is_named_as_such():
 def test_the_pixel_limit_comes_before_decoding(monkeypatch, suffix, limit):
     file = io.BytesIO(picture(suffix))
     monkeypatch.setattr(pictures, limit, 100)
-    monkeypatch.setattr(pictures, "_render", None)
+    monkeypatch.setattr(pictures, "render", None)
     with pytest.raises(UnreadablePictureError, match="32 × 16 is over the limit of 100 pixels"):
         decode(file, AREA)
 

@@ -15,21 +15,16 @@ from PIL import Image
 from sklearn.datasets import load_sample_images
 
 import topicgrove as tg
-from topicgrove.data.options import ReadOptions
 from topicgrove.features.encoders import (
     download,
-    encode_pictures,
-    encode_texts,
-    encoders,
-    has_text_side,
-    is_siglip2,
     precision,
     siglip,
     siglip_checkpoint,
     siglip_int8,
     torch_encoder,
 )
-from topicgrove.features.encoders.lookup import open_encoder
+from topicgrove.features.encoders.inference import encode_pictures, encode_texts, has_text_side
+from topicgrove.features.encoders.lookup import encoders, is_siglip2, open_encoder
 from topicgrove.features.encoders.siglip_runtime import VisionTower
 from topicgrove.features.encoders.siglip_tokens import Tokenizer
 from topicgrove.features.pictures import Shape, decode
@@ -196,7 +191,7 @@ def test_a_folder_needs_no_pytorch_and_a_pickled_encoder_works(tmp_path, tiny_si
     (tmp_path / "job").write_bytes(pickle.dumps((encoder, pixels)))
     script = """
 import pickle, sys, numpy as np
-from topicgrove.features.encoders import encode_texts
+from topicgrove.features.encoders.inference import encode_texts
 assert not {"onnx", "onnxruntime", "huggingface_hub"} & set(sys.modules)
 assert encode_texts(sys.argv[1], ["sea"]).shape == (1, 32) and "onnx" not in sys.modules
 encoder, pixels = pickle.load(open("job", "rb"))
@@ -230,13 +225,13 @@ def test_damaged_weights_are_refused(tmp_path, tiny_siglip):
 def test_the_name_and_a_folder_of_that_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "siglip2").mkdir()
-    assert encoders(ReadOptions(features=("color", "siglip2"))) == {"siglip2": "siglip2"}
+    assert encoders(("color", "siglip2")) == {"siglip2": "siglip2"}
     with pytest.raises(tg.InputError, match="encodes only whole pictures"):
-        encoders(ReadOptions(features=("siglip2:regions",)))
+        encoders(("siglip2:regions",))
     with pytest.raises(tg.InputError, match="Did you mean 'siglip2'"):
-        encoders(ReadOptions(features=("siglip",)))
+        encoders(("siglip",))
     (folder / "config.json").write_text("{}")
-    assert encoders(ReadOptions(features=("siglip2",))) == {"siglip2": str(folder)}
+    assert encoders(("siglip2",)) == {"siglip2": str(folder)}
     assert not is_siglip2(str(folder))
 
 

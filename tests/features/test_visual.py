@@ -44,7 +44,7 @@ def test_the_seed_alone_decides_the_result(tmp_path):
 def test_an_item_gets_the_same_words_alone_and_in_the_fit(tmp_path):
     collection = replace(photos(tmp_path, 10, grid=16, scale=24), cache=False)
     featurizer, result = fit(collection)
-    later = replace(collection, options=replace(collection.options, grid=None, features=()))
+    later = replace(collection, options=collection.options.updated(grid=None, features=()))
     for row in range(10):
         assert dense(featurizer.apply(later.take([row]), n_jobs=1)) == dense(result.take([row]))
 

@@ -3,18 +3,19 @@ from features.samples import matrix, words
 
 from topicgrove import InputError
 from topicgrove.data.modes import map_words
-from topicgrove.data.options import ReadOptions
+from topicgrove.data.options import VocabularyOptions
 from topicgrove.features.vocabulary import choose_vocabulary
+from topicgrove.readers.options import checked_options
 
 ARTICLES = [f"the report topic{n % 3} once{n}" for n in range(60)]
 
 
 def kept(mode, **options):
-    return set(choose_vocabulary(mode, ReadOptions(**options)).kept)
+    return set(choose_vocabulary(mode, VocabularyOptions(**options)).kept)
 
 
 def test_text_loses_stop_words_and_rare_and_common_words():
-    choice = choose_vocabulary(words(ARTICLES), ReadOptions())
+    choice = choose_vocabulary(words(ARTICLES), VocabularyOptions())
     assert choice.kept == ("topic0", "topic1", "topic2")
     assert choice.dropped == {
         "stop words": ("the",),
@@ -53,7 +54,7 @@ def test_an_int_counts_items_and_a_float_is_a_share():
 @pytest.mark.parametrize("limit", [-1, 1.5, float("nan"), "2"])
 def test_a_bad_limit_is_named(limit):
     with pytest.raises(InputError, match="--min-df"):
-        kept(words(["a"]), min_df=limit)
+        checked_options({"min_df": limit})
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,10 @@ def test_rows_are_counted_before_where_and_stand_in_for_features(table, tmp_path
     np.save(tmp_path / "v.npy", np.asfortranarray(VECTORS.astype(">f2")))
     read = tg.read(table, embedding=tmp_path / "v.npy", where={"split": "train"})
     assert vectors(read) == {"embedding": [[0.5, -1], [4, 5.25]]}
-    assert read.options.picture_features == ()
-    assert tg.read(table, embedding=VECTORS, features="color").options.features == ("color",)
+    assert read.options.pictures.chosen_features == ()
+    assert tg.read(table, embedding=VECTORS, features="color").options.pictures.features == (
+        "color",
+    )
     with pytest.raises(tg.InputError, match=r"2 rows, but .*t\.csv has 3 before --where"):
         tg.read(table, embedding=VECTORS[:2], where={"split": "train"})
 

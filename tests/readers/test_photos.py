@@ -138,7 +138,7 @@ def test_options_settle_how_text_files_are_read(tmp_path):
     write(tmp_path, {"a.jpg": None, "a.txt": "red car"})
     assert tags(tg.read(tmp_path, tag_separator="comma")) == {"a.jpg": {"red car"}}
     items = tg.read(tmp_path, text="txt")
-    assert (list(items.modes), items.options.text) == (["txt"], ("txt",))
+    assert (list(items.modes), items.options.columns.text) == (["txt"], ("txt",))
 
 
 def test_text_files_join_other_keywords(tmp_path):

@@ -221,8 +221,10 @@ def test_a_column_of_vectors_is_a_mode(tmp_path, kind):
     found = tg.read(source)
     assert list(found.modes) == ["clip"]
     assert found.modes["clip"].vectors.tolist() == [[0.5, -2], [1, 0]]
-    assert found.options.features is None  # So narrow a vector leaves the pictures their say.
-    assert tg.read(source, features="color").options.features == ("color",)
+    assert (
+        found.options.pictures.features is None
+    )  # So narrow a vector leaves the pictures their say.
+    assert tg.read(source, features="color").options.pictures.features == ("color",)
 
 
 def test_bad_columns_of_vectors():
@@ -250,4 +252,4 @@ def test_gzipped_parquet(tmp_path):
 
 def test_a_wide_column_of_vectors_stands_in_for_the_pictures(tmp_path):
     (tmp_path / "t.csv").write_text(f'image,clip\na.jpg,"{[0.5] * 8}"\n')
-    assert tg.read(tmp_path / "t.csv").options.features == ()
+    assert tg.read(tmp_path / "t.csv").options.pictures.features == ()

@@ -204,7 +204,7 @@ def test_a_later_source_is_read_like_the_first(table):
     )
     later = tg.read(table("Words,caption\nnew york,no\n", "later.csv"), like=first)
     assert later.modes["words"].vocabulary == ("new york",)
-    assert (later.pictures, later.labels, later.options.min_df) == (None, None, 3)
+    assert (later.pictures, later.labels, later.options.vocabulary.min_df) == (None, None, 3)
     assert items(table("en\nHi! you\n"), like=first)[0]["tokens"] == {"en": {"hi!": 1, "you": 1}}
     assert tg.read(table("image\nb.jpg\n"), like=first).pictures == ("b.jpg",)
     renamed = tg.read(table("mine\na;b\n"), like=first, tags="mine")

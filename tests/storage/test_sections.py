@@ -1,6 +1,6 @@
 """Checked access to a loaded file, and the collection inside one."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from topicgrove.storage.collection import collection_from, collection_state, fin
 from topicgrove.storage.container import read_grove, write_grove
 from topicgrove.storage.section import Section
 
-OPTIONS = ReadOptions(
+OPTIONS = ReadOptions().updated(
     image="image",
     video="film",
     tags=("tags",),
@@ -66,7 +66,7 @@ def test_a_collection_comes_back_whole(photos, tmp_path):
 
 
 def test_every_option_comes_back_with_its_type(photos, tmp_path):
-    assert all(getattr(OPTIONS, field.name) != field.default for field in fields(ReadOptions))
+    assert all(OPTIONS.flat()[key] != usual for key, usual in ReadOptions().flat().items())
     assert repr(reloaded(collection_state(photos), tmp_path).options) == repr(OPTIONS)
 
 
@@ -98,6 +98,7 @@ def test_the_fingerprint_follows_the_counts_and_not_the_labels(photos):
         ("ids", ["a", 1]),
         ("labels", ["a"]),
         ("options.grid", True),
+        ("options.max_df", 1e308),
         ("options.segmenters", [["text", "other"]]),
         ("options.separators", [["tags"]]),
     ],

@@ -4,7 +4,7 @@ import numpy as np
 
 from topicgrove import progress
 from topicgrove.features.concepts.vocabulary import PROMPT, VECTORS, load_concepts
-from topicgrove.features.encoders import encode_texts
+from topicgrove.features.encoders.inference import encode_texts
 
 if __name__ == "__main__":
     with progress.shown():

@@ -28,7 +28,7 @@ class Annotation:
     informed: bool
 
     def rows(self) -> Iterator[Row]:
-        """One for each suggestion, or one without a word."""
+        """Yield a row for each suggestion, or one row without a word."""
         pairs: Sequence[tuple[str | None, float | None]] = self.suggestions or ((None, None),)
         for word, score in pairs:
             yield {"id": self.id, "word": word, "score": score, "informed": self.informed}

@@ -69,7 +69,7 @@ class Bitext:
         return (np.minimum(*lengths) > 0) & (np.maximum(*lengths) <= MAX_SENTENCE)
 
     def take(self, rows: ArrayLike) -> Self:
-        """The pairs at these positions, or where this mask is true."""
+        """Return the pairs at these positions, or where this mask is true."""
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
         documents = self.documents and tuple(self.documents[row] for row in chosen)
         source, target = self.source.take(chosen), self.target.take(chosen)

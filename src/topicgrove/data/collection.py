@@ -84,13 +84,13 @@ class Collection:
 
     @property
     def word_modes(self) -> list[str]:
-        """Those that a person can read, the most telling first: tags, then text, then counts."""
+        """The modes that a person can read, the most telling first: tags, text, then counts."""
         kinds = ("tags", "text", "counts")
         return [name for kind in kinds for name, mode in self.modes.items() if mode.kind == kind]
 
     @property
     def picture_modes(self) -> list[str]:
-        """Those that were computed from the pictures, rather than given."""
+        """The modes that were computed from the pictures, rather than given."""
         pairs = self.modes.items()
         return [name for name, m in pairs if m.kind == "visual" or getattr(m, "encoder", None)]
 
@@ -105,13 +105,13 @@ class Collection:
 
     @property
     def informed(self) -> NDArray[np.bool_]:
-        """Which items have any mode at all."""
+        """A mask of the items that have any mode at all."""
         return np.any(
             [np.zeros(len(self), bool), *(m.present for m in self.modes.values())], axis=0
         )
 
     def without(self, modes: Container[str]) -> Self:
-        """The same items, as if none had these modes."""
+        """Return the same items, as if none had these modes."""
         if not any(name in modes for name in self.modes):
             return self
         kept = {name: m.emptied() if name in modes else m for name, m in self.modes.items()}
@@ -135,7 +135,7 @@ class Collection:
         return replace(self, root=root, pictures=pictures, shots=shots or None)
 
     def take(self, rows: ArrayLike) -> Self:
-        """The items at these positions, or where this mask is true."""
+        """Return the items at these positions, or where this mask is true."""
         chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
         positions = chosen.tolist()
 

@@ -72,7 +72,7 @@ class Experiment:
             yield {"kind": type(part).__name__.lower(), **asdict(part)}
 
     def __repr__(self) -> str:
-        """The tables, in Markdown."""
+        """Return the tables, in Markdown."""
         facts = ", ".join(f"{key.replace('_', ' ')}: {value}" for key, value in self.facts.items())
         parts: dict[str, Sequence[Any]] = {
             "Log likelihood of a hidden tag (Table 3)": self.scores,

@@ -19,7 +19,7 @@ _TELLING_ROWS = 10  # Fewer rows might equal the earlier ones of their numbers b
 
 
 def unseen(old: Collection, later: Collection, lost: Sequence[int] = ()) -> Collection:
-    """The later items whose ids are new. A row's number says nothing yet, so those all stay.
+    """Return the later items whose ids are new. A row's number says nothing yet, so those all stay.
 
     Where a picture's path is the id, its file decides: another folder may reach the same file by
     another path, or hold another picture under the same name. The ids of the `lost` old rows
@@ -31,7 +31,7 @@ def unseen(old: Collection, later: Collection, lost: Sequence[int] = ()) -> Coll
     files = {real(old.root / path) for path in old.pictures or () if path}
     ids, kept = list(later.ids), []
     for at, (id, numbered) in enumerate(zip(later.ids, _numbered(later), strict=True)):
-        if later.options.id is None and (file := _file(later, at)):
+        if later.options.columns.id is None and (file := _file(later, at)):
             if real(file) in files:
                 continue
             if id in rows and _differ(file, _file(old, rows[id])):
@@ -48,7 +48,7 @@ def real_paths() -> Callable[[Path], tuple[str, str]]:
 
 
 def repointed(old: Collection, rows: Sequence[int], found: Collection) -> Collection:
-    """These old rows take the files of the `found` items."""
+    """Return the old items, with these rows pointing to the files of the `found` items."""
     if not rows:
         return old
     found = _under(old.root, found)
@@ -77,7 +77,7 @@ def numbered_on(old: Collection, later: Collection) -> Collection:
 
 
 def widened(items: Collection, like: Collection) -> Collection:
-    """The items in the vocabularies of `like`, which begin with their own."""
+    """Return the items in the vocabularies of `like`, which begin with their own."""
     modes = dict(items.modes)
     for name, mode in items.token_modes.items():
         words, counts = like.token_modes[name].vocabulary, mode.counts
@@ -87,7 +87,7 @@ def widened(items: Collection, like: Collection) -> Collection:
 
 
 def joined(old: Collection, new: Collection) -> Collection:
-    """Both, in the modes that they share, with the old ones' source and options."""
+    """Concatenate two collections of the same modes, with the old one's source and options."""
     root = old.root if old.pictures or not new.pictures else new.root
     new = _under(root, new)
 
@@ -150,9 +150,9 @@ def _under(root: Path, items: Collection) -> Collection:
 
 
 def _numbered(items: Collection) -> list[bool]:
-    """Which items have nothing but their row's number for an id."""
+    """Return which items have nothing but their row's number for an id."""
     pairs = zip(items.ids, items.pictures or [None] * len(items), strict=True)
-    return [items.options.id is None and not path and _is_number(id) for id, path in pairs]
+    return [items.options.columns.id is None and not path and _is_number(id) for id, path in pairs]
 
 
 def _is_number(id: str) -> bool:
@@ -165,7 +165,7 @@ def _file(items: Collection, row: int) -> Path | None:
 
 
 def _differ(file: Path, other: Path | None) -> bool:
-    """A file that is gone may have moved, so only two that are there can differ."""
+    """Return whether two files differ in size. One that is gone may have moved, so does not."""
     try:
         return other is not None and file.stat().st_size != other.stat().st_size
     except (OSError, ValueError):
@@ -173,7 +173,7 @@ def _differ(file: Path, other: Path | None) -> bool:
 
 
 def _mostly_repeats(old: Collection, again: Collection) -> bool:
-    """Only the old rows' own words count, since the vocabulary may have grown since."""
+    """Return whether most rows equal the old ones in the old words; the vocabulary may grow."""
     same = old.informed
     for name, words in old.token_modes.items():
         changes = again.token_modes[name].counts * (words.counts > 0) != words.counts

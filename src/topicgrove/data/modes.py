@@ -31,7 +31,7 @@ class TokenMode:
 
     @property
     def present(self) -> NDArray[np.bool_]:
-        """Which items have this mode."""
+        """A mask of the items that have this mode."""
         return np.diff(self.counts.indptr) > 0
 
     @property
@@ -72,7 +72,7 @@ class VectorMode:
 
     @property
     def present(self) -> NDArray[np.bool_]:
-        """Which items have this mode."""
+        """A mask of the items that have this mode."""
         return np.asarray(self.vectors.any(axis=1))
 
     @property
@@ -105,5 +105,5 @@ def map_words(mode: TokenMode, vocabulary: tuple[str, ...]) -> csr_array:
 
 
 def numbered_words(width: int) -> tuple[str, ...]:
-    """The vocabulary of columns that have no words of their own."""
+    """Return the vocabulary of columns that have no words of their own."""
     return tuple(map(str, range(width)))

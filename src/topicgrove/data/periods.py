@@ -23,13 +23,13 @@ def choose_length(times: Sequence[str | None], place: Callable[[int], str]) -> s
 def periods(
     times: Sequence[str | None], place: Callable[[int], str], length: str | None = None
 ) -> list[tuple[int, str] | None]:
-    """Each time's period, as its number and its name."""
+    """Return each time's period, as its number and its name."""
     parsed = _parsed(times, place)
     return _periods(times, parsed, length or _length(parsed))
 
 
 def readable_periods(times: Sequence[str | None], length: str) -> list[tuple[int, str] | None]:
-    """As `periods`, but a time that cannot be read is None, however many such there are."""
+    """Return what `periods` does, but None for each unreadable time, however many there are."""
     return _periods(times, _readable(times), length)
 
 

@@ -16,19 +16,19 @@ class Shot:
 
 
 def shot_fields(shots: Sequence[Shot | None], row: int) -> dict[str, Any]:
-    """An item's `video`, `start` and `end`, which are None if it is no shot."""
+    """Return an item's `video`, `start` and `end`, which are None if it is no shot."""
     shot = shots[row]
     return asdict(shot) if shot else dict.fromkeys(["video", "start", "end"])
 
 
 def clock(seconds: float) -> str:
-    """Such as 00:01:12.400."""
+    """Format seconds as a time, such as 00:01:12.400."""
     minutes, rest = divmod(round(1000 * seconds), 60_000)
     return f"{minutes // 60:02}:{minutes % 60:02}:{rest / 1000:06.3f}"
 
 
 def shot_cells(fields: Mapping[str, Any]) -> list[str]:
-    """The file and the times for a line in the terminal, if these fields are a shot's."""
+    """Return the file and the times for a line in the terminal, if these fields are a shot's."""
     if not fields.get("video"):
         return []
     return [fields["video"], f"{clock(fields['start'])}-{clock(fields['end'])}"]

@@ -30,7 +30,7 @@ class Topic:
     share: float
 
     def rows(self) -> Iterator[Row]:
-        """The fields that fit a cell."""
+        """Yield the fields that fit a cell."""
         cells = vars(self).items()
         yield {key: value for key, value in cells if isinstance(value, str | int | float | None)}
 
@@ -112,7 +112,7 @@ class TopicTree:
         return self._children[None][0]
 
     def children(self, topic_id: int) -> list[Topic]:
-        """The topics directly below one, the largest first."""
+        """Return the topics directly below one, the largest first."""
         return list(self._children.get(self[topic_id].id, ()))
 
     def __getitem__(self, topic_id: int) -> Topic:
@@ -136,11 +136,11 @@ class TopicTree:
         )
 
     def to_frame(self) -> Any:
-        """A pandas data frame with a row for each topic."""
+        """Return a pandas data frame with a row for each topic."""
         return to_frame(row for topic in self for row in topic.rows())
 
     def _repr_html_(self) -> str:
-        """For notebooks: an outline that unfolds."""
+        """Show the tree in a notebook, as an outline that unfolds."""
 
         def outline(topic: Topic) -> str:
             line = f"#{topic.id} <b>{escape(printable(topic.name))}</b> ({topic.size:,})"
@@ -179,7 +179,7 @@ class TopicList:
         self._topics, self.mode = list(topics), mode
 
     def by_share(self) -> list[Topic]:
-        """The largest first."""
+        """Return the topics, the largest first."""
         return sorted(self, key=lambda topic: -topic.share)
 
     def __getitem__(self, topic_id: int) -> Topic:
@@ -195,7 +195,7 @@ class TopicList:
         return iter(self._topics)
 
     def to_text(self) -> str:
-        """A table with a line for each topic, the largest first."""
+        """Return a table with a line for each topic, the largest first."""
         rows = self._cells()
         widths = [min(max(map(len, column)), 36) for column in zip(*rows, strict=True)]
         return "\n".join(
@@ -204,11 +204,11 @@ class TopicList:
         )
 
     def to_frame(self) -> Any:
-        """A pandas data frame with a row for each topic."""
+        """Return a pandas data frame with a row for each topic."""
         return to_frame(row for topic in self for row in topic.rows())
 
     def _repr_html_(self) -> str:
-        """For notebooks: the same table."""
+        """Show the list in a notebook, as a table."""
 
         def line(row: list[str], tag: str) -> str:
             cells = (f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in row)

@@ -35,7 +35,7 @@ class DiskCache:
 
     @classmethod
     def from_environment(cls) -> Self | None:
-        """The user's cache, or None if its size is set to 0."""
+        """Return the user's cache, or None if its size is set to 0."""
         text = os.environ.get("TOPICGROVE_CACHE_MB") or str(DEFAULT_MEGABYTES)
         try:
             max_bytes = math.floor(float(text) * 1e6)

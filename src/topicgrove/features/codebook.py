@@ -48,7 +48,7 @@ class Codebook:
         return {"centres": self.centres}  # The tables are four times as large.
 
     def nearest(self, descriptors: NDArray[np.uint8]) -> NDArray[np.uint16]:
-        """The nearest entry to each descriptor; of equally near ones, the first."""
+        """Return the nearest entry to each descriptor; of equally near ones, the first."""
         columns, half_norms = self._tables
         words = np.empty(len(descriptors), np.uint16)
         for start in range(0, len(descriptors), _BLOCK):
@@ -64,7 +64,7 @@ class Codebook:
 
 
 def _distinct(rows: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-    """The distinct rows and how often each occurs. Far quicker than `np.unique(axis=0)`."""
+    """Return the distinct rows and how often each occurs. Far quicker than `np.unique(axis=0)`."""
     whole_rows = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
     _, first, repeats = np.unique(whole_rows, return_index=True, return_counts=True)
     return rows[first], repeats

@@ -41,7 +41,7 @@ def current_client() -> Any:
 
 @dataclass(frozen=True)
 class _Job(Generic[T]):
-    """What all tasks of a pass share."""
+    """The arguments that all tasks of a pass share."""
 
     describers: Sequence[Describer]
     keep: Callable[[list[Descriptors]], T]
@@ -63,7 +63,7 @@ def describe_on_workers(
     cached: bool,
     advance: Callable[[int], None],
 ) -> dict[int, T]:
-    """As `describe_files`, in the same batches. `keep` and the describers must be picklable."""
+    """Run `describe_files` on workers, in the same batches. `keep` and describers are pickled."""
     if not paths:
         return {}
     order, window = Pictures(paths).order, _window(client)
@@ -126,7 +126,7 @@ def _check_absent(path: Path) -> None:
 def _describe(
     job: _Job[T], names: list[str], is_late: bool
 ) -> tuple[dict[int, T], dict[int, _Failure]]:
-    """One task. Those late in a pass trim their worker's cache."""
+    """Describe one task's pictures. Tasks late in a pass trim their worker's cache."""
     cache = _worker_cache() if job.cached else None
     failures = {}
 
@@ -144,5 +144,5 @@ def _describe(
 
 @lru_cache(maxsize=1)
 def _worker_cache() -> DiskCache | None:
-    """One for all tasks, since it counts what was written."""
+    """Return the worker's cache. All tasks share it, since it counts what was written."""
     return DiskCache.from_environment()

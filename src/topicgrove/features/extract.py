@@ -32,7 +32,7 @@ class Describer(Protocol):
 
     @property
     def key(self) -> str:
-        """All that decides the numbers, apart from the picture: settings and library versions."""
+        """The cache key: the settings and library versions that decide the numbers."""
 
     @property
     def area(self) -> Area:
@@ -40,7 +40,7 @@ class Describer(Protocol):
 
     @property
     def row_type(self) -> np.dtype[Any]:
-        """One row, such as `np.dtype((np.uint8, 128))`."""
+        """The dtype of one row, such as `np.dtype((np.uint8, 128))`."""
 
     def describe(self, pictures: Sequence[Pixels]) -> list[Descriptors]:
         """Called from several threads. No picture's result may depend on the others."""
@@ -48,7 +48,7 @@ class Describer(Protocol):
 
 @dataclass
 class _Picture:
-    """One picture on its way. The dicts are keyed by a describer's position."""
+    """A picture that is being described. The dicts are keyed by a describer's position."""
 
     cache_keys: dict[int, str] = field(default_factory=dict)
     pixels: dict[int, Pixels] = field(default_factory=dict)  # For those that the cache lacks.
@@ -66,7 +66,7 @@ def describe_files(
     advance: Callable[[int], None],
     batch_size: int = BATCH,
 ) -> dict[int, T]:
-    """What `keep` makes of each readable file's descriptors, by the file's position.
+    """Return what `keep` makes of each readable file's descriptors, by the file's position.
 
     `keep` runs in the workers, so that only a few pictures' descriptors exist at a time. `refuse`
     gets each unreadable file's position and the reason, in a fixed order, in the caller's thread.
@@ -171,7 +171,7 @@ def _quiet_and_single_threaded() -> Iterator[None]:
 
 
 class _Settings:
-    """They belong to the process, where a worker's passes overlap: the last one restores them."""
+    """Holds the process-wide thread limits. Passes may overlap, and the last one restores them."""
 
     def __init__(self) -> None:
         self._lock, self._stack, self._passes = threading.Lock(), ExitStack(), 0

@@ -42,7 +42,7 @@ class Featurizer:
         )
 
     def apply(self, collection: Collection, *, n_jobs: int) -> Collection:
-        """The collection with exactly the fitted modes, in their order and vocabularies.
+        """Return the collection with exactly the fitted modes, in their order and vocabularies.
 
         A mode that it lacks gets empty rows, and unknown words are dropped. Pictures are described
         unless the collection already has their words under the same codebook.
@@ -62,11 +62,11 @@ class Featurizer:
         options = collection.options
         if codebooks:
             encoders = [mode.encoder for mode in self._vectors.values() if mode.encoder]
-            options = replace(
-                options, features=(*codebooks, *encoders), grid=self.grid, scale=self.scale
+            options = options.updated(
+                features=(*codebooks, *encoders), grid=self.grid, scale=self.scale
             )
         if lacking := {name: codebooks[name] for name in codebooks if name not in counts}:
-            described = count_visual_words(collection, lacking, options, n_jobs=n_jobs)
+            described = count_visual_words(collection, lacking, options.pictures, n_jobs=n_jobs)
             counts |= {name: mode.counts for name, mode in described.items()}
         encodes = any(collection.pictures or ()) and any(mode.encoder for mode in vectors.values())
         if not (encodes or any(mode.present.any() for mode in vectors.values())):

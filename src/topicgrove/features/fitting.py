@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
-from topicgrove.data.options import ReadOptions
+from topicgrove.data.options import FittedTexts
 from topicgrove.data.own_tags import keeping_tags
 from topicgrove.data.shots import HISTOGRAM
 from topicgrove.data.text import listed
@@ -36,7 +36,7 @@ def fit_features(
     A collection that already has visual modes keeps them, and its pictures are not read.
     """
     options = collection.options
-    wanted = describers(options)
+    wanted = describers(options.pictures)
     modes: dict[str, Mode] = {}
     emptied: dict[str, str] = {}
     vocabularies: dict[str, ModeVocabulary] = {}
@@ -88,10 +88,13 @@ def fit_features(
         name: _fitted(mode, collection.token_modes.get(name), vocabularies.get(name))
         for name, mode in modes.items()
     }
-    grid, scale = options.grid or patches.DEFAULT_GRID, options.scale or patches.DEFAULT_SCALE
-    items = replace(collection, modes=modes, options=_settled(options, vocabularies))
+    grid = options.pictures.grid or patches.DEFAULT_GRID
+    scale = options.pictures.scale or patches.DEFAULT_SCALE
+    items = replace(
+        collection, modes=modes, options=replace(options, texts=_fitted_texts(vocabularies))
+    )
     _warn_of_separate_modes(items)
-    return Featurizer(fitted, int(grid), int(scale)), keeping_tags(items, collection)
+    return Featurizer(fitted, grid, scale), keeping_tags(items, collection)
 
 
 def _are_mostly_undescribed(items: Collection) -> bool:
@@ -99,11 +102,10 @@ def _are_mostly_undescribed(items: Collection) -> bool:
     return 2 * int(items.without([HISTOGRAM]).informed.sum()) < len(items)
 
 
-def _settled(options: ReadOptions, vocabularies: Mapping[str, ModeVocabulary]) -> ReadOptions:
-    """The options with what the fit chose for each mode of text, for queries and refits."""
+def _fitted_texts(vocabularies: Mapping[str, ModeVocabulary]) -> FittedTexts:
+    """Return what the fit chose for each mode of text, for queries and refits."""
     pairs = vocabularies.items()
-    return replace(
-        options,
+    return FittedTexts(
         languages=tuple((name, each.language) for name, each in pairs if each.language),
         segmenters=tuple((name, each.segmenter) for name, each in pairs if each.segmenter),
         learned_phrases=tuple((name, phrase) for name, each in pairs for phrase in each.phrases),
@@ -114,7 +116,7 @@ def _settled(options: ReadOptions, vocabularies: Mapping[str, ModeVocabulary]) -
 def _fitted(
     mode: Mode, given: TokenMode | None, built: ModeVocabulary | None
 ) -> FittedMode | FittedVectors:
-    """`given` is the mode before the fit chose its words."""
+    """Return what a fit remembers of a mode. `given` is the mode before its words were chosen."""
     if isinstance(mode, VectorMode):
         return FittedVectors(mode.vectors.shape[1], mode.encoder, mode.regions, mode.revision)
     segmenter, phrases = (built.segmenter, built.phrases) if built else (None, ())

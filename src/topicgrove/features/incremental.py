@@ -28,7 +28,7 @@ def grow_features(
     The old items were seated without the words that the fit dropped, so only the new items speak
     for those.
     """
-    lost = lost_rows(old) if later.pictures and later.options.id is None else []
+    lost = lost_rows(old) if later.pictures and later.options.columns.id is None else []
     new = unseen(old, later, lost)
     if len(new):
         _warn_of_new_modes(old, new)
@@ -53,7 +53,7 @@ def grow_features(
 
 
 def _offered_words(featurizer: Featurizer, new: Collection) -> Vocabularies:
-    """Each vocabulary, followed by every other word that the new items have in its mode."""
+    """Return each vocabulary, followed by the other words that the new items have in its mode."""
     offered = {}
     for name, mode in new.token_modes.items():
         fitted = featurizer.modes.get(name)
@@ -67,12 +67,12 @@ def _offered_words(featurizer: Featurizer, new: Collection) -> Vocabularies:
 
 
 def _kept_words(name: str, old: TokenMode, items: Collection) -> tuple[str, ...]:
-    """The old words, and the others that a fit of all items would keep."""
+    """Return the old words, and the others that a fit of all items would keep."""
     mode, known = items.token_modes[name], len(old.vocabulary)
     if len(mode.vocabulary) == known:
         return old.vocabulary
-    language = dict(items.options.languages).get(name, "en")
-    allowed = set(choose_vocabulary(mode, items.options, language).kept)
+    language = dict(items.options.texts.languages).get(name, "en")
+    allowed = set(choose_vocabulary(mode, items.options.vocabulary, language).kept)
     used = (mode.vocabulary[word] for word in np.unique(mode.counts.indices) if word >= known)
     return (*old.vocabulary, *(word for word in used if word in allowed))
 

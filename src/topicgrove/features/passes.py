@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from topicgrove import progress
@@ -17,28 +18,21 @@ T = TypeVar("T")
 _NAMED_IN_WARNING = 10
 
 
+@dataclass
 class _Describe:
     """Describes some of a collection's pictures per call, and remembers the unreadable ones."""
 
-    def __init__(
-        self,
-        collection: Collection,
-        describers: Sequence[Describer],
-        n_jobs: int,
-        advance: Callable[[int], None],
-        batch_size: int,
-    ) -> None:
-        self._collection = collection
-        self._describers = describers
-        self._n_jobs = n_jobs
-        self._advance = advance
-        self._batch_size = batch_size
-        self.cache = DiskCache.from_environment() if collection.cache else None
-        self.unreadable: dict[int, str] = {}
+    collection: Collection
+    describers: Sequence[Describer]
+    n_jobs: int
+    advance: Callable[[int], None]
+    batch_size: int
+    cache: DiskCache | None
+    unreadable: dict[int, str] = field(default_factory=dict)
 
     def __call__(self, rows: Sequence[int], keep: Callable[[list[Descriptors]], T]) -> dict[int, T]:
-        """What `keep` makes of each readable picture, by row. It may have to be pickled."""
-        collection = self._collection
+        """Return what `keep`, which may be pickled, makes of each readable picture, by row."""
+        collection = self.collection
         pictures = collection.pictures or ()
         paths = [collection.root / str(pictures[row]) for row in rows]
 
@@ -52,14 +46,10 @@ class _Describe:
                 )
             self.unreadable[row] = f"{path} ({printable(reason)})"
 
-        task, advance = (paths, self._describers, keep, refuse), self._advance
+        task, advance, size = (paths, self.describers, keep, refuse), self.advance, self.batch_size
         if (client := current_client()) is None:
             results = describe_files(
-                *task,
-                cache=self.cache,
-                n_jobs=self._n_jobs,
-                advance=advance,
-                batch_size=self._batch_size,
+                *task, cache=self.cache, n_jobs=self.n_jobs, advance=advance, batch_size=size
             )
         else:
             results = describe_on_workers(client, *task, cached=bool(self.cache), advance=advance)
@@ -75,14 +65,15 @@ def picture_pass(
     verb: str = "Describing",
     batch_size: int = BATCH,
 ) -> Iterator[_Describe]:
-    """One progress bar, one trim of the cache and one warning, however many calls are made."""
+    """Yield a function that describes rows. Its calls share one bar, cache trim and warning."""
     with progress.task(f"{verb} {counted(total, 'picture')}", total) as advance:
-        describe = _Describe(collection, describers, n_jobs, advance, batch_size)
+        cache = DiskCache.from_environment() if collection.cache else None
+        describe = _Describe(collection, describers, n_jobs, advance, batch_size, cache)
         try:
             yield describe
         finally:
-            if describe.cache:
-                describe.cache.trim()
+            if cache:
+                cache.trim()
     if failures := [failure for _, failure in sorted(describe.unreadable.items())]:
         more = len(failures) - _NAMED_IN_WARNING
         warn(

@@ -86,7 +86,7 @@ class Color:
 
 
 class Regions:
-    """For each cell of a fixed grid: its colours as in `Color`, and its texture.
+    """Describes each cell of a fixed grid by its colours, as `Color` does, and its texture.
 
     That is the root of the mean slope of its lightness, in four directions at two scales.
     """

@@ -33,7 +33,7 @@ class Joiner:
 
 
 def spelled(phrase: str) -> str:
-    """The phrase as a word of a vocabulary."""
+    """Return the phrase as a word of a vocabulary."""
     return phrase.replace(" ", "_")
 
 
@@ -52,7 +52,7 @@ def learn_phrases(
 
 
 def _pairs(items: Sequence[Clauses], parts: dict[str, str], least_items: int) -> list[str]:
-    """`parts` maps each token that may be part of a phrase to its words."""
+    """Find collocations. `parts` maps each token that may be part of one to its words."""
     singles = Counter(chain.from_iterable(chain.from_iterable(items)))
     usable = {word for word in parts if singles[word] >= least_items}
     counts: Counter[tuple[str, str]] = Counter()

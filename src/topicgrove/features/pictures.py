@@ -79,7 +79,7 @@ def _decode(
     with _one_large_picture if held > _LARGE_PIXELS else nullcontext():
         if is_repaired and is_cut_short(image):
             raise UnreadablePictureError("damaged: the file is cut short")
-        return _render(image, area, orientation)
+        return render(image, area, orientation)
 
 
 def _open(file: BinaryIO) -> Image.Image:
@@ -124,7 +124,7 @@ def _working_size(size: tuple[int, int], area: Area) -> tuple[int, int]:
     return width, height
 
 
-def _render(image: Image.Image, area: Area, orientation: int | None) -> Pixels:
+def render(image: Image.Image, area: Area, orientation: int | None) -> Pixels:
     tags = image.getexif() if image.format == "TIFF" else Image.Exif()
     is_deep = image.format in ("PNG", "TIFF") and ";16" in str(getattr(image, "tile", [])[:1])
     # Pillow turns a TIFF as it loads it, and libheif a HEIC.

@@ -20,17 +20,19 @@ _indexes: "WeakKeyDictionary[TokenMode, _Index]" = WeakKeyDictionary()
 def query_words(
     query: str, name: str, mode: TokenMode, options: ReadOptions
 ) -> tuple[list[str], list[str]]:
-    """The query's words that are in the mode's vocabulary, and those that are not, in order.
+    """Return the query's words that are in the mode's vocabulary, and those that are not, in order.
 
     `mode` and `options` are those of the fitted items. Tags and phrases of several words are
     matched longest first, and never across a comma or a quote. An English word that the vocabulary
     lacks matches its singular or plural, or itself with accents. A stop word that is not in the
     vocabulary is in neither list.
     """
-    language = dict(options.languages).get(name) or named_language(name) or "en"
-    stop_words = stop_list(options.stop_words, language, is_prose=True)
+    language = dict(options.texts.languages).get(name) or named_language(name) or "en"
+    stop_words = stop_list(options.vocabulary.stop_words, language, is_prose=True)
     if (index := _indexes.get(mode)) is None:
-        index = _indexes[mode] = _Index(mode, dict(options.segmenters).get(name), language == "en")
+        index = _indexes[mode] = _Index(
+            mode, dict(options.texts.segmenters).get(name), language == "en"
+        )
     known, unknown = [], []
     for word, is_known in index.match(normalise(query)):
         if is_known:
@@ -76,7 +78,7 @@ class _Index:
         self._longest = max(map(len, self._compounds), default=1)
 
     def match(self, query: str) -> Iterator[tuple[str, bool]]:
-        """Each word, and whether the vocabulary has it. A tag may itself hold a separator."""
+        """Yield each word, and whether the vocabulary has it. A tag may hold a separator."""
         for part in [query] if query.strip() in self._words else _SEPARATOR.split(query):
             if whole := self._words.get(part.strip()):
                 yield whole, True

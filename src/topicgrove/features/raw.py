@@ -32,9 +32,8 @@ def open_raw(file: BinaryIO, head: bytes) -> Image.Image | None:
         with rawpy.imread(file) as raw:
             preview = raw.extract_thumb().data
     except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
-        if (
-            is_tiff and "DNGVersion" not in fields
-        ):  # LibRaw takes a 16-bit scan for a sensor's data.
+        # LibRaw takes a 16-bit scan for a sensor's data.
+        if is_tiff and "DNGVersion" not in fields:
             return None
         raise UnreadablePictureError("a RAW file with no preview; export a JPEG of it") from None
     except rawpy.LibRawError:

@@ -18,7 +18,7 @@ _COPIES = 8  # Of one picture, that can each be found again.
 
 
 def lost_rows(old: Collection) -> list[int]:
-    """The items whose picture was described, and whose file is gone."""
+    """Return the items whose picture was described, and whose file is gone."""
     described = old.without(old.modes.keys() - old.picture_modes).informed
     pairs = enumerate(old.pictures or ())
     return [
@@ -27,7 +27,7 @@ def lost_rows(old: Collection) -> list[int]:
 
 
 def relink(old: Collection, lost: list[int], new: Collection) -> tuple[Collection, Collection]:
-    """The old items with their pictures' new paths, and the new ones that are left.
+    """Return the old items with their pictures' new paths, and the new ones that are left.
 
     One of those that shares its id with a lost picture is named by its whole path.
     """

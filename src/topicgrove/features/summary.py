@@ -11,7 +11,8 @@ from topicgrove.data.collection import Collection, SourceInfo
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.text import counted, printable
-from topicgrove.features.encoders import encoders
+from topicgrove.features.encoders.lookup import encoders
+from topicgrove.features.passes import rows_with_pictures
 from topicgrove.features.phrases import spelled
 from topicgrove.features.visual import describers
 from topicgrove.features.vocabulary import build_vocabulary
@@ -75,7 +76,7 @@ def summarise(name: str, mode: TokenMode, options: ReadOptions) -> ModeSummary:
         ranked = sorted(choice.dropped[reason], key=lambda word: -count_of[word])
         return Dropped(len(ranked), ranked[:EXAMPLES], _OPTIONS.get(reason.split()[0]), ranked)
 
-    separator = dict(options.separators).get(name)
+    separator = dict(options.columns.separators).get(name)
     return ModeSummary(
         kind=mode.kind,
         separator="list" if separator == LISTS else separator and name_of(separator),
@@ -93,8 +94,10 @@ class Summary:
     """What `inspect` found. Print it, or take `to_dict()` and `items()`."""
 
     def __init__(self, collection: Collection) -> None:
-        describers(collection.options)  # Refuses the picture options that a fit would refuse.
-        encoders(collection.options)
+        describers(
+            collection.options.pictures
+        )  # Refuses the picture options that a fit would refuse.
+        encoders(collection.options.pictures.chosen_features)
         self._collection = collection
         self._modes = {
             name: summarise(name, mode, collection.options)
@@ -102,7 +105,7 @@ class Summary:
         }
 
     def items(self) -> Iterator[dict[str, Any]]:
-        """Each item as it was read, before any word is dropped. What it lacks is left out."""
+        """Yield each item as it was read, before any word is dropped. What it lacks is left out."""
         collection = self._collection
         extras = {
             "image": collection.pictures,
@@ -127,9 +130,8 @@ class Summary:
         collection, options = self._collection, self._collection.options
         paths = [path for path in collection.pictures or () if path]
         missing = [path for path in paths if not picture_exists(collection.root, path)]
-        filled = np.array([bool(path) for path in collection.pictures or [None] * len(collection)])
-        for mode in collection.modes.values():
-            filled |= mode.present
+        filled = collection.informed
+        filled[rows_with_pictures(collection)] = True
         vectors = {
             name: {
                 "kind": mode.kind,
@@ -147,11 +149,11 @@ class Summary:
             "skipped": {why: list(names) for why, names in reading.skipped.items() if names},
             "items": len(collection),
             "empty_items": int((~filled).sum()),
-            "columns": {role: getattr(options, role) for role in roles},
+            "columns": {role: getattr(options.columns, role) for role in roles},
             "pictures": {
                 "items": len(paths),
                 "missing": asdict(_commonest(missing)),
-                "features": list(options.picture_features) if paths else [],
+                "features": list(options.pictures.chosen_features) if paths else [],
             },
             "modes": {name: asdict(mode) for name, mode in self._modes.items()} | vectors,
             "labels": asdict(_commonest(collection.labels)),

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenKind, TokenMode, VectorMode, map_words, numbered_words
-from topicgrove.data.options import SEGMENTERS, ReadOptions
+from topicgrove.data.options import SEGMENTERS, PictureOptions
 from topicgrove.errors import InputError, warn
 from topicgrove.features.codebook import MAX_CODEBOOK_SIZE
 from topicgrove.features.visual import describers
@@ -35,16 +35,7 @@ class FittedMode:
         return isinstance(mode, TokenMode) and mode.vocabulary == self.vocabulary
 
     def to_state(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "vocabulary": self.vocabulary,
-            "codebook": self.codebook,
-            "width": self.width,
-            "segmenter": self.segmenter,
-            "phrases": self.phrases,
-            "words_by_id": self.words_by_id,
-            "first_id": self.first_id,
-        }
+        return dict(vars(self))
 
     @classmethod
     def from_state(cls, part: Section) -> Self:
@@ -54,7 +45,7 @@ class FittedMode:
         part.require(len(set(vocabulary)) == len(vocabulary), "vocabulary", "repeats a word")
         codebook = None
         if part.has("codebook"):
-            known = describers(ReadOptions())
+            known = describers(PictureOptions())
             row_type = known[part.text("name", known)].row_type
             part.require(kind == "visual", "codebook", "belongs to visual modes only")
             part.require(len(vocabulary) <= MAX_CODEBOOK_SIZE, "codebook", "has too many entries")
@@ -70,7 +61,7 @@ class FittedMode:
 def fitted_counts(
     fitted: FittedMode, name: str, mode: Mode, collection: Collection
 ) -> csr_array | None:
-    """A given mode over the fitted vocabulary, or None if the pictures must supply it."""
+    """Return a given mode over the fitted vocabulary, or None if the pictures must supply it."""
     where = f"{collection.source}, mode {name!r}"
     if isinstance(mode, VectorMode):
         raise InputError(
@@ -105,12 +96,12 @@ def fitted_counts(
 
 
 def is_numbered(mode: TokenMode) -> bool:
-    """Whether this is a matrix that came without a vocabulary."""
+    """Return whether this is a matrix that came without a vocabulary."""
     return mode.kind == "counts" and mode.vocabulary == numbered_words(len(mode.vocabulary))
 
 
 def _in_fitted_words(mode: CountMode, fitted: FittedMode, where: str) -> TokenMode:
-    """Where either side has no words of its own, an id means what it meant in the fit."""
+    """Give ids the words that they had in the fit, where either side has no words of its own."""
     shift = int(mode.may_start_at_0 and fitted.first_id == 0)
     by_id = fitted.width is not None or is_numbered(mode)
     if not (by_id or shift):
@@ -130,7 +121,7 @@ def _in_fitted_words(mode: CountMode, fitted: FittedMode, where: str) -> TokenMo
 
 
 def _same_visual_words(fitted: FittedMode, mode: TokenMode) -> bool:
-    """Without a codebook on both sides to compare, a matrix of the right width is trusted."""
+    """Return whether the codebooks agree. Where one is missing, an equal width is trusted."""
     if mode.kind not in ("visual", "counts") or len(mode.vocabulary) != len(fitted.vocabulary):
         return False
     if mode.codebook is None or fitted.codebook is None:

@@ -1,7 +1,7 @@
 """Modes of vectors: those that a fit encodes, and the same for a later collection."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -11,7 +11,8 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.data.shots import HISTOGRAM
 from topicgrove.errors import InputError, warn
-from topicgrove.features.encoders import REGIONS, encode_pictures, encoders, fetch_encoder
+from topicgrove.features.encoders.inference import encode_pictures
+from topicgrove.features.encoders.lookup import REGIONS, encoders, fetch_encoder
 from topicgrove.readers.items.embeddings import DEFAULT_NAME
 from topicgrove.readers.vectors import MAX_REGIONS, MAX_VECTOR_WIDTH, check_width
 from topicgrove.storage.section import Section
@@ -34,13 +35,7 @@ class FittedVectors:
         )
 
     def to_state(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "width": self.width,
-            "encoder": self.encoder,
-            "regions": self.regions,
-            "revision": self.revision,
-        }
+        return {"kind": self.kind, **vars(self)}
 
     @classmethod
     def from_state(cls, part: Section) -> Self:
@@ -50,15 +45,14 @@ class FittedVectors:
 
 
 def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMode | None]:
-    """A mode for each encoder in --features, or None where no picture could be read.
+    """Return a mode for each encoder in --features, or None where no picture could be read.
 
     A collection that has an encoder's mode already, such as a model's items, is not encoded again.
     """
     done = {name for name, mode in collection.vector_modes.items() if mode.encoder}
-    features = [
-        entry for entry in collection.options.picture_features if Path(entry).name not in done
-    ]
-    wanted = encoders(replace(collection.options, features=tuple(features)))
+    chosen = collection.options.pictures.chosen_features
+    features = [entry for entry in chosen if Path(entry).name not in done]
+    wanted = encoders(features)
     if not any(collection.pictures or ()):
         return {}
     taken = {*collection.modes, *({"sift", "color"} & set(features))}
@@ -75,7 +69,7 @@ def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMod
 def fitted_vector_modes(
     collection: Collection, fitted: Mapping[str, FittedVectors], *, n_jobs: int
 ) -> dict[str, VectorMode]:
-    """Each fitted mode: from the collection's own vectors, else its pictures, else missing."""
+    """Return each fitted mode from the collection's vectors, else its pictures, else empty."""
     given = dict(collection.modes)
     if len(fitted) == 1 and list(collection.vector_modes) == [DEFAULT_NAME]:
         given.setdefault(next(iter(fitted)), given[DEFAULT_NAME])

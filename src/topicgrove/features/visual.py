@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode, numbered_words
-from topicgrove.data.options import ReadOptions
+from topicgrove.data.options import PictureOptions
 from topicgrove.errors import InputError
 from topicgrove.features import patches
 from topicgrove.features.codebook import DEFAULT_CODEBOOK_SIZE, MAX_CODEBOOK_SIZE, Codebook
@@ -25,16 +24,16 @@ SAMPLE_PICTURES = 1000
 _SAMPLE_BYTES = 100_000_000
 
 
-def describers(options: ReadOptions) -> dict[str, PatchDescriber]:
-    """The describer of each mode of visual words that the options ask for."""
-    grid = _whole("grid", options.grid, *patches.GRID_RANGE) or patches.DEFAULT_GRID
-    scale = _whole("scale", options.scale, *patches.SCALE_RANGE) or patches.DEFAULT_SCALE
-    _whole("codebook-size", options.codebook_size, 2, MAX_CODEBOOK_SIZE)
+def describers(options: PictureOptions) -> dict[str, PatchDescriber]:
+    """Return the describer of each mode of visual words that the options ask for."""
+    grid = _in_range("grid", options.grid, *patches.GRID_RANGE) or patches.DEFAULT_GRID
+    scale = _in_range("scale", options.scale, *patches.SCALE_RANGE) or patches.DEFAULT_SCALE
+    _in_range("codebook-size", options.codebook_size, 2, MAX_CODEBOOK_SIZE)
     known: dict[str, PatchDescriber] = {
         "sift": patches.Sift(grid, scale),
         "color": patches.Color(grid),
     }
-    return {name: known[name] for name in options.picture_features if name in known}
+    return {name: known[name] for name in options.chosen_features if name in known}
 
 
 def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dict[str, TokenMode]:
@@ -43,13 +42,14 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
     The sample's descriptors are the only ones held at once, and no picture is decoded twice.
     The result is empty where no picture can be read.
     """
-    chosen = describers(collection.options)
+    options = collection.options.pictures
+    chosen = describers(options)
     rows = rows_with_pictures(collection)
     if not chosen or not rows:
         return {}
     rng = np.random.default_rng(seed)
     waiting: list[int] = rng.permutation(rows).tolist()
-    wanted = _sample_size(chosen, collection.options.grid or patches.DEFAULT_GRID)
+    wanted = _sample_size(chosen, options.grid or patches.DEFAULT_GRID)
     with picture_pass(collection, list(chosen.values()), len(rows), n_jobs) as describe:
         sample: dict[int, list[Descriptors]] = {}
         while waiting and (lacking := wanted - len(sample)):
@@ -60,7 +60,7 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
         codebooks = {
             name: Codebook.train(
                 np.concatenate([descriptors[position] for descriptors in sample.values()]),
-                collection.options.codebook_size or DEFAULT_CODEBOOK_SIZE,
+                options.codebook_size or DEFAULT_CODEBOOK_SIZE,
                 np.random.default_rng([seed, *name.encode()]),
             )
             for position, name in enumerate(chosen)
@@ -72,20 +72,25 @@ def learn_visual_modes(collection: Collection, *, seed: int, n_jobs: int) -> dic
 
 
 def count_visual_words(
-    collection: Collection, codebooks: Mapping[str, Codebook], options: ReadOptions, *, n_jobs: int
+    collection: Collection,
+    codebooks: Mapping[str, Codebook],
+    options: PictureOptions,
+    *,
+    n_jobs: int,
 ) -> dict[str, TokenMode]:
     """Count the pictures' words under codebooks that were learned with these options."""
     known = describers(options)
     bags: dict[int, list[Bag]] = {}
     if codebooks and (rows := rows_with_pictures(collection)):
-        chosen = {name: known[name] for name in codebooks}
-        with picture_pass(collection, list(chosen.values()), len(rows), n_jobs) as describe:
+        with picture_pass(
+            collection, [known[name] for name in codebooks], len(rows), n_jobs
+        ) as describe:
             bags = describe(rows, partial(_bags, codebooks))
     return _modes(codebooks, bags, len(collection))
 
 
 def _sample_size(chosen: Mapping[str, PatchDescriber], grid: int) -> int:
-    """How many pictures the codebooks are learned from: fewer where the grid is very fine."""
+    """Return how many pictures the codebooks are learned from: fewer on a very fine grid."""
     n_patches = max(patches.WORKING_AREA[1] // grid**2, 1)
     picture_bytes = n_patches * sum(describer.row_type.itemsize for describer in chosen.values())
     return min(SAMPLE_PICTURES, _SAMPLE_BYTES // picture_bytes)
@@ -117,9 +122,7 @@ def _modes(
     return modes
 
 
-def _whole(option: str, value: int | None, low: int, high: int) -> int | None:
-    if value is None:
-        return None
-    if not isinstance(value, Integral) or not low <= value <= high:
+def _in_range(option: str, value: int | None, low: int, high: int) -> int | None:
+    if value is not None and not low <= value <= high:
         raise InputError(f"--{option} is {value!r}. Give a whole number from {low} to {high:,}.")
-    return int(value)
+    return value

@@ -4,13 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from numbers import Integral, Real
 
 import numpy as np
 
 from topicgrove.data.modes import TokenMode
-from topicgrove.data.options import ReadOptions
-from topicgrove.errors import InputError
+from topicgrove.data.options import ReadOptions, VocabularyOptions
 from topicgrove.features.phrases import Clauses, Joiner, learn_phrases, spelled
 from topicgrove.features.stop_words import (
     choose_language,
@@ -45,7 +43,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class ModeVocabulary:
-    """`mode` has the phrases joined, and still holds the words that `choice` drops."""
+    """The words of a mode. `mode` has the phrases joined, and still holds the dropped words."""
 
     mode: TokenMode
     choice: Choice
@@ -55,22 +53,23 @@ class ModeVocabulary:
 
 
 def build_vocabulary(name: str, mode: TokenMode, options: ReadOptions) -> ModeVocabulary:
-    """A mode that a fit has been through keeps the language, segmenter and phrases it got there."""
+    """Choose a mode's language, phrases and words. A fitted mode keeps its earlier choices."""
+    limits, fitted = options.vocabulary, options.texts
     if mode.kind != "text":
-        return ModeVocabulary(mode, choose_vocabulary(mode, options))
-    segmenter = mode.segmenter if isinstance(mode, TextMode) else dict(options.segmenters).get(name)
-    language = dict(options.languages).get(name) or choose_language(name, mode, segmenter)
-    choice = choose_vocabulary(mode, options, language)
+        return ModeVocabulary(mode, choose_vocabulary(mode, limits))
+    segmenter = mode.segmenter if isinstance(mode, TextMode) else dict(fitted.segmenters).get(name)
+    language = dict(fitted.languages).get(name) or choose_language(name, mode, segmenter)
+    choice = choose_vocabulary(mode, limits, language)
     if not isinstance(mode, TextMode):
-        known = tuple(phrase for owner, phrase in options.learned_phrases if owner == name)
+        known = tuple(phrase for owner, phrase in fitted.learned_phrases if owner == name)
         return ModeVocabulary(mode, choice, language, segmenter, known)
     if language == "en":
-        warn_of_replaced_list(name, mode, choice.kept, options.stop_words)
-    if not (options.phrases and mode.is_intact):
+        warn_of_replaced_list(name, mode, choice.kept, limits.stop_words)
+    if not (limits.phrases and mode.is_intact):
         return ModeVocabulary(mode, choice, language, segmenter)
 
     # Stop words that stay in the vocabulary make no phrases either: "of the" names nothing.
-    stop_words = stop_list(None, language, True) | stop_list(options.stop_words, language, True)
+    stop_words = stop_list(None, language, True) | stop_list(limits.stop_words, language, True)
     items = [clauses(text, segmenter) for text in mode.texts]
     phrases = learn_phrases(
         items,
@@ -79,7 +78,7 @@ def build_vocabulary(name: str, mode: TokenMode, options: ReadOptions) -> ModeVo
     )
     while True:  # A phrase that the vocabulary drops gives its words back.
         joined = _count(items, phrases)
-        choice = choose_vocabulary(joined, options, language)
+        choice = choose_vocabulary(joined, limits, language)
         dropped = set(chain.from_iterable(choice.dropped.values()))
         if dropped.isdisjoint(map(spelled, phrases)):
             break
@@ -102,7 +101,7 @@ def _count(items: Sequence[Clauses], phrases: Sequence[str]) -> TokenMode:
     return count_tokens(words, "text", lambda row: f"item {row}")
 
 
-def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en") -> Choice:
+def choose_vocabulary(mode: TokenMode, options: VocabularyOptions, language: str = "en") -> Choice:
     """Apply the stop words and frequency limits. Visual words are never pruned.
 
     Counts are pruned only by limits that were given, and keep their unused columns otherwise.
@@ -132,15 +131,15 @@ def choose_vocabulary(mode: TokenMode, options: ReadOptions, language: str = "en
 
 
 def _rules(
-    mode: TokenMode, options: ReadOptions, language: str, n_items: int
+    mode: TokenMode, options: VocabularyOptions, language: str, n_items: int
 ) -> list[tuple[frozenset[str], bool, int, int]]:
     """Stop words, whether numbers and letters go, and the fewest and most items for a word.
 
     Each rule has fewer of the defaults than the one before.
     """
     is_text = mode.kind == "text"
-    least = 1 if options.min_df is None else math.ceil(_items("min-df", options.min_df, n_items))
-    most = n_items if options.max_df is None else int(_items("max-df", options.max_df, n_items))
+    least = 1 if options.min_df is None else math.ceil(_items(options.min_df, n_items))
+    most = n_items if options.max_df is None else int(_items(options.max_df, n_items))
     usual_least, usual_most = least, most
     if n_items >= _SMALL and options.min_df is None and mode.kind != "counts":
         usual_least = 5 if is_text and n_items >= LARGE else 2
@@ -158,16 +157,11 @@ def _rules(
     ]
 
 
-def _items(option: str, limit: float, n_items: int) -> float:
-    """A limit as a number of items: an int is one already, and a float is a share."""
-    if isinstance(limit, Integral) and limit >= 0:
-        return int(limit)
-    if isinstance(limit, Real) and 0 <= limit <= 1:
-        return round(limit * n_items, 6)  # 0.07 × 100 is 7, not 7.000000000000001.
-    raise InputError(
-        f"--{option} is {limit!r}. Give a whole number of items, such as 5, "
-        "or a share between 0 and 1, such as 0.05."
-    )
+def _items(limit: float, n_items: int) -> float:
+    """Return a limit as a number of items: an int is one already, and a float is a share."""
+    if isinstance(limit, int):
+        return limit
+    return round(limit * n_items, 6)  # 0.07 × 100 is 7, not 7.000000000000001.
 
 
 def _choice(vocabulary: tuple[str, ...], reasons: Mapping[str, np.ndarray]) -> Choice:

@@ -40,7 +40,7 @@ class Layout:
 def _one_of(
     name: str, format_of: Callable[[Path], str | None], read: Callable[[str, Path, Hints], Table]
 ) -> Layout:
-    """The layout of one among several formats that share their two functions."""
+    """Return the layout of one among several formats that share their two functions."""
     return Layout(lambda path: format_of(path) == name, partial(read, name))
 
 

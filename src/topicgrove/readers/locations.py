@@ -35,7 +35,7 @@ class _Packed(NamedTuple):
 
 
 def picture_exists(root: Path, name: str) -> bool:
-    """Whether the picture's file, or the file that holds it, is there. Nothing is opened."""
+    """Return whether the picture's file, or the file that holds it, is there. Nothing is opened."""
     path = root / name
     within = _within(path, _REFERENCE) or _within(path, _KEYFRAME)
     return os.path.isfile(path.parent / within[1] if within else path)  # noqa: PTH113

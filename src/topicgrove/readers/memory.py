@@ -87,7 +87,7 @@ def _mode(value: Any, name: str, text_name: str, earlier: Collection) -> TokenMo
         raise InputError(f"{name} has no items. {_WANTED}")
     if not any(map(_is_wordy, rows)) and any(map(_is_numeric, rows)):
         return _count_mode(rows, name)
-    pretokenized = earlier.options.pretokenized
+    pretokenized = earlier.options.vocabulary.pretokenized
     texts = [_text(row, f"{name}[{i}]", pretokenized) for i, row in enumerate(rows)]
     return read_texts(texts, text_name, "X", earlier, lambda row: f"{name}[{row}]")
 
@@ -97,7 +97,7 @@ def _vector_mode(value: Any, name: str) -> VectorMode:
 
 
 def _dense_numbers(value: Any) -> np.ndarray | None:
-    """The value as a dense array of real numbers, if it is one."""
+    """Return the value as a dense array of real numbers, if it is one."""
     is_rows = isinstance(value, list | tuple) and not any(map(_is_wordy, value))
     if not (is_rows or hasattr(value, "__array__")):
         return None
@@ -109,7 +109,7 @@ def _dense_numbers(value: Any) -> np.ndarray | None:
 
 
 def _is_real(value: Any) -> bool:
-    """Whether this is a dense array of floats that cannot be counts."""
+    """Return whether this is a dense array of floats that cannot be counts."""
     array = _dense_numbers(value)
     if array is None or array.dtype.kind != "f":
         return False
@@ -118,7 +118,7 @@ def _is_real(value: Any) -> bool:
 
 
 def _lone_vector_mode(earlier: Collection) -> str | None:
-    """The mode that a lone dense array belongs to, where that is a mode of vectors."""
+    """Return the mode that a lone dense array belongs to, where that is a mode of vectors."""
     names = [name for name, mode in earlier.modes.items() if mode.kind in ("counts", "vectors")]
     return names[0] if len(names) == 1 and names[0] in earlier.vector_modes else None
 
@@ -159,7 +159,7 @@ def _is_wordy(item: Any) -> bool:
 
 
 def _is_numeric(item: Any) -> bool:
-    """Of an item without words: whether it holds anything at all."""
+    """Return whether an item without words holds anything at all."""
     return len(item) > 0 if _is_list(item) else item is not None and item == item
 
 
@@ -168,7 +168,7 @@ def _is_matrix(value: Any) -> bool:
 
 
 def _holds_numbers(frame: Any) -> bool:
-    """Whether a data frame is a table of counts, with a column for each word."""
+    """Return whether a data frame is a table of counts, with a column for each word."""
     return all(
         dtype.kind in "biuf" if hasattr(dtype, "kind") else dtype.is_numeric()
         for dtype in frame.dtypes

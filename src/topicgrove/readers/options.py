@@ -16,7 +16,7 @@ _FILE_NAME = re.compile(r"[^,]*\.(txt|csv|tsv|vocab|list?)|(\.{0,2}|~)[/\\][^,]+
 
 
 def checked_options(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Fields of ReadOptions, for those of the keywords that are such fields and not None."""
+    """Check and return the keywords that `ReadOptions` holds and that are not None."""
     given = {key: value for key, value in keywords.items() if key in _CHECKS and value is not None}
     return {key: _CHECKS[key](key.replace("_", "-"), value) for key, value in given.items()}
 
@@ -37,7 +37,7 @@ def _columns(option: str, value: Any) -> tuple[str, ...]:
 
 
 def _words(option: str, value: Any) -> tuple[str, ...]:
-    """A string is a list with commas."""
+    """Check a list of words. A string is a list with commas."""
     if isinstance(value, str):
         value = value.split(",")
     words = list(value) if isinstance(value, Iterable) else [value]

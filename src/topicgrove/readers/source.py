@@ -126,8 +126,9 @@ def read(
     known = getattr(like, "items_", like)
     if not isinstance(known, Collection | None):
         raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
-    earlier = None if known is None else known.options
-    named = named_columns(ReadOptions(**given)) + named_columns(earlier)
+    asked = ReadOptions().updated(**given).columns
+    earlier = None if known is None else known.options.columns
+    named = named_columns(asked) + named_columns(earlier)
     hints = Hints(
         encoding, bool(strict), named, given.get("tag_separator"), for_model=known is not None
     )
@@ -141,9 +142,9 @@ def read(
         for role in ("id", "label", "time"):
             if role in given and names_a_file(table, given[role]):
                 table, given[role] = with_column(table, role, given[role], encoding), role
-        asked = ReadOptions(**given)
+                asked = replace(asked, **{role: given[role]})
         roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
-        options = replace(earlier or ReadOptions(), **given)
+        options = (ReadOptions() if known is None else known.options).updated(**given)
         items, firsts = gather_items(table, select_rows(table, where or {}), roles, options, known)
         vectors = (
             read_embeddings(embedding, items, firsts, len(table), known) if has_vectors else {}

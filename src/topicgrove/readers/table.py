@@ -68,7 +68,7 @@ class Table:
     def of(
         cls, source: Path, root: Path, columns: Mapping[str, Sequence[Any]], **rest: Any
     ) -> Self:
-        """From columns of one length. A layout that names its own columns leaves out empty ones,
+        """Build from equal columns. A layout that names its own columns leaves out empty ones,
         and the first holds the rows' names."""
         header = list(columns)
         rest = {"lines": columns[header[0]], "unit": "item", **rest}
@@ -104,7 +104,7 @@ class Table:
             )
 
     def with_column(self, name: str, cells: Sequence[Any]) -> Self:
-        """The table with this column, in place of any that has its name."""
+        """Return the table with this column, in place of any that has its name."""
         found = self.find(name)
         position = len(self.header) if found is None else found
         header = [*self.header[:position], name, *self.header[position + 1 :]]
@@ -113,7 +113,7 @@ class Table:
         )
 
     def cells(self, name: str) -> list[Cell]:
-        """A column whose cells may be lists."""
+        """Return a column whose cells may be lists."""
         position = self.find(name)
         assert position is not None
         values = self.values(position)
@@ -137,7 +137,7 @@ class Table:
         return cells
 
     def texts(self, name: str) -> list[str | None]:
-        """A column with at most one value a cell."""
+        """Return a column with at most one value a cell."""
         texts = []
         for row, cell in enumerate(self.cells(name)):
             if isinstance(cell, list):
@@ -152,7 +152,7 @@ class Table:
 
 
 def as_text(value: Any) -> str | None:
-    """One value as stripped text, or None if it is missing. `NA` and `null` are text."""
+    """Return a value as stripped text, or None if it is missing. `NA` and `null` are text."""
     if isinstance(value, str):
         return value.strip() or None
     if value is None:
@@ -170,7 +170,7 @@ def as_text(value: Any) -> str | None:
 
 
 def filled(columns: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
-    """The first column, and the others that hold anything."""
+    """Return the first column, and the others that hold anything."""
     return {name: cells for at, (name, cells) in enumerate(columns.items()) if not at or any(cells)}
 
 
@@ -189,5 +189,5 @@ def _cell(value: Any) -> Cell:
 
 
 def plain_name(name: str) -> str:
-    """As columns' names are compared."""
+    """Return a column's name in the form in which names are compared."""
     return name.strip().casefold()

@@ -70,12 +70,12 @@ def as_matrix(value: Any, name: str) -> np.ndarray:
 
 
 def vector_mode(matrix: np.ndarray, place: Callable[[int], str]) -> VectorMode:
-    """The mode of what `as_matrix` gave."""
+    """Return the mode of what `as_matrix` gave."""
     return VectorMode(checked_vectors(matrix, place), regions=math.prod(matrix.shape[1:-1]))
 
 
 def checked_vectors(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[np.float32]:
-    """As `VectorMode.vectors` wants them, with zeros for a row or region of NaN.
+    """Return vectors as `VectorMode` holds them, with zeros for a row or region of NaN.
 
     An array that is in that form already is shared, so nothing may write to the result.
     """

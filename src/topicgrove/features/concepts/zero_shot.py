@@ -12,7 +12,8 @@ from scipy.special import expit
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.features.concepts.vocabulary import PROMPT, load_concepts
-from topicgrove.features.encoders import encode_texts, has_text_side, is_siglip2, why_out_of_reach
+from topicgrove.features.encoders.inference import encode_texts, has_text_side, why_out_of_reach
+from topicgrove.features.encoders.lookup import is_siglip2
 from topicgrove.features.queries import singular
 from topicgrove.numerics.projection import Points
 from topicgrove.readers.words.tokenizer import tokenize
@@ -180,7 +181,7 @@ def _may_show_people(pictures: Points) -> NDArray[np.bool_]:
 
 
 def _names_a_primate(text: str) -> bool:
-    """Whether a text is about apes or monkeys, and not about people too or "monkey bars"."""
+    """Return whether a text is about apes or monkeys, and not about people too or "monkey bars"."""
     concepts = load_concepts()
     words = [text] if concepts.find(text) is not None else tokenize(text)
     found = [at for at in map(concepts.find, words) if at is not None]

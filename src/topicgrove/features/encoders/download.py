@@ -53,7 +53,7 @@ _MEGABYTE = 1_000_000
 
 
 def has_weights(folder: Path) -> bool:
-    """Whether a folder holds the weights of `siglip2`, by a sample of each tensor."""
+    """Return whether a folder holds the weights of `siglip2`, by a sample of each tensor."""
     try:
         return Weights(folder).fingerprint() == FINGERPRINT
     except InputError:
@@ -146,7 +146,7 @@ def _download(files: list[File], drafts: Path) -> None:
                         resume_size=stream.tell(),
                         headers=headers,
                         expected_size=file.size,
-                        tqdm_class=partial(_Bar, advance),
+                        tqdm_class=partial(ByteCounter, advance),
                     )
             with draft.open("rb") as written:
                 digest = hashlib.file_digest(written, "sha256").hexdigest()
@@ -156,7 +156,7 @@ def _download(files: list[File], drafts: Path) -> None:
             draft.replace(_snapshot() / file.name)
 
 
-class _Bar:
+class ByteCounter:
     """The part of tqdm that the hub's client calls. It advances our bar by whole megabytes."""
 
     def __init__(self, advance: Callable[[int], None], **options: Any) -> None:

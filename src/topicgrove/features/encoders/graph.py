@@ -20,7 +20,7 @@ class Node(NamedTuple):
 
 
 class Graph(NamedTuple):
-    """From a float32 value called `input` to float32 outputs.
+    """A computation from a float32 value called `input` to float32 outputs.
 
     The model holds the constants, and only names the matrices, which the runtime gets separately.
     """

@@ -25,7 +25,7 @@ _MOST_TEXTS_WITHOUT_A_BAR = 16
 
 
 def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> VectorMode | None:
-    """The vectors of the readable pictures, or None where there is none."""
+    """Return the vectors of the readable pictures, or None where there is none."""
     if not (rows := rows_with_pictures(collection)):
         return None
     network = None if encoder == REGIONS else open_encoder(encoder, cached=collection.cache)
@@ -57,7 +57,7 @@ def why_out_of_reach(encoder: str) -> str | None:
 
 
 def encode_texts(encoder: str, texts: Sequence[str]) -> NDArray[np.float32] | None:
-    """A unit vector for each text, in the pictures' space; None without a text side.
+    """Return a unit vector for each text, in the pictures' space; None without a text side.
 
     Texts that the disk cache holds need no network to be loaded. An encoder that is out of reach
     raises an InputError.

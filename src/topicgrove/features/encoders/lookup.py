@@ -1,7 +1,7 @@
 """Find the encoder that an entry of --features names, and choose the runtime for it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.encoders import download, siglip_checkpoint, torch_encoder
 from topicgrove.features.encoders.siglip import SiglipEncoder
@@ -44,7 +43,7 @@ class Encoder(Describer, Protocol):
 
     @property
     def text_key(self) -> str:
-        """All that decides a text's vector, apart from the text."""
+        """The cache key: all that decides a text's vector, apart from the text."""
 
     def running(self) -> AbstractContextManager[int]:
         """Surround one pass over pictures, and give the number of pictures in a batch."""
@@ -53,10 +52,10 @@ class Encoder(Describer, Protocol):
         """Yield the texts' unit vectors in order, as a matrix for each batch."""
 
 
-def encoders(options: ReadOptions) -> dict[str, str]:
+def encoders(features: Iterable[str]) -> dict[str, str]:
     """The encoders in --features by their modes' names. A folder's path is made absolute."""
     found: dict[str, str] = {}
-    for entry in options.picture_features:
+    for entry in features:
         if entry in _BUILT_IN:
             found |= {entry: entry} if entry == REGIONS else {}
             continue
@@ -71,7 +70,7 @@ def encoders(options: ReadOptions) -> dict[str, str]:
 
 
 def is_siglip2(encoder: str) -> bool:
-    """Whether the encoder is `siglip2`, or a folder that holds the same weights."""
+    """Return whether the encoder is `siglip2`, or a folder that holds the same weights."""
     return encoder == SIGLIP2 or (_is_folder(encoder) and download.has_weights(Path(encoder)))
 
 

@@ -49,7 +49,7 @@ class SiglipEncoder:
 
     @property
     def text_key(self) -> str:
-        """It leaves the runtime out, since float32 gives the same vectors up to rounding."""
+        """The cache key. It omits the runtime, since float32 gives equal vectors up to rounding."""
         source = self.revision or (str(self._folder), self._checkpoint.state)
         return repr(("siglip", _VERSION, source))
 

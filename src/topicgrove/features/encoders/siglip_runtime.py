@@ -36,7 +36,7 @@ def runtime() -> ModuleType:
 
 
 def has_cuda() -> bool:
-    """Whether this build of ONNX Runtime can use an NVIDIA GPU."""
+    """Return whether this build of ONNX Runtime can use an NVIDIA GPU."""
     return _CUDA in runtime().get_available_providers()
 
 

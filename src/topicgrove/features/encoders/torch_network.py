@@ -61,7 +61,7 @@ class Network:
             model.config.mask_ratio = 0.0
 
     def encode_pictures(self, pictures: Sequence[Pixels], side: int = 1) -> NDArray[np.float32]:
-        """A row for each picture: one unit vector, or those of `side` × `side` regions.
+        """Return a row for each picture: one unit vector, or those of `side` × `side` regions.
 
         Each picture is prepared alone, so that none is padded to the size of another.
         """
@@ -102,7 +102,7 @@ class Network:
             return self._load(self._whole_tokenizer)
 
     def _whole_tokenizer(self, name: str, **options: Any) -> Any:
-        """Without its files, Transformers makes a tokenizer to which every word is unknown."""
+        """Load a tokenizer. Without its files, Transformers makes one that knows no word."""
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
             learned = tokenizer.get_vocab().keys() - tokenizer.get_added_vocab().keys()
@@ -129,7 +129,7 @@ class Network:
         return load(self._name, **options)
 
     def _regions(self, inputs: Mapping[str, torch.Tensor], side: int) -> torch.Tensor:
-        """The mean of the last layer in each cell of a grid: [picture × cell, width]."""
+        """Return the mean of the last layer in each cell of a grid: [picture × cell, width]."""
         output = (self._model.get_image_features if self._is_dual else self._model)(**inputs)
         hidden, shape = output.last_hidden_state.cpu(), inputs["pixel_values"].shape
         if hidden.ndim == 3:
@@ -160,7 +160,7 @@ class Network:
 
     @contextmanager
     def _full_precision(self) -> Iterator[None]:
-        """By default cuDNN may round a convolution's inputs to 10 bits (TF32)."""
+        """Turn off TF32, in which cuDNN may round a convolution's inputs to 10 bits."""
         if torch.device(self._device).type != "cuda":
             yield
             return
@@ -170,7 +170,7 @@ class Network:
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
-        """Without the library's bars and its report on a classifier's unused weights."""
+        """Mute the library's bars and its report on a classifier's unused weights."""
         level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
         logging.set_verbosity_error()
         logging.disable_progress_bar()

@@ -69,7 +69,7 @@ def added(
 
 
 def marked(data: bytes, name: str) -> Packet | None:
-    """None for a sidecar without marks, which need not be sound."""
+    """Parse a sidecar that has marks. Return None for any other, which need not be sound."""
     return parse_packet(data, name) if b"topicgrove" in data.replace(b"\0", b"") else None
 
 

@@ -31,7 +31,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r"})
 
 
 def holds_xmp(picture: Path) -> bool:
-    """Whether its format keeps XMP inside, where a camera's RAW has a sidecar."""
+    """Return whether its format keeps XMP inside, where a camera's RAW has a sidecar."""
     return picture.suffix.lower() in _SUFFIXES
 
 

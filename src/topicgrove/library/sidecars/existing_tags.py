@@ -19,7 +19,7 @@ from topicgrove.readers.photos.precedence import PRECEDENCE
 
 
 @dataclass(frozen=True)
-class ExistingTags:
+class FileTags:
     keywords: tuple[Levels, ...]  # The owner's, from all files.
     had: set[str]  # Not to be added: those keywords' tags, and suggestions that were deleted.
     packets: list[Packet]  # The sidecars' first.
@@ -36,21 +36,21 @@ class ExistingTags:
 
 
 def rejected_tags(place: Place) -> set[str]:
-    """A program deletes a suggestion from the one file that it reads, and that goes for all."""
+    """Return the suggestions that were deleted from any of a photo's files."""
     packets = [marked(read_sidecar(path), str(path)) for path in place.sidecars]
     packets += map(inside, place.pictures)
     return {tag for packet in packets if packet for tag in deleted(packet)}
 
 
 def own_keywords(pictures: list[Path], sidecars: list[Path]) -> tuple[Levels, ...]:
-    """As a folder's reader finds them, less the names on faces, which no sidecar should copy."""
+    """Read a photo's keywords, less the names on faces, which no sidecar should copy."""
     photo = Photo([path.name for path in pictures], [path.name for path in sidecars])
     known = Metadata(pictures[0].parent, photo)
     return merged(levels for place in PRECEDENCE["keywords"].split() for levels in known.own(place))
 
 
 def inside(picture: Path) -> Packet:
-    """A picture's XMP as one packet, less what is damaged."""
+    """Return a picture's XMP as one packet, less what is damaged."""
     whole = parse_packet(EMPTY, str(picture))
     with suppress(OSError), picture.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"PIL\.")

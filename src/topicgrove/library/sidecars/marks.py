@@ -63,7 +63,7 @@ def deleted(packet: Packet) -> set[str]:
 
 
 def removal(packet: Packet, keep_tags: bool, rejected: Set[str] = frozenset()) -> Edit:
-    """All marks and what they mark; with `keep_tags`, only as much of that as is `rejected`."""
+    """Plan to remove all marks and the marked tags; with `keep_tags`, only `rejected` tags."""
     marked, own = set(map(tag_of, marks(packet))), understand(packet).keywords
     remove = {name: packet.texts(name) for name in (ADDED, COPIED, CREATED)}
     remove[RELATION] = [text for text in packet.texts(RELATION) if text.startswith(RELATION_MARK)]
@@ -88,7 +88,7 @@ def removal(packet: Packet, keep_tags: bool, rejected: Set[str] = frozenset()) -
 
 
 def carrying(packet: Packet, keywords: Sequence[Levels]) -> Edit:
-    """The owner's keywords from elsewhere, without marks, so that this packet hides none."""
+    """Plan to copy in the owner's other keywords, unmarked, so that this packet hides none."""
     here = understand(packet).keywords
     keys, tags = set(map(key_of, here)), tags_of(here)
     lacking = [k for k in keywords if key_of(k) not in (keys if len(k) > 1 else tags)]

@@ -51,7 +51,7 @@ def apply(edit: Edit, packet: Packet, file: str) -> None:
 
 
 def serialised(packet: Packet) -> bytes:
-    """What stands round the root is copied, and so are the encoding and the line ends."""
+    """Return a packet's bytes, keeping what surrounds the root, the encoding and line ends."""
     source, root = packet.source, packet.root
     name = ":".join(filter(None, (root.prefix, etree.QName(root).localname)))
     ends = (
@@ -68,7 +68,7 @@ def serialised(packet: Packet) -> bytes:
 
 
 def append(parent: Element, child: Element) -> Element:
-    """On a line of its own, in a way that `_detach` reverses."""
+    """Append an element on a line of its own, in a way that `_detach` reverses."""
     if len(parent):
         last = parent[-1]
         child.tail, last.tail = last.tail, parent[-2].tail if len(parent) > 1 else parent.text
@@ -102,7 +102,7 @@ def _extend(array: Element, values: Iterable[str]) -> None:
 
 
 def _array(packet: Packet, name: str, file: str) -> Element:
-    """The property's list. A single value, as an attribute or as an element, becomes one."""
+    """Return the property's list. A single value, as an attribute or as an element, becomes one."""
     element = next(iter(packet.elements(name)), None)
     if element is None:
         description = _description(packet, name)
@@ -122,7 +122,7 @@ def _array(packet: Packet, name: str, file: str) -> Element:
 
 
 def _description(packet: Packet, name: str) -> Element:
-    """The one that has the property as an attribute, else one that knows its namespace."""
+    """Return the element with the property as an attribute, else one that knows its namespace."""
     if not packet.descriptions:
         rdf = _new(packet.root, f"{RDF}RDF") if packet.rdf is None else packet.rdf
         _new(rdf, f"{RDF}Description").set(f"{RDF}about", "")

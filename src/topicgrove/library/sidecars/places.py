@@ -24,13 +24,13 @@ class Place:
     free: dict[str, Path]  # By naming, the new sidecars that would be its alone.
 
     def new_sidecar(self, naming: str | None) -> Path | None:
-        """Without a naming, a RAW gets the name that Lightroom reads."""
+        """Name a new sidecar. Without a naming, a RAW gets the name that Lightroom reads."""
         naming = naming or (SHORT if is_raw(self.pictures[-1].name) else LONG)
         return self.free.get(naming) or self.free.get(LONG)
 
 
 def find_places(items: Collection) -> dict[str, Place]:
-    """By id, for the items whose picture is a file."""
+    """Return the place of each item whose picture is a file, by id."""
     folders: dict[Path, dict[str, str]] = defaultdict(dict)
     for id, picture in zip(items.ids, items.pictures or (), strict=False):
         path = items.root / (picture or "")

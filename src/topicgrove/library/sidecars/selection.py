@@ -27,7 +27,7 @@ _FALSE = {"false", "0", "falsch", "faux", "falso", "onwaar", "ложь"}  # A sp
 def choose(
     suggestions: Any, fitted: Collection, items: Collection, min_score: float
 ) -> dict[str, list[Levels]]:
-    """By id, in the case and hierarchy of the items' library, or else of the fitted one."""
+    """Return keywords by id, spelled as in the items' library, or else in the fitted one."""
     if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
         raise InputError(f"`min_score` is {min_score!r:.60}. Give a number from 0 to 1.")
     if is_path(suggestions):
@@ -68,7 +68,7 @@ def choose(
 
 
 def _typed(word: str, spellings: Mapping[str, Levels]) -> Levels:
-    """The part of a hierarchy that the library has already keeps its case."""
+    """Split a typed keyword into levels. Those that the library has already keep their case."""
     levels = levels_of(word, "|")
     for depth in range(len(levels), 0, -1):
         known = spellings.get(tag_of(levels[depth - 1]), ())

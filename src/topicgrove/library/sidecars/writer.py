@@ -10,12 +10,7 @@ from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.library.sidecars import MIN_SCORE, contents
 from topicgrove.library.sidecars import exiftool as arguments
-from topicgrove.library.sidecars.existing_tags import (
-    ExistingTags,
-    inside,
-    own_keywords,
-    rejected_tags,
-)
+from topicgrove.library.sidecars.existing_tags import FileTags, inside, own_keywords, rejected_tags
 from topicgrove.library.sidecars.marks import addition, carrying, removal
 from topicgrove.library.sidecars.packet_edits import apply
 from topicgrove.library.sidecars.places import NAMINGS, Place, find_places, prevailing_naming
@@ -72,7 +67,7 @@ def write_xmp(
     ids, nameless, unseen, raw = _first_ids(places), [], 0, 0
     with progress.task("Reading the photos' keywords", len(wanted)) as advance:
         for place, keywords in wanted.items():
-            id, held, before = ids[place], ExistingTags.of(place), len(plan.changes)
+            id, held, before = ids[place], FileTags.of(place), len(plan.changes)
             holds_xmp = arguments.holds_xmp(place.pictures[-1])
             # A new sidecar would go stale beside a photo that is edited inside.
             needed = place.sidecars or exiftool is None or not holds_xmp
@@ -142,12 +137,7 @@ def undo_xmp(
 
 
 def _plan_sidecars(
-    plan: Plan,
-    id: str,
-    place: Place,
-    held: ExistingTags,
-    keywords: list[Levels],
-    naming: str | None,
+    plan: Plan, id: str, place: Place, held: FileTags, keywords: list[Levels], naming: str | None
 ) -> bool:
     """Every sidecar of the photo gets the tags, as each may be another program's."""
     rewrite = partial(contents.added, keywords=keywords, had=held.had)
@@ -162,7 +152,7 @@ def _plan_sidecars(
     return True
 
 
-def _plan_photos(plan: Plan, id: str, held: ExistingTags, keywords: list[Levels]) -> None:
+def _plan_photos(plan: Plan, id: str, held: FileTags, keywords: list[Levels]) -> None:
     """XMP keywords would hide a photo's IPTC and EXIF ones, so those are repeated there."""
     for picture, packet in held.pictures.items():
         if arguments.holds_xmp(picture):

@@ -58,7 +58,7 @@ def as_bitext(X: Any) -> Bitext:
 
 
 def as_sentences(sentences: Any) -> Sentences:
-    """One side alone: strings, or lists of tokens."""
+    """Check one side's sentences, which are strings or lists of tokens."""
     if not is_ordered(sentences) or is_frame(sentences):
         raise InputError(f"The sentences are {sentences!r:.60}. Give a list of them.")
     return number_sentences(_tokens(each, f"Sentence {at}") for at, each in enumerate(sentences, 1))
@@ -103,7 +103,7 @@ def _encoded(text: str) -> bytes:
 
 
 def _frame_rows(frame: Any) -> Iterable[tuple[Any, ...]]:
-    """By position, unless the columns are named as the sides are."""
+    """Return a frame's rows. Columns go by position, unless they are named as the sides are."""
     table, width = read_frame(frame), len(frame.columns)
     if width not in (2, 3):
         raise InputError(

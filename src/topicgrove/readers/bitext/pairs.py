@@ -75,7 +75,7 @@ def read_bitext(
 
 
 def is_ordered(value: Any) -> bool:
-    """Whether it has entries in an order."""
+    """Return whether it has entries in an order."""
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set)
 
 
@@ -171,7 +171,7 @@ def _split_at_tab(line: bytes, place: str) -> Pair:
 
 
 def _unquoted(cell: bytes) -> bytes:
-    """Only doubled marks tell a spreadsheet's quoting from a quotation."""
+    """Undo quoting. Only doubled marks tell a spreadsheet's quoting from a quotation."""
     if b'""' in cell and (match := _QUOTED.fullmatch(cell.strip())):
         return match[1].replace(b'""', b'"')
     return cell

@@ -41,7 +41,7 @@ _UCI = re.compile(r"(?:\d++\n){3}(?:\d++[ \t]++\d++[ \t]++[\d.]++\n)++", re.ASCI
 
 
 def count_format(path: Path) -> str | None:
-    """By the file's name, or else by its first lines."""
+    """Return a count file's format, told by its name or else by its first lines."""
     name = unpacked_name(path)
     if not os.path.isfile(path) or name.endswith(_TABLES):  # noqa: PTH113 (never raises)
         return None
@@ -59,12 +59,12 @@ def count_format(path: Path) -> str | None:
 
 
 def read_counts(name: str, path: Path, hints: Hints) -> Table:
-    """`name` is one of `PARSERS`."""
+    """Read a file of counts in the format `name`, which is one of `PARSERS`."""
     return count_table(PARSERS[name](path, hints.encoding), str(path), path, hints)
 
 
 def count_table(parsed: Parsed, name: str, path: Path | None, hints: Hints) -> Table:
-    """A table with the one mode `words`."""
+    """Return a table with the one mode `words`."""
     mode, details = count_mode(parsed, name, path, hints)
     columns = list(parsed.columns.values())
     return Table(
@@ -80,7 +80,7 @@ def count_table(parsed: Parsed, name: str, path: Path | None, hints: Hints) -> T
 
 
 def _paired(lines: list[str]) -> str | None:
-    """By a majority of lines, so that a damaged one is reported rather than read as a label."""
+    """Tell LDA-C from svmlight by majority, so that a damaged line is reported, not misread."""
     matches = [match for match in map(_LINE.fullmatch, lines) if match]
     pairs = [(match[1], n) for match in matches if (n := (match[2] or "").count(":"))]
     if not pairs or 2 * len(matches) <= len(lines):

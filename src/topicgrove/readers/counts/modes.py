@@ -33,7 +33,7 @@ class CountMode(TokenMode):
 def count_mode(
     parsed: Parsed, name: str, path: Path | None, hints: Hints
 ) -> tuple[TokenMode, dict[str, str]]:
-    """The mode, and details for `inspect`. `name` is what messages call the counts."""
+    """Return the mode, and details for `inspect`. `name` is what messages call the counts."""
     if parsed.words is not None:
         if hints.vocabulary is not None:
             raise InputError(f"{name} spells its words out. Leave --vocabulary out.")
@@ -64,7 +64,7 @@ def count_mode(
 
 
 def _words(name: str, path: Path | None, hints: Hints) -> tuple[tuple[str, ...] | None, str]:
-    """The word of each id, and where they come from."""
+    """Return the word of each id, and where they come from."""
     given = hints.vocabulary
     if given is None and path is not None:
         given = find_vocabulary(path)
@@ -99,7 +99,7 @@ def _check_fit(parsed: Parsed, name: str, words: tuple[str, ...], origin: str) -
 def _joined(
     counts: csr_array, words: tuple[str, ...], origin: str
 ) -> tuple[csr_array, tuple[str, ...]]:
-    """A column for each different word."""
+    """Return a column for each different word."""
     distinct = tuple(dict.fromkeys(words))
     if len(distinct) == len(words):  # The last words may be unused.
         arrays = (counts.data, counts.indices, counts.indptr)

@@ -106,6 +106,6 @@ def _matrix(
 
 
 def _numbers(rows: Iterable[str]) -> np.ndarray:
-    """Of pairs that were checked. NumPy would read blank text as -1."""
+    """Parse the numbers of checked pairs. NumPy would read blank text as -1."""
     text = " ".join(rows).replace(":", " ").strip()
     return np.fromstring(text, sep=" ") if text else np.empty(0)

@@ -42,7 +42,7 @@ def read_mallet(path: Path, encoding: str | None) -> Parsed:
 
 
 def read_low(path: Path, encoding: str | None) -> Parsed:
-    """The number of items, then the words of each on a line."""
+    """Read the number of items, then the words of each on a line."""
     lines = text_lines(path, encoding)
     header, rows = next(lines, "").strip(), list(lines)
     if not (header.isdecimal() and len(header) < 30):

@@ -63,7 +63,7 @@ def _is_data(line: str) -> bool:
 def _sizes(
     path: Path, lines: Iterator[str], number: int, wanted: int, meaning: str
 ) -> tuple[int, list[int]]:
-    """The header's last line, and its numbers. `number` lines have been read."""
+    """Return the header's last line, and its numbers. `number` lines have been read."""
     fields: list[str] = []
     while len(fields) < wanted and (line := next(lines, None)) is not None:
         number += 1
@@ -81,7 +81,7 @@ def _sizes(
 def _body(
     path: Path, lines: Iterator[str], number: int, sizes: list[int], width: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The entries, each of `width` numbers, and the line of each."""
+    """Return the entries, each of `width` numbers, and the line of each."""
     check_shape(path, *sizes)
     parts, numbering = [], []
     for first, batch in batches(lines, number + 1):
@@ -112,7 +112,7 @@ def _body(
 
 
 def _numbers(lines: list[str], width: int) -> np.ndarray | None:
-    """A row for each line, if each has `width` numbers."""
+    """Return a row for each line, if each has `width` numbers."""
     if lines and not _is_data(lines[0]):  # NumPy warns where it finds nothing.
         return None
     try:

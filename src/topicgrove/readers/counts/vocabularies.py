@@ -29,7 +29,7 @@ def find_vocabulary(path: Path) -> Path | None:
 
 
 def read_vocabulary(path: Path, encoding: str | None) -> tuple[str, ...]:
-    """The words in the order of their ids, with any repeats."""
+    """Return the words in the order of their ids, with any repeats."""
     lines = [line.strip() for line in text_lines(path, encoding)]
     if unpacked_name(path).endswith(".json"):
         try:
@@ -47,7 +47,7 @@ def read_vocabulary(path: Path, encoding: str | None) -> tuple[str, ...]:
 
 
 def given_words(words: Any, name: str) -> tuple[str, ...]:
-    """From a list of words, or a dict of their ids, such as CountVectorizer's `vocabulary_`."""
+    """Check a list of words, or a dict of their ids such as CountVectorizer's `vocabulary_`."""
     if isinstance(words, Mapping):
         words = _ordered((str(at), word) for word, at in words.items()) or _ordered(
             (str(at), word) for at, word in words.items()
@@ -66,7 +66,7 @@ def given_words(words: Any, name: str) -> tuple[str, ...]:
 
 
 def _ordered(pairs: Iterable[tuple[str, Any]]) -> list[Any] | None:
-    """The words, if their ids run from 0 or from 1 without a gap."""
+    """Return the words, if their ids run from 0 or from 1 without a gap."""
     listed = list(pairs)
     words = dict(listed)
     first = int("0" not in words)

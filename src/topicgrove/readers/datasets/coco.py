@@ -68,7 +68,7 @@ def read_coco(source: Path, hints: Hints) -> Table:
 
 
 def _looks_like_coco(path: Path) -> bool:
-    """By the keys near its two ends, since the whole may take a minute to parse."""
+    """Tell a COCO file by the keys near its ends, since the whole may take a minute to parse."""
     sample = head(path, WINDOW) if unpacked_name(path).endswith(".json") else b""
     if not sample.lstrip().startswith(b"{"):
         return False
@@ -85,7 +85,7 @@ def _looks_like_coco(path: Path) -> bool:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """At the top, in `annotations`, or in a folder for each split."""
+    """Find the COCO files at the top, in `annotations`, or in a folder for each split."""
     files: list[Path] = []
     for home in nearby(folder, 2):
         is_split = home.parent == folder and split_in(home.name)
@@ -97,7 +97,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _chosen(files: list[Path], skipped: dict[str, list[str]]) -> list[Path]:
-    """Of the official files, the captions and instances of the sets whose pictures are there."""
+    """Choose the official captions and instances of the sets whose pictures are there."""
     official = [file for file in files if _set_of(file)]
     own = ((f, at) for f in official for at in _places(absolute(f)) if at.name == _set_of(f))
     present = list(dict.fromkeys(file for file, folder in own if names_in(folder)))
@@ -110,13 +110,13 @@ def _chosen(files: list[Path], skipped: dict[str, list[str]]) -> list[Path]:
 
 
 def _set_of(file: Path) -> str:
-    """The `val2017` of captions_val2017.json."""
+    """Return the `val2017` of captions_val2017.json."""
     match = _OFFICIAL.match(file.name)
     return match[1] if match and match[1].strip(".") else ""
 
 
 def _places(file: Path) -> list[Path]:
-    """Where downloads and labelling tools put the pictures, the likeliest first."""
+    """List where downloads and labelling tools put the pictures, the likeliest first."""
     name = _set_of(file) or file.name.partition(".")[0] or "images"
     bases = [file.parent, file.parent.parent]
     if "annotations" in file.parent.parent.name.lower():  # Unpacked into a folder of its own.
@@ -133,7 +133,7 @@ def _picture_folder(file: Path, names: list[str]) -> Path | None:
 
 
 def _read_file(file: Path, hints: Hints, skipped: dict[str, list[str]]) -> dict[str, _Item]:
-    """The items, by their pictures' names."""
+    """Return the items, by their pictures' names."""
     document = _parse(file, hints.encoding)
     if not isinstance(document, dict) or "images" not in document:
         raise InputError(f'{file} has no list of "images". If it is a table, give --format json.')

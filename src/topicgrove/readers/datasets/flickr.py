@@ -28,7 +28,7 @@ def is_flickr(path: Path) -> bool:
 
 
 def read_flickr(source: Path, hints: Hints) -> Table:
-    """One item a picture. A picture that is not there keeps its captions."""
+    """Read one item a picture. A picture that is not there keeps its captions."""
     if (file := _caption_file(source) if source.is_dir() else source) is None:
         raise InputError(f"{source} has no *.token, captions.txt or results.csv. Give that file.")
     encoding = file_encoding(file, hints.encoding)
@@ -56,7 +56,7 @@ def read_flickr(source: Path, hints: Hints) -> Table:
 
 
 def _caption_file(folder: Path) -> Path | None:
-    """Flickr8k has the same captions again as singulars."""
+    """Find the file of captions. Flickr8k's lemmatised copy of it comes last."""
     files = [
         each / name
         for each in nearby(folder, 2)
@@ -89,7 +89,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _captions(file: Path, hints: Hints) -> Iterator[tuple[str, str]]:
-    """Each line's picture and caption. Only Kaggle's forms with commas use quotes as CSV does."""
+    """Yield each line's picture and caption. Only Kaggle's forms with commas quote as CSV does."""
     lines = [line.strip() for line in first_lines(file, 4096)[:10]]
     has_bars = _BARS_HEADER in lines[:1]
     header = next((cells for cells in map(_cells, lines) if cells in (_NUMBERED, _PLAIN)), None)
@@ -113,7 +113,7 @@ def _captions(file: Path, hints: Hints) -> Iterator[tuple[str, str]]:
 
 
 def _splits(folder: Path) -> dict[str, str]:
-    """From lists such as Flickr_8k.trainImages.txt or val.txt, by a picture's name or stem."""
+    """Read each picture's split from lists such as Flickr_8k.trainImages.txt or val.txt."""
     return {
         line.strip(): match[1]
         for name in names_in(folder)

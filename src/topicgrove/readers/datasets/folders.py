@@ -22,7 +22,7 @@ _SAMPLE = 20
 
 
 def nearby(folder: Path, depth: int) -> list[Path]:
-    """A folder and those a little below it, the nearest first."""
+    """Return a folder and those a little below it, the nearest first."""
     found, level = [folder], [folder]
     for _ in range(depth):
         level = [each / name for each in level for name in names_in(each, folders=True)]
@@ -33,7 +33,7 @@ def nearby(folder: Path, depth: int) -> list[Path]:
 
 
 def head(path: Path, size: int) -> bytes:
-    """How a file begins, without the byte-order mark and the zeros of UTF-16."""
+    """Return a file's first bytes, without the byte-order mark and the zeros of UTF-16."""
     with suppress(InputError, OSError):
         if path.is_file():
             with open_bytes(path) as raw:
@@ -49,7 +49,7 @@ def parquet_columns(path: Path) -> list[str] | None:
 
 
 def split_of(path: str) -> str | None:
-    """The split that a file's folders name. As for Hugging Face, `train_set` is `train`."""
+    """Return the split that a file's folders name. As for Hugging Face, `train_set` is `train`."""
     return split_folder(path) or next(filter(None, map(split_in, path.split("/")[:-1])), None)
 
 
@@ -59,7 +59,7 @@ def picture_rank(role: str) -> tuple[bool, bool, bool]:
 
 
 def folder_of(pictures: Sequence[str], folders: Iterable[Path]) -> Path | None:
-    """The first folder with half a sample of these pictures, else the one with the most."""
+    """Return the first folder with half a sample of these pictures, else the one with the most."""
     sample = pictures[:: max(1, len(pictures) // _SAMPLE)]
     best, most = None, 0
     for folder in folders:

@@ -32,7 +32,7 @@ def is_imagefolder(path: Path) -> bool:
 
 
 def read_imagefolder(folder: Path, hints: Hints) -> Table:
-    """The tables' rows, and the pictures of any split that has no table."""
+    """Return the tables' rows, and the pictures of any split that has no table."""
     files, skipped = walk(folder) if folder.is_dir() else ([], {})
     parts: dict[str, Table] = {}  # By their folder's prefix.
     for match in filter(None, map(_METADATA.fullmatch, files)):

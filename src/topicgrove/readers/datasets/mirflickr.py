@@ -67,7 +67,7 @@ def _numbered(folder: Path, pattern: re.Pattern[str]) -> dict[int, str]:
 
 
 def _class_files(home: Path, source: Path) -> list[Path]:
-    """The second zip has no folder of its own, so its files lie wherever it was unpacked."""
+    """Find the classes' files, which lie wherever their zip, with no folder, was unpacked."""
     around = [home, home.parent, home.parent.parent]
     beside = [
         folder / name

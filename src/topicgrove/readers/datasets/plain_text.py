@@ -24,7 +24,7 @@ def is_text_folder(path: Path) -> bool:
 
 
 def read_text_folder(folder: Path, hints: Hints) -> Table:
-    """An item's id is its path, and its folders are its split and its label."""
+    """Read a document a file. Its id is its path, and its folders give its split and label."""
     files, skipped = walk(folder) if folder.is_dir() else ([], {})
     if not (names := _documents(files)):
         cure = "For one document a line, give --format lines."
@@ -52,7 +52,7 @@ def read_text_folder(folder: Path, hints: Hints) -> Table:
 
 
 def _documents(files: list[str]) -> list[str]:
-    """Files without a suffix count where there is nothing else, as in 20 Newsgroups."""
+    """Choose the documents. Files without a suffix count if all are so, as in 20 Newsgroups."""
     files = [name for name in files if not PAPERWORK.fullmatch(name)]
     named = [name for name in files if unpacked_name(Path(name)).endswith(_SUFFIXES)]
     return named or ([] if any("." in name.rpartition("/")[2] for name in files) else files)
@@ -72,13 +72,13 @@ def is_line_file(path: Path) -> bool:
 
 
 def is_text_table(path: Path) -> bool:
-    """Whether a .txt file is a table with a usual header, as Excel's "Unicode text" is."""
+    """Return whether a .txt file is a table with a usual header, as Excel's "Unicode text" is."""
     kinds = ("\t", USUAL), (",;|", _TELLING)
     return is_line_file(path) and any(_has_header(path, *kind) for kind in kinds)
 
 
 def read_lines(path: Path, hints: Hints) -> Table:
-    """A blank line is an empty item, so that rows match lines."""
+    """Read a document a line. A blank line is an empty item, so that rows match lines."""
     named = {name.strip().lower() for name in hints.columns} - {"text"}
     if named and _has_header(path, "\t,;|", named):
         return read_delimited(path, hints)
@@ -96,7 +96,7 @@ def read_lines(path: Path, hints: Hints) -> Table:
 
 
 def _has_header(path: Path, delimiters: str, names: Collection[str]) -> bool:
-    """Whether an early line has short cells, one of `names` among them, and most later lines
+    """Return whether an early line has short cells, one of `names` among them, and most later lines
     have its delimiter."""
     lines = first_lines(path, 1 << 16)
     for at, line in enumerate(lines[:_HEADER_LINES]):

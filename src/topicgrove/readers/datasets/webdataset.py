@@ -117,14 +117,14 @@ def read_tars(
 
 
 def _numbered(folder: Path) -> tuple[list[str], list[Path]]:
-    """The samples' JSON files, and the shards' Parquet files."""
+    """Return the samples' JSON files, and the shards' Parquet files."""
     names = list(filter(_NUMBERED.fullmatch, walk(folder)[0]))
     tables = [folder / name for name in names if name.endswith(".parquet")]
     return [name for name in names if name.endswith(".json")], tables
 
 
 def _picture_column(path: Path) -> str | None:
-    """It is named after the pictures' format."""
+    """Return the name of the pictures' column, which is that of their format."""
     names = folders.parquet_columns(path) or []
     return next((n for n in ("jpg", "png", "webp") if {n, "key", "status"} <= {*names}), None)
 
@@ -138,7 +138,7 @@ def _is_text(name: str) -> bool:
 
 
 def _members(root: Path, shard: str, small: SmallTexts) -> Iterator[Member]:
-    """All of a tar but its folders."""
+    """Yield all members of a tar but its folders."""
     path, place = root / shard, "at its start"
     try:
         with record(path).open("rb") as file:

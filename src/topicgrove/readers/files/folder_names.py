@@ -33,7 +33,7 @@ _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation",
 
 
 def labels_and_splits(paths: Sequence[str]) -> tuple[list[str | None], list[str | None]]:
-    """For each path. A label is what is left of its folders' names, joined by slashes."""
+    """Return each path's label and split. A label joins the remaining folders with slashes."""
     folders = [tuple(path.split("/")[:-1]) for path in paths]
     children: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for folder in set(folders):
@@ -71,7 +71,7 @@ def labels_and_splits(paths: Sequence[str]) -> tuple[list[str | None], list[str 
 
 
 def is_event(name: str) -> bool:
-    """Whether a folder's name has a date and words besides, as `2021-08-10 Cornwall` has."""
+    """Return whether a folder's name has a date and words besides, as `2021-08-10 Cornwall` has."""
     words = re.findall(r"[^\W\d_年月日]{2,}", name.lower())
     is_telling = any(not re.fullmatch(f"{_MONTH}|photos|from", word) for word in words)
     return is_telling and _DATED.fullmatch(name.lower()) is not None

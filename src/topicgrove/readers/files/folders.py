@@ -19,12 +19,12 @@ _CLUTTER = re.compile(
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a file or a folder is hidden, or a system's or a program's own."""
+    """Return whether a file or a folder is hidden, or a system's or a program's own."""
     return _CLUTTER.fullmatch(name.lower()) is not None
 
 
 def names_in(folder: Path, *, folders: bool = False) -> list[str]:
-    """A folder's files, or its folders, in order. One that cannot be listed has none."""
+    """Return a folder's files, or its folders, in order. One that cannot be listed has none."""
     try:
         with os.scandir(folder) as listing:
             names = [e.name for e in listing if (e.is_dir() if folders else e.is_file())]
@@ -48,7 +48,7 @@ def holds(folder: Path, is_wanted: Callable[[str], bool]) -> bool:
 
 
 def warn_of_skipped(folder: Path, skipped: Mapping[str, Sequence[str]]) -> None:
-    """Of what `walk` passed over, name what may be missed."""
+    """Warn of the files that `walk` passed over and that the user may miss."""
     for reason, names in skipped.items():
         if reason not in (_HIDDEN, _LOOPS):
             warn(f"{folder}: {reason} are skipped: {listed(names, 5)}.")

@@ -37,13 +37,13 @@ _CURE = f"Give --encoding its true encoding, {RESAVE}"
 
 
 def unpacked_name(path: Path) -> str:
-    """The file's name in lower case, without .gz, .bz2 or .xz."""
+    """Return the file's name in lower case, without .gz, .bz2 or .xz."""
     return re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())
 
 
 @contextmanager
 def open_bytes(path: Path, descriptor: int | None = None) -> Iterator[Any]:
-    """The file's unpacked bytes. A failure to read them becomes an InputError.
+    """Yield the file's unpacked bytes. A failure to read them becomes an InputError.
 
     With the `descriptor` of an open file, `path` is only its name in messages.
     """
@@ -74,7 +74,7 @@ def file_encoding(path: Path, encoding: str | None = None) -> str:
 
 
 def text_lines(path: Path, encoding: str | None = None) -> Generator[str, None, None]:
-    """Each line with its ending, and without a byte-order mark."""
+    """Yield each line with its ending, and without a byte-order mark."""
     encoding = file_encoding(path, encoding)
     with open_bytes(path) as raw:
         yield from _decoded(raw, str(path), encoding)
@@ -96,7 +96,7 @@ def first_lines(path: Path, size: int) -> list[str]:
 
 
 def input_name(file: StrPath) -> str:
-    """What messages call a file that may be standard input."""
+    """Return what messages call a file that may be standard input."""
     return "standard input" if file == STANDARD_INPUT else str(file)
 
 
@@ -118,14 +118,14 @@ def counted_lines(file: StrPath, encoding: str | None = None) -> Iterator[str]:
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
-    """A small file's text, by the same rules. `name` is for messages."""
+    """Return a small file's text, by the same rules. `name` is for messages."""
     if encoding is None:
         encoding = _announced(data, name)
     return "".join(_decoded(io.BytesIO(data), name, encoding))
 
 
 def whole_bytes(path: Path) -> bytes:
-    """For a format that cannot be read piece by piece. It is measured before it is held."""
+    """Return all of a file's unpacked bytes, which are measured before they are held."""
     with open_bytes(path) as raw:
         size = 0
         while size <= MAX_WHOLE_BYTES and (chunk := raw.read(CHUNK)):
@@ -140,7 +140,7 @@ def whole_bytes(path: Path) -> bytes:
 
 
 def whole_text(path: Path, encoding: str) -> str:
-    """For a format whose one line may be the whole file."""
+    """Return all of a file's text, for a format whose one line may be the whole file."""
     try:
         return whole_bytes(path).decode(named_encoding(encoding)).removeprefix("\ufeff")
     except UnicodeError as error:

@@ -30,13 +30,13 @@ _BATCH_ROWS = 16
 
 
 def reference(file: str, name: str, place: int) -> str:
-    """The path of a picture within `file`."""
+    """Return the path of a picture within `file`."""
     escaped = re.sub(r"[%/\\:]", lambda mark: f"%{ord(mark[0]):02X}", name)
     return f"{file}::{escaped}@{place}"
 
 
 def open_archive(file: BufferedReader) -> "Tar | Parquet":
-    """Either one gives a picture's bytes with `read(name, place)`. The caller closes the file."""
+    """Open a tar or Parquet file for `read(name, place)`. The caller closes the file."""
     return Parquet(file) if file.peek(4)[:4] == b"PAR1" else Tar(file)
 
 
@@ -55,7 +55,7 @@ class Tar:
         return self.content(member)
 
     def members(self) -> Iterator[tarfile.TarInfo]:
-        """From the present position on. `tarfile` alone takes a damaged header for the end."""
+        """Yield the remaining members. `tarfile` alone takes a damaged header for the end."""
         headers: Any = self._headers
         archive: Any = tarfile.TarFile(fileobj=headers, encoding="utf-8", errors="backslashreplace")
         while member := archive.next():
@@ -95,7 +95,7 @@ class _Headers:
 
 
 def open_parquet(file: Any) -> Any:
-    """A Parquet file that is read a page at a time, rather than a row group."""
+    """Return a Parquet file that is read a page at a time, rather than a row group."""
     from pyarrow.parquet import ParquetFile
 
     return ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)

@@ -30,7 +30,7 @@ def expanded(path: StrPath) -> Path:
 
 
 def absolute(path: Path) -> Path:
-    """Without `..` and with its links kept, so that its parent is the one that the user sees."""
+    """Make a path absolute but keep its links, so that its parent is the one the user sees."""
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
@@ -39,18 +39,18 @@ def common_folder(folders: Iterable[Path]) -> Path:
 
 
 def prefix(folder: Path, root: Path) -> str:
-    """What makes a name in `folder` a path from `root`."""
+    """Return the prefix that makes a name in `folder` a path from `root`."""
     return "".join(f"{part}/" for part in folder.relative_to(root).parts)
 
 
 def split_in(name: str) -> str | None:
-    """The split that a name such as `val2017` or `20news-bydate-train` holds."""
+    """Return the split that a name such as `val2017` or `20news-bydate-train` holds."""
     words = _SPLIT_WORD.findall(name.lower())
     return words[-1] if words else None
 
 
 def split_folder(path: str) -> str | None:
-    """The first folder on a file's path that is named as a split, and no more."""
+    """Return the first folder on a file's path that is named as a split, and no more."""
     return next((part for part in path.lower().split("/")[:-1] if re.fullmatch(SPLIT, part)), None)
 
 
@@ -59,7 +59,7 @@ def is_pattern(text: str) -> bool:
 
 
 def matching_files(pattern: str) -> list[Path]:
-    """Each name that braces stand for must match: a shard that is missing is no empty shard."""
+    """Return a pattern's files. Each name in braces must match, so no shard goes missing."""
     names = list(islice(_without_braces(pattern), MAX_NAMES + 1)) if pattern.count("{") < 20 else []
     if not names or len(names) > MAX_NAMES:
         raise InputError(f"{pattern} stands for over {MAX_NAMES:,} names. Use * instead.")

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -70,14 +69,15 @@ def gather_items(
     written: Counter[str] = Counter()
     for mode, name in roles.tags.items():
         cells = tag_cells[mode]
-        separators[mode] = options.tag_separator or choose_separator(
+        separators[mode] = options.columns.tag_separator or choose_separator(
             cells,
             f"{table.source}: the column {name!r}",
-            dict(options.separators).get(mode),
+            dict(options.columns.separators).get(mode),
             is_long=mode in long,
         )
         modes[mode] = count_tags(pick(cells, rows), separators[mode], groups, written, place)
-    for mode, texts in texts_by_mode(table, rows, roles, options, earlier).items():
+    pretokenized = options.vocabulary.pretokenized
+    for mode, texts in texts_by_mode(table, rows, roles, pretokenized, earlier).items():
         if mode in modes:
             raise InputError(
                 f"{table.source}: {mode!r} is both a language and a column of tags. "
@@ -86,8 +86,8 @@ def gather_items(
         modes[mode] = read_texts(groups.join(texts, all_texts), mode, table.source, earlier, place)
     vectors = vector_modes(table, rows, roles, groups, earlier)
     widest = max((mode.vectors.shape[1] for mode in vectors.values()), default=0)
-    if widest >= _NARROWEST_EMBEDDING and earlier is None and options.features is None:
-        options = replace(options, features=())
+    if widest >= _NARROWEST_EMBEDDING and earlier is None and options.pictures.features is None:
+        options = options.updated(features=())
     ready = {name: mode.take(np.asarray(firsts, np.intp)) for name, mode in table.modes.items()}
     pictures = column(paths) if paths and picture_paths else ()
     videos = column(video_paths) if video_paths else ()
@@ -113,10 +113,9 @@ def gather_items(
         root=table.root.absolute(),
         source=table.source,
         reading=SourceInfo(table.layout, details, table.skipped),
-        options=replace(
-            options,
+        options=options.updated(
             image=roles.image,
-            video=roles.video or options.video,
+            video=roles.video or options.columns.video,
             tags=tuple(roles.tags),
             text=tuple(roles.text),
             id=roles.id,
@@ -130,7 +129,7 @@ def gather_items(
 
 
 def _paths(table: Table, name: str | None) -> Sequence[str | None] | None:
-    """A column's paths, with forward slashes and from the table's root."""
+    """Return a column's paths, with forward slashes and from the table's root."""
     if name is None:
         return None
     paths = table.texts(name)
@@ -147,7 +146,7 @@ def _paths(table: Table, name: str | None) -> Sequence[str | None] | None:
 def _grouping_columns(
     table: Table, roles: Roles, column: Callable[[Sequence[Any]], tuple[Any, ...]]
 ) -> dict[str, tuple[str | None, ...]]:
-    """The columns of short, repeated values that are no mode, id, label or time."""
+    """Return the columns of short, repeated values that are no mode, id, label or time."""
     kept = (roles.image, roles.video, roles.id, roles.label, roles.time)
     names = (*kept, *roles.tags.values(), *roles.text.values())
     used = {*(table.find(name) for name in names if name), *roles.vectors.values()}

@@ -92,7 +92,7 @@ def _mode_names(asked: list[str], earlier: Collection | None) -> dict[str, str]:
 
 
 def _vocabularies(words: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
-    """By the entry that each is for. `words` stands for a lone entry, whatever its name."""
+    """Return the vocabularies by entry. `words` stands for a lone entry, whatever its name."""
     entries = {mode: name for name, mode in names.items()} | {name: name for name in names}
     if len(names) == 1:
         entries.setdefault(DEFAULT_NAME, *names)

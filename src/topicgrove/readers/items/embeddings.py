@@ -50,7 +50,7 @@ def read_embeddings(
 
 
 def _entries(given: Any) -> list[tuple[str | None, Any]]:
-    """Each path, array or data frame, with its name if it has one."""
+    """Return each path, array or data frame, with its name if it has one."""
     if isinstance(given, Mapping):
         if not all(isinstance(name, str) and name for name in given):
             raise InputError("`embedding` must name each mode with a string.")
@@ -61,7 +61,7 @@ def _entries(given: Any) -> list[tuple[str | None, Any]]:
 
 
 def _is_whole(value: Any) -> bool:
-    """Whether an entry of a list is a mode, as opposed to one item's vector."""
+    """Return whether an entry of a list is a mode, as opposed to one item's vector."""
     return is_path(value) or isinstance(value, Mapping) or len(getattr(value, "shape", ())) >= 2
 
 
@@ -112,7 +112,7 @@ def _mode(
 
 
 def _join_by_id(table: Table, key: str | None, items: Collection) -> NDArray[np.float32]:
-    """A row for each item. One whose id the table lacks has no vector."""
+    """Return a row for each item. One whose id the table lacks has no vector."""
     if not len(table):
         raise InputError(f"{table.source} has no rows. {_LAYOUT}")
     if key is None:
@@ -122,7 +122,7 @@ def _join_by_id(table: Table, key: str | None, items: Collection) -> NDArray[np.
         )
     rows_by_id: dict[str, int] = {}
     for row, name in enumerate(table.texts(key)):
-        if name is not None and items.options.id is None:  # The ids are paths.
+        if name is not None and items.options.columns.id is None:  # The ids are paths.
             name = name.replace("\\", "/")
         if name is not None and (first := rows_by_id.setdefault(name, row)) != row:
             raise InputError(
@@ -148,13 +148,19 @@ def _join_by_id(table: Table, key: str | None, items: Collection) -> NDArray[np.
 
 
 def _id_column(table: Table, items: Collection) -> str | None:
-    """The column that is called as the source's own ids are, else one of a usual name."""
-    names = [items.options.id, "id", items.options.image, items.options.video, *DEFAULTS["image"]]
+    """Return the column that is called as the source's own ids are, else one of a usual name."""
+    names = [
+        items.options.columns.id,
+        "id",
+        items.options.columns.image,
+        items.options.columns.video,
+        *DEFAULTS["image"],
+    ]
     return next((name for name in names if name and table.has(name)), None)
 
 
 def _numbers(table: Table, key: str, rows: list[int]) -> NDArray[np.float32]:
-    """From the one column of lists or, without one, from all the other columns."""
+    """Read vectors from the one column of lists or, without one, from all the other columns."""
     # pandas saves its index under an empty name, and reads that back as "Unnamed: 0".
     others = [
         position

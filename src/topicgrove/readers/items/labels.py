@@ -13,7 +13,7 @@ from topicgrove.readers.words.tags import parse_lists
 
 
 def read_labels(table: Table, name: str) -> list[str | None]:
-    """As typed, apart from Unicode normalisation. A likely slip of the hand gets a warning."""
+    """Return a column's labels as typed but normalised, and warn of a likely typing slip."""
     cells = parse_lists(table.cells(name))
     texts = [all_labels([cell]) if isinstance(cell, list) else cell for cell in cells]
     composed = {text: unicodedata.normalize("NFC", text) for text in dict.fromkeys(texts) if text}
@@ -30,12 +30,12 @@ def read_labels(table: Table, name: str) -> list[str | None]:
 
 
 def names_a_file(table: Table, value: str) -> bool:
-    """A column of that name comes first."""
+    """Return whether the value names a file, and no column of the table."""
     return not table.has(value) and os.path.isfile(os.path.expanduser(value))  # noqa: PTH111, PTH113
 
 
 def with_column(table: Table, name: str, file: str, encoding: str | None) -> Table:
-    """The file's lines as the column `name`, in place of any that the table has."""
+    """Return the file's lines as the column `name`, in place of any that the table has."""
     cells = [line.strip() for line in text_lines(expanded(file), encoding)]
     while len(cells) > len(table) and not cells[-1]:
         cells.pop()

@@ -9,7 +9,6 @@ import numpy as np
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode, VectorMode
-from topicgrove.data.options import ReadOptions
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.items.roles import Roles
@@ -33,7 +32,7 @@ def count_tags(
     written: Counter[str],
     place: Callable[[int], str],
 ) -> TokenMode:
-    """Also counts each spelling into `written`."""
+    """Count each item's tags into a mode, and each spelling into `written`."""
     written.update(chain.from_iterable(written_tags(cell, separator) for cell in cells))
     plain = {text: tag_of(text) for text in written}.__getitem__
     tags = (list(filter(None, map(plain, written_tags(cell, separator)))) for cell in cells)
@@ -44,15 +43,15 @@ def texts_by_mode(
     table: Table,
     rows: Sequence[int],
     roles: Roles,
-    options: ReadOptions,
+    pretokenized: bool,
     earlier: Collection | None,
 ) -> dict[str, Sequence[Text]]:
-    """For each mode of text, an entry for each of these rows."""
+    """Return the texts of these rows, by mode."""
     texts: dict[str, Sequence[Text]] = {}
     for mode, name in roles.text.items():
         chosen = pick(table.cells(name), rows)
-        texts[mode] = list(map(ready_words, chosen)) if options.pretokenized else chosen
-    if roles.language and texts and (earlier is None or earlier.options.language):
+        texts[mode] = list(map(ready_words, chosen)) if pretokenized else chosen
+    if roles.language and texts and (earlier is None or earlier.options.columns.language):
         languages = [_language(value) for value in pick(table.texts(roles.language), rows)]
         place = f"{table.source}, column {roles.language!r}"
         return _by_language(texts, languages, place, earlier)
@@ -62,7 +61,7 @@ def texts_by_mode(
 def vector_modes(
     table: Table, rows: Sequence[int], roles: Roles, groups: Groups, earlier: Collection | None
 ) -> dict[str, VectorMode]:
-    """An item of several rows has the first vector among them."""
+    """Read the columns of vectors. An item of several rows has the first vector among them."""
     known = {} if earlier is None else {name.casefold(): name for name in earlier.vector_modes}
     modes = {}
     for title, at in roles.vectors.items():
@@ -96,7 +95,7 @@ def _by_language(
             f"{place}: there are {len(distinct):,} languages ({listed(distinct, 3)}), and the "
             f"limit is {MAX_LANGUAGES}. Give --language a column of codes such as en and de."
         )
-    several = len(columns if earlier is None else earlier.options.text or ()) > 1
+    several = len(columns if earlier is None else earlier.options.columns.text or ()) > 1
     modes: dict[str, Sequence[Text]] = {}
     for column, texts in columns.items():
         for language in distinct:
@@ -114,6 +113,6 @@ def _by_language(
 
 
 def _language(cell: str | None) -> str:
-    """One spelling for `EN`, `en.` and `ｅｎ`, and one for `pt_BR` and `pt-BR`."""
+    """Return one spelling for `EN`, `en.` and `ｅｎ`, and one for `pt_BR` and `pt-BR`."""
     plain = normalise(unicodedata.normalize("NFKC", cell or ""))
     return plain.strip(" .,;").replace("_", "-") or UNDETERMINED

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from topicgrove.data.options import ReadOptions
+from topicgrove.data.options import Columns
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.items.vector_columns import vector_columns
@@ -27,10 +27,8 @@ class Roles:
     others: tuple[str, ...]  # The columns without a role.
 
 
-def choose_roles(
-    table: Table, asked: ReadOptions, earlier: ReadOptions | None, has_vectors: bool
-) -> Roles:
-    """What was asked for must be there. Other roles take the `earlier` or the usual columns."""
+def choose_roles(table: Table, asked: Columns, earlier: Columns | None, has_vectors: bool) -> Roles:
+    """Give each role the column asked for, which must exist, else an earlier or a usual one."""
     taken: dict[int | None, str] = {}
     for role in DEFAULTS:
         for name in _names(asked, role) or ():
@@ -100,21 +98,21 @@ def choose_roles(
     return roles
 
 
-def named_columns(options: ReadOptions | None) -> tuple[str, ...]:
-    """The columns that these options name and that help to find a table's header."""
+def named_columns(columns: Columns | None) -> tuple[str, ...]:
+    """Return the named columns that help to find a table's header."""
     roles = ("image", "video", "tags", "text", "id", "label")
-    return tuple(name for role in roles for name in _names(options, role) or () if name)
+    return tuple(name for role in roles for name in _names(columns, role) or () if name)
 
 
-def _names(options: ReadOptions | None, role: str) -> tuple[str, ...] | None:
-    value = getattr(options, role, None)
+def _names(columns: Columns | None, role: str) -> tuple[str, ...] | None:
+    value = getattr(columns, role, None)
     if role == "video" and value == "":
         return ()
     return (value,) if isinstance(value, str) else value
 
 
 def _names_videos(table: Table, column: str) -> bool:
-    """A column called `video` may as well hold ids or addresses."""
+    """Return whether a column names video files. One called `video` may hold ids or URLs."""
     cells = table.values(table.find(column) or 0)
     return any(isinstance(c, str) and is_video(c.strip()) and "://" not in c for c in cells)
 
@@ -122,7 +120,7 @@ def _names_videos(table: Table, column: str) -> bool:
 def _name_modes(
     table: Table, columns: tuple[str, ...], known: tuple[str, ...] | None, role: str
 ) -> dict[str, str]:
-    """A mode has its column's name, unless a new column stands in for one of a model's."""
+    """Name each mode after its column, unless a new column stands in for one of a model's."""
     columns = tuple({table.find(name): name for name in columns}.values())
     if known is None:
         return {name: name for name in columns}

@@ -25,7 +25,7 @@ class Groups:
     several: dict[int, list[int]]  # All positions, for the items that have more than one.
 
     def join(self, values: Sequence[T], merge: Callable[[list[T]], T]) -> Sequence[T]:
-        """From a value for each chosen row to one for each item."""
+        """Merge a value for each chosen row into one for each item."""
         if not self.several:
             return values
         joined = [values[at] for at in self.firsts]
@@ -52,7 +52,7 @@ class Groups:
 def group_rows(
     table: Table, rows: Sequence[int], roles: Roles, paths: Sequence[str | None] | None
 ) -> Groups:
-    """By the id column, else the picture, else the row's number from 0 before --where."""
+    """Group rows by the id column, else the picture, else their number from 0 before --where."""
     given = table.texts(roles.id) if roles.id else None
     if given is None and paths is None:
         return Groups(tuple(map(str, rows)), range(len(rows)), {})
@@ -131,7 +131,7 @@ def check_repeats(
 
 
 def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
-    """The rows that hold, in each of these columns, the value or one of the values."""
+    """Return the rows that hold, in each of these columns, the value or one of the values."""
     rows: Sequence[int] = range(len(table))
     for done, (name, value) in enumerate(where.items()):
         table.require(name, "where")

@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?inf|nan|none|
 
 
 def vector_columns(table: Table, positions: Iterable[int]) -> dict[str, int]:
-    """Of these columns, those with lists of one width. Whole numbers are ids or counts."""
+    """Find the columns with lists of one width. Lists of whole numbers are ids or counts."""
     found = {}
     for at in positions:
         title = table.header[at].strip()
@@ -45,7 +45,7 @@ def vector_columns(table: Table, positions: Iterable[int]) -> dict[str, int]:
 def stack_vectors(
     table: Table, rows: Sequence[int], cells: Callable[[int], Any], cure: str
 ) -> NDArray[np.float32]:
-    """The vectors of these rows, where `cells(row)` gives one's entries, or none."""
+    """Return the vectors of these rows, where `cells(row)` gives one's entries, or none."""
     matrix, first = None, 0
     for item, row in enumerate(rows):
         if not len(vector := cells(row)):
@@ -75,7 +75,7 @@ def is_list(cell: Any) -> bool:
 
 
 def entries(cell: Any) -> Any:
-    """Of a list, also one written as JSON or as NumPy prints it."""
+    """Return the entries of a list, also of one written as JSON or as NumPy prints it."""
     if isinstance(cell, str):
         return cell.strip().removeprefix("[").removesuffix("]").replace(",", " ").split()
     return cell if is_list(cell) else [] if cell is None else [cell]

@@ -47,7 +47,7 @@ class Photo:
 
 
 def is_picture(name: str) -> bool:
-    """Whether a file is named as a picture or a RAW is."""
+    """Return whether a file is named as a picture or a RAW is."""
     return _split(name)[1] in _RANKS
 
 
@@ -115,7 +115,7 @@ def photo_of(picture: Path) -> Photo:
 
 
 def _split(path: str) -> tuple[str, str]:
-    """The path without its suffix, and the suffix, in a form that ignores letter case."""
+    """Return the path without its suffix, and the suffix, in a form that ignores letter case."""
     return os.path.splitext(normalize("NFC", path).lower())  # noqa: PTH122 (far faster)
 
 

@@ -43,7 +43,7 @@ def read_photos(source: Path, hints: Hints) -> Table:
 
 
 def read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
-    """Those of a folder's shots that have a file among `names`."""
+    """Read those of a folder's photos that have a file among `names`."""
     chosen = set(names)
     photos = [photo for photo in group(walk(root)[0]) if chosen.intersection(photo.pictures)]
     if not photos:
@@ -147,7 +147,7 @@ def _levels(keywords: Iterable[Levels]) -> list[str]:
 
 
 def _hierarchies(keywords: Iterable[Iterable[Levels]]) -> dict[str, Levels]:
-    """Each tag's commonest path. One with parents goes before a plain spelling."""
+    """Return each tag's commonest path. One with parents goes before a plain spelling."""
     counts = Counter(
         levels[: depth + 1] for each in keywords for levels in each for depth in range(len(levels))
     )

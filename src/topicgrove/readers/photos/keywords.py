@@ -44,12 +44,12 @@ def tags_of(keywords: Iterable[Levels]) -> set[str]:
 
 
 def key_of(levels: Levels) -> str:
-    """What two spellings of one keyword share."""
+    """Return the key that two spellings of one keyword share."""
     return tag_of("|".join(levels))
 
 
 def merged(keywords: Iterable[Levels]) -> tuple[Levels, ...]:
-    """Each keyword once, and no plain one that is a level of a hierarchy too."""
+    """Return each keyword once, and no plain one that is a level of a hierarchy too."""
     first: dict[str, Levels] = {}
     for levels in keywords:
         first.setdefault(key_of(levels), levels)

@@ -54,7 +54,7 @@ class Metadata:
         self.found["originals"] += self.original.keywords() if self.original else ()
 
     def own(self, place: str) -> list[Levels]:
-        """The keywords in one place, less any copies of topicgrove's suggestions."""
+        """Return the keywords in one place, less any copies of topicgrove's suggestions."""
         ours = () if place == "faces" else self.suggested
         return [levels for levels in self.found[place] if tag_of(levels[-1]) not in ours]
 

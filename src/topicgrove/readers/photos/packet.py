@@ -37,14 +37,14 @@ class Packet:
 
     @property
     def descriptions(self) -> list[Element]:
-        """Only those at the top: nested ones describe other files, such as a montage's parts."""
+        """The top descriptions. Nested ones describe other files, such as a montage's parts."""
         return [] if (rdf := self.rdf) is None else list(rdf.iterchildren(etree.Element))
 
     def elements(self, name: str) -> list[Element]:
         return [element for each in self.descriptions for element in each.iterchildren(name)]
 
     def entries(self, name: str) -> list[Element]:
-        """The elements that hold a property's values, be it an array or a single value."""
+        """Return the elements that hold a property's values, be it an array or a single value."""
         found: list[Element] = []
         for element in self.elements(name):
             array = next(element.iterchildren(*ARRAYS), None)
@@ -56,13 +56,13 @@ class Packet:
         return [text for text in (*attributes, *map(text_of, self.entries(name))) if text]
 
     def text(self, name: str) -> str | None:
-        """One value, in the default language where there are several."""
+        """Return one value, in the default language where there are several."""
         default = [text_of(e) for e in self.entries(name) if e.get(_LANGUAGE) == "x-default"]
         return next(filter(None, default + self.texts(name)), None)
 
 
 class FixedPacket(Packet):
-    """One that nobody edits, and so may remember where its descriptions are."""
+    """A packet that nobody edits, and so may remember where its descriptions are."""
 
     @cached_property
     def descriptions(self) -> list[Element]:
@@ -80,7 +80,7 @@ def text_of(entry: Element) -> str:
 
 
 def parse_packet(packet: bytes, name: str) -> Packet:
-    """Without a DOCTYPE there is no entity to expand, and nothing to load or fetch."""
+    """Parse XMP. A DOCTYPE is refused, so there is no entity to expand, load or fetch."""
 
     def refusal(problem: str) -> InputError:
         return InputError(

@@ -19,7 +19,7 @@ _SMALL_WORD = re.compile(
 
 
 def are_captions(texts: Iterable[str]) -> bool:
-    """Whether most of the words are in phrases, such as "a dog on the beach"."""
+    """Return whether most of the words are in phrases, such as "a dog on the beach"."""
     in_phrases = total = 0
     for text in texts:
         is_sentence = _SENTENCE.search(text) is not None

@@ -89,7 +89,7 @@ def _people(packet: Packet) -> list[Levels]:
 
 
 def _keywords(packet: Packet, marked: set[str]) -> list[Levels]:
-    """All but those that a program sets by itself. What topicgrove added is not split again."""
+    """Return the keywords, less those a program sets. topicgrove's own are not split again."""
     texts = packet.texts(LIGHTROOM)
     # Where no entry has a bar, the program may be one that puts slashes between levels.
     has_bars = any("|" in text and tag_of(text) not in marked for text in texts)

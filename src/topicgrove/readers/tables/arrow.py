@@ -45,7 +45,7 @@ def read_parquet(path: Path, hints: Hints, pictures: str | None = None) -> Table
 
 
 def read_arrow(path: Path, hints: Hints) -> Table:
-    """Either kind of file: Feather, or the stream that Hugging Face saves."""
+    """Read a Feather file, or the stream that Hugging Face saves."""
     import pyarrow as pa
 
     source = _source(path)
@@ -57,7 +57,7 @@ def read_arrow(path: Path, hints: Hints) -> Table:
         return opener(data, options=pa.ipc.IpcReadOptions(included_fields=list(columns)))
 
     def batches(at: int) -> Iterator[Any]:
-        """They may be compressed, so each is let go before the next is read."""
+        """Yield the batches. They may be compressed, so each is let go before the next is read."""
         reader = opened(at)
         is_file = hasattr(reader, "get_batch")
         for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
@@ -202,7 +202,7 @@ def _lengths(array: Any) -> np.ndarray:
 
 
 def _class_names(schema: Any, column: str) -> list[str]:
-    """Of a Hugging Face ClassLabel, or of a list of them."""
+    """Return the names of a Hugging Face ClassLabel, or of a list of them."""
     with suppress(LookupError, TypeError, ValueError, AttributeError, RecursionError):
         feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][column]
         feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
@@ -238,7 +238,7 @@ def _with_pictures(table: Table, path: Path, schema: Any, named: str | None) -> 
 
 
 def picture_references(path: Path, column: str) -> list[str | None]:
-    """Each row's picture as a path from the file's folder: its cell, else its `path` field."""
+    """Return each row's picture as a path from the file's folder: its cell, else its `path`."""
     names = picture_names(path, column)
     with _refusing(path), path.open("rb") as file:
         rows = enumerate(zip(_filled(open_parquet(file), column), names, strict=True))
@@ -246,7 +246,7 @@ def picture_references(path: Path, column: str) -> list[str | None]:
 
 
 def picture_names(path: Path, column: str) -> list[str | None]:
-    """Each row's `path` field."""
+    """Return each row's `path` field."""
     with _refusing(path), path.open("rb") as file:
         parquet = open_parquet(file)
         if f"{column}.path" not in _leaves(parquet.metadata):
@@ -256,7 +256,7 @@ def picture_names(path: Path, column: str) -> list[str | None]:
 
 
 def _filled(parquet: Any, column: str) -> Iterator[bool]:
-    """Whether each row has bytes. The file's statistics usually spare reading them."""
+    """Yield whether each row has bytes. The file's statistics usually spare reading them."""
     leaves = _leaves(parquet.metadata)
     leaf = leaves.index(column if column in leaves else f"{column}.bytes")
     for group in range(parquet.num_row_groups):

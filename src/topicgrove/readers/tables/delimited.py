@@ -95,7 +95,7 @@ def _head(lines: Iterator[str]) -> list[str]:
 
 
 def _trial(reader: Any, hints: Hints) -> tuple[tuple[float, ...], int, bool]:
-    """How well a delimiter does, the header's line (0 for none), and if it is a lone column."""
+    """Return a delimiter's score, the header's line (0 for none), and if there is one column."""
     rows, starts = [], [1]
     with suppress(csv.Error):  # Reading in earnest names the place.
         for cells in reader:
@@ -115,7 +115,7 @@ def _trial(reader: Any, hints: Hints) -> tuple[tuple[float, ...], int, bool]:
 
 
 def _rows(reader: Any, first: int, path: Path) -> Iterator[Row]:
-    """Each record, with the line where it starts."""
+    """Yield each record, with the line where it starts."""
     start, is_wary = first, reader.dialect.delimiter == "\t"
     try:
         for cells in reader:

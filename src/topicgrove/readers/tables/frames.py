@@ -12,7 +12,7 @@ def is_frame(value: object) -> bool:
 
 
 def read_frame(frame: Any) -> Table:
-    """Relative paths start from the working folder. A named pandas index counts as a column."""
+    """Read a frame, and any named pandas index. Relative paths start in the working folder."""
     if _is_from("pandas", frame):
         named = [name for name in frame.index.names if name is not None and name not in frame]
         frame = frame.reset_index(level=named) if named else frame
@@ -26,7 +26,7 @@ def read_frame(frame: Any) -> Table:
 
 
 def column_cells(column: Any) -> list[Any]:
-    """A column of either library, with None for each missing value."""
+    """Return a column of either library, with None for each missing value."""
     if not hasattr(column, "isna"):
         return column.to_list()
     return [None if gap else value for value, gap in zip(column, column.isna(), strict=True)]

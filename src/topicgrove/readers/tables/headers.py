@@ -19,13 +19,13 @@ Row = tuple[int, list[str]]  # Its number, and its cells.
 
 
 def names_content(names: Iterable[str], hints: Hints) -> bool:
-    """Whether one of these names is of a column that would be read."""
+    """Return whether one of these names is of a column that would be read."""
     wanted = {*CONTENT, *map(plain_name, hints.columns)}
     return any(plain_name(name) in wanted for name in names)
 
 
 def extent(cells: Sequence[str]) -> int:
-    """How many cells there are, without the blank ones at the end."""
+    """Count a row's cells, without the blank ones at the end."""
     return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
 
 

@@ -105,7 +105,7 @@ def _table(
 
 
 def _records(value: Any, path: Path, hints: Hints) -> tuple[list[dict], Sequence[Any], str]:
-    """The rows as objects, their keys if they have any, and the name of the shape."""
+    """Return the rows as objects, their keys if they have any, and the name of the shape."""
     if isinstance(value, list):
         if _all(str, value):
             return [{"text": text} for text in value], (), "a list of texts"
@@ -162,7 +162,7 @@ def _zipped(names: list[str], rows: Sequence[Sequence[Any]], path: Path) -> list
 
 
 def _index_name(index: Sequence[Any], records: list[dict]) -> str | None:
-    """The column that the rows' keys make, unless they only count the rows."""
+    """Return the column that the rows' keys make, unless they only count the rows."""
     keys = list(map(str, index))
     if keys == list(map(str, range(len(keys)))):
         return None

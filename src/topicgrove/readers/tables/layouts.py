@@ -30,7 +30,7 @@ FORMATS: dict[str, tuple[Callable[[Path, Hints], Table], tuple[str, ...]]] = {
 
 
 def table_format(path: Path) -> str | None:
-    """The format that a file is named as."""
+    """Return the format that a file is named as."""
     for name, (_, suffixes) in FORMATS.items():
         if unpacked_name(path).endswith(suffixes) and not os.path.isdir(path):  # noqa: PTH112
             return name
@@ -38,7 +38,7 @@ def table_format(path: Path) -> str | None:
 
 
 def read_tables(name: str, path: Path, hints: Hints) -> Table:
-    """A file in the format `name`, or a folder's files that are named so."""
+    """Read a file in the format `name`, or a folder's files that are named so."""
     read, suffixes = FORMATS[name]
     if not path.is_dir():
         return read(path, hints)
@@ -48,7 +48,7 @@ def read_tables(name: str, path: Path, hints: Hints) -> Table:
 
 
 def holds_shards(path: Path) -> bool:
-    """Not where a table or two only come with a folder of texts."""
+    """Return whether a folder holds tables, other than a few that come with its texts."""
     files = _files(path)
     texts = sum(unpacked_name(file).endswith(".txt") for file in files)
     return len(list(filter(table_format, files))) >= max(1, texts)
@@ -80,6 +80,6 @@ def warn_of_table(folder: Path, kind: str, unread: Iterable[str]) -> bool:
 
 
 def _files(folder: Path) -> list[Path]:
-    """Without hidden ones, and those that only describe a data set."""
+    """List a folder's files, without hidden ones and those that only describe a data set."""
     files = (folder / name for name in walk(folder)[0])
     return [file for file in files if not file.name.lower().startswith((_LOCK, *_ABOUT))]

@@ -89,7 +89,7 @@ def _folders(table: Table, root: Path) -> Sequence[str]:
 
 
 def _split(shard: str) -> str | None:
-    """From the nearest name that holds one: train-00000-of-00002.parquet, or test/part1.csv."""
+    """Find a shard's split in the nearest name: train-00000.parquet, or test/part1.csv."""
     return next(filter(None, map(split_in, reversed(shard.split("/")))), None)
 
 

@@ -47,7 +47,7 @@ def read_workbook(path: Path, hints: Hints) -> Table:
 
 
 def _choose_sheet(data: bytes, hints: Hints) -> tuple[str, list[Any], list[str], list[str]]:
-    """Its name and rows, all sheets' names, and those of the sheets that would do as well."""
+    """Return the best sheet's name and rows, all sheets' names, and those of its rivals."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))

@@ -80,7 +80,7 @@ class Video:
         return None if self.damage is None else f"damaged near {self.damage:.1f} seconds"
 
     def frames(self, start: float = 0) -> Iterator[tuple[float, Any]]:
-        """Each frame with its time, which always rises. No packet before `start` is decoded."""
+        """Yield each frame with its rising time. No packet before `start` is decoded."""
         time, lasts = -self._step, self._step
         decoded = (frame for packet in self._packets(start) for frame in self._decode(packet))
         for frame, following in pairwise(chain[Any](decoded, [None])):
@@ -98,7 +98,7 @@ class Video:
             yield round(time, 3), frame
 
     def miniatures(self, size: tuple[int, int]) -> Iterator[tuple[float, NDArray[np.uint8]]]:
-        """Each frame's time, and its RGB at this width and height."""
+        """Yield each frame's time, and its RGB at this width and height."""
         self.stream.thread_type = "AUTO"
         self.stream.thread_count = decoding_threads.get()
         scaler = require_pyav().video.reformatter.VideoReformatter()
@@ -107,7 +107,7 @@ class Video:
             yield time, small.to_ndarray()
 
     def cues(self) -> list[Cue]:
-        """Of the main track of text. A forced one holds only the lines in a foreign language."""
+        """Read the main subtitle track. A forced one holds only the foreign-language lines."""
         decodable = (track for track in self._container.streams.subtitles if track.codec_context)
         if not (tracks := [each for each in decodable if each.codec_context.name in _TEXT_TRACKS]):
             return []
@@ -206,7 +206,7 @@ def open_video(path: Path) -> Iterator[Video]:
 
 
 def keyframe(path: Path, seconds: float) -> BytesIO:
-    """The frame at this time, as a picture file."""
+    """Return the frame at this time, as a picture file."""
     for lead in (0, 2, 16, seconds):  # In a file with no index, a seek may land too late.
         with open_video(path) as video:
             start = max(seconds - lead, 0)

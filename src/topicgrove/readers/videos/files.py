@@ -21,12 +21,12 @@ def is_video(name: str) -> bool:
 
 
 def is_surely_video(name: str) -> bool:
-    """TypeScript has two of the suffixes too, though a camera writes its own in capitals."""
+    """Return whether a name is a video's, and not TypeScript's. Cameras write .MTS."""
     return is_video(name) and not name.endswith((".ts", ".mts"))
 
 
 def subtitles_beside(video: Path, owned: dict[str, list[str]]) -> list[Path]:
-    """The best first: one that names no language, then English, then the others by name."""
+    """List a video's subtitle files: one that names no language, English, then by name."""
     stem = _plain(video.stem)
 
     def rank(name: str) -> tuple[bool, bool, bool, str]:

@@ -42,7 +42,7 @@ class Stretch(NamedTuple):
 
 
 def scan(path: Path) -> tuple[list[Stretch], str | None]:
-    """The shots, and a few words on any part of the file that seems to be lost."""
+    """Return the shots, and a few words on any part of the file that seems to be lost."""
     finder, times, histograms = _CutFinder(), list[float](), []
     with open_video(path) as video:
         for time, pixels in video.miniatures(SIZE):
@@ -63,7 +63,7 @@ def scan(path: Path) -> tuple[list[Stretch], str | None]:
 
 
 def colour_histogram(pixels: Pixels) -> NDArray[np.float32]:
-    """The roots of the shares of 18 hues × 3 saturations × 3 values, and of 4 greys."""
+    """Return the roots of the shares of 18 hues × 3 saturations × 3 values, and of 4 greys."""
     hue, saturation, value = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV).reshape(-1, 3).astype(int).T
     coloured = (hue + 5) % 180 // 10 * 9 + (saturation - 40) // 72 * 3 + (value - 40) // 72
     bins = np.where(np.minimum(saturation, value) < 40, BINS - 4 + value // 64, coloured)
@@ -71,7 +71,7 @@ def colour_histogram(pixels: Pixels) -> NDArray[np.float32]:
 
 
 def _parts(start: float, end: float, times: list[float]) -> list[float]:
-    """Where a shot's equal parts start. Each has a frame, however long a screen stood still."""
+    """Return where a shot's equal parts start. Each has a frame, even on a still screen."""
     first, last = bisect_left(times, start), bisect_left(times, end)
     count = min(math.ceil((end - start) / LONGEST_SHOT), last - first)
     wanted = (start + (end - start) * part / count for part in range(1, count))
@@ -93,7 +93,7 @@ class _CutFinder:
         self._times, self._changes = array("d"), array("d")
 
     def add(self, time: float, pixels: Pixels) -> bool:
-        """Whether the frame may turn out to start a shot."""
+        """Return whether the frame may turn out to start a shot."""
         counts = cv2.calcHist([pixels], [0, 1, 2], None, [8] * 3, [0, 256] * 3)
         colours = np.sqrt(counts, dtype=np.float32)  # Or a plain backdrop would hide all else.
         contrast = float(cv2.meanStdDev(pixels)[1].mean())
@@ -106,7 +106,7 @@ class _CutFinder:
         return len(self._changes) == 1 or self._changes[-1] > _LEAST_CHANGE
 
     def cuts(self) -> list[float]:
-        """The times of the frames that start a shot, apart from the first."""
+        """Return the times of the frames that start a shot, apart from the first."""
         changes = np.array(self._changes)
         large = np.flatnonzero(changes > _LEAST_CHANGE)
         far = np.minimum(_motion(changes, large, 2 * _REACH), _MOST_FAR_MOTION)

@@ -57,8 +57,8 @@ def cut_into_shots(
             shots[at], histograms[at] = Shot(video, stretch.start, stretch.end), stretch.histogram
     modes = {**whole.modes, **_with_subtitles(whole, [part.said for part in parts], earlier)}
     options = whole.options
-    if (added := modes.keys() - whole.modes.keys()) and not options.text:
-        options = replace(options, text=tuple(added))
+    if (added := modes.keys() - whole.modes.keys()) and not options.columns.text:
+        options = options.updated(text=tuple(added))
     if earlier is None or HISTOGRAM in earlier.vector_modes:
         modes[HISTOGRAM] = VectorMode(histograms)
     return replace(
@@ -143,7 +143,7 @@ class _Cutter:
         return [_Part(row, video, *pair) for pair in zip(stretches, said, strict=True)]
 
     def _cues(self, path: Path, video: str, end: float) -> list[Cue]:
-        """From the best sound file beside the video, else from its own track."""
+        """Read subtitles from the best readable file beside the video, else from its own track."""
         cues: list[Cue] = []
         for file in subtitles_beside(path, self._listed(path.parent)):
             name = video.removesuffix(path.name) + file.name
@@ -174,7 +174,7 @@ class _Cutter:
 def _with_subtitles(
     items: Collection, said: Sequence[str], earlier: Collection | None
 ) -> dict[str, Mode]:
-    """What is said in a shot takes the place of its row's first text."""
+    """Return the modes of text, in which a shot's subtitles replace its row's first text."""
     if not any(said):
         return {}
     texts = {name: list(m.texts) for name, m in items.modes.items() if isinstance(m, TextMode)}
@@ -186,7 +186,7 @@ def _with_subtitles(
     for row, words in enumerate(said):
         if words:
             column = next((column for column in columns if column[row]), columns[0])
-            column[row] = ready_words(words) if items.options.pretokenized else words
+            column[row] = ready_words(words) if items.options.vocabulary.pretokenized else words
     source = items.source
     return {
         name: read_texts(own, name, source, earlier, lambda at: f"{source}, item {items.ids[at]!r}")

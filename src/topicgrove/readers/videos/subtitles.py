@@ -38,7 +38,7 @@ class Cue(NamedTuple):
 
 
 def read_cues(path: Path, encoding: str | None = None) -> list[Cue]:
-    """One for each timing line, without markup."""
+    """Return a cue for each timing line, without markup."""
     lines, size = [], 0
     for line in text_lines(path, encoding):
         if (size := size + len(line)) > MAX_SUBTITLE_CHARACTERS:
@@ -83,7 +83,7 @@ def plain_lines(text: str) -> list[str]:
 
 
 def unrolled(cues: Iterable[Cue]) -> list[Cue]:
-    """In order of time, without the words that a rolling caption keeps from the cue before it."""
+    """Sort cues by time, and drop the words that a rolling caption keeps from the cue before."""
     result: list[Cue] = []
     before = None
     for cue in sorted((cue for cue in cues if cue.lines), key=lambda cue: cue.start):
@@ -101,7 +101,7 @@ def unrolled(cues: Iterable[Cue]) -> list[Cue]:
 
 
 def words_within(cues: Sequence[Cue], spans: Iterable[tuple[float, float]]) -> list[str]:
-    """For each span, the text of the cues that overlap it."""
+    """Return, for each span, the text of the cues that overlap it."""
     starts, ends = np.array([cue[:2] for cue in cues]).reshape(-1, 2).T
     overlapping = (np.flatnonzero((starts < end) & (ends > start)) for start, end in spans)
     return [" ".join(line for at in own.tolist() for line in cues[at].lines) for own in overlapping]

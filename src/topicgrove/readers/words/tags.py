@@ -118,17 +118,17 @@ def written_tags(cell: Cell, separator: str) -> Sequence[str]:
 
 
 def tag_of(written: str) -> str:
-    """As typed, apart from case, Unicode normalisation and runs of spaces. It may be empty."""
+    """Normalise a tag's case, Unicode form and runs of spaces. The result may be empty."""
     return " ".join(normalise(written).split())
 
 
 def united(rows: Iterable[Sequence[str]]) -> list[str]:
-    """Each tag as often as the row that has it most."""
+    """Join rows of tags, with each tag as often as in the row that has it most."""
     return list(reduce(or_, map(Counter, rows)).elements())
 
 
 def commonest_spellings(written: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
-    """For the tags that are mostly not written in their plain form. Ties go by the alphabet."""
+    """Return each tag's commonest spelling, unless that is plain. Ties go by the alphabet."""
     counts: Counter[str] = Counter()
     for text, count in written.items():
         counts[" ".join(unicodedata.normalize("NFC", text).split())] += count

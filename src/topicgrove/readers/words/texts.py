@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode
-from topicgrove.numerics.sums import row_sums
+from topicgrove.numerics.blocks import row_sums
 from topicgrove.readers.matrices import count_tokens
 from topicgrove.readers.table import Cell
 from topicgrove.readers.words.tokenizer import choose_segmenter, normalise, tokenize
@@ -54,7 +54,7 @@ def read_texts(
     elif isinstance(known, TextMode):
         segmenter = known.segmenter
     else:
-        segmenter = dict(earlier.options.segmenters).get(name)
+        segmenter = dict(earlier.options.texts.segmenters).get(name)
     mode = count_tokens((_words(text, segmenter) for text in texts), "text", place)
     lengths = row_sums(mode.counts)
     return TextMode(**vars(mode), texts=tuple(texts), lengths=lengths, segmenter=segmenter)
@@ -68,7 +68,7 @@ def ready_words(cell: Cell) -> tuple[str, ...]:
 
 
 def clauses(text: Text, segmenter: str | None) -> list[Sequence[str]]:
-    """The text's words, in runs that no punctuation interrupts."""
+    """Return the text's words, in runs that no punctuation interrupts."""
     if isinstance(text, tuple):
         return [text]
     parts = [text] if isinstance(text, str) else text or []
@@ -84,7 +84,7 @@ def _joined(text: str | list[str]) -> str:
 
 
 def snippets(modes: Iterable[Mode]) -> tuple[str | None, ...] | None:
-    """The beginning of each item's first text, on one line."""
+    """Return the beginning of each item's first text, on one line."""
 
     def beginning(texts: Sequence[Text]) -> str | None:
         text = next(filter(None, texts), "")

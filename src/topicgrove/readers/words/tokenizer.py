@@ -59,7 +59,7 @@ def tokenize(text: str, segmenter: str | None = None) -> list[str]:
 
 
 def choose_segmenter(texts: Iterable[str], name: str, place: str) -> str | None:
-    """For all the texts of the mode `name`. None where they need none."""
+    """Choose one segmenter for all texts of the mode `name`, or None where they need none."""
     total = han = kana = 0
     for text in texts:
         total += len(text)
@@ -80,7 +80,7 @@ def choose_segmenter(texts: Iterable[str], name: str, place: str) -> str | None:
 
 
 def _segment(run: str, segmenter: str) -> list[str]:
-    """The words of a run of ideographs and kana."""
+    """Return the words of a run of ideographs and kana."""
     cut = _load(segmenter)
     return [word for at in range(0, len(run), _PIECE) for word in cut(run[at : at + _PIECE])]
 
