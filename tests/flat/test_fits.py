@@ -11,7 +11,7 @@ from topicgrove.estimators.base import index_of
 from topicgrove.estimators.flat import LDA, CorrLDA, SymCorrLDA
 from topicgrove.models.fitted import fit_model
 from topicgrove.models.flat.simulate import simulate
-from topicgrove.models.flat_sampler import fitting, shards
+from topicgrove.models.flat_sampler import chains, shards
 from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.models.registry import MODELS
 from topicgrove.readers.memory import as_collection
@@ -147,7 +147,7 @@ def test_one_result_for_any_shards_and_threads(model, monkeypatch):
     counts = {name: c.toarray() for name, c in simulate(30, 4, THREE).counts.items()}
     counts["b"][::4] = counts["c"][::3] = 0
     counts = {name: csr_array(matrix) for name, matrix in counts.items()}
-    sweeps = fitting.FIRST_LEARNING + fitting.LEARNING_GAP + 2
+    sweeps = chains.FIRST_LEARNING + chains.LEARNING_GAP + 2
     model.set_params(n_components=20, max_iter=sweeps, tol=0, n_chains=2)
     monkeypatch.setattr(shards, "FEWEST_TOKENS", 1)
     results, cuts = [], set()
@@ -168,8 +168,8 @@ def test_one_result_for_any_shards_and_threads(model, monkeypatch):
 def test_it_stops_at_the_first_window_that_gains_less_than_tol():
     counts = simulate(50, 3, {"a": (40, 30)}).counts
     history = LDA(3, max_iter=1000, tol=1e-3).fit(counts).history_
-    assert has_converged(history, 1e-3, fitting.WINDOW)
-    assert not has_converged(history[:-1], 1e-3, fitting.WINDOW)
+    assert has_converged(history, 1e-3, chains.WINDOW)
+    assert not has_converged(history[:-1], 1e-3, chains.WINDOW)
     sweeps = len(history) + 5
     assert len(LDA(3, max_iter=sweeps, tol=0).fit(counts).history_) == sweeps
 
