@@ -100,6 +100,7 @@ def test_a_stage_takes_less_than_a_copy_of_the_counts(stage, planted, monkeypatc
     shrink_blocks(monkeypatch)
     items, paths = planted
     counts = items.modes["words"].counts
+    stage(items, counts, paths)  # The first call also imports modules and loads the concepts.
     assert peak(lambda: stage(items, counts, paths)) < counts.data.nbytes / 2
 
 
