@@ -17,7 +17,6 @@ from sklearn.datasets import load_sample_images
 import topicgrove as tg
 from topicgrove.features.encoders import (
     download,
-    precision,
     siglip,
     siglip_checkpoint,
     siglip_int8,
@@ -46,7 +45,7 @@ def _no_loaded_towers():
 
 @pytest.fixture
 def float32(monkeypatch):
-    monkeypatch.setattr(precision, "LEAST_COSINE", 2)
+    monkeypatch.setattr(siglip, "LEAST_COSINE", 2)
 
 
 @pytest.fixture
@@ -131,22 +130,22 @@ def test_int8_that_disagrees_is_not_used_and_not_tried_again(tmp_path, tiny_sigl
     theirs = on_transformers(collection, tiny_siglip)
     np.testing.assert_allclose(vectors(collection.take([0, 1]), tiny_siglip), theirs[:2], atol=1e-5)
     forget_towers()
-    monkeypatch.setattr(precision, "calibrate", None)
+    monkeypatch.setattr(siglip, "calibrate", None)
     np.testing.assert_allclose(vectors(collection, tiny_siglip), theirs, atol=1e-5)
 
 
 def test_int8_that_agrees_is_remembered_for_one_processor(tmp_path, tiny_siglip, monkeypatch):
     from llvmlite import binding
 
-    monkeypatch.setattr(precision, "LEAST_COSINE", -1)
+    monkeypatch.setattr(siglip, "LEAST_COSINE", -1)
     checkpoint, pixels = siglip_checkpoint.read(tiny_siglip), [np.zeros((36, 36, 3), np.uint8)]
-    cache = precision.DiskCache.from_environment()
-    first = precision.int8_tower(checkpoint, "key", cache)
-    monkeypatch.setattr(precision, "LEAST_COSINE", 2)
-    assert (precision.int8_tower(checkpoint, "key", cache)(pixels) == first(pixels)).all()
-    assert precision.int8_tower(checkpoint, "another runtime", cache) is None
+    cache = siglip.DiskCache.from_environment()
+    first = siglip.int8_tower(checkpoint, "key", cache)
+    monkeypatch.setattr(siglip, "LEAST_COSINE", 2)
+    assert (siglip.int8_tower(checkpoint, "key", cache)(pixels) == first(pixels)).all()
+    assert siglip.int8_tower(checkpoint, "another runtime", cache) is None
     monkeypatch.setattr(binding, "get_host_cpu_name", lambda: "another processor")
-    assert precision.int8_tower(checkpoint, "key", cache) is None
+    assert siglip.int8_tower(checkpoint, "key", cache) is None
 
 
 def test_a_cache_that_is_off_or_unwritable(tmp_path, tiny_siglip, cache_folder, monkeypatch):

@@ -53,7 +53,7 @@ class Alignments:
         return f"<Alignments of {len(self):,} pairs, with {len(self.links):,} links>"
 
     def lines(self) -> Iterator[str]:
-        """Return a Pharaoh line for each pair, such as "0-0 1-2"."""
+        """Yield a Pharaoh line for each pair, such as "0-0 1-2"."""
         sizes = self.links.max(axis=0, initial=0) + 1
         spelled = np.array([[f"{i}-{j}" for j in range(sizes[1])] for i in range(sizes[0])], object)
         words = spelled[self.links[:, 0], self.links[:, 1]].tolist()

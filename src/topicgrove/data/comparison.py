@@ -50,7 +50,7 @@ def metric(name: str) -> Metric:
 
 @dataclass(frozen=True)
 class Score:
-    """`sd` is the sample standard deviation of the runs' `values`; None after a single run."""
+    """A score over runs. `sd` is the sample standard deviation of `values`; None after one run."""
 
     mean: float
     sd: float | None
@@ -90,7 +90,7 @@ class ModelScores:
 
 
 def to_text(rows: Sequence[ModelScores]) -> str:
-    """Tables of mean ± standard deviation. Groups of scores share one as far as the width lets."""
+    """Format tables of mean ± standard deviation. Groups of scores share one where they fit."""
     groups: dict[str, list[list[str]]] = {}
     for name in rows[0].scores if rows else ():
         about = metric(name)

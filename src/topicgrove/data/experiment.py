@@ -65,7 +65,7 @@ class Experiment:
     contrasts: list[Contrast]
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """Everything, as JSON objects that each say their `kind`."""
+        """Yield all results as JSON objects that each say their `kind`."""
         yield {"kind": "facts", **self.facts}
         parts: list[Any] = [*self.scores, *self.curves, *self.clusterings, *self.contrasts]
         for part in parts:

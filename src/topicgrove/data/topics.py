@@ -71,7 +71,7 @@ class Proportions:
     informed: bool
 
     def largest(self, top: int = 3) -> list[tuple[int, float]]:
-        """Ids with their proportions, the largest first."""
+        """Return topics' ids with their proportions, the largest first."""
         return nlargest(top, enumerate(self.topics), key=lambda pair: pair[1])
 
     def rows(self) -> Iterator[Row]:

@@ -20,7 +20,7 @@ from topicgrove.readers.tables import layouts as tables
 from topicgrove.readers.tables.delimited import read_delimited
 from topicgrove.readers.tables.frames import is_frame, read_frame
 from topicgrove.readers.tables.shards import read_shards
-from topicgrove.readers.videos import folder as videos
+from topicgrove.readers.videos import files as videos
 from topicgrove.storage.inputs import unrecorded
 
 
@@ -121,7 +121,7 @@ def _has_hub_shards(folder: Path) -> bool:
 
 
 def _refuse_counts_in(folder: Path) -> None:
-    """The texts beside a file of counts are its vocabulary and notes, and no documents."""
+    """Refuse a folder with counts: the texts beside them are a vocabulary and notes."""
     if found := [name for name in names_in(folder)[:_LOOKED_AT] if count_format(folder / name)]:
         raise InputError(
             f"{folder} holds counts in {listed(found, 3)}. Give such a file as the source, or "

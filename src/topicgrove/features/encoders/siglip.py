@@ -1,5 +1,6 @@
 """SigLIP under ONNX Runtime, as an `Encoder`: the built-in `siglip2`, or a folder."""
 
+import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,17 +11,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.encoders import download, precision, siglip_checkpoint
+from topicgrove.features.encoders import download, siglip_checkpoint
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
-from topicgrove.features.encoders.siglip_runtime import TextTower, VisionTower, has_cuda, runtime
+from topicgrove.features.encoders.siglip_runtime import (
+    TextTower,
+    VisionTower,
+    calibrate,
+    has_cuda,
+    runtime,
+)
 from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Pixels, Shape
 
 _VERSION = 3  # Raise it whenever a tower gives other numbers than before.
 _GPU_BATCH = 64
 _TEXT_BATCH = 4
+LEAST_COSINE = 0.99  # Between the vectors in int8 and in float32.
 _loading = threading.Lock()
 
 
@@ -36,7 +45,7 @@ class SiglipEncoder:
         self.revision = None if folder else download.REVISION
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker finds the files and chooses the precision for itself."""
+        """Pickle only the settings: a worker finds the files and chooses the precision itself."""
         return SiglipEncoder, (self._folder, self._cached)
 
     @property
@@ -95,10 +104,44 @@ def _on_all_cores(tower: TextTower, texts: Sequence[str]) -> Iterator[NDArray[np
 @lru_cache(maxsize=1)
 def _vision_tower(checkpoint: SiglipCheckpoint, key: str, cached: bool) -> VisionTower:
     cache = DiskCache.from_environment() if cached else None
-    int8 = None if has_cuda() else precision.int8_tower(checkpoint, key, cache)
+    int8 = None if has_cuda() else int8_tower(checkpoint, key, cache)
     return int8 or VisionTower(checkpoint)
 
 
 @lru_cache(maxsize=1)
 def _text_tower(checkpoint: SiglipCheckpoint) -> TextTower:
     return TextTower(checkpoint)
+
+
+def int8_tower(
+    checkpoint: SiglipCheckpoint, key: str, cache: DiskCache | None
+) -> VisionTower | None:
+    """Return the tower in int8, or None if it disagrees with float32 on this processor.
+
+    Processors without a dot-product instruction add pairs of products in 16 bits, which can
+    saturate, and some weights do not survive rounding. So int8 is compared with float32, once.
+
+    `key` names the weights and the runtime. The cache keeps the calibration of a tower that agreed,
+    and an empty entry for one that did not.
+    """
+    from llvmlite import binding
+
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    name = hashlib.sha256(repr(("int8", processor, key)).encode()).hexdigest()
+    if cache and (entry := cache.get(name)) is not None:
+        return VisionTower(checkpoint, np.frombuffer(entry, np.float32)) if entry else None
+    photos = _photos(checkpoint.shape)
+    exact, moments = calibrate(checkpoint, photos)
+    tower = VisionTower(checkpoint, moments)
+    agrees = np.vecdot(exact, tower(photos)).min() >= LEAST_COSINE
+    if cache:
+        cache.put(name, moments.tobytes() if agrees else b"")
+    return tower if agrees else None
+
+
+def _photos(shape: Shape) -> list[Pixels]:
+    """Return the two photos that come with scikit-learn."""
+    from sklearn.datasets import load_sample_images
+
+    images = map(Image.fromarray, load_sample_images().images)
+    return [np.asarray(image.resize(shape[:2], shape.resample)) for image in images]

@@ -65,7 +65,7 @@ class TorchEncoder:
         self._threads: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker's key names the worker's own libraries."""
+        """Pickle only the settings, so that a worker's key names the worker's own libraries."""
         return TorchEncoder, (self._checkpoint, self.side)
 
     def fetch(self) -> None:
@@ -157,7 +157,7 @@ def _cached_configuration(name: str, revision: str | None = None) -> Path | None
 
 
 def _configuration_from_hub(name: str) -> Path:
-    """A copy that is on disk already is used, so that vectors do not change when the hub does."""
+    """Fetch config.json. A copy on disk is preferred, so vectors do not change with the hub."""
     from huggingface_hub import errors, hf_hub_download, is_offline_mode
 
     try:

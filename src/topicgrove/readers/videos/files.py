@@ -1,11 +1,16 @@
-"""Tell videos by their names, and find the subtitles that lie beside them."""
+"""Read a folder of videos as a table with a row for each, and find the subtitles beside them."""
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
-from topicgrove.readers.files.folders import names_in
+from topicgrove.errors import InputError
+from topicgrove.readers.files.folder_names import labels_and_splits
+from topicgrove.readers.files.folders import holds, names_in, walk, warn_of_skipped
+from topicgrove.readers.table import Hints, Table, filled
+from topicgrove.readers.tables.layouts import warn_of_table
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".mpg"),
@@ -54,3 +59,26 @@ def subtitles_by_owner(folder: Path) -> dict[str, list[str]]:
 
 def _plain(name: str) -> str:
     return normalize("NFC", name).lower()
+
+
+def is_videos(path: Path) -> bool:
+    return holds(path, is_surely_video) if path.is_dir() else is_video(path.name)
+
+
+def read_videos(source: Path, hints: Hints) -> Table:
+    if not source.is_dir():
+        return Table.of(source, source.parent, {"video": [source.name]})
+    paths, skipped = walk(source)
+    warn_of_skipped(source, skipped)
+    others = [p for p in paths if not (is_video(p) or p.lower().endswith(SUBTITLE_SUFFIXES))]
+    skipped["files that are no videos"] = others
+    # Downloaders leave a .json beside each video.
+    warn_of_table(source, "videos", (path for path in others if not path.endswith(".json")))
+    return replace(read_chosen(source, source, paths, hints), skipped=skipped)
+
+
+def read_chosen(source: Path, root: Path, paths: list[str], hints: Hints) -> Table:
+    if not (videos := list(filter(is_video, paths))):
+        raise InputError(f"{source} holds no videos. Check the path, or give another --format.")
+    labels, splits = labels_and_splits(videos)
+    return Table.of(source, root, filled({"video": videos, "label": labels, "split": splits}))

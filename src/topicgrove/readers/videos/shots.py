@@ -36,7 +36,7 @@ class _Part(NamedTuple):
 def cut_into_shots(
     items: Collection, earlier: Collection | None, encoding: str | None, subtitled: bool
 ) -> Collection:
-    """`items` have a shot of no length for each video. Its shots inherit all else that it has."""
+    """Replace each video, given as a shot of no length, by shots that inherit its other fields."""
     require_pyav()
     if HISTOGRAM in items.modes:
         raise InputError(
