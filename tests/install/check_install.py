@@ -25,7 +25,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SAMPLE = REPOSITORY / "examples" / "openmoji"
-MOST_SDIST_BYTES = 1_000_000
+MOST_SDIST_BYTES = 5_000_000  # The concepts' vectors take 3.6 MB.
 
 
 def main() -> None:
