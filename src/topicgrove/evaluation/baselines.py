@@ -81,7 +81,7 @@ class Neighbours:
         for modes, rows in by_modes(items):
             queries, points = (space.points(c, modes) for c in (items.take(rows), space.fitted))
             if (key := (modes, usable.tobytes())) not in self._indexes:
-                cells = assign_cells(points, usable) if is_large(points[usable, :0]) else None
+                cells = assign_cells(points, usable) if is_large(usable.sum()) else None
                 self._indexes[key] = None if cells is None else InvertedFile(points, cells)
             found = find_neighbours(queries, points, usable, barred[rows], self._indexes[key])
             votes += places[:, rows] @ found.votes

@@ -15,11 +15,11 @@ from scipy.sparse import csr_array
 from topicgrove.data.collection import Collection
 from topicgrove.data.topics import TopicList
 from topicgrove.models.registry import ModelEntry, Trait
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.storage.section import Section
 from topicgrove.training.loop import Record
 from topicgrove.training.run import Run
 
-Doubles = NDArray[np.float64]
 Params = Mapping[str, Any]  # An estimator's settings, as they were given.
 
 

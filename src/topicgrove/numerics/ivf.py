@@ -28,8 +28,8 @@ Cells = NDArray[np.int32]  # Each point's cell, or -1.
 Found = Iterator[tuple[NDArray[np.intp], NDArray[np.intp], Points]]
 
 
-def is_large(points: Points) -> bool:
-    return len(points) > MOST_EXACT
+def is_large(n_points: int) -> bool:
+    return n_points > MOST_EXACT
 
 
 def assign_cells(points: Points, usable: NDArray[np.bool_] | bool = True) -> Cells:
@@ -109,7 +109,7 @@ def _members(cells: NDArray[np.integer]) -> csr_array:
 
 def _nearest(queries: Points, centres: Points, k: int) -> NDArray[np.intp]:
     """Return each query's k nearest centres, the nearest first."""
-    if is_large(centres):
+    if is_large(len(centres)):
         found, cosines = np.empty((len(queries), k), np.intp), np.empty((len(queries), k), "f4")
         for rows, near, scores in InvertedFile(centres, assign_cells(centres)).search(queries, k):
             found[rows], cosines[rows] = near, scores

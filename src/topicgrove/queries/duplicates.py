@@ -42,7 +42,7 @@ class Duplicates:
 
     def groups(self, points: Points) -> NDArray[np.int32]:
         """A number for each point, shared along chains of near-duplicates."""
-        if is_large(points):
+        if is_large(len(points)):
             return self._approximate_groups(points)
         groups = np.arange(len(points), dtype=np.int32)
         for rows, block in product_blocks(points, points):

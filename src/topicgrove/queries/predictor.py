@@ -16,7 +16,6 @@ from topicgrove.features.concepts.zero_shot import find_siglip2
 from topicgrove.models.protocols import Mixture
 from topicgrove.models.scorers import Codes, Decoder, MixtureScorer, Scorer
 from topicgrove.models.targets import Positions, Target
-from topicgrove.numerics import ivf
 from topicgrove.numerics.ivf import InvertedFile, assign_cells, is_large
 from topicgrove.numerics.nearest import product_blocks
 from topicgrove.numerics.projection import Points
@@ -232,7 +231,7 @@ class Predictor:
 
     def _inverted_file(self, points: Points, modes: Modes, target: Target) -> InvertedFile | None:
         """Return an index of the fitted items that have the target, unless they are few."""
-        if not is_large(points[target.known, :0]):
+        if not is_large(target.known.sum()):
             return None
         cells = self._cache.get(
             ("cells", target.mode, modes),
@@ -308,7 +307,7 @@ class Predictor:
         rows = rows[:_CALIBRATION_ITEMS]
         if not modes or not len(rows):
             return rows[:0], csr_array((0, len(self.fitted)))
-        if len(self.fitted) > ivf.MOST_EXACT:
+        if is_large(len(self.fitted)):
             groups = self.duplicates.fitted_groups()
             rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
             members = csr_array((np.ones(len(groups), bool), (groups, np.arange(len(groups)))))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
+from topicgrove.models.checks import stored_projection
 from topicgrove.numerics.projection import Points, Projection, fit_projection, unit_rows
 from topicgrove.queries.cache import Cache
 from topicgrove.storage.section import Section
@@ -44,11 +45,9 @@ class Space:
         rows = self.fitted.modes[name].rows
 
         def read(state: Section) -> Projection:
-            axes = state.array("axes", np.float32, (rows.shape[1], None))
-            state.require(axes.shape[1], "axes", "must not be empty")
             has_idf = name in self.fitted.token_modes
-            idf = state.array("idf", np.float32, axes.shape[:1], 0, 100) if has_idf else None
-            return Projection(axes, state.array("centre", np.float32, axes.shape[1:]), idf)
+            idf = state.array("idf", np.float32, rows.shape[1:], 0, 100) if has_idf else None
+            return stored_projection(state, rows.shape[1])._replace(idf=idf)
 
         key = ("projection", name)
         return self.cache.get(key, lambda: fit_projection(rows, _WIDTH)._asdict(), read)

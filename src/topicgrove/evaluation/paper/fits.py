@@ -22,6 +22,7 @@ from topicgrove.models.fitted import FittedModel, fit_model
 from topicgrove.models.protocols import Mixture
 from topicgrove.models.registry import Trait
 from topicgrove.models.tree.posterior import TreePosterior
+from topicgrove.numerics.arrays import Doubles
 from topicgrove.queries.neighbours import find_neighbours
 from topicgrove.queries.space import Space
 from topicgrove.training import run as training
@@ -29,7 +30,6 @@ from topicgrove.training.executor import stop_if_cancelled
 from topicgrove.training.loop import Callback
 
 Run = dict[str, Any]
-Doubles = NDArray[np.float64]
 
 _SMOOTHINGS = (0.001, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
 
