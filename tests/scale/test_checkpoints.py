@@ -16,7 +16,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 import topicgrove as tg
 from topicgrove.estimators.base import index_of
 from topicgrove.models.flat_sampler import chains as flat
-from topicgrove.models.tree import fitting
+from topicgrove.models.tree import initial
 from topicgrove.models.tree.simulate import ModeShape, simulate
 from topicgrove.storage import container
 from topicgrove.training import checkpoints, executor, spill
@@ -165,7 +165,7 @@ def test_shards_in_a_file_give_the_same_model(name, monkeypatch):
 
 
 def test_a_start_from_a_sample_finds_the_planted_leaves(monkeypatch):
-    monkeypatch.setattr(fitting, "START_ITEMS", 200)
+    monkeypatch.setattr(initial, "START_ITEMS", 200)
     planted = simulate(1000, (3, 2), {"a": ModeShape(200, 200)}, alpha=100)
     model = tg.HSymCorrLDA(depth=3, detail=0.43, n_chains=2, max_iter=0).fit(planted.counts)
     for sample in index_of(model).model.posterior.samples:

@@ -17,6 +17,7 @@ from topicgrove.cli.options import (
     Quiet,
     TableFile,
     argument,
+    flag,
     given,
     option,
     refuse,
@@ -37,6 +38,9 @@ def transform(
     model: ModelFile,
     source: NewItems = None,
     documents: Documents = None,
+    mixture: Annotated[
+        bool, option(None, "Read a tree's items as shares of several leaves too.", "--mixture")
+    ] = False,
     output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = ALL_CORES,
@@ -51,7 +55,7 @@ def transform(
         return [item.id, path, f"{item.probability:.2f}", name]
 
     def mixture_cells(item: Any) -> list[str]:
-        largest = item.largest(_SHOWN_TOPICS)
+        largest = item.mixture[:_SHOWN_TOPICS] if mixture else item.largest(_SHOWN_TOPICS)
         return [item.id, *(f"{share:.2f} #{id} {topics[id].name}" for id, share in largest)]
 
     check_reading(source, reading | given(documents=documents), output)
@@ -59,16 +63,18 @@ def transform(
     with working(jobs, quiet):
         from topicgrove.estimators.base import entry_of
 
-        use = "transform" if documents is None else "transform --documents"
-        estimator = open_model(model, use, jobs=jobs, output=output)
+        uses = (f"transform {flag(name)}" for name in given(documents=documents, mixture=mixture))
+        estimator = open_model(model, "transform", *uses, jobs=jobs, output=output)
         traits = entry_of(estimator).traits
         if Trait.BITEXT in traits:
             placed = estimator.place(_read_pairs(source, documents, reading))
         else:
-            placed = estimator.place(read_items(estimator.items_, source, reading))
-        is_tree = Trait.TREE in traits
+            placed = estimator.place(
+                read_items(estimator.items_, source, reading), **given(mixture=mixture)
+            )
+        is_path = Trait.TREE in traits and not mixture
         topics = () if as_json or output else estimator.topics_
-    show(placed, path_cells if is_tree else mixture_cells, as_json, output)
+    show(placed, path_cells if is_path else mixture_cells, as_json, output)
 
 
 def _read_pairs(

@@ -53,6 +53,9 @@ def compare(
     mode: Annotated[
         str | None, option("MODE", "The mode to predict.", "--mode", usual="tags, else text")
     ] = None,
+    coarse: Annotated[
+        str | None, option("COL", "Broad classes above the labels, to score trees' upper levels.")
+    ] = None,
     preset: Annotated[
         str | None,
         option("paper|ours", "Run h-SymCorrLDA's published experiment, with these settings."),
@@ -82,7 +85,7 @@ def compare(
     check_table(output, source, *named_files(reading))
     check_plot(plot, source, *named_files(reading))
     shape = given(n_components=topics, depth=depth, detail=detail)
-    design = given(seeds=seeds, test=test, mode=mode)
+    design = given(seeds=seeds, test=test, mode=mode, coarse=coarse)
     running = given(preset=preset, folds=folds, random_state=seed, n_jobs=jobs)
     running |= {"runs": runs or not no_runs, "verbose": not quiet}
     if preset is not None:

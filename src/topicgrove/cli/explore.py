@@ -54,6 +54,9 @@ def items(
     model: ModelFile,
     topic: Annotated[int | None, option("ID", "Only this topic's, the most typical first.")] = None,
     sort: Annotated[str | None, option("fit|agreement", "The lowest scores first.")] = None,
+    also: Annotated[
+        bool, option(None, "Add the items of other topics that are partly in this one.", "--also")
+    ] = False,
     output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = ALL_CORES,
@@ -70,7 +73,8 @@ def items(
     with working(jobs, quiet):
         from topicgrove.queries.items import list_items
 
-        listed = list_items(open_index(model, "items", jobs, output), topic, sort)
+        index = open_index(model, "items --also" if also else "items", jobs, output)
+        listed = list_items(index, topic, sort, also)
     show(listed, cells, as_json, output)
 
 

@@ -49,6 +49,10 @@ def fit(
     detail: Annotated[
         float | None, option("X", "Under 1 for a coarser tree, over 1 for a finer one.", usual="1")
     ] = None,
+    guide: Annotated[
+        str | None,
+        option("FILE|keywords", "Your own topics: an outline, or the items' keyword hierarchy."),
+    ] = None,
     preset: Annotated[
         str | None, option("paper", "Use the sampler and settings of h-SymCorrLDA's paper.")
     ] = None,
@@ -71,10 +75,11 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Find the topics of a collection, and save the model."""
-    inputs = [source, *named_files(reading)]
+    inputs = [source, guide, *named_files(reading)]
     check_model_file(output, *inputs)
     check_page(report, *inputs, earlier, output)
     shape = given(n_components=topics, depth=depth, detail=detail, preset=preset)
+    shape |= given(guide=_guide_lines(guide))
     running = given(resume=resume, checkpoint_every=checkpoint_every, scheduler=scheduler)
     own = given(random_state=seed, n_jobs=jobs) | parse_settings(settings or [])
     with working(jobs, quiet):
@@ -91,6 +96,16 @@ def fit(
         if report is not None:
             estimator.report(report)
             print_row(resolved(report))
+
+
+def _guide_lines(guide: str | None) -> list[str] | str | None:
+    """Read and check a guide before any long work. The model then keeps its lines, not its path."""
+    from topicgrove.readers.guide import KEYWORDS, outline_lines, parse_outline
+
+    if guide is None or guide == KEYWORDS:
+        return guide
+    parse_outline(lines := outline_lines(guide), guide)
+    return lines
 
 
 def _create(

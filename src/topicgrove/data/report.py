@@ -36,6 +36,8 @@ class ReportData:
     similar: Sequence[list[int]]  # Positions in `items`, the nearest first.
     mixtures: csr_array | None = None
     """[item, topic] of a list: an item's large proportions, and a topic's largest however small."""
+    also_in: csr_array | None = None
+    """[item, topic] of a tree: an item's large shares of the topics off its path."""
     concepts: Sequence[list[tuple[str, float]]] | None = None
     """What each picture shows, the likeliest first, with probabilities."""
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of those concepts.

@@ -14,6 +14,7 @@ from topicgrove.numerics.blocks import row_blocks
 Ids = NDArray[np.int32]
 
 LEAST_MEMBERSHIP = 0.03  # Of an item's proportions, but for its largest.
+LEAST_OUTSIDE_SHARE = 0.2  # For an item to be also in a topic off its path.
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,16 @@ class Taxonomy:
     def sizes(self, chosen: NDArray[np.bool_] | slice = slice(None)) -> NDArray[np.intp]:
         """Return how many of the chosen items lie in and below each topic."""
         return self._subtrees @ np.bincount(self.leaves[chosen], minlength=len(self))
+
+    def outside_shares(self, rows: NDArray[np.intp], mixtures: csr_array) -> csr_array:
+        """Return these items × topics: their large shares of the topics that they do not lie in.
+
+        `mixtures` has their shares of the leaves, and a topic's share is the sum of its leaves'.
+        """
+        shares = (mixtures @ self._subtrees.T).tocoo()
+        is_own = (self.paths[rows[shares.row]] == shares.col[:, None]).any(axis=1)
+        kept = ~is_own & (shares.data >= LEAST_OUTSIDE_SHARE)
+        return csr_array((shares.data[kept], (shares.row[kept], shares.col[kept])), shares.shape)
 
     def count_having(self, counts: csr_array) -> csr_array:
         """Return topics × words: how many items in and below each topic have the word."""

@@ -1,6 +1,6 @@
 """Topics, and trees and lists of them, as values that know nothing of the model that found them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from heapq import nlargest
 from html import escape
@@ -59,6 +59,17 @@ class Placement:
 
 
 @dataclass(frozen=True)
+class MixedPlacement(Placement):
+    """A placement with the item's `mixture`: leaves' ids with their shares, the largest first."""
+
+    mixture: list[tuple[int, float]]
+
+    def rows(self) -> Iterator[Row]:
+        shares = "; ".join(f"{leaf}: {share:.3f}" for leaf, share in self.mixture)
+        yield from ({**row, "mixture": shares} for row in super().rows())
+
+
+@dataclass(frozen=True)
 class Proportions:
     """An item's mixture: `topics[i]` is its proportion of the topic with id `i` or, in a harmonium
     and in LSI, the topic's strength.
@@ -91,16 +102,19 @@ def with_edits(topics: "TopicTree | TopicList", edits: Iterable[Rename]) -> "Top
     """Return the topics under the names that a person gave them."""
     names = dict(edits)
     each = (replace(t, name=names[t.id]) if t.id in names else t for t in topics)
-    return TopicTree(each) if isinstance(topics, TopicTree) else TopicList(each, topics.mode)
+    if isinstance(topics, TopicTree):
+        return TopicTree(each, topics.named.union(names))
+    return TopicList(each, topics.mode)
 
 
 class TopicTree:
     """A tree of topics. `tree[id]` is one topic; iteration is depth first, the largest first.
 
-    All members are for users.
+    All members are for users. `named` has the ids of the topics that a person named.
     """
 
-    def __init__(self, topics: Iterable[Topic]) -> None:
+    def __init__(self, topics: Iterable[Topic], named: Iterable[int] = ()) -> None:
+        self.named = frozenset(named)
         self._topics: dict[int, Topic] = {}
         self._children: dict[int | None, list[Topic]] = {}
         for topic in sorted(topics, key=lambda topic: (-topic.size, topic.id)):
@@ -125,13 +139,27 @@ class TopicTree:
         return len(self._topics)
 
     def __iter__(self) -> Iterator[Topic]:
-        return (topic for _, topic in self._walk(self.root, "", ""))
+        return (topic for _, topic in self._walk(self.root, "", "", self.children))
+
+    def branches(self, topic_id: int) -> list[Topic]:
+        """Return the topics that are shown below one.
+
+        An only child has the same items as its parent, so its own branches take its place, unless
+        a person named it.
+        """
+        children = self.children(topic_id)
+        if len(children) == 1 and children[0].id not in self.named:
+            return self.branches(children[0].id)
+        return children
 
     def to_text(self, depth: int | None = None) -> str:
-        """The tree as an outline with ids and sizes, cut to `depth` levels (the root is one)."""
+        """The tree as an outline with ids and sizes, cut to `depth` levels (the root is one).
+
+        It passes over only children, as `branches` does.
+        """
         return "\n".join(
             f"{branch}#{topic.id} {printable(topic.name)} ({topic.size:,})"
-            for branch, topic in self._walk(self.root, "", "")
+            for branch, topic in self._walk(self.root, "", "", self.branches)
             if depth is None or topic.level < depth
         )
 
@@ -144,7 +172,7 @@ class TopicTree:
 
         def outline(topic: Topic) -> str:
             line = f"#{topic.id} <b>{escape(printable(topic.name))}</b> ({topic.size:,})"
-            if not (below := "".join(map(outline, self.children(topic.id)))):
+            if not (below := "".join(map(outline, self.branches(topic.id)))):
                 return f"<div>{line}</div>"
             return (
                 f"<details{' open' * (topic.parent is None)}>"
@@ -160,12 +188,14 @@ class TopicTree:
     def __repr__(self) -> str:
         return f"<TopicTree of {len(self):,} topics over {self.root.size:,} items>"
 
-    def _walk(self, topic: Topic, branch: str, indent: str) -> Iterator[tuple[str, Topic]]:
+    def _walk(
+        self, topic: Topic, branch: str, indent: str, below: Callable[[int], list[Topic]]
+    ) -> Iterator[tuple[str, Topic]]:
         yield branch, topic
-        children = self.children(topic.id)
+        children = below(topic.id)
         for child in children:
             fork, rail = ("└─ ", "   ") if child is children[-1] else ("├─ ", "│  ")
-            yield from self._walk(child, indent + fork, indent + rail)
+            yield from self._walk(child, indent + fork, indent + rail, below)
 
 
 class TopicList:

@@ -1,6 +1,7 @@
 """What every estimator has, whatever it reads: its settings, topics, file and facts."""
 
 import json
+import os
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -174,6 +175,8 @@ def plain_settings(estimator: Estimator) -> dict[str, Any]:
     def plain(value: Any) -> Any:
         if isinstance(value, np.random.RandomState):
             return None
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
         if isinstance(value, np.ndarray | np.generic):
             return value.tolist()
         return dict(value) if isinstance(value, Mapping) else list(value)

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from topicgrove.data.guide import GuideLike
 from topicgrove.estimators.items import ListEstimator
 from topicgrove.models.checks import Auto
 
@@ -20,7 +21,9 @@ class LDA(ListEstimator):
     Parameters
     ----------
     n_components : int or "auto"
-        The number of topics; "auto" is 20.
+        The number of topics; "auto" is 20, or five more than the `guide` has.
+    guide : path, list of lines, dict, "keywords" or None
+        Your own topics with their seed words, as in `HSymCorrLDA`. They get the first ids.
     alpha : float, sequence by topic, or "auto"
         α, the prior on an item's topics. "auto" learns one per topic and mode.
     eta, mode_masses : float, dict by mode, or "auto"
@@ -68,6 +71,7 @@ class LDA(ListEstimator):
         self,
         n_components: int | Auto = "auto",
         *,
+        guide: GuideLike = None,
         alpha: float | Sequence[float] | Auto = "auto",
         eta: PerMode = "auto",
         mode_masses: PerMode = "auto",

@@ -248,19 +248,24 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
             return duplicates.groups(duplicates.points(items))
 
     def list_items(
-        self, topic: int | None = None, *, sort: Literal["fit", "agreement"] | None = None
+        self,
+        topic: int | None = None,
+        *,
+        sort: Literal["fit", "agreement"] | None = None,
+        also: bool = False,
     ) -> Results[ItemReport]:
         """List every fitted item in order or, of one topic, the most typical first.
 
         `sort` puts first those that fit their topic worst, or whose words agree least with their
-        picture.
+        picture. In a tree, `also` adds the items of other topics that have a fifth or more of their
+        mixture in this one.
 
         Returns
         -------
         Results of ItemReport
         """
         with self._working() as index:
-            return list_items(index, topic, sort)
+            return list_items(index, topic, sort, also)
 
     def topic_shares(self, by: str | Sequence[str], *, level: int | None = None) -> Results[Share]:
         """Measure each topic's share of each period (`by="time"`) or of each value of a column.

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.topics import Placement, TopicTree, WordTopic
+from topicgrove.data.guide import GuideLike
+from topicgrove.data.topics import MixedPlacement, Placement, TopicTree, WordTopic
 from topicgrove.estimators.base import index_of
 from topicgrove.estimators.items import ItemEstimator
 from topicgrove.models import checks
 from topicgrove.models.checks import Auto
 from topicgrove.models.tree.model import grow_tree
+from topicgrove.numerics.blocks import ranked_rows
 from topicgrove.queries.index import Index
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage.tables import Results
@@ -47,13 +49,14 @@ class TreeEstimator(ItemEstimator):
             self._index = Index(grow_tree(index.model, later, self.get_params(), run))
         return self
 
-    def place(self, X: Any = None, *, top: int = 3) -> Results[Placement]:
+    def place(self, X: Any = None, *, top: int = 3, mixture: bool = False) -> Results[Placement]:
         """Find each item's `top` likeliest paths. Without `X`, place the fitted items.
 
         Returns
         -------
         Results of Placement
             For each item, its `id`, its `path` of topic ids, its `probability`, and `alternatives`.
+            With `mixture`, each also has a `mixture`: the item read as shares of several leaves.
         """
         top, items = checks.whole("top", top, 1, 10**6), self._featurise(X)
         paths, probabilities = self._posterior.likeliest(items, top)
@@ -61,12 +64,17 @@ class TreeEstimator(ItemEstimator):
             [(tuple(path), chance) for path, chance in zip(*pair, strict=True)]
             for pair in zip(paths.tolist(), probabilities.tolist(), strict=True)
         )
-        return Results(
+        placed = (
             Placement(id, *best, informed, others)
             for id, informed, (best, *others) in zip(
                 items.ids, items.informed.tolist(), ranked, strict=True
             )
         )
+        if not mixture:
+            return Results(placed)
+        mixtures = ranked_rows(self._posterior.mixtures(items))
+        pairs = zip(placed, mixtures, strict=True)
+        return Results(MixedPlacement(**vars(each), mixture=shares) for each, shares in pairs)
 
     def word_topics(self, X: Any = None, *, mode: str | None = None) -> list[list[WordTopic]]:
         """Find the topic on an item's likeliest path that best explains each of its words.
@@ -106,6 +114,9 @@ class HSymCorrLDA(TreeEstimator):
         Levels, with the root.
     detail : float, default=1.0
         Under 1 for a coarser tree, over 1 for a finer one.
+    guide : path, list of lines, dict, "keywords" or None
+        Your own topics: an outline with `name` or `name: word, word` on each line; a dict from each
+        name to its seed words or to a dict of subheadings; or the items' hierarchy of keywords.
     preset : "paper" or None
         "paper" takes the paper's sampler and settings.
     max_iter, tol : int, float or "auto"
@@ -162,6 +173,7 @@ class HSymCorrLDA(TreeEstimator):
         *,
         depth: int = 4,
         detail: float = 1.0,
+        guide: GuideLike = None,
         preset: Literal["paper"] | None = None,
         max_iter: int | Auto = "auto",
         tol: float | Auto = "auto",
@@ -209,6 +221,7 @@ class HLDA(TreeEstimator):
         *,
         depth: int = 4,
         detail: float = 1.0,
+        guide: GuideLike = None,
         preset: Literal["paper"] | None = None,
         max_iter: int | Auto = "auto",
         tol: float | Auto = "auto",
@@ -260,6 +273,7 @@ class HCorrLDA(TreeEstimator):
         pivot: str = "auto",
         depth: int = 4,
         detail: float = 1.0,
+        guide: GuideLike = None,
         preset: Literal["paper"] | None = None,
         max_iter: int | Auto = "auto",
         tol: float | Auto = "auto",

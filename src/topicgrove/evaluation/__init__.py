@@ -3,6 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
+from topicgrove.evaluation.hierarchy import hierarchy_scores
 from topicgrove.evaluation.links import alignment_scores
 from topicgrove.evaluation.metrics import (
     coherence,
@@ -25,6 +26,7 @@ __all__ = [
     "exclusivity",
     "held_out_log_likelihood",
     "hide_tokens",
+    "hierarchy_scores",
     "label_agreement",
     "mean_average_precision",
     "perplexity",

@@ -32,6 +32,7 @@ def compare(
     folds: int | None = None,
     test: Mapping[str, Any] | None = None,
     mode: str | None = None,
+    coarse: str | None = None,
     runs: StrPath | bool = True,
     n_jobs: int | None = -1,
     random_state: int = 0,
@@ -54,6 +55,8 @@ def compare(
         Your own test set, such as `{"split": "test"}`.
     mode : str
         The mode to predict. By default the tags, or else the first mode of words.
+    coarse : str
+        A column of broad classes above the labels. Trees then get the `hierarchy_scores` too.
     runs : path or bool
         The folder that keeps finished runs. True is the user's cache, and False keeps none.
     n_jobs, verbose
@@ -73,6 +76,7 @@ def compare(
         store = Runs(runs)
         given = _with_shared_features(splits.items_of(X), rows)
         own = [_own_split(given, test, each) for each in numbers] if test else []
+        classes = None if coarse is None else _coarse_labels(given, coarse)
         items = splits.featurise(given, seed=numbers[0], n_jobs=n_jobs)
         for row in rows:
             row.check_modes(items)
@@ -81,7 +85,7 @@ def compare(
         made = list(zip(own, numbers, strict=True)) if own else _splits(items, numbers, folds)
         _check_sides(items, mode, [split for split, _ in made])
         fixed = splits.fix_words(items)
-        trials = [Trial(fixed, split, each, mode, is_tags) for split, each in made]
+        trials = [Trial(fixed, split, each, mode, is_tags, classes) for split, each in made]
         results = _run(rows, trials, store, {"n_jobs": n_jobs, "verbose": verbose})
     return summarise(rows, trials, results)
 
@@ -121,6 +125,16 @@ def _own_split(items: Collection, test: Any, seed: int) -> splits.Split:
         raise InputError(f'`test` is {test!r:.60}. Give one column, as in {{"split": "test"}}.')
     [(column, value)] = test.items()
     return splits.column_split(items, str(column), str(value), seed)
+
+
+def _coarse_labels(items: Collection, column: str) -> tuple[str | None, ...]:
+    values = splits.column_values(items, column, "with coarse classes")
+    if not any(a and b for a, b in zip(values, items.labels or (), strict=False)):
+        raise InputError(
+            f"No item of {items.source} has both a label and a value in {column!r:.60}. Give the "
+            "fine classes with --label COL."
+        )
+    return values
 
 
 def _splits(items: Collection, seeds: range, folds: int | None) -> list[tuple[splits.Split, int]]:
@@ -163,7 +177,7 @@ def _run(
     data, by_name = data_key(trials[0].items), {row.name: row for row in rows}
     for number, trial in enumerate(trials):
         run = {"data": data, "split": digest(trial.split), "seed": trial.seed}
-        run |= {"mode": trial.mode, "tags": trial.is_tags}
+        run |= {"mode": trial.mode, "tags": trial.is_tags, "coarse": digest(trial.coarse)}
         for at, (name, found) in enumerate(results.items(), number * len(results) + 1):
             if row := by_name.get(name):
                 model = row.estimator(random_state=trial.seed, **working)

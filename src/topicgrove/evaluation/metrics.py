@@ -162,7 +162,7 @@ def label_agreement(model: Any, labels: Sequence[Any] | None = None) -> list[Agr
     """
     labels = model.items_.labels if labels is None else labels
     given = enumerate(() if labels is None else labels)
-    rows = [row for row, label in given if label is not None and not _is_nan(label)]
+    rows = [row for row, label in given if not is_missing(label)]
     if labels is None or not rows or len(labels) != len(model.items_):
         raise InputError(
             f"{model.items_.source} needs a label, or None, for each fitted item. Give --label COL."
@@ -242,9 +242,9 @@ def _matrix(given: Any, name: str, axes: str) -> NDArray[np.float64]:
     return matrix
 
 
-def _is_nan(label: Any) -> bool:
-    """As a data frame marks a missing label."""
-    return isinstance(label, float | np.floating) and bool(np.isnan(label))
+def is_missing(label: Any) -> bool:
+    """Return whether a label is None, or NaN as in a data frame."""
+    return label is None or (isinstance(label, float | np.floating) and bool(np.isnan(label)))
 
 
 def coherence(topics: ArrayLike, counts: Any, *, top: int = 10) -> NDArray[np.float64]:

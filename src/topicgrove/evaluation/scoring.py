@@ -16,6 +16,7 @@ from topicgrove.data.comparison import AT_LEVEL
 from topicgrove.estimators.base import entry_of, index_of
 from topicgrove.estimators.trees import TreeEstimator
 from topicgrove.evaluation import metrics
+from topicgrove.evaluation.hierarchy import hierarchy_scores
 from topicgrove.evaluation.splits import HeldOut, Split, hide_half, hide_tokens
 from topicgrove.models.protocols import Mixture
 from topicgrove.models.registry import Trait
@@ -38,6 +39,7 @@ class Trial:
     seed: int
     mode: str
     is_tags: bool
+    coarse: tuple[str | None, ...] | None = None  # Each item's class above its label.
 
     def of_baseline(self, baseline: Callable[[Collection, str, float], Any]) -> dict[str, Any]:
         if self.mode not in self.items.token_modes:
@@ -55,7 +57,7 @@ class Trial:
         """The model answers alone, since the nearest fitted items have a row of their own."""
         began = perf_counter()
         model.fit(self._train)
-        scores = {"seconds": perf_counter() - began} | _of_labels(model)
+        scores = {"seconds": perf_counter() - began} | _of_labels(model) | self._of_hierarchy(model)
         scores |= self._of_classes(
             lambda items: [each.label for each in model.classify(items, blend=False)]
         )
@@ -66,6 +68,14 @@ class Trial:
         else:
             scores |= self._of_tags(lambda items: self._annotated(model, items))
         return self._with_topics(model, scores)
+
+    def _of_hierarchy(self, model: Any) -> Scores:
+        """The fine AMI is left out, since it is the tree's AMI."""
+        if self.coarse is None or not isinstance(model, TreeEstimator):
+            return {}
+        coarse = [self.coarse[row] for row in self.split.train]
+        found = hierarchy_scores(model, coarse, self._train.labels or ())._asdict()
+        return {name: x for name, x in found.items() if name != "fine_ami" and not np.isnan(x)}
 
     def _of_mixture(self, model: Any) -> Scores:
         scores = self._of_hidden(lambda held: metrics.held_out_log_likelihood(model, held))

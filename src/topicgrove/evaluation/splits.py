@@ -97,16 +97,20 @@ def fold_splits(groups: Rows, folds: int, seed: int) -> list[Split]:
     return [Split(order[fold_of != f], np.sort(order[fold_of == f])) for f in range(folds)]
 
 
-def column_split(items: Collection, column: str, value: str, seed: int) -> Split:
-    """Test where a column holds `value`. Train where it says "train", or else on all the rest."""
+def column_values(items: Collection, column: str, purpose: str) -> tuple[str | None, ...]:
     columns = kept_columns(items)
     if column not in columns:
         raise InputError(
-            f"{items.source} has no column {column!r:.60} to split by."
+            f"{items.source} has no column {column!r:.60} {purpose}."
             f"{did_you_mean(column, columns)} Give one of short, repeated values: "
             f"{', '.join(columns) or 'it has none'}."
         )
-    values = np.array(columns[column], object)
+    return columns[column]
+
+
+def column_split(items: Collection, column: str, value: str, seed: int) -> Split:
+    """Test where a column holds `value`. Train where it says "train", or else on all the rest."""
+    values = np.array(column_values(items, column, "to split by"), object)
     test = values == value
     if test.all() or not test.any():
         found = ", ".join(sorted({entry for entry in values if entry})[:20])

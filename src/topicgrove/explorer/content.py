@@ -11,11 +11,12 @@ from topicgrove.data.modes import TokenMode
 from topicgrove.data.own_tags import all_tags
 from topicgrove.data.relations import LayeredTopic, RelatedTopic
 from topicgrove.data.report import ReportData
-from topicgrove.data.topics import Topic
+from topicgrove.data.topics import Topic, TopicTree
 from topicgrove.errors import InputError
 from topicgrove.explorer import relations
 from topicgrove.explorer.frame import cut, script_json
 from topicgrove.explorer.layout import graph_layout
+from topicgrove.numerics.blocks import ranked_rows
 
 
 class _Limits(NamedTuple):
@@ -86,7 +87,8 @@ class _Content:
                 "suggestions": [self._scored(each) for each in report.suggestions],
                 "concepts": [self._scored(each) for each in report.concepts or ()],
                 "similar": [list(map(int, rows[: limits.listed])) for rows in report.similar],
-                "mixture": None if report.mixtures is None else _mixtures(report.mixtures),
+                "mixture": _mixtures(report.mixtures),
+                "also": _mixtures(report.also_in),
             },
         }
         shown = {word for each in report.concepts or () for word, _ in each} & self.words.keys()
@@ -97,11 +99,15 @@ class _Content:
         return {**content, "words": words, "synonyms": synonyms}
 
     def _topics(self) -> list[dict[str, Any]]:
-        report = self.report
+        report, passed = self.report, set[int]()
+        if isinstance(tree := report.topics, TopicTree):
+            shown = {branch.id for topic in tree for branch in tree.branches(topic.id)}
+            passed = {topic.id for topic in tree if topic.level} - shown
         return [
             {
                 "id": topic.id,
                 "parent": topic.parent,
+                "passed": topic.id in passed,
                 "size": topic.size,
                 "share": max(float(f"{topic.share:.4g}"), 1e-9),  # A map needs some area.
                 "name": cut(topic.name, self.limits.name),
@@ -171,14 +177,11 @@ class _Content:
         return self.words.setdefault(word, len(self.words))
 
 
-def _mixtures(mixtures: csr_array) -> list[list[tuple[int, float | None]]]:
-    """Each item's topics with their proportions, the largest first."""
-    rows = []
-    for first, last in zip(mixtures.indptr, mixtures.indptr[1:], strict=False):
-        order = first + np.argsort(-mixtures.data[first:last], kind="stable")
-        topics, shares = mixtures.indices[order].tolist(), _numbers(mixtures.data[order].tolist())
-        rows.append(list(zip(topics, shares, strict=True)))
-    return rows
+def _mixtures(shares: csr_array | None) -> list[list[tuple[int, float]]] | None:
+    """Each item's topics with their shares, the largest first."""
+    if shares is None:
+        return None
+    return [[(topic, round(share, 4)) for topic, share in row] for row in ranked_rows(shares)]
 
 
 def _numbers(values: Iterable[float]) -> list[float | None]:

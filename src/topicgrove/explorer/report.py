@@ -51,6 +51,7 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
         suggestions=suggestions,
         similar=curation.similar_items(index.predictor.space, items, _SIMILAR),
         mixtures=mixtures,
+        also_in=None if index.flat else index.also_in(rows),
         concepts=concepts,
         synonyms=dict(zip(vocabulary.names, vocabulary.synonyms, strict=True)),
     )

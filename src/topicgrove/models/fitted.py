@@ -97,8 +97,12 @@ class FittedModel:
         items = replace(items, inputs=protect_source(state, items.inputs, items.source, pattern))
         is_sound = len(items) and featurizer.matches(items)
         state.require(is_sound, "items", "must be in the fitted modes")
-        fitted.section("settings")
-        n_topics = len(fitted.optional_texts("names"))
+        n_topics, settings = len(fitted.optional_texts("names")), fitted.section("settings")
+        for heading in settings.sections("guide") if settings.has("guide") else ():
+            heading.text("name")
+            heading.require("topic" in heading.to_state(), "topic", "must be given")
+            if heading.has("topic"):
+                heading.integer("topic", 0, n_topics - 1)
         posterior = provenance.entry.open_family().from_state(fitted, items, n_topics)
         names = fitted.texts("names") if Trait.TREE in provenance.entry.traits else None
         protect_items(items)
@@ -109,8 +113,11 @@ def fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) ->
     """Choose the modes of a collection, and fit a model to them."""
     from topicgrove.features.distributed import spread_over
     from topicgrove.features.fitting import fit_features  # Only a fit needs these.
+    from topicgrove.readers.guide import read_guide
 
     given = with_default_features(entry, given, params)
+    if "guide" in params:
+        params = {**params, "guide": read_guide(params["guide"], given)}
     with spread_over(run.client):
         featurizer, items = fit_features(given, seed=run.seed, n_jobs=run.n_jobs)
     if run.checkpoints:

@@ -57,6 +57,9 @@ class TreeTopicModel(Posterior, Protocol):
 
     paths: NDArray[np.int32]  # Fitted items × levels of topic ids.
 
+    def mixtures(self, items: Collection) -> csr_array:
+        """Return items × topics: each item's shares of the leaves, which sum to 1."""
+
 
 @runtime_checkable
 class FlatTopicModel(Posterior, Protocol):

@@ -20,6 +20,7 @@ class Trait(Flag):
     MERGES_MODES = auto()  # All modes of tokens are one bag of words.
     LEARNS_LABELS = auto()
     PRESET = auto()
+    GUIDE = auto()
     CHECKPOINTS = auto()
     CLUSTER = auto()  # It sweeps on Dask's workers.
     GRAPH = auto()
@@ -49,7 +50,8 @@ class ModelEntry:
 
 
 _SAMPLER = Trait.ITEMS | Trait.PRESET | Trait.CHECKPOINTS | Trait.CLUSTER
-_TREE, _FLAT, _LIST = _SAMPLER | Trait.TREE, _SAMPLER | Trait.LIST, Trait.ITEMS | Trait.LIST
+_TREE = _SAMPLER | Trait.TREE | Trait.GUIDE
+_FLAT, _LIST = _SAMPLER | Trait.LIST, Trait.ITEMS | Trait.LIST
 _MERGED, _LABELLED = Trait.MERGES_MODES, _LIST | Trait.LEARNS_LABELS
 _CTM, _BITEXT = _LIST | _MERGED | Trait.GRAPH, Trait.BITEXT | Trait.LIST
 
@@ -65,7 +67,7 @@ MODELS = {entry.name: entry for entry in [
                "A list of topics from all modes, as equals."),
     ModelEntry("corr-lda", "flat.CorrLDA", "flat.regions", _FLAT,
                "A list in which one mode leads the others."),
-    ModelEntry("lda", "flat.LDA", "flat", _FLAT | _MERGED,
+    ModelEntry("lda", "flat.LDA", "flat", _FLAT | _MERGED | Trait.GUIDE,
                "A list from all modes merged into one bag of words."),
     ModelEntry("pam", "flat.PAM", "flat.pachinko", _FLAT | _MERGED | Trait.SUPER_TOPICS,
                "A list of topics, under super-topics."),

@@ -38,3 +38,10 @@ def column_sums(counts: csr_array) -> NDArray[np.int64]:
         part = slice(first, min(first + BLOCK, counts.nnz))
         sums += np.bincount(counts.indices[part], counts.data[part], len(sums))
     return sums.astype(np.int64)
+
+
+def ranked_rows(matrix: csr_array) -> list[list[tuple[int, float]]]:
+    """Return each row's columns with their values, the largest first."""
+    pairs = list(zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True))
+    rows = (pairs[first:last] for first, last in pairwise(matrix.indptr.tolist()))
+    return [sorted(row, key=lambda pair: (-pair[1], pair[0])) for row in rows]

@@ -20,7 +20,7 @@ class Projection(NamedTuple):
 
     def __call__(self, rows: Rows) -> Points:
         """Return centred coordinates; zeros for an absent row."""
-        points = _prepared(rows, self.idf) @ self.axes - self.centre
+        points = weighted_rows(rows, self.idf) @ self.axes - self.centre
         points[~is_present(rows)] = 0
         return points.astype(np.float32)
 
@@ -64,7 +64,7 @@ def fit_projection(rows: Rows, width: int, seed: int = 0) -> Projection:
         idf = (1 + np.log((1 + len(present)) / (1 + items_with))).astype(np.float32)
     if not len(present):
         return Projection(np.zeros((rows.shape[1], 1), np.float32), np.zeros(1, np.float32), idf)
-    sample = _prepared(rows[present[:: 1 + len(present) // _SAMPLE_ROWS]], idf)
+    sample = weighted_rows(rows[present[:: 1 + len(present) // _SAMPLE_ROWS]], idf)
     mean, unit = sample.mean(axis=0), 1.0
     if idf is None:
         sample = sample - mean
@@ -75,7 +75,8 @@ def fit_projection(rows: Rows, width: int, seed: int = 0) -> Projection:
     return Projection(axes, (mean @ axes).astype(np.float32), idf)
 
 
-def _prepared(rows: Rows, idf: Points | None) -> Rows:
+def weighted_rows(rows: Rows, idf: Points | None) -> Rows:
+    """Return counts as √count × idf. Those rows, and embeddings, get the length 1."""
     if isinstance(rows, csr_array):
         return unit_rows(rows.astype(np.float32).sqrt() @ diags_array(idf))
     wide = rows.astype(np.float64)

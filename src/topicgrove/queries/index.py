@@ -6,10 +6,12 @@ from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.edits import Rename
+from topicgrove.data.guide import guided_names
 from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.data.topics import TopicList, TopicTree, with_edits
 from topicgrove.models.fitted import FittedModel
@@ -115,6 +117,11 @@ class Index:
 
         return self._cache.get(("typicality",), build, read)
 
+    def also_in(self, rows: NDArray[np.intp]) -> csr_array:
+        """Return these fitted items × a tree's topics: their large shares off their own paths."""
+        mixtures = cast(TreeTopicModel, self.model.posterior).mixtures(self.items.take(rows))
+        return self._unnamed.outside_shares(rows, mixtures)
+
     def searcher(self, within: Any) -> Searcher:
         """Return the searcher of these items, or of the fitted ones. The last one is kept."""
         is_unchanging = isinstance(within, Collection | None)  # A list or a frame may be edited.
@@ -162,11 +169,14 @@ class Index:
             return topics
         from topicgrove.models.naming import lists, trees
 
+        guided = [Rename(*pair) for pair in guided_names(self.model.settings).items()]
         if self.flat is None:
-            return trees.describe(self.items, self._unnamed.named(self.model.names or ()))
+            tree = trees.describe(self.items, self._unnamed.named(self.model.names or ()))
+            return with_edits(tree, guided)
         listed = lists.describe(self.items, self.proportions, self.informed, self.flat.topic_words)
         pairs = zip(self.flat.prefixes(), listed, strict=True)
-        return TopicList((replace(t, name=prefix + t.name) for prefix, t in pairs), listed.mode)
+        each = (replace(topic, name=prefix + topic.name) for prefix, topic in pairs)
+        return with_edits(TopicList(each, listed.mode), guided)
 
     @cached_property
     def _topics(self) -> TopicTree | TopicList:

@@ -15,8 +15,15 @@ from topicgrove.queries.index import Index
 from topicgrove.storage.tables import Results
 
 
-def list_items(index: Index, topic: int | None, sort: str | None) -> Results[ItemReport]:
-    """Return every fitted item in order or, of one topic, the most typical first."""
+def list_items(
+    index: Index, topic: int | None, sort: str | None, also: bool = False
+) -> Results[ItemReport]:
+    """Return every fitted item in order or, of one topic, the most typical first.
+
+    With `also`, the items that have a large share of the topic follow its own, the largest first.
+    """
+    if also and (topic is None or index.flat):
+        raise InputError("`also` (--also) adds to one topic of a tree. Give the topic too.")
     if sort is not None:
         checks.one_of("sort", sort, ["fit", "agreement"])
     taxonomy, typicality = index.taxonomy, index.typicality()
@@ -27,6 +34,11 @@ def list_items(index: Index, topic: int | None, sort: str | None) -> Results[Ite
             unsorted = -(index.proportions[rows, topic] * index.informed[rows])
         else:
             unsorted = -typicality[rows, taxonomy.levels[topic]]
+    if also:
+        others = np.setdiff1d(np.flatnonzero(index.informed), rows)
+        shares = index.also_in(others)[:, [topic]].toarray()[:, 0] if len(others) else others
+        rows = np.append(rows, others[shares > 0])
+        unsorted = np.append(np.nan_to_num(unsorted, nan=1.5), 3 - shares[shares > 0])
     if not len(rows):
         return Results((), ["id", "topic", *(each.name for each in fields(ItemReport)[1:])])
     items = index.items.take(rows)

@@ -18,6 +18,7 @@ def topics_state(topics: TopicTree | TopicList) -> dict[str, Any]:
     ordered = (topics[id] for id in range(len(topics)))
     return {
         "mode": topics.mode if isinstance(topics, TopicList) else None,
+        "named": sorted(topics.named) if isinstance(topics, TopicTree) else None,
         "each": [{name: vars(topic)[name] for name in names} for topic in ordered],
     }
 
@@ -30,7 +31,10 @@ def topics_from(section: Section) -> TopicTree | TopicList:
     is_sound = levels == [topic.level for topic in topics] and len(tops) in (1, len(topics))
     section.require(topics and is_sound, "each", "must form a tree or a list")
     if len(tops) < len(topics):
-        return TopicTree(topics)
+        named = section.value("named") if section.has("named") else []
+        is_ids = isinstance(named, list) and all(type(id) is int for id in named)
+        section.require(is_ids, "named", "must be a list of topics' ids")
+        return TopicTree(topics, named)
     modes = set(topics[0].top).intersection(*(topic.top for topic in topics))
     return TopicList(topics, section.text("mode", modes) if section.has("mode") else None)
 

@@ -13,9 +13,16 @@ const entries = !isList ? data.topics : [
 ];
 
 // Topics come depth first and the largest first, so a parent is known before its children.
+// An only child is passed over, and its id leads to the topic that stands for it.
 const topics = new Map();
+const depths = new Map();
 for (const entry of entries) {
   const parent = topics.get(entry.parent) ?? null;
+  depths.set(entry.id, (depths.get(entry.parent) ?? -1) + 1);
+  if (entry.passed) {
+    topics.set(entry.id, parent);
+    continue;
+  }
   const topic = {
     ...entry,
     parent,
@@ -25,12 +32,13 @@ for (const entry of entries) {
     labels: spelled(entry.labels),
     children: [],
     members: [],
-    mixedIn: [], // In a list, the items that have some of it; its members have most of it.
+    mixedIn: [], // The items that have a share of it. In a tree, those are none of its members.
   };
   parent?.children.push(topic);
   topics.set(topic.id, topic);
 }
 const root = topics.get(entries[0].id);
+const shownTopics = [...new Set(topics.values())];
 
 function shotOf(row) {
   if (!data.shots?.[row]) return null;
@@ -58,7 +66,8 @@ const items = data.items.id.map((id, row) => {
     suggestions: spelled(field("suggestions")),
     concepts: spelled(field("concepts") ?? []),
     similar: field("similar"),
-    mixture: new Map(field("mixture")?.map(([topic, share]) => [topics.get(topic), share])),
+    mixture: new Map((field("mixture") ?? field("also"))
+      ?.map(([topic, share]) => [topics.get(topic), share])),
   };
   for (const topic of path) topic.members.push(item);
   for (const topic of item.mixture.keys()) topic.mixedIn.push(item);
@@ -82,7 +91,7 @@ function wordsOf(item) {
 /** In a list, that is the item's proportion of the topic, or at the root of its largest one. */
 const typicalityOf = (item, topic) => (isList
   ? item.mixture.get(topic.parent ? topic : item.leaf) ?? null
-  : item.typicality[topic.level]);
+  : item.typicality[depths.get(topic.id)]);
 
 function typicalFirst(list, topic) {
   const score = (item) => typicalityOf(item, topic) ?? -2;

@@ -51,11 +51,22 @@ function ownWords(mode, item) {
       : h("p.hint", null, "None"));
 }
 
+/** Links to the lowest topics off the item's path in which it has a large share. */
+function otherTopics({ mixture }) {
+  const links = [...mixture]
+    .filter(([topic]) => !topic.children.some((child) => mixture.has(child)))
+    .map(([topic, share]) =>
+      h("div", null, h("a", { href: topicLink(topic) }, `#${topic.id} ${topic.name}`),
+        ` (${percent(share)})`));
+  return links.length > 0 && links;
+}
+
 function itemFacts(item) {
   const { shot } = item;
   const facts = [
     [isList ? "Largest topic" : "Topic",
       h("a", { href: topicLink(item.leaf) }, `#${item.leaf.id} ${item.leaf.name}`)],
+    ["Also in", !isList && otherTopics(item)],
     ["File", shot ? shot.video : item.picture],
     ["Shot", shot && playLink(shot, "a", `${clock(shot.start)} to ${clock(shot.end)}`)],
     ["Label", item.label],

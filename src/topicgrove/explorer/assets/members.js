@@ -1,5 +1,11 @@
 // A topic's items, which end its view.
 
+addPanel("topic", (topic) => !isList && topic.mixedIn.length > 0 &&
+  section("also",
+    { title: "Also in this topic", hint: "Items of other topics that have a large share of it" },
+    grid(topic.mixedIn.toSorted((a, b) => b.mixture.get(topic) - a.mixture.get(topic)),
+      shareNote(topic), { grows: false })));
+
 addPanel("topic", (topic) => {
   const orders = [
     { name: "Most typical", list: membersOf, note: shareNote(topic) },

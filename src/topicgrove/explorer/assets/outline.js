@@ -40,6 +40,6 @@ function icicle(current) {
     }
   }
   add(root, 0);
-  const levels = (items[0]?.path.length ?? 2) - 1;
+  const levels = shownTopics.reduce((most, topic) => Math.max(most, topic.level), 1);
   return h("div.icicle", { "aria-hidden": "true", style: { "--levels": levels } }, blocks);
 }

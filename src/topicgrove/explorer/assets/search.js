@@ -40,7 +40,7 @@ function search(query) {
   const hits = ranked(items.map((item) => itemHit(item, terms)));
   return {
     query,
-    topics: ranked((isList ? root.children : [...topics.values()])
+    topics: ranked((isList ? root.children : shownTopics)
       .map((topic) => topicHit(topic, terms))),
     own: hits.filter((hit) => !hit.guesses.length),
     guessed: hits.filter((hit) => hit.guesses.length),

@@ -35,7 +35,7 @@ function treeHeading(topic) {
       count(size, "item"), `${percent(size / root.size)} of all`,
       children.length > 0 && count(children.length, "subtopic"), `topic #${topic.id}`)
     : heading([], topic.name === "all items"
-      ? `${count(size, "item")} in ${count(topics.size, "topic")}` : topic.name,
+      ? `${count(size, "item")} in ${count(shownTopics.length, "topic")}` : topic.name,
       data.title, count(children.length, "main topic"), "area shows size");
 }
 

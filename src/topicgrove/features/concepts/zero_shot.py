@@ -120,7 +120,7 @@ def concept_log_odds(pictures: Points, guarded: bool = True) -> Grid:
 
     If `guarded`, a picture that may show a person gets no concept that would insult one.
     """
-    log_odds = Siglip2.log_odds(pictures @ _concept_directions().T) + concept_prior()
+    log_odds = Siglip2.log_odds(pictures @ concept_directions().T) + concept_prior()
     if guarded:
         barred = np.ix_(_may_show_people(pictures), load_concepts().below(*_GUARDED))
         log_odds[barred] = _IMPOSSIBLE
@@ -153,7 +153,7 @@ def explain_away(log_odds: Grid) -> Grid:
 @cache
 def concept_cosines() -> Grid:
     """Return concepts × concepts: how much their texts resemble each other."""
-    return _concept_directions() @ _concept_directions().T
+    return concept_directions() @ concept_directions().T
 
 
 @cache
@@ -163,7 +163,8 @@ def _rivalry() -> Grid:
 
 
 @cache
-def _concept_directions() -> Points:
+def concept_directions() -> Points:
+    """Return concepts × 768: unit vectors, without the part that all texts share."""
     return _centred(load_concepts().vectors)
 
 
@@ -174,7 +175,7 @@ def _centred(texts: Points) -> Points:
 
 def _may_show_people(pictures: Points) -> NDArray[np.bool_]:
     people, guarded = (
-        (pictures @ _concept_directions()[load_concepts().below(*names)].T).max(axis=1)
+        (pictures @ concept_directions()[load_concepts().below(*names)].T).max(axis=1)
         for names in (("people",), _GUARDED)
     )
     return _SLOPE * (guarded - people) < _GUARD_MARGIN

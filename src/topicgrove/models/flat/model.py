@@ -3,6 +3,8 @@
 from dataclasses import asdict
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.guide import outcome
+from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.bags import check_tokens, token_bags
 from topicgrove.models.checks import PRIOR_RANGE
@@ -14,17 +16,29 @@ from topicgrove.models.protocols import Fit, ModelFamily, Params, Posterior
 from topicgrove.storage.section import Section
 from topicgrove.training.run import Run
 
+_FREE_TOPICS = 5  # Beside the guide's, at least.
+
 
 class Family(ModelFamily):
     def check(self, params: Params) -> Settings:
         return Settings.check(params)
 
     def fit(self, items: Collection, params: Params, run: Run) -> Fit:
+        from topicgrove.features.seeds import warn_of_unsupported
+        from topicgrove.models.flat.seeds import kept_seeds, seed_counts
         from topicgrove.models.flat_sampler.fitting import sample_tables  # Loads Numba.
 
         check_tokens(items, self.entry.name)
-        settings, bags = self.check(params), token_bags(items, self.merges_modes)
-        priors = settings.priors(items.source, bags)
+        guide, bags = params.get("guide") or [], token_bags(items, self.merges_modes)
+        headings, seeds = seed_counts(guide, items) if guide else ([], None)
+        roomy = max(checks.USUAL_TOPICS, len(headings) + _FREE_TOPICS)
+        settings = self.check(checks.filled(params, {"n_components": roomy}))
+        if settings.n_components < len(headings):
+            raise InputError(
+                f"The guide has seed words for {len(headings):,} topics, and n_components "
+                f"(--topics) is {settings.n_components:,}. Give at least as many."
+            )
+        priors = settings.priors(items.source, bags)._replace(seeds=seeds)
 
         def mixture(tables: list[TopicTable]) -> FlatMixture:
             return FlatMixture(items, self.merges_modes, tables, priors.coupling)
@@ -37,6 +51,12 @@ class Family(ModelFamily):
             "mode_masses": {name: eta * bags[name].shape[1] for name, eta in etas.items()},
             "pivot": None if pivot == SYMMETRIC else list(bags)[pivot],
         }
+        if seeds is not None:
+            kept = kept_seeds(seeds, tables[0].counts)
+            topics = {heading: topic for topic, heading in enumerate(headings) if kept[topic]}
+            inner = {heading.parent for heading in guide} - set(headings)
+            warn_of_unsupported(guide, set(range(len(guide))) - inner - topics.keys(), items)
+        resolved["guide"] = None if seeds is None else outcome(guide, topics)
         return Fit(mixture(tables), resolved, history)
 
     def from_state(self, state: Section, items: Collection, n_topics: int) -> Posterior:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.models.checks import PRIOR_RANGE
-from topicgrove.models.flat_sampler.counts import added, filled_out, tally, word_lists
+from topicgrove.models.flat_sampler.counts import added, filled_out, lists_of, tally, word_lists
 from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.models.flat_sampler.settings import Priors
 from topicgrove.models.flat_sampler.shards import Swept, own_counts, start, sweep_shard
@@ -50,12 +50,14 @@ class Chain:
     weight: float  # Of those sweeps together.
     log_likelihood: float = 0.0
 
-    def order(self) -> NDArray[np.intp]:
-        """Return the topics, from the largest."""
-        return np.argsort(-self.sums.sum(axis=0, dtype=np.float64), kind="stable")
+    def order(self, n_fixed: int = 0) -> NDArray[np.intp]:
+        """Return the topics, from the largest. The first `n_fixed` keep their places."""
+        sizes = self.sums.sum(axis=0, dtype=np.float64)
+        sizes[:n_fixed] = np.inf
+        return np.argsort(-sizes, kind="stable")
 
-    def table(self) -> TopicTable:
-        order = self.order()
+    def table(self, n_fixed: int = 0) -> TopicTable:
+        order = self.order(n_fixed)
         counts = self.sums.take(order, axis=1) / np.float32(self.weight)
         counts[counts < 1e-3 * self.eta.min()] = 0  # Traces of early sweeps only fill the file.
         return TopicTable(counts, self.alpha[:, order], self.eta)
@@ -134,12 +136,16 @@ def freeze(problem: Problem, chain: Chain, sweep: int = FIRST_LEARNING) -> Froze
     alpha = chain.alpha * BROAD ** (left * problem.priors.learns_alpha)
     eta = chain.eta * BROAD ** (left * np.array(problem.priors.learns_eta))
     masses = (eta * np.diff(problem.modes))[:, None]
+    lists, sizes = chain.lists, chain.sizes
+    if (seeds := problem.priors.seeds) is not None:
+        lists = added(lists, lists_of(seeds), alpha.shape[1])
+        sizes = sizes + np.bincount(seeds.indices, seeds.data, alpha.shape[1])
     return Frozen(
-        filled_out(chain.lists, alpha.shape[1]),
+        filled_out(lists, alpha.shape[1]),
         padded(alpha),
         eta.astype(np.float32),
-        padded(1 / (chain.sizes + masses)),
-        padded(1 / (np.maximum(chain.sizes - 1, 0) + masses)),
+        padded(1 / (sizes + masses)),
+        padded(1 / (np.maximum(sizes - 1, 0) + masses)),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from topicgrove.models.flat_sampler.state import Offsets, Shard, Topics, WordLists
 from topicgrove.numerics.arrays import Doubles, Floats, Ints
@@ -27,6 +28,14 @@ def word_lists(shard: Shard, topics: Topics, width: int) -> WordLists:
     out = _empty_lists(shard.word_starts, min(len(topics), width * len(shard.word_starts)))
     _count(shard, topics, np.empty_like(topics), _tally(width), out)
     return _trimmed(out)
+
+
+def lists_of(counts: csr_array) -> WordLists:
+    """Return the lists of a matrix of words × topics, whose indices are sorted."""
+    topics, values = (np.pad(array, (0, LANES)) for array in (counts.indices, counts.data))
+    return WordLists(
+        counts.indptr.astype(np.uint32), topics.astype(np.uint16), values.astype(np.int32)
+    )
 
 
 def added(first: WordLists, second: WordLists, width: int) -> WordLists:

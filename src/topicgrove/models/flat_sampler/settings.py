@@ -34,6 +34,7 @@ class Priors(NamedTuple):
     learns_alpha: bool
     learns_eta: list[bool]  # [mode]
     coupling: Coupling
+    seeds: csr_array | None = None  # [word, topic]: pseudo-counts of the first topics, in one mode.
 
 
 @dataclass(frozen=True)

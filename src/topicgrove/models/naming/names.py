@@ -1,7 +1,7 @@
 """Put a name together for each node of a tree."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain, combinations
 
 import numpy as np
@@ -23,18 +23,18 @@ def name_topics(
     items: Collection,
     taxonomy: Taxonomy,
     certainty: NDArray[np.floating],
-    fixed: Sequence[str] = (),
+    fixed: Mapping[int, str] | None = None,
 ) -> list[str]:
     """Return a name for each node, which differs from its ancestors' and its siblings'.
 
     The items' own words come first, then the concepts that their pictures show, then their labels,
-    folders and dates. The last resort is the item whose `certainty` is highest. The first nodes
-    keep their `fixed` names.
+    folders and dates. The last resort is the item whose `certainty` is highest. Some nodes may
+    have `fixed` names.
     """
     parents, context = taxonomy.parents.clip(0), Context(items)
     concepts = NodeConcepts.of(items, taxonomy)
     keywords = choose_keywords(items, taxonomy, has_concepts=concepts is not None)
-    parts = {node: name.split(", ") for node, name in enumerate(fixed or ["all items"])}
+    parts = {node: name.split(", ") for node, name in {0: "all items", **(fixed or {})}.items()}
     taken = defaultdict[int, set[frozenset[str]]](set)  # By parent.
     for node, words in parts.items():
         taken[parents[node]].add(frozenset(words))

@@ -45,7 +45,6 @@ def words_by_topic(items: Collection, taxonomy: Taxonomy) -> WordsByTopic:
 def warn_if_degenerate(source: str, taxonomy: Taxonomy) -> None:
     children = np.bincount(taxonomy.parents[1:])
     leaf_sizes = np.unique(taxonomy.leaves, return_counts=True)[1]
-    inner = children[children > 0]
     if len(leaf_sizes) == 1:
         flaw, cure = "all items share one path", "They are too few or too much alike."
     elif children[0] == 1:
@@ -54,8 +53,6 @@ def warn_if_degenerate(source: str, taxonomy: Taxonomy) -> None:
         flaw, cure = f"its root has {children[0]} children", "Try a lower --detail."
     elif (leaf_sizes == 1).sum() > leaf_sizes.sum() / 2:
         flaw, cure = "most items have a leaf to themselves", "Try a lower --detail."
-    elif (inner == 1).mean() > 0.5:
-        flaw, cure = "most inner topics have one child", "Try a lower --depth."
     else:
         return
     warn(f"The tree of {source} is degenerate: {flaw}. {cure}")

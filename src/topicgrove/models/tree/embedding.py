@@ -1,39 +1,56 @@
 """A few coordinates per item from all its modes, for the start of the sampler alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 from sklearn.preprocessing import normalize
 
-from topicgrove.data.modes import Mode, VectorMode
+from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.models.tree.reliability import reliability
 from topicgrove.numerics.nearest import nearest_points
 from topicgrove.numerics.projection import Points, fit_projection
 from topicgrove.training.executor import Executor
 
-_NEIGHBOURS = 10
+_NEIGHBOURS, _GRAPH_NEIGHBOURS = 10, 15
 _EMBEDDING_WIDTH, _WHITENING = 128, 0.3
+_LONG_BAG = 40  # Tokens an item.
 _REFERENCE_ITEMS = 10_000  # Neighbours are sought among this many, which keeps the search linear.
 
 
-def embed(modes: Sequence[Mode], seed: int, executor: Executor) -> list[Points]:
-    """Return one block of coordinates per view. Visual words and vectors together are one view,
-    which weighs as much as all the modes of words.
+class Embedding(NamedTuple):
+    views: list[Points]  # One block of coordinates for each view.
+    reliabilities: dict[str, float]  # Of each mode of words.
+
+
+def embed(modes: Mapping[str, Mode], seed: int, executor: Executor) -> Embedding:
+    """Make a view of each mode of words, and one of the visual words and vectors together, which
+    weighs as much as all reliable words.
 
     Where an item lacks a view, it takes the mean of the items that resemble it in the others:
     with zeros, the first split of the tree would be tagged against untagged.
     """
-    width = int(np.clip(1.7 * len(modes[0]) ** 0.5, 8, 128))
-    reduced = executor.map(lambda mode: _reduced(mode, width, seed), modes)
-    pairs, trust = list(zip(modes, reduced, strict=True)), _trust_in_words(modes)
-    words = [points for mode, points in pairs if mode.readable]
-    views = [points / len(words) ** 0.5 for points in words]
-    if others := [points for mode, points in pairs if not mode.readable]:
+    each = list(modes.values())
+    width = int(np.clip(1.7 * len(each[0]) ** 0.5, 8, 128))
+    reduced = dict(zip(modes, executor.map(lambda m: _reduced(m, width, seed), each), strict=True))
+    words = [name for name, mode in modes.items() if mode.readable]
+    views, trust = [reduced[name] / len(words) ** 0.5 for name in words], _trust_in_words(each)
+    if others := [reduced[name] for name in modes if name not in words]:
         pictures = normalize(np.hstack(others))
         views.append(_lean_toward(pictures, np.hstack(views), trust) if views else pictures)
+
+    def judge(name: str) -> float:
+        rest = [points for other, points in reduced.items() if other != name]
+        counts = modes[name].rows
+        return reliability(counts, normalize(np.hstack(rest)), width, seed) if rest else 1.0
+
+    weights = np.array(list(executor.map(judge, words)))
+    weights = (weights if others else weights / weights.max()).tolist()
     random = np.random.default_rng(seed)
     filled = [_filled(view, views[:i] + views[i + 1 :], random) for i, view in enumerate(views)]
-    return [trust * view for view in filled[: len(words)]] + filled[len(words) :]
+    filled[: len(words)] = [trust * w * view for w, view in zip(weights, filled, strict=False)]
+    return Embedding(filled, dict(zip(words, weights, strict=True)))
 
 
 def _trust_in_words(modes: Sequence[Mode]) -> float:
@@ -53,11 +70,16 @@ def _is_embedding(mode: Mode) -> bool:
 
 
 def _reduced(mode: Mode, width: int, seed: int) -> Points:
-    """Return a mode's principal directions. An embedding keeps more of them, and is partly
-    whitened, since its small components still tell subjects apart."""
-    if not _is_embedding(mode):
-        return fit_projection(mode.rows, width, seed).directions(mode.rows)
-    points = fit_projection(mode.rows, _EMBEDDING_WIDTH, seed).directions(mode.rows)
+    """Return a mode's principal directions. An embedding keeps more of them.
+
+    An embedding and a long bag of tokens are partly whitened, since their small components still
+    tell subjects apart.
+    """
+    width = _EMBEDDING_WIDTH if _is_embedding(mode) else width
+    points = fit_projection(mode.rows, width, seed).directions(mode.rows)
+    is_long = isinstance(mode, TokenMode) and mode.counts.sum() > _LONG_BAG * mode.present.sum()
+    if not (is_long or _is_embedding(mode)):
+        return points
     spreads = points.std(axis=0)
     return normalize(points / (spreads + 1e-3 * spreads.max() + 1e-30) ** _WHITENING)
 
@@ -65,7 +87,7 @@ def _reduced(mode: Mode, width: int, seed: int) -> Points:
 def smooth(points: Points, steps: int = 6) -> Points:
     """Diffuse the points over their neighbour graph, which draws groups together."""
     n = len(points)
-    k = min(_NEIGHBOURS, n // 30)
+    k = min(_GRAPH_NEIGHBOURS, n // 30)
     if k < 2:
         return points
     nearest, _ = nearest_points(points, points, k + 1)

@@ -1,13 +1,15 @@
 """From modes and settings to a posterior: the start, the sweeps, and the tree to show."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
+from topicgrove.data.guide import Guide
 from topicgrove.models.checks import check_bags
 from topicgrove.models.tree.chains import (
     Chain,
@@ -20,16 +22,12 @@ from topicgrove.models.tree.chains import (
     init_chain,
     to_sample,
 )
-from topicgrove.models.tree.embedding import embed
-from topicgrove.models.tree.gaussian import GaussianPrior
-from topicgrove.models.tree.leaves import DirichletPrior
+from topicgrove.models.tree.guide import Assignment
+from topicgrove.models.tree.initial import dirichlet_priors, find_start
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
-from topicgrove.models.tree.start import level_sizes, start_paths
-from topicgrove.models.tree.state import Ids, Priors, Sample
-from topicgrove.numerics.blocks import row_sums
+from topicgrove.models.tree.state import Ids
 from topicgrove.numerics.jit import compile_note
-from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import Executor
 from topicgrove.training.loop import Record
 from topicgrove.training.run import Run, Sampler
@@ -37,90 +35,56 @@ from topicgrove.training.run import Run, Sampler
 _MAX_LEVEL_NODES = 4096
 _TABLE_CELLS = 2**27  # Words × nodes: half a gigabyte for each thread.
 _BURN_IN_SWEEPS = 3
-START_ITEMS = 30_000
+
+
+class Sampled(NamedTuple):
+    posterior: TreePosterior
+    pivot: str | None
+    history: list[Record]  # Of the first chain, which also decides when all stop.
+    assignment: Assignment | None  # Under a guide.
 
 
 def sample_trees(
-    items: Collection, bags: Mapping[str, csr_array], settings: Settings, run: Run
-) -> tuple[TreePosterior, str | None, list[Record]]:
-    """Run every chain. Returns them, the pivot, and the history of the first chain, which also
-    decides when all stop."""
+    items: Collection, bags: Mapping[str, csr_array], settings: Settings, guide: Guide, run: Run
+) -> Sampled:
+    """Run every chain."""
     check_bags(items.source, bags)
     settings.check_modes(bags, list(items.vector_modes))
+    max_nodes = max_level_nodes(bags, settings.depth)
     with run.executor() as executor, compile_note():
         with progress.task("Finding a first tree"):
-            problem, vector_priors, starts = build_problem(items, bags, settings, run, executor)
-        chosen = dirichlet_priors(bags, problem.priors)
+            start = find_start(items, bags, settings, guide, max_nodes, run.seed, executor)
+            n_shards = 1 if start.paths is None or start.priors.serial else None
+            shards = cut_shards(list(bags.values()), start.points, n_shards)
+        problem = Problem(*shards, start.priors, max_nodes, run.seed)
+        start = replace(start, points=start.points[:0].copy())  # The shards hold them now.
+        word_priors = dirichlet_priors(bags, start.priors)
 
         def posterior(chains: list[Chain]) -> TreePosterior:
             samples = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
-            return TreePosterior(items, chosen, vector_priors, samples, samples[0].paths)
+            return TreePosterior(items, word_priors, start.vector_priors, samples, samples[0].paths)
 
         sampler = Sampler(
-            start=partial(_first_chains, problem, starts, settings, executor),
+            start=partial(_first_chains, problem, start.paths, settings.n_chains, executor),
             step=partial(step, problem, executor),
             to_state=lambda chain: chain_state(fetched(problem, chain, executor)),
             from_state=lambda _, state: chain_from(problem, state),
             posterior=posterior,
         )
         chains, history = run.sample(sampler, settings.n_chains, settings.max_iter, settings.tol)
-        pivot = problem.priors.pivot
-        return posterior(chains), list(bags)[pivot] if pivot >= 0 else None, history
-
-
-def build_problem(
-    items: Collection,
-    bags: Mapping[str, csr_array],
-    settings: Settings,
-    run: Run,
-    executor: Executor,
-) -> tuple[Problem, dict[str, GaussianPrior], Callable[[int], Ids]]:
-    """Return the problem, the vector modes' priors, and a function that gives a chain its first
-    paths. A large collection starts from a sample."""
-    max_nodes = max_level_nodes(bags, settings.depth)
-    rows = np.sort(np.random.default_rng(run.seed).permutation(len(items))[:START_ITEMS])
-    sample = items if len(rows) == len(items) else items.take(rows)
-    clusters, vector_priors, leaves = [], {}, None
-    if items.vector_modes or settings.needs_clusters(list(bags)):
-        clusters = _cluster(sample, settings, max_nodes, run.seed, executor)
-        vector_priors, leaves = (
-            settings.vector_priors(sample, clusters[0], run.seed),
-            clusters[0][:, -1],
-        )
-    priors = settings.priors(bags, vector_priors, leaves, None if sample is items else rows)
-    n_shards = 1 if settings.start == "sequential" or priors.serial else None
-    shards = cut_shards(list(bags.values()), weighted_points(items, vector_priors), n_shards)
-
-    def paths(chain: int) -> Ids:
-        if sample is items:
-            return clusters[chain]
-        n_tokens = sum(int(row_sums(counts)[rows].sum()) for counts in bags.values())
-        levels = np.random.default_rng([run.seed, chain]).integers(
-            settings.depth, size=n_tokens, dtype=np.uint8
-        )
-        first = Sample(clusters[chain].astype(np.int32), levels)
-        posterior = TreePosterior(
-            sample, dirichlet_priors(bags, priors), vector_priors, [first], first.paths
-        )
-        found = posterior.likeliest(items)[0][:, 0].astype(np.int64)
-        found[rows] = clusters[chain]
-        return found
-
-    return Problem(*shards, priors, max_nodes, run.seed), vector_priors, paths
+        pivot = list(bags)[start.priors.pivot] if start.priors.pivot >= 0 else None
+        return Sampled(posterior(chains), pivot, history, start.assignment)
 
 
 def _first_chains(
-    problem: Problem, starts: Callable[[int], Ids], settings: Settings, executor: Executor
+    problem: Problem, starts: Callable[[int], Ids] | None, n_chains: int, executor: Executor
 ) -> list[Chain]:
-    sequential = settings.start == "sequential"
+    def first(chain: int) -> Chain:
+        return init_chain(problem, chain, None if starts is None else starts(chain))
+
     with progress.task("Assigning first paths"):
-        chains = list(
-            executor.map(
-                lambda chain: init_chain(problem, chain, None if sequential else starts(chain)),
-                range(settings.n_chains),
-            )
-        )
-        if sequential:  # This places the items.
+        chains = list(executor.map(first, range(n_chains)))
+        if starts is None:  # This places the items.
             return advance(problem, chains, 0, executor)
         return burn_in(problem, chains, executor)
 
@@ -143,29 +107,3 @@ def max_level_nodes(bags: Mapping[str, csr_array], depth: int) -> int:
     """Return the largest number of nodes that one level may have."""
     n_words = sum(counts.shape[1] for counts in bags.values())
     return min(_MAX_LEVEL_NODES, _TABLE_CELLS // ((n_words or 1) * (depth - 1)))
-
-
-def dirichlet_priors(bags: Mapping[str, csr_array], priors: Priors) -> dict[str, DirichletPrior]:
-    ends = np.cumsum([counts.shape[1] for counts in bags.values()], dtype=int)
-    each = map(
-        DirichletPrior, np.split(priors.base, ends), priors.mass.tolist(), priors.weights.tolist()
-    )
-    return dict(zip(bags, each, strict=True))
-
-
-def weighted_points(items: Collection, vector_priors: Mapping[str, GaussianPrior]) -> Points:
-    """Scale each mode's points by its weight: a Gaussian to the power w has precision w."""
-    parts = [
-        c.points(items.vector_modes[name].vectors) * c.weight**0.5
-        for name, c in vector_priors.items()
-    ]
-    return np.hstack([np.empty((len(items), 0), np.float32), *parts])
-
-
-def _cluster(
-    items: Collection, settings: Settings, max_nodes: int, seed: int, executor: Executor
-) -> list[Ids]:
-    views = embed(list(items.modes.values()), seed, executor)
-    sizes = level_sizes(len(items), settings.depth, settings.detail, max_nodes)
-    count = settings.n_chains if settings.start == "ward" else 1  # Otherwise only priors need one.
-    return list(executor.map(partial(start_paths, views, sizes, seed), range(count)))

@@ -44,19 +44,33 @@ def choose_gaussian_prior(
     """Estimate the variances from the first clustering."""
     projection, present = fit_projection(vectors, MAX_COMPONENTS, seed), is_present(vectors)
     points, paths = projection(vectors[present]).astype(np.float64), paths[present]
-    centres = [np.zeros_like(points)]
-    for nodes in paths.T[1:]:
-        moments = sum_points(points, nodes)
-        centres.append((moments.sums / moments.counts)[np.searchsorted(moments.ids, nodes)])
+    centres = level_centres(points, paths)
     freedom = max(len(points) - len(np.unique(paths[:, -1])), 1)
     noise = np.square(points - centres[-1]).sum(axis=0) / freedom
     # Halfway to one variance for all, so that a component of no account is not blown up.
     noise = (noise + noise.mean()) / 2 + _LEAST_VARIANCE * (np.square(points).mean() or 1)
-    steps = np.square(np.diff(centres, axis=0)).mean(axis=1) / noise
-    spreads = np.vstack([np.zeros(len(noise)), steps + 0.01])
+    spreads = level_spreads(centres / noise**0.5)
     scale = (noise**-0.5).astype(np.float32)
     scaled = Projection(projection.axes * scale, projection.centre * scale, None)
     return GaussianPrior(scaled, spreads, _choose_weight(spreads) if weight is None else weight)
+
+
+def level_centres(points: NDArray[np.floating], paths: Ids) -> Doubles:
+    """Return levels × items × components: the mean of each item's node. The root's is 0, and items
+    that lack the mode are left out."""
+    present = ~np.isnan(points[:, 0])
+    points, paths = points[present], paths[present]
+    centres = np.zeros((paths.shape[1], *points.shape))
+    for level, nodes in enumerate(paths.T[1:], 1):
+        moments = sum_points(points, nodes)
+        centres[level] = (moments.sums / moments.counts)[np.searchsorted(moments.ids, nodes)]
+    return centres
+
+
+def level_spreads(centres: Doubles) -> Doubles:
+    """Return levels × components: the variance of those centres around their parents'."""
+    steps = np.square(np.diff(centres, axis=0)).sum(axis=1) / max(centres.shape[1], 1)
+    return np.vstack([np.zeros(centres.shape[2]), steps + 0.01])
 
 
 def _choose_weight(spreads: Doubles) -> float:

@@ -25,23 +25,22 @@ from topicgrove.models.tree.counts import word_rows
 from topicgrove.models.tree.embedding import embed
 from topicgrove.models.tree.fitting import (
     burn_in,
-    dirichlet_priors,
     max_level_nodes,
     step,
-    weighted_points,
 )
 from topicgrove.models.tree.gaussian import sum_points
+from topicgrove.models.tree.initial import dirichlet_priors, weighted_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
 from topicgrove.models.tree.novelty import (
     attach_clusters,
     branch_sizes,
-    cluster_sizes,
     find_novel,
     likeliest_paths,
+    subject_budget,
 )
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
-from topicgrove.models.tree.start import start_paths
+from topicgrove.models.tree.start import build_levels, find_leaves
 from topicgrove.models.tree.state import Ids, Sample, Tree, path_nodes
 from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.jit import compile_note
@@ -107,19 +106,23 @@ def _first_paths(
     n_old, depth = posterior.samples[0].paths.shape
     landmarks = np.sort(np.random.default_rng(seed).permutation(n_old)[:_LANDMARKS])
     shown = posterior.items.take(np.concatenate([landmarks, n_old + np.arange(new.n_items)]))
-    views = embed(list(shown.modes.values()), seed, executor)
+    views = embed(shown.modes, seed, executor).views
     old_points = normalize(np.hstack([view[: len(landmarks)] for view in views]))
     views = [view[len(landmarks) :] for view in views]
 
-    sizes = cluster_sizes(new.n_items, depth, detail, problem.max_nodes)
-    [rival] = _burned_in(problem, [start_paths(views, sizes, seed, 0)], executor)
+    leaves = find_leaves(
+        views, subject_budget(new.n_items, depth, detail, problem.max_nodes), seed, 0
+    )
+    [rival] = _burned_in(problem, [build_levels(leaves, depth)], executor)
     novel = find_novel(
         posterior, trees[0], new, to_sample(problem, fetched(problem, rival, executor))
     )
     views = [view[novel] for view in views]
     for chain, (paths, _) in enumerate(posterior.samples):
         if sizes := branch_sizes(paths, int(novel.sum()), detail, problem.max_nodes):
-            clusters, points = start_paths(views, sizes, seed, chain), normalize(np.hstack(views))
+            found = find_leaves(views, sizes[-1], seed, chain)
+            clusters = found.dendrogram().paths(sizes)[found.leaves]
+            points = normalize(np.hstack(views))
             starts[chain][novel] = attach_clusters(
                 clusters, points, paths[landmarks], old_points, paths.max() + 1
             )

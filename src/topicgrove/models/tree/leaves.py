@@ -112,12 +112,13 @@ class Means:
     moments: tuple[Moments, ...]  # They add up.
 
     def log_likelihoods(self, points: Points) -> Doubles:
-        means, x = self._means, points.astype(np.float64)
+        means, x = self.centres, points.astype(np.float64)
         gaps = np.square(x).sum(axis=1)[:, None] - 2 * x @ means.T + np.square(means).sum(axis=1)
         return np.nan_to_num(-(gaps + x.shape[1] * np.log(2 * np.pi)) / 2)
 
     @cached_property
-    def _means(self) -> Doubles:
+    def centres(self) -> Doubles:
+        """Leaves × components."""
         ids, parents, levels, _ = path_nodes(self.paths)
         means = node_means(ids, parents, levels, self.moments, self.prior.spreads)
         return means[np.searchsorted(ids, self.paths[:, -1])]

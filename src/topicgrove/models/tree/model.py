@@ -1,6 +1,6 @@
 """The three trees: how they are fitted, grown and read back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,7 +9,9 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.edits import renamed
+from topicgrove.data.guide import Guide, guided_names, lineage, outcome
 from topicgrove.data.taxonomy import Taxonomy
+from topicgrove.errors import InputError, warn
 from topicgrove.models.bags import token_bags
 from topicgrove.models.checks import PRIOR_RANGE, stored_chains, stored_projection
 from topicgrove.models.fitted import FittedModel
@@ -31,21 +33,35 @@ class Family(ModelFamily):
         return Settings.check(params)
 
     def fit(self, items: Collection, params: Params, run: Run) -> Fit:
+        from topicgrove.features.seeds import warn_of_unsupported
         from topicgrove.models.naming.trees import warn_if_degenerate
-        from topicgrove.models.tree.fitting import sample_trees  # Only a fit needs Numba.
+        from topicgrove.models.tree.fitting import max_level_nodes, sample_trees  # Loads Numba.
+        from topicgrove.models.tree.guide import heading_nodes
 
         settings, bags = self.check(params), token_bags(items, self.merges_modes)
-        posterior, pivot, history = sample_trees(items, bags, settings, run)
+        guide = params.get("guide") or []
+        if guide:
+            _check_guide(guide, settings, max_level_nodes(bags, settings.depth))
+        posterior, pivot, history, assignment = sample_trees(items, bags, settings, guide, run)
         ranked, chances = posterior.likeliest(items)
-        posterior = posterior.numbered(ranked[:, 0])
+        paths, topics = ranked[:, 0], {}
+        if assignment is not None:
+            paths[assignment.is_sure] = posterior.paths[assignment.is_sure]
+        posterior = posterior.numbered(paths)
+        if assignment is not None:
+            topics = heading_nodes(guide, assignment.headings, posterior.paths)
+            fitting = {at for at in range(len(guide)) if len(lineage(guide, at)) < settings.depth}
+            warn_of_unsupported(guide, fitting - topics.keys(), items)
         warn_if_degenerate(items.source, Taxonomy.from_paths(posterior.paths))
         priors: dict[str, Any] = {**posterior.word_priors, **posterior.vector_priors}
         resolved = asdict(settings) | {
             "mode_weights": {name: prior.weight for name, prior in priors.items()},
             "mode_masses": {name: prior.mass for name, prior in posterior.word_priors.items()},
             "pivot": pivot,
+            "guide": outcome(guide, topics),
         }
-        return Fit(posterior, resolved, history, _names(posterior, chances[:, 0]))
+        names = _names(posterior, chances[:, 0], guided_names(resolved))
+        return Fit(posterior, resolved, history, names)
 
     def from_state(self, state: Section, items: Collection, n_topics: int) -> TreePosterior:
         return posterior_from(state, items, token_bags(items, self.merges_modes), n_topics)
@@ -71,7 +87,9 @@ def grow_tree(fitted: FittedModel, later: Collection, params: Params, run: Run) 
     bags = token_bags(items, Trait.MERGES_MODES in fitted.entry.traits)
     posterior, certainty, history = add_items(old, items, bags, settings, run)
     masses = {name: prior.mass for name, prior in posterior.word_priors.items()}
-    added = _names(posterior, certainty, renamed(names, provenance.edits))[len(names) :]
+    added = _names(posterior, certainty, dict(enumerate(renamed(names, provenance.edits))))[
+        len(names) :
+    ]
     return FittedModel(
         replace(provenance, history=provenance.history + history, versions=installed_versions()),
         fitted.settings | {"mode_masses": masses},
@@ -82,8 +100,27 @@ def grow_tree(fitted: FittedModel, later: Collection, params: Params, run: Run) 
     )
 
 
+def _check_guide(guide: Guide, settings: Settings, max_nodes: int) -> None:
+    if settings.start != "ward":
+        raise InputError(
+            'A guide needs start="ward", which the paper\'s preset lacks. Leave out one of them.'
+        )
+    if len(guide) > max_nodes // 2:
+        raise InputError(
+            f"The guide has {len(guide):,} headings, and a tree with so many words has room for "
+            f"{max_nodes // 2:,}. Keep the broad headings, or raise --min-df."
+        )
+    levels = max(len(lineage(guide, heading)) for heading in range(len(guide)))
+    if levels >= settings.depth:
+        warn(
+            f"The guide has {levels} levels, and the tree has {settings.depth - 1} below its root, "
+            "so the deepest headings get no topics and pass their items up. "
+            f"Give --depth {min(levels + 1, MAX_DEPTH)} for more."
+        )
+
+
 def _names(
-    posterior: TreePosterior, certainty: Doubles, fixed: Sequence[str] = ()
+    posterior: TreePosterior, certainty: Doubles, fixed: Mapping[int, str]
 ) -> tuple[str, ...]:
     from topicgrove.models.naming.names import name_topics
 

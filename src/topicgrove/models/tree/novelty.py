@@ -1,4 +1,4 @@
-"""Which new items are of subjects that a tree lacks, and where their branches attach_clusters."""
+"""Which new items are of subjects that a tree lacks, and where their branches attach."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
 from topicgrove.models.tree.posterior import TreePosterior
-from topicgrove.models.tree.start import level_sizes
+from topicgrove.models.tree.start import leaf_budget
 from topicgrove.models.tree.state import Ids, Sample
 from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.projection import Points
@@ -52,9 +52,9 @@ def find_novel(
     return novel
 
 
-def cluster_sizes(n_items: int, depth: int, detail: float, max_nodes: int) -> list[int]:
-    """Return `level_sizes`, with leaves that are large enough to be a subject."""
-    return level_sizes(n_items, depth, detail, min(max_nodes, n_items // _FEWEST_ITEMS // 2 or 1))
+def subject_budget(n_items: int, depth: int, detail: float, max_nodes: int) -> int:
+    """Return a number of leaves that leaves each large enough to be a subject."""
+    return leaf_budget(n_items, depth, detail, min(max_nodes, n_items // _FEWEST_ITEMS // 2 or 1))
 
 
 def branch_sizes(paths: Ints, n_items: int, detail: float, max_nodes: int) -> list[int]:
@@ -64,9 +64,9 @@ def branch_sizes(paths: Ints, n_items: int, detail: float, max_nodes: int) -> li
     spare = max_nodes - max(in_use)
     if spare < 1 or not n_items:
         return []
-    most = cluster_sizes(n_items, paths.shape[1], detail, spare)
+    most = subject_budget(n_items, paths.shape[1], detail, spare)
     usual = [max(1, round(count * n_items / len(paths))) for count in in_use]
-    return [*map(min, usual[:-1], most), most[-1]]
+    return [*(min(count, most) for count in usual[:-1]), most]
 
 
 def attach_clusters(

@@ -16,12 +16,14 @@ from topicgrove.models.protocols import TreeTopicModel
 from topicgrove.models.targets import Positions
 from topicgrove.models.tree.gaussian import GaussianPrior
 from topicgrove.models.tree.leaves import DirichletPrior, Leaves, Observed, count_leaves
+from topicgrove.models.tree.mixture import leaf_shares
 from topicgrove.models.tree.state import Sample
 from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.training.executor import stop_if_cancelled
 
 _BATCH = 4096
 BATCH_CELLS = 2**21  # Items × leaves.
+_LEAST_SHARE = 0.03
 _PREDICTION_POWER = 0.7  # Of the evidence. Predictions gain from doubting the likeliest leaf.
 
 
@@ -88,6 +90,27 @@ class TreePosterior(TreeTopicModel):
             passes = csr_array((np.ones(paths.size), paths.ravel(), starts), shape)
             parts.append(probabilities @ passes)
         return np.minimum(np.vstack(parts), 1)
+
+    def mixtures(self, items: Collection) -> csr_array:
+        """Return items × topics: the item's shares of the leaves, without the tiny ones."""
+        paths, parts = self._tree(0).paths, []
+        shown = paths[:, -1] < self.n_topics
+        for shares in self.leaf_shares(items, 0, shown):
+            shares[shares < np.minimum(shares.max(axis=1, keepdims=True), _LEAST_SHARE)] = 0
+            part = csr_array(shares / shares.sum(axis=1, keepdims=True))
+            cells = (part.data, paths[part.indices, -1], part.indptr)
+            parts.append(csr_array(cells, (len(shares), self.n_topics)))
+        return vstack(parts, format="csr")
+
+    def leaf_shares(
+        self, items: Collection, chain: int, allowed: NDArray[np.bool_] | None = None
+    ) -> Iterator[Doubles]:
+        """Yield batches of items × a chain's leaves. Visual words only choose the one path, since
+        a patch of blue does not put a picture among the skies."""
+        tree = self._tree(chain)
+        mixed = list(dict.fromkeys(self._span(mode)[0] for mode in self.items.word_modes))
+        for batch in self._batches(items):
+            yield leaf_shares(tree, batch, mixed, tree.sizes > 0 if allowed is None else allowed)
 
     def score(self, items: Collection, n_jobs: int = 1) -> Doubles:
         """Return each item's log probability under the chains' mean, with all modes at weight 1."""

@@ -10,12 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import entr, gammaln
+from scipy.special import entr
 
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.checks import PRIOR_RANGE
+from topicgrove.models.tree.evidence import dirichlet_evidence, pooled_counts
 from topicgrove.models.tree.gaussian import GaussianPrior, choose_gaussian_prior
 from topicgrove.models.tree.state import Ids, Priors
 from topicgrove.numerics.arrays import Doubles
@@ -118,6 +119,7 @@ class Settings:
         vector_priors: Mapping[str, GaussianPrior],
         leaves: Ids | None,
         rows: Ids | None = None,
+        reliabilities: Mapping[str, float] | None = None,
     ) -> Priors:
         """Fill in what is left to the data. `leaves` is the first clustering, if one was needed,
         of all items or of these `rows`."""
@@ -126,7 +128,7 @@ class Settings:
         bases = [word_base(counts, self.preset) for counts in bags.values()]
         for (name, counts), base in zip(bags.items(), bases, strict=True):
             if name not in weights:
-                weights[name] = choose_weight(counts)
+                weights[name] = choose_weight(counts) * (reliabilities or {}).get(name, 1)
             if name not in masses and leaves is not None:
                 masses[name] = choose_mass(counts if rows is None else counts[rows], leaves)
             masses[name] = max(masses[name], _LEAST_BETA / float(base.min()))
@@ -182,19 +184,12 @@ def choose_mass(counts: csr_array, leaves: Ids) -> float:
     """
     from scipy.optimize import minimize_scalar
 
-    # All in int32, or SciPy would copy the counts into the wider type.
-    group = np.unique(leaves, return_inverse=True)[1].astype(np.int32)
-    cells = (group, np.arange(len(group), dtype=np.int32))
-    pooled = csr_array((np.ones_like(group), cells)) @ counts
-    pooled.sort_indices()
-    lengths, means = pooled.sum(axis=1), base_measure(counts)[pooled.indices]
+    pooled, base = pooled_counts(counts, leaves), base_measure(counts)
 
     def cost(log_mass: float) -> float:
-        mass = np.exp(log_mass)
-        words = gammaln(pooled.data + mass * means) - gammaln(mass * means)
-        return (gammaln(lengths + mass) - gammaln(mass)).sum() - words.sum()
+        return -dirichlet_evidence(pooled, base, np.exp(log_mass)).sum()
 
     # Where the leaves hardly differ, the likelihood rises without end.
-    most = np.log(max(min(2 * counts.shape[1], lengths.mean() / 2), 10))
+    most = np.log(max(min(2 * counts.shape[1], pooled.sum(axis=1).mean() / 2), 10))
     best = minimize_scalar(cost, bounds=(0, most), options={"xatol": 0.02})
     return 0.6 * float(np.exp(best.x))

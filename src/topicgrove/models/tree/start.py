@@ -1,6 +1,7 @@
-"""The first paths of a chain: Ward's clustering of the items' coordinates, cut into levels."""
+"""The first paths of a chain: Ward's clustering finds leaves, and average linkage groups them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -9,26 +10,41 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
+from topicgrove.models.tree.dendrogram import Dendrogram
 from topicgrove.models.tree.embedding import smooth
+from topicgrove.models.tree.evidence import Evidence
 from topicgrove.models.tree.state import Ids
-from topicgrove.numerics.projection import Points
+from topicgrove.numerics.projection import Points, fit_projection
 
 _ITEMS_PER_LEAF = 15
 _BRANCHES = 12  # The most that a node gets on average, at detail 1.
-_PLAIN_GAP = 1.4  # Between the heights of two merges in a row.
 _WARD_ITEMS = 5_000  # Ward is quadratic, so it sees at most this many and the rest follow them.
+_GRAPH_COMPONENTS, _GRAPH_PRECISION = 32, 25.0
 
 
-def level_sizes(n_items: int, depth: int, detail: float, max_nodes: int) -> list[int]:
-    """Return how many nodes to start with at each level below the root."""
+class Clusters(NamedTuple):
+    """The leaves of a start."""
+
+    leaves: Ids  # [item]: numbered from 0, without gaps.
+    rows: Ids  # The items that were clustered. Every leaf has some, and the others followed them.
+    points: Points  # [row, coordinate]: diffused over their neighbour graph, at unit length.
+
+    def centres(self) -> Points:
+        """Return each leaf's direction, at unit length."""
+        return normalize(members(self.leaves[self.rows]) @ self.points)
+
+    def dendrogram(self) -> Dendrogram:
+        return Dendrogram.of(self.centres(), np.bincount(self.leaves).astype(np.float64))
+
+
+def leaf_budget(n_items: int, depth: int, detail: float, max_nodes: int) -> int:
+    """Return how many leaves a start has before it is pruned."""
     leaves = min(max(n_items / _ITEMS_PER_LEAF, n_items**0.5), _BRANCHES ** (depth - 1), 1000)
-    leaves = np.clip(leaves * detail, 1, min(n_items, max_nodes, _WARD_ITEMS // 2))
-    top = min(leaves, np.clip(1.7 * leaves ** (1 / (depth - 1)), 3, _BRANCHES))
-    return [round(size) for size in np.geomspace(leaves, top, depth - 1)[::-1]]
+    return round(np.clip(leaves * detail, 1, min(n_items, max_nodes, _WARD_ITEMS // 2)))
 
 
-def start_paths(views: Sequence[Points], sizes: Sequence[int], seed: int, chain: int) -> Ids:
-    """Return items × levels of node ids. The first chain gets the best start that the views give.
+def find_leaves(views: Sequence[Points], n_leaves: int, seed: int, chain: int) -> Clusters:
+    """Cluster the items. The first chain gets the best start that the views give.
 
     The others each cluster a random part of the items, with the views weighted at random, so
     that the chains disagree where the data leave room and their mean predicts better.
@@ -36,37 +52,50 @@ def start_paths(views: Sequence[Points], sizes: Sequence[int], seed: int, chain:
     random, n_items = np.random.default_rng([seed, chain]), len(views[0])
     weights = np.exp(random.normal(0, 0.3 if chain else 0, len(views))).astype(np.float32)
     points = normalize(np.hstack([w * view for w, view in zip(weights, views, strict=True)]))
-    wanted = max(n_items // 2, 2 * sizes[-1]) if chain else n_items
+    wanted = max(n_items // 2, 2 * n_leaves) if chain else n_items
     sample = np.sort(random.permutation(n_items)[: min(wanted, _WARD_ITEMS)])
-    cuts = _ward_cuts(smooth(points[sample], 2 if chain else 6), sizes)
-
-    _, first, leaf_of = np.unique(cuts[:, -1], return_index=True, return_inverse=True)
-    members = csr_array((np.ones(len(sample), np.float32), (leaf_of, np.arange(len(sample)))))
-    centres = normalize(members, "l1") @ points[sample]
-    paths = cuts[first[pairwise_distances_argmin(points, centres)]]
-    paths[sample] = cuts
-    return paths
+    diffused = smooth(points[sample], 2 if chain else 6)
+    by_leaf = members(found := _ward(diffused, n_leaves))
+    leaves = pairwise_distances_argmin(points, normalize(by_leaf, "l1") @ points[sample])
+    leaves[sample] = found
+    return Clusters(leaves.astype(np.int64), sample, diffused)
 
 
-def _ward_cuts(points: Points, sizes: Sequence[int]) -> Ids:
-    cuts = np.zeros((len(points), len(sizes) + 1), np.int64)
-    merges = None
-    if len(points) > 1:
-        distances = squareform(euclidean_distances(points), checks=False)
-        distances[distances < 1e-3] = 0  # Equal items stay together, whatever the rounding.
-        merges = linkage(distances, "ward")
-    for level, size in enumerate(sizes, 1):
-        if merges is not None and level < len(sizes):
-            most = _at_a_gap(merges[::-1, 2], size, fewest=int(np.ptp(cuts[:, level - 1])) + 2)
-        else:
-            most = size
-        groups = 1 if merges is None else fcluster(merges, most, "maxclust")
-        cuts[:, level] = cuts[:, level - 1].max() + groups
-    return cuts
+def build_levels(clusters: Clusters, depth: int, evidence: Evidence | None = None) -> Ids:
+    """Return items × levels of node ids, which rise with the level from the root's 0.
+
+    Given the `evidence`, leaves that it does not tell apart become one first.
+    """
+    if evidence is not None:
+        dendrogram = clusters.dendrogram()
+        groups = dendrogram.pruned(evidence.of(clusters.leaves, dendrogram.members()))
+        clusters = clusters._replace(leaves=groups[clusters.leaves])
+    dendrogram = clusters.dendrogram()
+    return dendrogram.paths(dendrogram.level_sizes(depth - 1))[clusters.leaves]
 
 
-def _at_a_gap(heights: np.ndarray, size: int, fewest: int) -> int:
-    """Return fewer clusters than `size` if the merges' heights have a plain gap there."""
-    counts = np.arange(max(fewest, 3, size // 3), min(size, len(heights)) + 1)
-    gaps = heights[counts - 2] / np.maximum(heights[counts - 1], 1e-9)
-    return int(min(counts[gaps > _PLAIN_GAP], default=size))
+def graph_mode(clusters: Clusters, seed: int) -> Points:
+    """Return the diffused coordinates as a Gaussian mode, which only the sampler sees.
+
+    The model reads each item by itself, so without this mode the sweeps would forget who an item's
+    neighbours are. Items outside the graph lack the mode.
+    """
+    projection = fit_projection(clusters.points, _GRAPH_COMPONENTS, seed)
+    scale = _GRAPH_PRECISION**0.5 / np.linalg.norm(projection.axes[:, 0].astype(np.float64))
+    points = np.full((len(clusters.leaves), len(projection.centre)), np.nan, np.float32)
+    points[clusters.rows] = scale * projection(clusters.points)
+    return points
+
+
+def _ward(points: Points, n_groups: int) -> Ids:
+    if len(points) < 2:
+        return np.zeros(len(points), np.int64)
+    distances = squareform(euclidean_distances(points), checks=False)
+    distances[distances < 1e-3] = 0  # Equal items stay together, whatever the rounding.
+    groups = fcluster(linkage(distances, "ward"), n_groups, "maxclust")
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def members(groups: Ids) -> csr_array:
+    """Return groups × items: 1 where the item is in the group."""
+    return csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
