@@ -58,9 +58,12 @@ def small_survey(folder: Path, *, copies: int = 1, stands_for: int = 1, **fields
         for level, topic in enumerate(path)
     }
     tree = TopicTree(
-        Topic(topic, *places[topic], size * stands_for, name, {}, size / len(paths))
-        for topic, name in NAMES.items()
-        for size in [int((paths == topic).sum())]
+        (
+            Topic(topic, *places[topic], size * stands_for, name, {}, size / len(paths))
+            for topic, name in NAMES.items()
+            for size in [int((paths == topic).sum())]
+        ),
+        named=[20],  # It is an only child.
     )
     ids = tuple(name if row < len(ROWS) else f"{row}/{name}" for row, name in enumerate(files))
     fields = {

@@ -7,7 +7,9 @@ from urllib.parse import quote
 import pytest
 from explorer.surveys import FORMULA, HASH, IMAGE, SCRIPT, draw_pictures, small_survey, tag_mode
 from PIL import Image
+from scipy.sparse import csr_array
 
+from topicgrove.data.topics import TopicTree
 from topicgrove.errors import TopicgroveWarning
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -127,6 +129,23 @@ def test_curators_lists(show, survey):
     assert [row["id"] for row in exported(page)[1]] == doubtful
     page.get_by_role("link", name="Worst fit").click()
     assert listed(page, ".fit-view")[:2] == [FORMULA, "stray.jpg"]
+
+
+def test_an_only_child_is_passed_over_and_its_link_leads_to_its_parent(show, survey):
+    page = show(replace(survey, topics=TopicTree(survey.topics)), "#topic/20")
+    expect(page.locator("h1")).to_have_text("coast")
+    expect(page.locator(".children")).to_have_count(0)
+    assert HASH in listed(page, ".members")
+
+
+def test_an_item_is_also_found_under_a_second_topic(show, survey):
+    row = survey.items.ids.index(HASH)
+    also_in = csr_array(([0.3, 0.3], ([row, row], [7, 12])), (len(survey.items), 21))
+    page = show(replace(survey, also_in=also_in), "#topic/7")
+    assert listed(page, ".also") == [HASH]
+    assert HASH not in listed(page, ".members")
+    page.locator(".also .card").click()
+    expect(page.locator("dd", has_text="30%")).to_have_text("#12 bear (30%)")
 
 
 def test_markup_in_tags_and_names_stays_text(show, survey):

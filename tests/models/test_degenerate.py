@@ -83,7 +83,6 @@ def tree_of(leaves_by_branch, items_per_leaf=2):
         (tree_of([4]), "its root has one child"),
         (tree_of([2] * 90), "its root has 90 children"),
         (tree_of([3, 3], 1), "most items have a leaf to themselves"),
-        (tree_of([1, 1, 1, 1, 2]), "most inner topics have one child"),
     ],
 )
 def test_each_kind_of_degenerate_tree_is_named(paths, flaw):

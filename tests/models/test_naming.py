@@ -74,7 +74,7 @@ def test_a_keyword_that_every_photo_has_names_nothing():
 def test_new_topics_leave_the_old_names_alone_and_avoid_them():
     usual = names_of(library())
     fixed = ["all items", "Mine", "food", "rest", ", ".join(usual[5])]
-    names = names_of(library(), fixed=fixed)
+    names = names_of(library(), fixed=dict(enumerate(fixed)))
     assert [", ".join(words) for words in names[:5]] == fixed
     assert set(names[5]) != set(usual[5])
 

@@ -12,6 +12,7 @@ from scipy.special import logit
 from topicgrove.data.collection import Collection
 from topicgrove.data.guide import Guide, Heading, full_name
 from topicgrove.data.modes import TokenMode
+from topicgrove.data.own_tags import all_tags
 from topicgrove.errors import warn
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.concepts.zero_shot import Grid, Siglip2, concept_directions, find_zero_shot
@@ -33,6 +34,13 @@ def phrases(heading: Heading) -> list[str]:
     return [text for text in dict.fromkeys([*heading.seeds, name, *_AND.split(name)]) if text]
 
 
+def tag_modes(items: Collection) -> dict[str, TokenMode]:
+    """Return the modes of tags, with their rare tags. Any mode called "tags" is one."""
+    return {name: mode for name, mode in items.token_modes.items() if name == "tags"} | all_tags(
+        items
+    )
+
+
 def seed_words(guide: Guide, name: str, mode: TokenMode, items: Collection) -> csr_array:
     """Return headings × the mode's words: 1 at each seed word.
 
@@ -43,18 +51,19 @@ def seed_words(guide: Guide, name: str, mode: TokenMode, items: Collection) -> c
     forms: dict[str, list[int]] = {}
     for column, word in enumerate(mode.vocabulary):
         forms.setdefault(singular(word), []).append(column)
+    is_tags = name in tag_modes(items)
     concepts, cells = load_concepts(), set[tuple[int, int]]()
     known = [(found, form) for form in forms if (found := concepts.positions.get(form)) is not None]
     for at, heading in enumerate(guide):
         wanted = set()
         for phrase in phrases(heading):
             words, unknown = query_words(phrase, name, mode, items.options)
-            is_divisible = mode.kind != "tags" and (phrase in heading.seeds or not heading.seeds)
+            is_divisible = not is_tags and (phrase in heading.seeds or not heading.seeds)
             wanted.add(singular(phrase))
             if not heading.exact and (is_divisible or (len(words), len(unknown)) == (1, 0)):
                 wanted.update(map(singular, words))
             concept = concepts.find(phrase.lower())
-            if mode.kind == "tags" and concept is not None and not heading.exact:
+            if is_tags and concept is not None and not heading.exact:
                 wanted.update(form for found, form in known if concepts.is_a[found, concept])
         cells.update((at, column) for form in wanted for column in forms.get(form, ()))
     rows, columns = np.array(sorted(cells), np.int32).reshape(-1, 2).T

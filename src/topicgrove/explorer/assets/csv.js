@@ -15,7 +15,7 @@ function csvOf(list, topic) {
       .map((name) => [name, (item) => item.shot?.[name]]),
     data.items.label && ["label", (item) => item.label],
     data.items.time && ["time", (item) => item.time],
-    ["topic", (item) => item.leaf.id],
+    ["topic", (item) => data.items.path[item.row].at(-1)],
     ["name", (item) => item.leaf.name],
     ["typicality", (item) => typicalityOf(item, topic)],
     isList && ["mixture", (item) =>

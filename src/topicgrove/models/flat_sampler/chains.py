@@ -12,7 +12,13 @@ from topicgrove.models.checks import PRIOR_RANGE
 from topicgrove.models.flat_sampler.counts import added, filled_out, lists_of, tally, word_lists
 from topicgrove.models.flat_sampler.priors import Histogram, learn_asymmetric, learn_symmetric
 from topicgrove.models.flat_sampler.settings import Priors
-from topicgrove.models.flat_sampler.shards import Swept, own_counts, start, sweep_shard
+from topicgrove.models.flat_sampler.shards import (
+    Swept,
+    follow_seeds,
+    own_counts,
+    start,
+    sweep_shard,
+)
 from topicgrove.models.flat_sampler.state import Assignments, Frozen, Offsets, Shard, WordLists
 from topicgrove.models.flat_sampler.table import TopicTable, padded
 from topicgrove.numerics.arrays import Doubles, Floats
@@ -72,6 +78,9 @@ def begin(problem: Problem, number: int) -> Chain:
     priors, (n_modes, n_topics) = problem.priors, problem.priors.alpha.shape
     origin = stream_for(problem.seed, number, 0)[0]
     states = [start(s, n_modes, n_topics, priors.coupling.pivot, origin) for s in problem.shards]
+    if priors.seeds is not None and priors.seeds.nnz:
+        for shard, state in zip(problem.shards, states, strict=True):
+            follow_seeds(shard, state, priors.seeds)
     return counted(problem, number, states)
 
 

@@ -63,6 +63,19 @@ def start(shard: Shard, n_modes: int, n_topics: int, pivot: int, origin: np.uint
     return Assignments(topics, np.repeat(flags, lengths.ravel()))
 
 
+def follow_seeds(shard: Shard, state: Assignments, seeds: csr_array) -> None:
+    """Move every second token of an item into the topic whose seed words it has most of.
+
+    From a random start, another topic could take a subject before a few seed words attract it.
+    """
+    tokens = (np.ones(len(shard.words), np.int32), shard.words, shard.starts)
+    hits = csr_array(tokens, (len(shard.starts) - 1, seeds.shape[0])) @ seeds.sign()
+    best = np.where(np.diff(hits.indptr), hits.argmax(axis=1).ravel(), -1)
+    topics = np.repeat(best, np.diff(shard.starts))
+    moved = (topics >= 0) & ((shard.first_token + np.arange(len(topics))) % 2 == 0)
+    state.topics[moved] = topics[moved]
+
+
 def sweep_shard(
     shard: Shard,
     state: Assignments,

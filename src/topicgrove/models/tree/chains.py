@@ -94,11 +94,17 @@ def init_chain(problem: Problem, chain: int, paths: Ids | None) -> Chain:
     if paths is None:
         tree = empty_tree(n_modes, len(problem.priors.base))
         return Chain(tree, np.zeros((1, problem.priors.spreads.shape[1])), tuple(states))
-    tree, pairs = count_tree(problem, states), zip(problem.shards, states, strict=True)
+    tree = count_tree(problem, states)
     if problem.fixed:
         tree = add_trees([problem.fixed[chain].tree, tree])
-    moments = [sum_points(shard.points, state.paths[:, -1]) for shard, state in pairs]
-    return Chain(tree, _draw_means(problem, tree, moments, chain, -1), tuple(states))
+    return Chain(
+        tree, _draw_means(problem, tree, _moments(problem, states), chain, -1), tuple(states)
+    )
+
+
+def _moments(problem: Problem, states: Sequence[Assignments]) -> list[Moments]:
+    pairs = zip(problem.shards, states, strict=True)
+    return [sum_points(shard.points, state.paths[:, -1]) for shard, state in pairs]
 
 
 def count_tree(problem: Problem, states: Sequence[Assignments]) -> Tree:
@@ -219,7 +225,7 @@ def chain_state(chain: Chain) -> dict[str, Any]:
     return {"means": chain.means, "shards": [state._asdict() for state in chain.states]}
 
 
-def chain_from(problem: Problem, part: Section) -> Chain:
+def chain_from(problem: Problem, number: int, part: Section) -> Chain:
     parts = part.sections("shards")
     part.require(len(parts) == len(problem.shards), "shards", "must be those of the data")
     states = [_state_from(problem, *pair) for pair in zip(problem.shards, parts, strict=True)]
@@ -227,7 +233,9 @@ def chain_from(problem: Problem, part: Section) -> Chain:
     is_tree = len(np.unique(places[:, 0])) == len(places) and (places[:, 0] > places[:, 1]).all()
     part.require(is_tree and (places[:, 2] == 0).sum() == 1, "shards", "must form a tree")
     tree = count_tree(problem, states)
-    means = part.array("means", np.float64, (len(tree.ids), problem.priors.spreads.shape[1]))
+    means = part.array("means", np.float64, (len(tree.ids), None))
+    if means.shape[1] != problem.priors.spreads.shape[1]:  # An older release had no graph mode.
+        means = _draw_means(problem, tree, _moments(problem, states), number, -1)
     return Chain(tree, means, tuple(states))
 
 

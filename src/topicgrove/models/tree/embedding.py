@@ -15,6 +15,7 @@ from topicgrove.training.executor import Executor
 
 _NEIGHBOURS, _GRAPH_NEIGHBOURS = 10, 15
 _EMBEDDING_WIDTH, _WHITENING = 128, 0.3
+_WHITENED_ITEMS = (1000, 3000)  # From none to all of that power.
 _LONG_BAG = 40  # Tokens an item.
 _REFERENCE_ITEMS = 10_000  # Neighbours are sought among this many, which keeps the search linear.
 
@@ -35,18 +36,20 @@ def embed(modes: Mapping[str, Mode], seed: int, executor: Executor) -> Embedding
     width = int(np.clip(1.7 * len(each[0]) ** 0.5, 8, 128))
     reduced = dict(zip(modes, executor.map(lambda m: _reduced(m, width, seed), each), strict=True))
     words = [name for name, mode in modes.items() if mode.readable]
-    views, trust = [reduced[name] / len(words) ** 0.5 for name in words], _trust_in_words(each)
-    if others := [reduced[name] for name in modes if name not in words]:
-        pictures = normalize(np.hstack(others))
-        views.append(_lean_toward(pictures, np.hstack(views), trust) if views else pictures)
 
     def judge(name: str) -> float:
         rest = [points for other, points in reduced.items() if other != name]
         counts = modes[name].rows
         return reliability(counts, normalize(np.hstack(rest)), width, seed) if rest else 1.0
 
-    weights = np.array(list(executor.map(judge, words)))
-    weights = (weights if others else weights / weights.max()).tolist()
+    weights, trust = list(executor.map(judge, words)), _trust_in_words(each)
+    views = [reduced[name] / len(words) ** 0.5 for name in words]
+    if others := [reduced[name] for name in modes if name not in words]:
+        pictures = normalize(np.hstack(others))
+        lean = trust * max(weights, default=0)
+        views.append(_lean_toward(pictures, np.hstack(views), lean) if views else pictures)
+    else:
+        weights = [weight / max(weights) for weight in weights]
     random = np.random.default_rng(seed)
     filled = [_filled(view, views[:i] + views[i + 1 :], random) for i, view in enumerate(views)]
     filled[: len(words)] = [trust * w * view for w, view in zip(weights, filled, strict=False)]
@@ -73,15 +76,18 @@ def _reduced(mode: Mode, width: int, seed: int) -> Points:
     """Return a mode's principal directions. An embedding keeps more of them.
 
     An embedding and a long bag of tokens are partly whitened, since their small components still
-    tell subjects apart.
+    tell subjects apart. Among few items those components are mostly noise.
     """
     width = _EMBEDDING_WIDTH if _is_embedding(mode) else width
     points = fit_projection(mode.rows, width, seed).directions(mode.rows)
     is_long = isinstance(mode, TokenMode) and mode.counts.sum() > _LONG_BAG * mode.present.sum()
     if not (is_long or _is_embedding(mode)):
         return points
-    spreads = points.std(axis=0)
-    return normalize(points / (spreads + 1e-3 * spreads.max() + 1e-30) ** _WHITENING)
+    spreads, power = (
+        points.std(axis=0),
+        float(np.interp(len(mode), _WHITENED_ITEMS, (0, _WHITENING))),
+    )
+    return normalize(points / (spreads + 1e-3 * spreads.max() + 1e-30) ** power)
 
 
 def smooth(points: Points, steps: int = 6) -> Points:

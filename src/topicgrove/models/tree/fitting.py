@@ -68,7 +68,7 @@ def sample_trees(
             start=partial(_first_chains, problem, start.paths, settings.n_chains, executor),
             step=partial(step, problem, executor),
             to_state=lambda chain: chain_state(fetched(problem, chain, executor)),
-            from_state=lambda _, state: chain_from(problem, state),
+            from_state=partial(chain_from, problem),
             posterior=posterior,
         )
         chains, history = run.sample(sampler, settings.n_chains, settings.max_iter, settings.tol)

@@ -11,8 +11,7 @@ from sklearn.preprocessing import normalize
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.guide import Guide, lineage
-from topicgrove.data.own_tags import all_tags
-from topicgrove.features.seeds import picture_scores, seed_words
+from topicgrove.features.seeds import picture_scores, seed_words, tag_modes
 from topicgrove.models.tree.start import Clusters, members
 from topicgrove.models.tree.state import Ids
 from topicgrove.numerics.projection import Points
@@ -22,6 +21,7 @@ Grid = NDArray[np.floating]  # Items × headings.
 NO_HEADING = -1
 _BANDWIDTH = 0.15  # In the cosine of two leaves.
 _OWN_SHARE = 0.1  # Of an item's score. The leaves around it give the rest.
+_SILENT_VOTE = 0.07  # Of an untagged item against all headings, where a tagged one has 1.
 _TAGGED_SHARE = 0.5  # Of the tagged items around an item, for it to follow them.
 _PEAK_SHARE = 0.3  # Of the highest rate at which a heading's words occur anywhere.
 _PICTURE_SCALE = 10  # Turns a difference of cosines into one of those shares.
@@ -64,7 +64,7 @@ def _weigh(
     """Return three grids of items × headings: a rank among the headings, the log odds that the
     heading applies at all, and whether the item's own tags or picture show it."""
     around, nobody = _smoother(clusters), np.zeros(len(items), bool)
-    has_tags = np.any([nobody, *(mode.present for mode in all_tags(items).values())], axis=0)
+    has_tags = np.any([nobody, *(mode.present for mode in tag_modes(items).values())], axis=0)
     rates = around(tagged, has_tags)
     ranks, odds, is_evident = rates + 1000 * tagged, _odds(rates / _TAGGED_SHARE), tagged > 0
     odds[np.ix_(has_tags, [heading.exact for heading in guide])] = -np.inf
@@ -137,7 +137,7 @@ def heading_nodes(guide: Guide, headings: Ids, paths: NDArray[np.integer]) -> di
 def _tagged(guide: Guide, items: Collection) -> Grid:
     """Return items × headings: 1 where the item has one of the heading's tags."""
     hits = np.zeros((len(items), len(guide)), bool)
-    for name, mode in all_tags(items).items():
+    for name, mode in tag_modes(items).items():
         hits |= (mode.counts @ seed_words(guide, name, mode, items).T).toarray() > 0
     for at, heading in enumerate(guide):
         if heading.exact and heading.parent >= 0:  # Two keywords may end in the same word.
@@ -147,7 +147,8 @@ def _tagged(guide: Guide, items: Collection) -> Grid:
 
 def _mentions(guide: Guide, items: Collection) -> Grid | None:
     """Return items × headings: the root of how many of its words the item's texts have."""
-    modes = {n: m for n, m in items.token_modes.items() if m.kind in ("text", "counts")}
+    tags = tag_modes(items)
+    modes = {name: items.token_modes[name] for name in items.word_modes if name not in tags}
     if not modes or guide[0].exact:
         return None
     found = (m.counts.sign() @ seed_words(guide, name, m, items).T for name, m in modes.items())
@@ -163,7 +164,8 @@ def _smoother(clusters: Clusters) -> Callable[[Grid, NDArray[np.bool_]], Grid]:
     kernel = np.exp((centres @ centres.T - 1) / _BANDWIDTH)
 
     def around(values: Grid, present: NDArray[np.bool_]) -> Grid:
-        means = kernel @ (by_leaf @ values) / (kernel @ (by_leaf @ present) + 0.5)[:, None]
+        votes = kernel @ (by_leaf @ np.where(present, 1, _SILENT_VOTE))
+        means = kernel @ (by_leaf @ values) / (votes + 0.5)[:, None]
         own = _OWN_SHARE * present[:, None].astype(np.float32)
         return own * values + (1 - own) * means[clusters.leaves]
 

@@ -84,7 +84,7 @@ def find_start(
         assignment.headings[rows], assignment.is_sure[rows] = found
         extras.append(heading_mode(assignment, seed))
     if is_whole:
-        extras.append(graph_mode(clusters[0], seed))
+        extras.append(graph_mode(clusters[0]))
 
     def paths(chain: int) -> Ids:
         if is_whole:

@@ -14,7 +14,7 @@ from topicgrove.models.tree.dendrogram import Dendrogram
 from topicgrove.models.tree.embedding import smooth
 from topicgrove.models.tree.evidence import Evidence
 from topicgrove.models.tree.state import Ids
-from topicgrove.numerics.projection import Points, fit_projection
+from topicgrove.numerics.projection import Points
 
 _ITEMS_PER_LEAF = 15
 _BRANCHES = 12  # The most that a node gets on average, at detail 1.
@@ -74,16 +74,16 @@ def build_levels(clusters: Clusters, depth: int, evidence: Evidence | None = Non
     return dendrogram.paths(dendrogram.level_sizes(depth - 1))[clusters.leaves]
 
 
-def graph_mode(clusters: Clusters, seed: int) -> Points:
+def graph_mode(clusters: Clusters) -> Points:
     """Return the diffused coordinates as a Gaussian mode, which only the sampler sees.
 
     The model reads each item by itself, so without this mode the sweeps would forget who an item's
     neighbours are. Items outside the graph lack the mode.
     """
-    projection = fit_projection(clusters.points, _GRAPH_COMPONENTS, seed)
-    scale = _GRAPH_PRECISION**0.5 / np.linalg.norm(projection.axes[:, 0].astype(np.float64))
-    points = np.full((len(clusters.leaves), len(projection.centre)), np.nan, np.float32)
-    points[clusters.rows] = scale * projection(clusters.points)
+    centred = clusters.points - clusters.points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, -_GRAPH_COMPONENTS:]
+    points = np.full((len(clusters.leaves), axes.shape[1]), np.nan, np.float32)
+    points[clusters.rows] = _GRAPH_PRECISION**0.5 * centred @ axes
     return points
 
 
