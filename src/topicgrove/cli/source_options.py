@@ -40,6 +40,7 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
         _column("COL", "Pictures' paths, relative to the table.", usual="image, file_name"),
     ),
     "video": (str, _column("COL", "Paths of videos to cut into shots.", usual="video")),
+    "videos": (bool, _picture(None, "Read the videos in a folder of photos too.", "--videos")),
     "tags": (list[str], _column("COL", "A mode of tags; repeats.", usual="tags, keywords")),
     "text": (
         list[str],

@@ -6,11 +6,12 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from topicgrove.data.locations import Location
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.shots import Shot
@@ -29,6 +30,16 @@ class SourceInfo:
     details: Mapping[str, str] = field(default_factory=dict)  # Such as {"encoding": "utf-16"}.
     skipped: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The files or lines that were passed over, by a reason that reads on from "skipped as"."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How to read a source again."""
+
+    source: str | None  # An absolute path or pattern; None where counts alone were given.
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    """Those of `read` that `ReadOptions` does not keep. The files among them are absolute."""
+    stamp: int = 0  # Of all files of a folder of photos, when it was read; otherwise 0.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +77,11 @@ class Collection:
     inputs: tuple[str, ...] = ()  # The files that it was read from, pictures aside.
     dropped_tags: Mapping[str, TokenMode] = field(default_factory=dict)
     """By mode, the items' tags that the model does not learn from, such as rare ones."""
+    locations: tuple[Location | None, ...] | None = None
+    people: frozenset[str] = frozenset()  # The tags that a photo program has marked as faces.
+    stamps: NDArray[np.int64] | None = None
+    """Items × 2: the stamps of an item's picture or video, and of all files with its metadata."""
+    origin: Origin | None = None  # None where the items came from memory.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -151,6 +167,8 @@ class Collection:
             labels=pick(self.labels),
             times=pick(self.times),
             snippets=pick(self.snippets),
+            locations=pick(self.locations),
+            stamps=None if self.stamps is None else self.stamps[chosen],
             columns={name: pick(values) or () for name, values in self.columns.items()},
             dropped_tags={name: mode.take(chosen) for name, mode in self.dropped_tags.items()},
         )

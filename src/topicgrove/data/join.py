@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from topicgrove.data.collection import Collection
@@ -39,6 +40,11 @@ def unseen(old: Collection, later: Collection, lost: Sequence[int] = ()) -> Coll
         if numbered or ids[at] not in rows:
             kept.append(at)
     return replace(later, ids=tuple(ids)).take(np.array(kept, np.intp))
+
+
+def stamps_of(items: Collection) -> NDArray[np.int64]:
+    """Return the items' stamps, with 0 where a file's is unknown."""
+    return np.zeros((len(items), 2), np.int64) if items.stamps is None else items.stamps
 
 
 def real_paths() -> Callable[[Path], tuple[str, str]]:
@@ -107,6 +113,9 @@ def joined(old: Collection, new: Collection) -> Collection:
         labels=both(old.labels, new.labels),
         times=both(old.times, new.times),
         snippets=both(old.snippets, new.snippets),
+        locations=both(old.locations, new.locations),
+        people=old.people | new.people,
+        stamps=np.vstack([stamps_of(old), stamps_of(new)]),
         columns={
             name: both(old.columns.get(name), new.columns.get(name)) or ()
             for name in {**old.columns, **new.columns}

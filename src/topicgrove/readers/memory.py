@@ -188,6 +188,12 @@ def _checked(collection: Collection) -> Collection:
             len(values) == n_items and all(isinstance(value, str | None) for value in values)
         ):
             raise InputError(f"The {field} of {name} must be a string or None for each item.")
+    if any(
+        len(each) != n_items
+        for each in (collection.locations, collection.stamps)
+        if each is not None
+    ):
+        collection = replace(collection, locations=None, stamps=None)  # They are other items'.
     modes: dict[str, Mode] = {}
     for key, mode in collection.modes.items():
         if isinstance(mode, VectorMode):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.join import stamps_of
 from topicgrove.data.options import ReadOptions
 from topicgrove.errors import InputError
 from topicgrove.readers.files.encodings import one_encoding_warning
@@ -16,6 +17,7 @@ from topicgrove.readers.items.labels import names_a_file, with_column
 from topicgrove.readers.items.roles import choose_roles, named_columns
 from topicgrove.readers.items.rows import select_rows
 from topicgrove.readers.options import checked_options
+from topicgrove.readers.origin import origin_of
 from topicgrove.readers.table import Hints
 from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.inputs import protect_items, recording
@@ -28,6 +30,7 @@ def read(
     encoding: str | None = None,
     image: str | None = None,
     video: str | None = None,
+    videos: bool = False,
     tags: str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
     id: str | Path | None = None,
@@ -71,6 +74,8 @@ def read(
         The column of picture paths, relative to the table. By default `image` or `file_name`.
     video : str
         The column of video paths, relative to the table. By default `video`; "" reads none.
+    videos : bool
+        In a folder of photos, make the shots of its videos items too.
     tags, text : str or list of str
         Columns that each become a mode. By default `tags` and `keywords`, and `text`, `caption`
         and `captions`. An empty list reads none.
@@ -118,7 +123,17 @@ def read(
     like : fitted model or Collection
         Read the source as that one was read. Columns that this source lacks are missing modes.
     """
-    given = checked_options(locals())
+    return read_changed(locals())
+
+
+def read_changed(keywords: Mapping[str, Any], earlier: Collection | None = None) -> Collection:
+    """`read`, with its keywords in a dict. Files that are as `earlier` has them are not opened.
+
+    The items of such files have only their ids, paths, labels and stamps, and a video stays one item.
+    """
+    given = checked_options(keywords)
+    source, like, where, embedding = map(keywords.get, ("source", "like", "where", "embedding"))
+    encoding, strict = keywords.get("encoding"), bool(keywords.get("strict"))
     if where is not None and not (
         isinstance(where, Mapping) and all(isinstance(name, str) for name in where)
     ):
@@ -127,37 +142,76 @@ def read(
     if not isinstance(known, Collection | None):
         raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
     asked = ReadOptions().updated(**given).columns
-    earlier = None if known is None else known.options.columns
-    named = named_columns(asked) + named_columns(earlier)
+    columns = None if known is None else known.options.columns
     hints = Hints(
-        encoding, bool(strict), named, given.get("tag_separator"), for_model=known is not None
+        encoding,
+        strict,
+        named_columns(asked) + named_columns(columns),
+        given.get("tag_separator"),
+        for_model=known is not None,
+        videos=bool(
+            keywords.get("videos")
+            or (known and known.origin and known.origin.keywords.get("videos"))
+        ),
+        unchanged=set() if earlier is None else set(_file_stamps(earlier)),
     )
     has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
-    if has_vectors and earlier is None:
+    if has_vectors and columns is None:
         given.setdefault("features", ())
     with recording() as files, one_encoding_warning():
-        table = open_with_counts(source, format, hints, counts, vocabulary, known)
+        layout, counts, vocabulary = map(keywords.get, ("format", "counts", "vocabulary"))
+        table = open_with_counts(source, layout, hints, counts, vocabulary, known)
         if not len(table):
             raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
-        for role in ("id", "label", "time"):
-            if role in given and names_a_file(table, given[role]):
-                table, given[role] = with_column(table, role, given[role], encoding), role
-                asked = replace(asked, **{role: given[role]})
-        roles = choose_roles(table, asked, earlier, has_vectors or bool(table.modes))
+        if keywords.get("videos") and table.layout != "photos":
+            raise InputError(
+                f"--videos is for a folder of photos, which {table.source} is not. Leave it out."
+            )
+        role_files = [
+            r for r in ("id", "label", "time") if r in given and names_a_file(table, given[r])
+        ]
+        for role in role_files:
+            table, given[role] = with_column(table, role, given[role], encoding), role
+            asked = replace(asked, **{role: given[role]})
+        if columns is not None and table.stamps:  # A library may get its first keywords later.
+            first = {
+                role: (role,)
+                for role in ("tags", "text")
+                if table.has(role) and not getattr(columns, role)
+            }
+            columns = replace(
+                columns, **{role: v for role, v in first.items() if role not in _declined(known)}
+            )
+        roles = choose_roles(table, asked, columns, has_vectors or bool(table.modes))
         options = (ReadOptions() if known is None else known.options).updated(**given)
         items, firsts = gather_items(table, select_rows(table, where or {}), roles, options, known)
         vectors = (
             read_embeddings(embedding, items, firsts, len(table), known) if has_vectors else {}
         )
-        modes = {**items.modes, **vectors}
-        items = replace(items, modes=modes, strict=bool(strict), cache=bool(cache))
+        origin = origin_of({**keywords, "videos": hints.videos}, role_files, table.stamp)
+        items = replace(items, modes={**items.modes, **vectors}, origin=origin)
+        items = replace(items, strict=strict, cache=bool(keywords.get("cache", True)))
         if items.shots:
             from topicgrove.readers.videos.shots import cut_into_shots  # It loads OpenCV.
 
             has_text = known is None or any(mode.kind == "text" for mode in known.modes.values())
             subtitled = has_text and asked.text != ()
+            uncut = [key in hints.unchanged for key in _file_stamps(items)]
             with decoding_jobs(getattr(like, "n_jobs", None)):
-                items = cut_into_shots(items, known, encoding, subtitled=subtitled)
+                items = cut_into_shots(items, known, encoding, subtitled=subtitled, uncut=uncut)
     items = replace(items, inputs=tuple(files))
     protect_items(items)  # No output may replace a file that was read.
     return items
+
+
+def _file_stamps(items: Collection) -> list[tuple[str, int]]:
+    """Return the key that `Hints.unchanged` has for each item. A shot's is its video's."""
+    shots, stamps = items.shots or [None] * len(items), stamps_of(items).tolist()
+    each = zip(shots, items.pictures or [None] * len(items), stamps, strict=True)
+    return [(s.video, own) if s else (path or "", whole) for s, path, (own, whole) in each]
+
+
+def _declined(known: Collection | None) -> list[str]:
+    """Return the roles that the user left out of a fit, as `--tags ''` does."""
+    keywords = known.origin.keywords if known and known.origin else {}
+    return [role for role in ("tags", "text") if keywords.get(role) == []]

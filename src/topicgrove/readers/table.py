@@ -1,7 +1,7 @@
 """What every tabular format is read into: named columns of cells that nothing has interpreted."""
 
 import reprlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from topicgrove.data.locations import Location
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean
@@ -43,6 +44,9 @@ class Hints:
     tag_separator: str | None = None  # For a layout that has to split tags itself.
     vocabulary: Any = None  # Of counts: a path, a list or "none". None looks beside the file.
     for_model: bool = False  # Whether a model's fit settles where the ids of counts start.
+    videos: bool = False  # Whether the videos among photos are items too.
+    unchanged: Container[tuple[str, int]] = ()
+    """Pictures' paths, each with a stamp of its metadata, for which that need not be read again."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,10 @@ class Table:
     """Of a photo library's tags, as in `Collection.spellings`."""
     folders: Sequence[str] = ()  # Where shards differ: each row's own root, as "" or "train/".
     names: Sequence[str | None] = ()  # Of embedded pictures: the ids, if they are all different.
+    locations: Sequence[Location | None] = ()  # For each row, where a layout knows them.
+    people: frozenset[str] = frozenset()  # As in `Collection`.
+    stamps: Sequence[int] = ()  # For each row, of the files that hold its metadata.
+    stamp: int = 0  # Of all files of a folder of photos.
 
     @classmethod
     def of(

@@ -9,7 +9,8 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from topicgrove.data.collection import ABSOLUTE, Collection
+from topicgrove.data.collection import ABSOLUTE, Collection, Origin
+from topicgrove.data.locations import Location
 from topicgrove.data.modes import MAX_ITEM_TOKENS, Mode, TokenKind, TokenMode, VectorMode
 from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.data.shots import MAX_SECONDS, Shot
@@ -17,6 +18,8 @@ from topicgrove.numerics.blocks import dense_blocks, row_sums
 from topicgrove.storage.inputs import moved_with
 from topicgrove.storage.paths import resolved
 from topicgrove.storage.section import Section, counts_state
+
+_NO_DEGREES = 999.0  # A file holds no NaN.
 
 
 def collection_state(collection: Collection) -> dict[str, Any]:
@@ -39,6 +42,10 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "source": collection.source,
         "inputs": collection.inputs,
         "options": collection.options.flat(),
+        "locations": collection.locations and _locations_state(collection.locations),
+        "people": sorted(collection.people),
+        "stamps": collection.stamps,
+        "origin": collection.origin and vars(collection.origin),
     }
 
 
@@ -70,7 +77,20 @@ def collection_from(section: Section) -> Collection:
         inputs=section.texts("inputs") if section.has("inputs") else (),
         options=_options_from(section.section("options")),
         dropped_tags={part.text("name"): _tokens_from(part, len(ids)) for part in dropped},
+        locations=_locations_from(section, len(ids)) if section.has("locations") else None,
+        people=frozenset(section.texts("people") if section.has("people") else ()),
+        stamps=section.array("stamps", np.int64, (len(ids), 2)) if section.has("stamps") else None,
+        origin=origin_from(section),
     )
+
+
+def origin_from(section: Section) -> Origin | None:
+    if not section.has("origin"):
+        return None
+    part = section.section("origin")
+    part.section("keywords")
+    source = part.text("source") if part.has("source") else None
+    return Origin(source, part.value("keywords"), part.integer("stamp", 0))
 
 
 def relocated(items: Collection, state: Section) -> Collection:
@@ -159,6 +179,30 @@ def _shots_from(part: Section, n_items: int) -> tuple[Shot | None, ...]:
     part.require(sound.all(), "milliseconds", "must each be a start and a later end")
     spans = zip(videos, starts.tolist(), ends.tolist(), strict=True)
     return tuple(Shot(video, start, end) if video else None for video, start, end in spans)
+
+
+def _locations_state(locations: tuple[Location | None, ...]) -> dict[str, Any]:
+    """Many items share their names, so each list of names is stored once."""
+    known = [location or Location() for location in locations]
+    places: dict[tuple, int] = {}
+    degrees = np.array([location[:2] for location in known], np.float64)
+    return {
+        "degrees": np.nan_to_num(degrees, nan=_NO_DEGREES),
+        "places": np.array([places.setdefault(each[2:], len(places)) for each in known], np.int32),
+        "names": [name for names in places for name in names],
+    }
+
+
+def _locations_from(section: Section, n_items: int) -> tuple[Location | None, ...]:
+    part, width = section.section("locations"), len(Location._fields) - 2
+    names = part.optional_texts("names")
+    places = part.array("places", np.int32, (n_items,), 0, len(names) // width - 1)
+    degrees = part.array("degrees", np.float64, (n_items, 2), -180, _NO_DEGREES)
+    locations = (
+        Location._make([*(pair if pair[0] <= 90 else [None] * 2), *names[at : at + width]])
+        for pair, at in zip(degrees.tolist(), (places * width).tolist(), strict=True)
+    )
+    return tuple(None if each == Location() else each for each in locations)
 
 
 def _spellings_state(collection: Collection) -> list[dict[str, Any]]:

@@ -54,6 +54,14 @@ class Problem(NamedTuple):
     max_nodes: int  # At each level.
     seed: int
     fixed: Sequence[Fixed] = ()  # [chain]
+    n_shared: int | None = None  # Of the points' components. Only the first chain sees the others.
+
+    def priors_of(self, chain: int) -> Priors:
+        """A component whose spreads are 0 has the mean 0 in every node, and so says nothing."""
+        if not chain or self.n_shared is None:
+            return self.priors
+        spreads = self.priors.spreads
+        return self.priors._replace(spreads=spreads * (np.arange(spreads.shape[1]) < self.n_shared))
 
 
 def cut_shards(
@@ -135,7 +143,7 @@ def advance(
     calls = []
     for number, chain in enumerate(chains):
         spare = _spare_nodes(problem, chain.tree) if move else None
-        model = (chain.tree, chain.means, problem.priors, spare)
+        model = (chain.tree, chain.means, problem.priors_of(number), spare)
         work = partial(_sweep, model, Key(problem.seed, number, 0, sweep))
         calls.append(Call(chain.states, work, _combine))
     advanced = []
@@ -198,7 +206,7 @@ def fetched(problem: Problem, chain: Chain, executor: Executor) -> Chain:
 def _draw_means(
     problem: Problem, tree: Tree, moments: Sequence[Moments], chain: int, sweep: int
 ) -> Doubles:
-    spreads = problem.priors.spreads
+    spreads = problem.priors_of(chain).spreads
     if not spreads.size:
         return np.zeros((len(tree.ids), 0))
     if problem.fixed:

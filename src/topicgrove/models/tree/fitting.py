@@ -56,7 +56,8 @@ def sample_trees(
             start = find_start(items, bags, settings, guide, max_nodes, run.seed, executor)
             n_shards = 1 if start.paths is None or start.priors.serial else None
             shards = cut_shards(list(bags.values()), start.points, n_shards)
-        problem = Problem(*shards, start.priors, max_nodes, run.seed)
+        n_shared = sum(prior.spreads.shape[1] for prior in start.vector_priors.values())
+        problem = Problem(*shards, start.priors, max_nodes, run.seed, n_shared=n_shared)
         start = replace(start, points=start.points[:0].copy())  # The shards hold them now.
         word_priors = dirichlet_priors(bags, start.priors)
 

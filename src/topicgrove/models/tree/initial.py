@@ -68,7 +68,9 @@ def find_start(
         {name: p.points(sample.vector_modes[name].vectors) for name, p in vector_priors.items()},
     )
     evidence = Evidence(observed, word_priors, vector_priors)
-    starts = list(executor.map(lambda c: build_levels(c, settings.depth, evidence), clusters))
+    # The later chains only predict, and for that they gain from every leaf.
+    starts = [build_levels(clusters[0], settings.depth, evidence)]
+    starts += executor.map(partial(build_levels, depth=settings.depth), clusters[1:])
     extras, assignment = [], None
     if guide:
 

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection, SourceInfo, all_labels
 from topicgrove.data.modes import Mode
@@ -19,6 +21,7 @@ from topicgrove.readers.items.labels import read_labels
 from topicgrove.readers.items.modes import count_tags, texts_by_mode, vector_modes
 from topicgrove.readers.items.roles import Roles
 from topicgrove.readers.items.rows import all_texts, check_repeats, first_given, group_rows, pick
+from topicgrove.readers.stamps import UNKNOWN, stamp
 from topicgrove.readers.table import Table, as_text
 from topicgrove.readers.words.tags import choose_separator, commonest_spellings, parse_lists, tag_of
 from topicgrove.readers.words.texts import read_texts, snippets
@@ -109,6 +112,9 @@ def gather_items(
         times=column(iso_times(table.texts(roles.time), table.place)) if roles.time else None,
         snippets=snippets(modes.values()),
         columns=_grouping_columns(table, roles, column),
+        locations=column(table.locations) if any(table.locations) else None,
+        people=table.people,
+        stamps=_stamps(table, videos, pictures, column(table.stamps) if table.stamps else ()),
         spellings=spellings,
         root=table.root.absolute(),
         source=table.source,
@@ -126,6 +132,16 @@ def gather_items(
         ),
     )
     return items, firsts
+
+
+def _stamps(
+    table: Table, videos: Sequence[str | None], pictures: Sequence[str | None], own: Sequence[int]
+) -> NDArray[np.int64] | None:
+    files = [video or picture for video, picture in zip_longest(videos, pictures)]
+    if not any(files):
+        return None
+    of_files = [stamp(table.root, [file]) if file else UNKNOWN for file in files]
+    return np.array([of_files, own or [UNKNOWN] * len(files)], np.int64).T.copy()
 
 
 def _paths(table: Table, name: str | None) -> Sequence[str | None] | None:

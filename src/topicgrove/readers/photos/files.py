@@ -45,6 +45,12 @@ class Photo:
     records: list[str] = field(default_factory=list)  # Google Takeout's JSON files.
     original: "Photo | None" = None  # Of an edited copy.
 
+    @property
+    def files(self) -> list[str]:
+        """All files that its metadata is read from."""
+        inherited = self.original.files if self.original else []
+        return [*self.pictures, *self.sidecars, *self.texts, *self.records, *inherited]
+
 
 def is_picture(name: str) -> bool:
     """Return whether a file is named as a picture or a RAW is."""

@@ -17,6 +17,7 @@ from topicgrove.readers.photos.keywords import Levels, merged
 from topicgrove.readers.photos.metadata import PLACES, Metadata
 from topicgrove.readers.photos.precedence import text_from, time_from
 from topicgrove.readers.photos.text_files import are_captions, keywords_in
+from topicgrove.readers.stamps import stamp
 from topicgrove.readers.table import Hints, Table, filled
 from topicgrove.readers.tables.layouts import warn_of_table
 from topicgrove.readers.videos.files import is_surely_video
@@ -38,8 +39,11 @@ def is_photos(path: Path) -> bool:
 def read_photos(source: Path, hints: Hints) -> Table:
     if not source.is_dir():
         return _read(source, source.parent, {source.name: photo_of(source)}, {}, hints)
-    photos, skipped = _find(source)
-    return _read(source, source, {photo.pictures[0]: photo for photo in photos}, skipped, hints)
+    paths, skipped = walk(source)
+    whole = stamp(source, paths, with_names=True)  # Before any file is read, which may then change.
+    photos, videos = _find(source, paths, skipped, hints.videos)
+    by_path = {photo.pictures[0]: photo for photo in photos} | {path: Photo([]) for path in videos}
+    return replace(_read(source, source, by_path, skipped, hints), stamp=whole)
 
 
 def read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Table:
@@ -54,16 +58,24 @@ def read_chosen(pattern: Path, root: Path, names: list[str], hints: Hints) -> Ta
 def _read(
     source: Path, root: Path, by_path: dict[str, Photo], skipped: dict[str, list[str]], hints: Hints
 ) -> Table:
-    paths, photos = list(by_path), list(by_path.values())
+    """A video stands in `by_path` as a photo without files."""
+    paths, photos = list(by_path), [photo for photo in by_path.values() if photo.pictures]
+    stamps = [stamp(root, photo.files or [path]) for path, photo in by_path.items()]
     encoding = None if hints.encoding is None else named_encoding(hints.encoding)
-    known = [Metadata(root, photo, encoding) for photo in photos]
+    known = [
+        Metadata(root, Photo([]) if (path, own) in hints.unchanged else photo, encoding)
+        for (path, photo), own in zip(by_path.items(), stamps, strict=True)
+    ]
     if problems := _report(source, known, hints.strict):
         skipped["unreadable, wholly or in part"] = problems
     warn_of_western([path for path, each in zip(paths, known, strict=True) if each.is_western])
     keywords = [each.keywords() for each in known]
     captions, times = ([each.get(pick) for each in known] for pick in (text_from, time_from))
     texts = ["\n".join(dict.fromkeys(each.texts)) or None for each in known]
-    columns: dict[str, Sequence[Any]] = {"image": paths}
+    columns: dict[str, Sequence[Any]] = {
+        "image": [path if photo.pictures else None for path, photo in by_path.items()],
+        "video": [None if photo.pictures else path for path, photo in by_path.items()],
+    }
     details = {"pictures": _count_pictures(photos), "keywords": _count_keywords(known)}
 
     if any(name.strip().lower() == _TXT for name in hints.columns):
@@ -90,18 +102,23 @@ def _read(
         details["splits"] = f"the sub-folders {listed(sorted(set(filter(None, splits))))}"
     if any(times):
         details["times"] = f"{_count(times)}, from the photos' metadata"
-    table = Table.of(source, root, filled(columns), details=details, skipped=skipped)
-    return replace(table, hierarchies=_hierarchies(keywords))
+    table = Table.of(source, root, filled(columns), lines=paths, details=details, skipped=skipped)
+    return replace(table, hierarchies=_hierarchies(keywords), stamps=stamps)
 
 
-def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
-    paths, skipped = walk(folder)
+def _find(
+    folder: Path, paths: list[str], skipped: dict[str, list[str]], with_videos: bool
+) -> tuple[list[Photo], list[str]]:
+    """Return the photos and the videos among the paths, and add the other files to `skipped`."""
     photos = group(paths)
     if not photos:
         raise InputError(f"{folder} holds no pictures. Check the path, or give another --format.")
     warn_of_skipped(folder, skipped)
     used = {n for p in photos for n in (*p.sidecars, *p.texts, *p.companions, *p.records)}
     others = [path for path in paths if path not in used and not is_picture(path)]
+    videos = list(filter(is_surely_video, others))
+    if with_videos:
+        others = [path for path in others if not is_surely_video(path)]
     if unread := list(filter(_OTHER_FORMATS.search, others)):
         warn(
             f"{folder} has pictures in formats that are not read: {listed(unread, _MOST_NAMED)}. "
@@ -111,10 +128,11 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
         lone = path.lower().endswith((".xmp", ".txt"))
         reason = "sidecars and texts with no picture" if lone else "files that are no pictures"
         skipped.setdefault(reason, []).append(path)
-    if videos := list(filter(is_surely_video, others)):
+    if videos and not with_videos:
         warn(
             f"{folder} is read as a folder of pictures, without its videos: "
-            f"{listed(videos, _MOST_NAMED)}. To read those instead, give --format videos."
+            f"{listed(videos, _MOST_NAMED)}. To read those too, give --videos; to read them alone, "
+            "--format videos."
         )
     lone_texts = sum(path.lower().endswith(".txt") for path in others)
     if any(photo.records for photo in photos):  # An album's metadata.json is no table.
@@ -124,7 +142,7 @@ def _find(folder: Path) -> tuple[list[Photo], dict[str, list[str]]]:
             f"{folder} is read as a folder of pictures, without {lone_texts:,} .txt files that "
             "have no picture. To read those, give --format texts."
         )
-    return photos, skipped
+    return photos, videos if with_videos else []
 
 
 def _report(source: Path, known: list[Metadata], strict: bool) -> list[str]:

@@ -34,9 +34,16 @@ class _Part(NamedTuple):
 
 
 def cut_into_shots(
-    items: Collection, earlier: Collection | None, encoding: str | None, subtitled: bool
+    items: Collection,
+    earlier: Collection | None,
+    encoding: str | None,
+    subtitled: bool,
+    uncut: Sequence[bool],
 ) -> Collection:
-    """Replace each video, given as a shot of no length, by shots that inherit its other fields."""
+    """Replace each video, given as a shot of no length, by shots that inherit its other fields.
+
+    The `uncut` ones stay as they are.
+    """
     require_pyav()
     if HISTOGRAM in items.modes:
         raise InputError(
@@ -44,11 +51,11 @@ def cut_into_shots(
             "shots' colours. Rename it."
         )
     cutter = _Cutter(items, encoding, subtitled)
-    parts = list(cutter.parts())
+    parts = list(cutter.parts(uncut))
     reading = cutter.finish(anything_left=bool(parts))
     whole = items.take([part.row for part in parts])
     ids, pictures = list(whole.ids), list(whole.pictures or [None] * len(parts))
-    shots: list[Shot | None] = [None] * len(parts)
+    shots = list(whole.shots or ())
     histograms = np.zeros((len(parts), BINS), np.float32)
     for at, (_, video, stretch, _) in enumerate(parts):
         if stretch:
@@ -59,7 +66,9 @@ def cut_into_shots(
     options = whole.options
     if (added := modes.keys() - whole.modes.keys()) and not options.columns.text:
         options = options.updated(text=tuple(added))
-    if earlier is None or HISTOGRAM in earlier.vector_modes:
+    # Among photos, a mode that only shots have would set the videos apart from their subjects.
+    is_among_photos = items.reading is not None and items.reading.layout == "photos"
+    if not is_among_photos if earlier is None else HISTOGRAM in earlier.vector_modes:
         modes[HISTOGRAM] = VectorMode(histograms)
     return replace(
         whole,
@@ -85,8 +94,9 @@ class _Cutter:
         self._broken_subtitles: dict[str, str] = {}
         self._spare_subtitles: list[str] = []
 
-    def parts(self) -> Iterator[_Part]:
-        shots = self._items.shots or ()
+    def parts(self, uncut: Sequence[bool]) -> Iterator[_Part]:
+        pairs = zip(self._items.shots or (), uncut, strict=True)
+        shots = [None if stays else shot for shot, stays in pairs]
         total = len(shots) - shots.count(None)
         with progress.task(f"Finding shots in {counted(total, 'video')}", total) as advance:
             for row, shot in enumerate(shots):
