@@ -111,6 +111,8 @@ class Summary:
             "image": collection.pictures,
             "label": collection.labels,
             "time": collection.times,
+            "place": _places(collection),
+            "rating": collection.columns.get("rating"),
         }
         has_vector = {key: mode.present for key, mode in collection.vector_modes.items()}
         for row, name in enumerate(collection.ids):
@@ -158,6 +160,10 @@ class Summary:
             "modes": {name: asdict(mode) for name, mode in self._modes.items()} | vectors,
             "labels": asdict(_commonest(collection.labels)),
             "times": asdict(_commonest(collection.times)),
+            "locations": {
+                "items": sum(map(bool, collection.locations or ())),
+                "places": asdict(_commonest(_places(collection))),
+            },
         }
 
     def __str__(self) -> str:
@@ -205,6 +211,11 @@ class Summary:
         for role in ("label", "time"):
             if (values := Words(**facts[f"{role}s"])).count:
                 yield f"{role}s: column {columns[role]!r}, {values.count:,} different: {values}"
+        if located := facts["locations"]["items"]:
+            places = Words(**facts["locations"]["places"])
+            quoted = Words(places.count, list(map(repr, places.examples)))
+            names = f"; {counted(places.count, 'place')}: {quoted}" if places.count else ""
+            yield f"locations: in {counted(located, 'item')}{names}"
 
 
 def inspect(source: Any = None, **options: Any) -> Summary:
@@ -215,6 +226,10 @@ def inspect(source: Any = None, **options: Any) -> Summary:
     if options or source is None or is_path(source):
         return Summary(read(source, **options))
     return Summary(as_collection(source))
+
+
+def _places(collection: Collection) -> list[str | None]:
+    return [location.label if location else None for location in collection.locations or ()]
 
 
 def _commonest(values: Sequence[str | None] | None) -> Words:

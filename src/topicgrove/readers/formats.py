@@ -10,6 +10,7 @@ from typing import Any
 
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, did_you_mean
+from topicgrove.readers.catalogues import digikam, lightroom
 from topicgrove.readers.counts.layouts import PARSERS, count_format, read_counts
 from topicgrove.readers.datasets import coco, flickr, imagefolder, mirflickr, plain_text, webdataset
 from topicgrove.readers.files.folders import names_in
@@ -46,6 +47,8 @@ def _one_of(
 
 # In the order in which they are tried: a COCO file is JSON too, and MIRFLICKR a folder of pictures.
 LAYOUTS = {
+    "lightroom": Layout(lightroom.is_lightroom, lightroom.read_lightroom),
+    "digikam": Layout(digikam.is_digikam, digikam.read_digikam),
     "imagefolder": Layout(imagefolder.is_imagefolder, imagefolder.read_imagefolder),
     "mirflickr": Layout(mirflickr.is_mirflickr, mirflickr.read_mirflickr),
     "flickr": Layout(flickr.is_flickr, flickr.read_flickr),
@@ -110,6 +113,11 @@ def _recognised(path: Path) -> str:
             return name
     if path.is_dir():
         _refuse_counts_in(path)
+        for name in names_in(path):
+            if name == digikam.FILE or lightroom.is_lightroom(path / name):
+                raise InputError(
+                    f"{path} holds no pictures. To read its catalogue, give {path / name}."
+                )
     elif cure := _CURES.get(path.suffix.lower()):
         raise InputError(f"{path} cannot be a SOURCE. {cure}")
     problem = "holds no pictures, tables or texts" if path.is_dir() else "is in no known format"

@@ -18,6 +18,7 @@ from topicgrove.data.text import listed
 from topicgrove.errors import InputError
 from topicgrove.readers.items.dates import iso_times
 from topicgrove.readers.items.labels import read_labels
+from topicgrove.readers.items.location_columns import coordinate_columns, read_locations
 from topicgrove.readers.items.modes import count_tags, texts_by_mode, vector_modes
 from topicgrove.readers.items.roles import Roles
 from topicgrove.readers.items.rows import all_texts, check_repeats, first_given, group_rows, pick
@@ -99,8 +100,11 @@ def gather_items(
         tags = set(map(tag_of, written))
         spellings.update((tag, tree) for tag, tree in table.hierarchies.items() if tag in tags)
     details = dict(table.details)
-    if roles.others:
-        details["columns without a role"] = listed(roles.others)
+    coordinates = [table.header[at] for at in coordinate_columns(table)]
+    if coordinates:
+        details["coordinates"] = f"the columns {listed(coordinates)}"
+    if unused := [name for name in roles.others if name not in coordinates]:
+        details["columns without a role"] = listed(unused)
     if groups.several:
         details["joined"] = f"{len(rows):,} rows into {len(firsts):,} items"
     items = Collection(
@@ -112,7 +116,7 @@ def gather_items(
         times=column(iso_times(table.texts(roles.time), table.place)) if roles.time else None,
         snippets=snippets(modes.values()),
         columns=_grouping_columns(table, roles, column),
-        locations=column(table.locations) if any(table.locations) else None,
+        locations=read_locations(table, rows, groups),
         people=table.people,
         stamps=_stamps(table, videos, pictures, column(table.stamps) if table.stamps else ()),
         spellings=spellings,
@@ -149,7 +153,7 @@ def _paths(table: Table, name: str | None) -> Sequence[str | None] | None:
     if name is None:
         return None
     paths = table.texts(name)
-    if table.layout not in ("photos", "videos"):  # Those were found here, not typed elsewhere.
+    if table.layout not in ("photos", "videos", "digikam", "lightroom"):  # Nobody typed those.
         paths = [path and path.replace("\\", "/") for path in paths]
     if not any(table.folders):
         return paths
@@ -162,10 +166,12 @@ def _paths(table: Table, name: str | None) -> Sequence[str | None] | None:
 def _grouping_columns(
     table: Table, roles: Roles, column: Callable[[Sequence[Any]], tuple[Any, ...]]
 ) -> dict[str, tuple[str | None, ...]]:
-    """Return the columns of short, repeated values that are no mode, id, label or time."""
+    """Return the columns of short, repeated values that are no mode, id, label, time or
+    coordinate. A photo library's ratings are kept however few they are."""
     kept = (roles.image, roles.video, roles.id, roles.label, roles.time)
     names = (*kept, *roles.tags.values(), *roles.text.values())
     used = {*(table.find(name) for name in names if name), *roles.vectors.values()}
+    used.update(coordinate_columns(table))
     columns = {}
     for position, title in enumerate(table.header):
         if position in used or not title.strip():
@@ -177,6 +183,7 @@ def _grouping_columns(
             values = tuple(map(as_text, cells))
             groups = {value for value in values if value is not None}
             repeated = len(groups) < min(len(values) - values.count(None), _MOST_GROUPS + 1)
-            if repeated and max(map(len, groups)) <= _LONGEST_GROUP:
+            is_rating = bool(groups and table.stamps) and title == "rating"
+            if is_rating or (repeated and max(map(len, groups)) <= _LONGEST_GROUP):
                 columns[title.strip()] = values
     return columns

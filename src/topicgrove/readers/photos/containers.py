@@ -8,11 +8,14 @@ opens no CR3.
 import os
 import struct
 import zlib
+from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import BinaryIO
 
 from PIL import JpegImagePlugin
+from PIL.ExifTags import GPS
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import ImageFileDirectory_v1
 
@@ -32,20 +35,25 @@ _WANTED = {
     *(Tag.ImageDescription, Tag.UserComment, Tag.XPTitle, Tag.XPComment, Tag.XPSubject),
     *(Tag.XPKeywords, Tag.DateTimeOriginal, Tag.DateTimeDigitized, Tag.DateTime, Tag.Orientation),
     *(Tag.XMLPacket, Tag.IPTCNAA, Tag.ImageResources, Tag.ExifOffset, Tag.Make, Tag.DNGVersion),
+    *(Tag.Rating, Tag.GPSInfo),
 }
+_AXES = ((GPS.GPSLatitude, GPS.GPSLatitudeRef), (GPS.GPSLongitude, GPS.GPSLongitudeRef))
+_WANTED_GPS = {*_AXES[0], *_AXES[1], GPS.GPSStatus}
+_SIGNS = {b"N": 1, b"E": 1, b"S": -1, b"W": -1}
 
 
 @dataclass
 class Blocks:
     fields: dict[str, bytes] = field(default_factory=dict)  # EXIF's, and the container's own texts.
     xmp: list[bytes] = field(default_factory=list)
+    position: tuple[float | None, float | None] = (None, None)  # EXIF's latitude and longitude.
     problem: str | None = None  # What came before it is kept.
     broken: bool = False  # Whether the problem is with the picture, and not just its metadata.
 
     def add_exif(self, block: bytes | BinaryIO) -> None:
         file = BytesIO(block.removeprefix(b"Exif\0\0")) if isinstance(block, bytes) else block
         try:
-            _tiff(file, self.fields)
+            _tiff(file, self)
         except (SyntaxError, ValueError, OverflowError, struct.error):
             self.problem = "damaged EXIF"
 
@@ -188,39 +196,71 @@ def _canon(file: BinaryIO, blocks: Blocks) -> None:
             at = file.tell()
         elif kind in (b"CMT1", b"CMT2"):
             blocks.add_exif(take(file, size - 8))
+        elif kind == b"CMT4":
+            _gps(BytesIO(take(file, size - 8)), None, blocks)
         elif kind == _XMP_BOX:
             blocks.xmp.append(take(file, size - 24))
 
 
 class _Values(dict[int, bytes]):
+    def __init__(self, wanted: Container[int]) -> None:
+        self._wanted = wanted
+
     def __contains__(self, tag: object) -> bool:
-        return tag not in _WANTED or super().__contains__(tag)
+        return tag not in self._wanted or super().__contains__(tag)
 
 
 class _Directory(ImageFileDirectory_v1):
     """Claims to have all other tags, or Pillow would load layers and stop at a bad maker note."""
 
+    def __init__(self, file: BinaryIO, wanted: Container[int]) -> None:
+        self._wanted = wanted
+        file.seek(0)
+        head = file.read(16)
+        # Olympus and Panasonic change the magic number, so Pillow is given the standard one.
+        magic = b"II+\0" + head[4:] if b"+" in head[2:4] else b"II*\0" + head[4:8]
+        super().__init__(magic, prefix=head[:2])
+
     def reset(self) -> None:
         super().reset()
-        self._tagdata = _Values()
+        self._tagdata = _Values(self._wanted)
+
+    def number(self, data: bytes) -> int:
+        return int.from_bytes(data, "little" if self.prefix == b"II" else "big")
 
 
-def _tiff(file: BinaryIO, fields: dict[str, bytes]) -> None:
+def _tiff(file: BinaryIO, blocks: Blocks) -> None:
     """Add the fields' bytes under their names, as far as the directories are whole."""
-    file.seek(0)
-    head = file.read(16)
-    # Olympus and Panasonic change the magic number, so Pillow is given the standard one.
-    magic = b"II+\0" + head[4:] if b"+" in head[2:4] else b"II*\0" + head[4:8]
-    directory = _Directory(magic, prefix=head[:2])
+    directory, fields = _Directory(file, _WANTED), blocks.fields
     offset = directory.next
     for _ in ("main", "EXIF"):
         file.seek(offset)
         directory.next = -1  # Pillow sets it last, and only warns of damage.
         directory.load(file)
         fields |= {Tag(tag).name: value for tag, value in directory.tagdata.items()}
-        pointer = fields.pop("ExifOffset", b"")
-        offset = int.from_bytes(pointer, "little" if head[:2] == b"II" else "big")
+        if stars := directory.tagdata.get(Tag.Rating):
+            fields["Rating"] = b"%d" % directory.number(stars[:4])
+        if gps := directory.number(fields.pop("GPSInfo", b"")):
+            _gps(file, gps, blocks)
+        offset = directory.number(fields.pop("ExifOffset", b""))
         if directory.next < 0:
             raise ValueError
         if not offset:
             return
+
+
+def _gps(file: BinaryIO, offset: int | None, blocks: Blocks) -> None:
+    """Read the GPS directory at this offset, or else the first. A void or partial fix is none."""
+    with suppress(KeyError, SyntaxError, ValueError, ArithmeticError, OSError, struct.error):
+        directory = _Directory(file, _WANTED_GPS)
+        file.seek(offset or directory.next)
+        directory.load(file)
+        data, position = directory.tagdata, []
+        for value, side in _AXES:  # Degrees, minutes and seconds are fractions, and 0/0 is 0.
+            numbers = [directory.number(data[value][at : at + 4]) for at in range(0, 24, 4)]
+            parts = (
+                numbers[2 * n] and numbers[2 * n] / numbers[2 * n + 1] / 60**n for n in range(3)
+            )
+            position.append(_SIGNS[data[side][:1].upper()] * sum(parts))
+        if not data.get(GPS.GPSStatus, b"").startswith(b"V"):
+            blocks.position = position[0], position[1]

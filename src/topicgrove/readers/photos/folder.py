@@ -1,7 +1,6 @@
 """Read a folder of pictures, or one picture, as a table."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,15 +12,15 @@ from topicgrove.readers.files.encodings import named_encoding, warn_of_western
 from topicgrove.readers.files.folder_names import labels_and_splits
 from topicgrove.readers.files.folders import holds, walk, warn_of_skipped
 from topicgrove.readers.photos.files import Photo, group, is_picture, photo_of
-from topicgrove.readers.photos.keywords import Levels, merged
+from topicgrove.readers.photos.keywords import all_levels, hierarchies_of, merged, tags_of
 from topicgrove.readers.photos.metadata import PLACES, Metadata
-from topicgrove.readers.photos.precedence import text_from, time_from
+from topicgrove.readers.photos.precedence import rating_from, text_from, time_from
 from topicgrove.readers.photos.text_files import are_captions, keywords_in
 from topicgrove.readers.stamps import stamp
 from topicgrove.readers.table import Hints, Table, filled
 from topicgrove.readers.tables.layouts import warn_of_table
 from topicgrove.readers.videos.files import is_surely_video
-from topicgrove.readers.words.tags import name_of, tag_of
+from topicgrove.readers.words.tags import name_of
 
 _TXT = "txt"  # The column that holds the .txt files as they are, if an option names it.
 _MOST_NAMED = 5
@@ -93,9 +92,10 @@ def _read(
             details[".txt files"] += f", split at each {name_of(separator)}" if separator else ""
         else:  # They are split as any column is, so that --tag-separator has its say.
             columns["tags"] = texts
-    columns.setdefault("tags", [_levels(each) or None for each in keywords])
+    columns.setdefault("tags", [all_levels(each) or None for each in keywords])
     labels, splits = labels_and_splits(paths)
     columns |= {"text": captions, "label": labels, "time": times, "split": splits}
+    columns["rating"] = [each.get(rating_from) for each in known]
     if any(labels):
         details["labels"] = f"the names of {len(set(labels) - {None}):,} sub-folders"
     if any(splits):
@@ -103,7 +103,13 @@ def _read(
     if any(times):
         details["times"] = f"{_count(times)}, from the photos' metadata"
     table = Table.of(source, root, filled(columns), lines=paths, details=details, skipped=skipped)
-    return replace(table, hierarchies=_hierarchies(keywords), stamps=stamps)
+    return replace(
+        table,
+        hierarchies=hierarchies_of(keywords),
+        locations=[each.location() for each in known],
+        people=frozenset(tags_of(name for each in known for name in each.own("faces"))),
+        stamps=stamps,
+    )
 
 
 def _find(
@@ -157,25 +163,6 @@ def _report(source: Path, known: list[Metadata], strict: bool) -> list[str]:
         named = " ".join(told[:_MOST_NAMED])
         warn(f"{source}: keywords may be missing, but the items are kept. {named}{rest}")
     return list(problems)
-
-
-def _levels(keywords: Iterable[Levels]) -> list[str]:
-    """Every level once, since some programs write a keyword's parents out and some do not."""
-    return list({tag_of(level): level for levels in keywords for level in levels}.values())
-
-
-def _hierarchies(keywords: Iterable[Iterable[Levels]]) -> dict[str, Levels]:
-    """Return each tag's commonest path. One with parents goes before a plain spelling."""
-    counts = Counter(
-        levels[: depth + 1] for each in keywords for levels in each for depth in range(len(levels))
-    )
-    paths: dict[str, list[Levels]] = defaultdict(list)
-    for levels in counts:
-        paths[tag_of(levels[-1])].append(levels)
-    return {
-        tag: min(paths[tag], key=lambda levels: (len(levels) == 1, -counts[levels], levels))
-        for tag in sorted(paths)
-    }
 
 
 def _count(cells: Iterable[object]) -> str:

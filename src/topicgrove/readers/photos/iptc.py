@@ -6,6 +6,8 @@ from collections import defaultdict
 
 _NAMES = {5: "ObjectName", 25: "Keywords", 55: "DateCreated", 60: "TimeCreated", 105: "Headline"}
 _NAMES |= {62: "DigitalCreationDate", 63: "DigitalCreationTime", 120: "Caption"}
+PLACE = {92: "Sub-location", 90: "City", 95: "Province-State", 101: "Country"}
+_NAMES |= PLACE
 # ISO 2022's letters for the parts of ISO 8859.
 _CODECS = {letter: f"iso8859-{part}" for part, letter in enumerate(b"BCDLGFHM", 2)}
 

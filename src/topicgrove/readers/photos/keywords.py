@@ -1,6 +1,7 @@
 """Keywords with levels, and the marks with which programs join several into one value."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from topicgrove.readers.words.tags import split_tags, tag_of
@@ -55,3 +56,22 @@ def merged(keywords: Iterable[Levels]) -> tuple[Levels, ...]:
         first.setdefault(key_of(levels), levels)
     nested = tags_of((*each, "/".join(each)) for each in first.values() if len(each) > 1)
     return tuple(levels for key, levels in first.items() if len(levels) > 1 or key not in nested)
+
+
+def all_levels(keywords: Iterable[Levels]) -> list[str]:
+    """Every level once, since some programs write a keyword's parents out and some do not."""
+    return list({tag_of(level): level for levels in keywords for level in levels}.values())
+
+
+def hierarchies_of(keywords: Iterable[Iterable[Levels]]) -> dict[str, Levels]:
+    """Return each tag's commonest path. One with parents goes before a plain spelling."""
+    counts = Counter(
+        levels[: depth + 1] for each in keywords for levels in each for depth in range(len(levels))
+    )
+    paths: dict[str, list[Levels]] = defaultdict(list)
+    for levels in counts:
+        paths[tag_of(levels[-1])].append(levels)
+    return {
+        tag: min(paths[tag], key=lambda levels: (len(levels) == 1, -counts[levels], levels))
+        for tag in sorted(paths)
+    }

@@ -11,13 +11,15 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from topicgrove.data.locations import Location
 from topicgrove.errors import InputError
+from topicgrove.readers.coordinates import location_of
 from topicgrove.readers.files.lines import decode_text
 from topicgrove.readers.photos import iptc
 from topicgrove.readers.photos.containers import Blocks, read_blocks, take
 from topicgrove.readers.photos.files import Photo
 from topicgrove.readers.photos.keywords import Levels, key_of, merged, split_keywords, tags_of
-from topicgrove.readers.photos.precedence import PRECEDENCE
+from topicgrove.readers.photos.precedence import PRECEDENCE, first_location
 from topicgrove.readers.photos.xmp import read_xmp
 from topicgrove.readers.words.tags import tag_of
 from topicgrove.storage.inputs import record
@@ -34,6 +36,7 @@ class Metadata:
     def __init__(self, root: Path, photo: Photo, encoding: str | None = None) -> None:
         self.found: dict[str, list[Levels]] = defaultdict(list)  # The keywords, by their place.
         self.fields: dict[str, list[str]] = defaultdict(list)  # By the names in PRECEDENCE.
+        self.locations: dict[str, list[Location | None]] = defaultdict(list)  # Likewise.
         self.suggested: set[str] = set()
         self.texts: list[str] = []  # Of the .txt files.
         self.problems: dict[str, str] = {}
@@ -65,6 +68,12 @@ class Metadata:
         """Return the field that `pick` chooses, or else that of an edited copy's original."""
         return pick(self.fields) or (self.original.get(pick) if self.original else None)
 
+    def location(self) -> Location | None:
+        """Return the photo's own location, or else that of an edited copy's original."""
+        places = PRECEDENCE["location"].split() if self.locations else ()
+        own = first_location(each for place in places for each in self.locations.get(place, ()))
+        return own or (self.original.location() if self.original else None)
+
     def _add_file(self, file: BinaryIO, name: str, photo: Photo) -> None:
         if name in photo.pictures:
             with warnings.catch_warnings(action="ignore"):  # Pillow's remarks on odd metadata.
@@ -85,6 +94,7 @@ class Metadata:
     def _add_blocks(self, blocks: Blocks, name: str) -> None:
         for packet in blocks.xmp:
             self._add_xmp("xmp", "XMP", packet, name)
+        self.locations["file"].append(location_of(*blocks.position))
         resources = blocks.fields.pop("ImageResources", b"")
         records = [blocks.fields.pop("IPTCNAA", b""), iptc.resource(resources)]
         for tag, value in blocks.fields.items():
@@ -96,9 +106,11 @@ class Metadata:
             values, codec = iptc.read_iptc(iptc.resource(data) or data)
             texts = {tag: [self._text(v, codec) for v in each] for tag, each in values.items()}
             self._add_keywords("IPTC", texts.pop("Keywords", []))
-            for tag, each in texts.items():
-                clock = texts.get(tag.replace("Date", "Time"), [])[:1] if "Date" in tag else []
-                for place in ("iptc", "newer-iptc")[: 1 + iptc.is_newer(data, resources)]:
+            names = [texts.pop(tag, [""])[0] for tag in iptc.PLACE.values()]
+            for place in ("iptc", "newer-iptc")[: 1 + iptc.is_newer(data, resources)]:
+                self.locations[place].append(location_of(None, None, *names))
+                for tag, each in texts.items():
+                    clock = texts.get(tag.replace("Date", "Time"), [])[:1] if "Date" in tag else []
                     self.fields[f"{place}:{tag}"].append(" ".join(each + clock))
         if blocks.problem:
             raise ValueError(blocks.problem)
@@ -113,6 +125,7 @@ class Metadata:
             return
         self.found[place] += xmp.keywords
         self.found["faces"] += xmp.people
+        self.locations[prefix] += xmp.locations
         self.suggested |= xmp.suggested
         for tag, text in xmp.fields.items():
             self.fields[f"{prefix}:{tag}"].append(text)
@@ -124,6 +137,10 @@ class Metadata:
             self.fields["takeout:photoTakenTime"].append(time.isoformat())
         self.fields["takeout:description"].append(str(record.get("description") or ""))
         self.found["faces"] += [(str(p["name"]),) for p in record.get("people", ()) if "name" in p]
+        for point in (record.get("geoData") or {}, record.get("geoDataExif") or {}):
+            self.locations["takeout"] += [
+                location_of(point.get("latitude"), point.get("longitude"))
+            ]
 
     def _add_keywords(self, place: str, words: list[str]) -> None:
         known = [levels for each in self.found.values() for levels in each]

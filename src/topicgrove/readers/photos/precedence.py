@@ -1,9 +1,12 @@
 """Which place is believed for each field of a photo, after the Metadata Working Group (MWG)."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
+
+from topicgrove.data.locations import Location
 
 # The first usable value wins, but keywords and people are united from all places. "newer-iptc" is
 # IPTC that its digest shows to be edited after the XMP, and "file" is EXIF or the container's text.
@@ -19,6 +22,8 @@ PRECEDENCE = {
     " file:DateTimeOriginal newer-iptc:DateCreated xmp:DateCreated xmp:DateTimeOriginal"
     " iptc:DateCreated sidecar:CreateDate file:DateTimeDigitized xmp:CreateDate"
     " iptc:DigitalCreationDate file:creation-time file:DateTime",
+    "rating": "sidecar:Rating xmp:Rating file:Rating",
+    "location": "sidecar takeout file newer-iptc xmp iptc",
     "orientation": "sidecar:Orientation",  # Without one, the decoder follows EXIF and then XMP.
     "keywords": "sidecars XMP IPTC XPKeywords PNG originals",
     "people": "faces",  # Of sidecars, Takeout and XMP.
@@ -69,6 +74,26 @@ def time_from(found: dict[str, list[str]]) -> str | None:
             return times[1][1]
     best = times[0][1] if times else None  # A bare day gets its clock from a later place.
     return next((iso for _, iso in times if iso[:11] == f"{best}T"), best)
+
+
+def rating_from(found: dict[str, list[str]]) -> str | None:
+    """Return the stars, from "1" to "5", or "-1" for a rejected photo. 0 stands for no rating."""
+    for _, text in candidates(found, "rating"):
+        with suppress(ValueError):
+            if -1 <= (stars := float(text)) <= 5:
+                return f"{stars:g}" if stars else None
+    return None
+
+
+def first_location(locations: Iterable[Location | None]) -> Location | None:
+    """Return the first coordinates and the first names. Later names fill the gaps if they agree."""
+    best = Location()
+    for other in filter(None, locations):
+        pairs = list(zip(best[2:], other[2:], strict=True))
+        agrees = all(a.casefold() == b.casefold() for a, b in pairs if a and b)
+        position = other if best.latitude is None else best
+        best = Location(*position[:2], *(a or (b if agrees else None) for a, b in pairs))
+    return None if best == Location() else best
 
 
 def candidates(found: dict[str, list[str]], name: str) -> list[tuple[str, str]]:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from topicgrove.data.locations import Location
+from topicgrove.readers.coordinates import location_of
 from topicgrove.readers.photos.keywords import (
     Levels,
     key_of,
@@ -12,7 +14,7 @@ from topicgrove.readers.photos.keywords import (
     split_keywords,
     tags_of,
 )
-from topicgrove.readers.photos.packet import FixedPacket, Packet, parse_packet, text_of
+from topicgrove.readers.photos.packet import Element, FixedPacket, Packet, parse_packet, text_of
 from topicgrove.readers.words.tags import split_tags, tag_of
 
 DC = "{http://purl.org/dc/elements/1.1/}"
@@ -27,15 +29,25 @@ ADDED = f"{OURS}Added"
 # ExifTool writes no namespace that it does not know, so its marks go here, behind a prefix.
 RELATION, RELATION_MARK = f"{DC}relation", "topicgrove added: "
 
+_EXIF = "{http://ns.adobe.com/exif/1.0/}"
+_PHOTOSHOP = "{http://ns.adobe.com/photoshop/1.0/}"
+_EXTENSION = "{http://iptc.org/std/Iptc4xmpExt/2008-02-29/}"
 _SINGLE = {
     DC: "title description",
-    "{http://ns.adobe.com/exif/1.0/}": "DateTimeOriginal UserComment",
-    "{http://ns.adobe.com/photoshop/1.0/}": "DateCreated Headline",
+    _EXIF: "DateTimeOriginal UserComment",
+    _PHOTOSHOP: "DateCreated Headline",
     "{http://ns.adobe.com/tiff/1.0/}": "Orientation ImageDescription",
-    "{http://ns.adobe.com/xap/1.0/}": "CreateDate",
+    "{http://ns.adobe.com/xap/1.0/}": "CreateDate Rating",
     "{http://ns.acdsee.com/iptc/1.0/}": "caption notes",
 }
-_PERSON = "{http://iptc.org/std/Iptc4xmpExt/2008-02-29/}PersonInImage"
+# The fields of a `Location`: as plain properties, and within the IPTC Extension's structures.
+_GPS = [f"{_EXIF}GPSLatitude", f"{_EXIF}GPSLongitude"]
+_PLACE = [
+    "{http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/}Location",
+    *(_PHOTOSHOP + name for name in ("City", "State", "Country")),
+]
+_DETAILS = [_EXTENSION + name for name in ("Sublocation", "City", "ProvinceState", "CountryName")]
+_PERSON = f"{_EXTENSION}PersonInImage"
 _FACES = {  # Each structure that lists people, and the field within it that holds a name.
     "{http://www.metadataworkinggroup.com/schemas/regions/}Regions": "Name",
     "{http://ns.microsoft.com/photo/1.2/}RegionInfo": "PersonDisplayName",
@@ -54,6 +66,7 @@ class Xmp:
     suggested: frozenset[str] = frozenset()  # The normalised tags that topicgrove added.
     fields: dict[str, str] = field(default_factory=dict)  # By the property's local name.
     people: list[Levels] = field(default_factory=list)
+    locations: tuple[Location, ...] = ()  # The most trusted first.
 
 
 def read_xmp(packet: bytes, name: str) -> Xmp:
@@ -68,12 +81,30 @@ def understand(packet: Packet) -> Xmp:
     added = tags_of(keywords) | {mark for mark in marked if "|" not in mark}
     names = ((space, name) for space, names in _SINGLE.items() for name in names.split())
     fields = {name: text for space, name in names if (text := packet.text(space + name))}
-    return Xmp(own, frozenset(added - tags_of(own)), fields, _people(packet))
+    return Xmp(own, frozenset(added - tags_of(own)), fields, _people(packet), _locations(packet))
 
 
 def marks(packet: Packet) -> list[str]:
     related = [text for text in packet.texts(RELATION) if text.startswith(RELATION_MARK)]
     return packet.texts(ADDED) + [text.removeprefix(RELATION_MARK) for text in related]
+
+
+def _locations(packet: Packet) -> tuple[Location, ...]:
+    """Return the plain properties' location, then the first that is shown, then the camera's."""
+    north, east = (
+        (None, None) if packet.text(f"{_EXIF}GPSStatus") == "V" else map(packet.text, _GPS)
+    )
+    found = [location_of(north, east, *map(packet.text, _PLACE))]
+    for name in ("LocationShown", "LocationCreated"):
+        for entry in packet.entries(_EXTENSION + name)[:1]:
+            found.append(location_of(*(_member(entry, each) for each in _GPS + _DETAILS)))
+    return tuple(filter(None, found))
+
+
+def _member(structure: Element, name: str) -> str | None:
+    """Return a field of a structure, whether that is written as an element or as an attribute."""
+    texts = (text_of(e) if e.tag == name else e.get(name) for e in structure.iter("{*}*"))
+    return next(filter(None, texts), None)
 
 
 def _people(packet: Packet) -> list[Levels]:

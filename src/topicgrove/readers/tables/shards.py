@@ -75,6 +75,9 @@ def read_shards(
         hierarchies={tag: levels for t in tables[::-1] for tag, levels in t.hierarchies.items()},
         folders=per_row(lambda _, table: _folders(table, root), ""),
         names=per_row(lambda _, table: table.names),
+        locations=per_row(lambda _, table: table.locations),
+        people=frozenset().union(*(table.people for table in tables)),
+        stamps=per_row(lambda _, table: table.stamps, 0) if any(t.stamps for t in tables) else (),
     )
 
 

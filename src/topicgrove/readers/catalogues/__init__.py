@@ -1,0 +1,1 @@
+"""The databases of photo programs, read as a photo library."""
