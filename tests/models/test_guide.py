@@ -11,6 +11,7 @@ from topicgrove.data.guide import Heading
 from topicgrove.data.modes import VectorMode
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.concepts.zero_shot import concept_directions
+from topicgrove.models.tree import initial
 from topicgrove.readers.guide import read_guide
 from topicgrove.readers.memory import as_collection
 
@@ -176,3 +177,24 @@ def test_a_model_with_the_path_of_a_guide_is_saved_and_grows_without_the_file(po
 def test_the_papers_start_takes_no_guide(posts):
     with pytest.raises(tg.InputError, match='needs start="ward"'):
         tg.HLDA(guide=OUTLINE, preset="paper").fit(posts[0])
+
+
+def test_a_seed_word_goes_before_a_broad_heading():
+    tags = [["dog", "grass"], ["zebra", "grass"], ["bus", "street"], ["car", "street"]] * 20
+    model = tg.HLDA(guide=["Animals", "Friends: dog"]).fit({"tags": tags})
+    assert [model.tree_[top].name for top in model.paths_[:2, 1]] == ["Friends", "Animals"]
+
+
+def test_a_large_collection_is_matched_on_a_sample(posts, monkeypatch):
+    monkeypatch.setattr(initial, "START_ITEMS", 80)
+    model = tg.HLDA(guide=["Cooking: oven, flour"]).fit(posts[0])
+    assert np.array_equal(model.paths_[:, 1] == topics_of(model)["Cooking"], posts[1] == "baking")
+
+
+def test_a_checkpoint_of_another_guide_is_refused(posts, tmp_path):
+    (file := tmp_path / "guide.txt").write_text("Cooking: oven")
+    options = {"checkpoint": tmp_path / "c", "checkpoint_every": 0}
+    tg.HLDA(guide=file, max_iter=2).fit(posts[0], **options)
+    file.write_text("Hockey: puck")
+    with pytest.raises(tg.InputError, match="the hash of the guide"):
+        tg.HLDA(guide=file, max_iter=2).fit(posts[0], resume=True, **options)

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import topicgrove as tg
-from topicgrove.data.edits import Rename
-from topicgrove.data.topics import Topic, TopicTree, with_edits
+from topicgrove.data.topics import Topic, TopicTree, with_names
 
 SUBJECTS = ["dog fur paw bark tail", "beach sand wave sun shell", "train rail steam smoke coal"]
 
@@ -70,4 +69,4 @@ def test_the_text_passes_over_an_only_child_unless_a_person_named_it():
         "└─ #2 t2 (4)",
     ]
     assert len(list(tree)) == 8
-    assert with_edits(tree, [Rename(7, "Mine")]).to_text().endswith("(4)\n   └─ #7 Mine (4)")
+    assert with_names(tree, {7: "Mine"}).to_text().endswith("(4)\n   └─ #7 Mine (4)")

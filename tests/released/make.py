@@ -19,7 +19,7 @@ from released.questions import FOLDERS, answers, counts
 import topicgrove as tg
 from topicgrove.data.shots import Shot
 from topicgrove.estimators.registry import create
-from topicgrove.library.edits import log_rename
+from topicgrove.library.stored_topics import log_rename
 from topicgrove.models import registry
 from topicgrove.storage.container import read_grove, write_grove
 

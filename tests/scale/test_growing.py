@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import topicgrove as tg
-from topicgrove.data.join import joined, unseen
+from topicgrove.data.join import joined
 from topicgrove.data.shots import Shot
 from topicgrove.estimators.base import index_of
 from topicgrove.models.tree.simulate import ModeShape, simulate, simulate_vectors
@@ -172,15 +172,14 @@ def test_only_trees_grow(tmp_path, run):
 
 
 def test_a_picture_is_known_by_its_file(tmp_path):
-    for name, side in [("2024/a.png", 8), ("2025/a.png", 64), ("2025/b.png", 8)]:
+    for seed, name in enumerate(["2024/a.png", "2025/a.png", "2025/b.png"]):
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        Image.new("RGB", (side, side)).save(tmp_path / name)
-    old = tg.read(tmp_path / "2024")
-    assert unseen(old, tg.read(tmp_path)).ids == ("2025/a.png", "2025/b.png")
-    both = joined(old, unseen(old, tg.read(tmp_path / "2025")))
-    assert len(set(both.ids)) == 3
-    assert [both.root / path for path in both.pictures] == sorted(tmp_path.glob("*/*.png"))
-    assert not len(unseen(both, tg.read(tmp_path / "2025")))
+        noise(seed).save(tmp_path / name)
+    model = small_tree().fit(tg.read(tmp_path / "2024", features="color", codebook_size=16))
+    for folder in ("2025", "2025", "."):
+        model.partial_fit(tg.read(tmp_path / folder, like=model))
+        assert len(set(model.items_.ids)) == 3
+        assert files(model) == sorted(tmp_path.glob("*/*.png"))
 
 
 def test_what_one_side_lacks_is_none(tmp_path):

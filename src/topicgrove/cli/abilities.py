@@ -34,6 +34,12 @@ _NEEDS = {
     "fit --preset": _Need(Trait.PRESET, "has no preset"),
     "fit --guide": _Need(Trait.GUIDE, "takes no guide"),
     "fit --from": _Need(Trait.TREE, "cannot grow, so fit all items anew"),
+    "fit --edits-from": _ITEMS,
+    "sync": _Need(Trait.TREE, "cannot grow, so fit all items anew with --edits-from"),
+    "edit": _ITEMS,
+    **{
+        f"edit {verb}": _Need(Trait.TREE, _NO_LEVELS) for verb in ("split", "move", "attach", "new")
+    },
     "fit --resume": _CHECKPOINTS,
     "fit --checkpoint-every": _CHECKPOINTS,
     "fit --scheduler": _Need(

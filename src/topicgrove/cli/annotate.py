@@ -49,6 +49,9 @@ def annotate(
     skip_tags: Annotated[
         list[str] | None, option("LIST", "Never suggest these, with commas between; repeats.")
     ] = None,
+    people: Annotated[
+        bool, option(None, "Suggest people's names too, by mere likeness.", "--people")
+    ] = False,
     ignore: Ignore = None,
     no_blend: NoBlend = False,
     output: TableFile = None,
@@ -82,6 +85,7 @@ def annotate(
         min_score=min_score,
         only_tags=",".join(only_tags) if only_tags else None,
         skip_tags=",".join(skip_tags) if skip_tags else None,
+        people=people,
         ignore=ignore,
     )
     writing = given(write_xmp=write_xmp, exiftool=exiftool, undo=undo, accept=accept)

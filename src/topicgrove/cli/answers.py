@@ -1,5 +1,6 @@
 """`topicgrove transform`, `search` and `classify`."""
 
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import topicgrove as tg
@@ -7,13 +8,17 @@ from topicgrove.cli.files import check_table
 from topicgrove.cli.fitted import check_reading, open_model, open_with_items, read_items
 from topicgrove.cli.options import (
     ALL_CORES,
+    After,
+    Before,
     Documents,
+    Event,
     Ignore,
     Jobs,
     Json,
     ModelFile,
     NewItems,
     NoBlend,
+    Place,
     Quiet,
     TableFile,
     argument,
@@ -51,12 +56,13 @@ def transform(
     """Say where items sit: each one's path in a tree, or its shares of a list of topics."""
 
     def path_cells(item: Any) -> list[str]:
-        path, name = "/".join(map(str, item.path)), topics[item.path[-1]].name
+        path, name = "/".join(map(str, item.path)), topics[item.path[-1]]
         return [item.id, path, f"{item.probability:.2f}", name]
 
     def mixture_cells(item: Any) -> list[str]:
-        largest = item.mixture[:_SHOWN_TOPICS] if mixture else item.largest(_SHOWN_TOPICS)
-        return [item.id, *(f"{share:.2f} #{id} {topics[id].name}" for id, share in largest)]
+        largest = item.mixture if mixture else item.largest(len(item.topics))
+        cells = (f"{share:.2f} #{id} {topics[id]}" for id, share in largest if id in topics)
+        return [item.id, *islice(cells, _SHOWN_TOPICS)]
 
     check_reading(source, reading | given(documents=documents), output)
     check_table(output, documents)
@@ -73,8 +79,17 @@ def transform(
                 read_items(estimator.items_, source, reading), **given(mixture=mixture)
             )
         is_path = Trait.TREE in traits and not mixture
-        topics = () if as_json or output else estimator.topics_
+        topics = {} if as_json or output else _names(estimator, Trait.TREE in traits)
     show(placed, path_cells if is_path else mixture_cells, as_json, output)
+
+
+def _names(estimator: Any, is_tree: bool) -> dict[int, str]:
+    """An item of a tree may lie in a hidden topic, so those are named too."""
+    from topicgrove.estimators.base import index_of
+
+    if is_tree:
+        return dict(enumerate(index_of(estimator).outline.names))
+    return {topic.id: topic.name for topic in estimator.topics_}
 
 
 def _read_pairs(
@@ -98,6 +113,10 @@ def search(
         bool, option(None, "List near-duplicates one by one.", "--no-collapse")
     ] = False,
     no_blend: NoBlend = False,
+    after: After = None,
+    before: Before = None,
+    place: Place = None,
+    event: Event = None,
     output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = ALL_CORES,
@@ -115,10 +134,12 @@ def search(
         refuse(given(no_blend=no_blend), "Only a search by words blends in the nearest items")
     with working(jobs, quiet):
         from topicgrove.queries import answers
+        from topicgrove.queries.facets import Filter
 
         index, items = open_with_items(model, "search", within, reading, jobs, output)
         words = " ".join(query or ())
-        hits = answers.search(index, words, like, items, top, not no_collapse, not no_blend)
+        wanted = Filter(after, before, place, event)
+        hits = answers.search(index, words, like, items, top, not no_collapse, not no_blend, wanted)
     show(hits, cells, as_json, output)
 
 

@@ -18,10 +18,12 @@ from topicgrove.cli.align import align, lexicon
 from topicgrove.cli.annotate import annotate
 from topicgrove.cli.answers import classify, search, transform
 from topicgrove.cli.compare import compare
+from topicgrove.cli.edit import edit
 from topicgrove.cli.explore import info, items, models, rename, report
 from topicgrove.cli.fit import fit, inspect
 from topicgrove.cli.output import complain, show_warning
 from topicgrove.cli.source_options import Command
+from topicgrove.cli.sync import sync
 from topicgrove.cli.topics import topics
 from topicgrove.errors import InputError, TopicgroveWarning, warn
 
@@ -50,12 +52,14 @@ app = typer.Typer(
 _PANELS: dict[str, Sequence[Command]] = {
     "Find topics": (fit, inspect, models, compare),
     "Browse them": (topics, report, items, rename, info),
+    "Keep them current": (sync,),
     "Ask the model": (transform, annotate, search, classify),
     "Translations": (align, lexicon),
 }
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel, cls=_Command)(command)
+app.add_typer(edit, name="edit", rich_help_panel="Keep them current")
 
 
 def _show_version(wanted: bool) -> None:

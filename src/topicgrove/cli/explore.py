@@ -10,9 +10,13 @@ from topicgrove.cli.files import check_page, check_plot, check_table
 from topicgrove.cli.fitted import check_pictures, open_index, open_model
 from topicgrove.cli.options import (
     ALL_CORES,
+    After,
+    Before,
+    Event,
     Jobs,
     Json,
     ModelFile,
+    Place,
     PlotFile,
     Quiet,
     Root,
@@ -21,11 +25,12 @@ from topicgrove.cli.options import (
     given,
     option,
     output_option,
+    topic_id,
 )
 from topicgrove.cli.output import draw, print_either, print_row, show, working
 from topicgrove.data.shots import shot_cells
 from topicgrove.data.text import printable
-from topicgrove.library.edits import log_rename
+from topicgrove.library.stored_topics import log_rename
 from topicgrove.models.registry import MODELS
 from topicgrove.storage.atomic import resolved
 
@@ -57,6 +62,10 @@ def items(
     also: Annotated[
         bool, option(None, "Add the items of other topics that are partly in this one.", "--also")
     ] = False,
+    after: After = None,
+    before: Before = None,
+    place: Place = None,
+    event: Event = None,
     output: TableFile = None,
     as_json: Json = False,
     jobs: Jobs = ALL_CORES,
@@ -71,10 +80,11 @@ def items(
 
     check_table(output)
     with working(jobs, quiet):
+        from topicgrove.queries.facets import Filter
         from topicgrove.queries.items import list_items
 
         index = open_index(model, "items --also" if also else "items", jobs, output)
-        listed = list_items(index, topic, sort, also)
+        listed = list_items(index, topic, sort, also, Filter(after, before, place, event))
     show(listed, cells, as_json, output)
 
 
@@ -84,13 +94,12 @@ def rename(
     name: Annotated[str, argument("NAME", "Its new name.")],
 ) -> None:
     """Give a topic your own name. The model file keeps it."""
-    number = topic.removeprefix("#")
-    chosen = int(number) if number.isdecimal() else topic
+    chosen = topic_id(topic)
     with progress.shown():
         if not log_rename(model, chosen, name):
             with tg.editing(model) as estimator:
                 estimator.rename(chosen, name)
-    print_row(f"#{number} {name.strip()}")
+    print_row(f"#{chosen} {name.strip()}")
 
 
 def info(model: ModelFile, plot: PlotFile = None, as_json: Json = False) -> None:

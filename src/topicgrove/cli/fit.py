@@ -1,5 +1,6 @@
 """`topicgrove fit`, and `inspect`, which shows what it would read."""
 
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import topicgrove as tg
@@ -25,7 +26,8 @@ from topicgrove.cli.options import (
 from topicgrove.cli.output import print_json, print_row, working
 from topicgrove.cli.source_options import FIXED_BY_A_FIT, named_files, reads_source
 from topicgrove.data.shots import shot_cells
-from topicgrove.errors import InputError
+from topicgrove.data.text import counted
+from topicgrove.errors import InputError, warn
 from topicgrove.models.registry import ModelEntry, entry_named
 from topicgrove.storage.atomic import resolved
 from topicgrove.storage.locks import file_lock
@@ -61,6 +63,9 @@ def fit(
     earlier: Annotated[
         str | None, option("MODEL", "Add the source's new items to this fitted tree.", "--from")
     ] = None,
+    edits_from: Annotated[
+        str | None, option("MODEL", "Carry this model's names and edits over, by their items.")
+    ] = None,
     resume: Annotated[
         bool, option(None, "Go on with this fit, where it was stopped.", "--resume", panel=_LONG)
     ] = False,
@@ -77,7 +82,7 @@ def fit(
     """Find the topics of a collection, and save the model."""
     inputs = [source, guide, *named_files(reading)]
     check_model_file(output, *inputs)
-    check_page(report, *inputs, earlier, output)
+    check_page(report, *inputs, earlier, edits_from, output)
     shape = given(n_components=topics, depth=depth, detail=detail, preset=preset)
     shape |= given(guide=_guide_lines(guide))
     running = given(resume=resume, checkpoint_every=checkpoint_every, scheduler=scheduler)
@@ -86,9 +91,12 @@ def fit(
         if earlier is None:
             entry = entry_named(_USUAL_MODEL if model is None else model)
             estimator = _create(entry, shape, running, own)
-            _fit_anew(entry, estimator, source, reading, running, output)
+            with file_lock(output) if edits_from else nullcontext():  # It may be that model.
+                edited = edits_from and open_model(edits_from, "fit --edits-from")
+                _fit_anew(entry, estimator, source, reading, running, output, edited)
         else:
             refuse(running, "--from runs on this machine and keeps no checkpoint")
+            refuse(given(edits_from=edits_from), "--from keeps the edits of its own model")
             _check_not_fixed(given(model=model) | shape, own, reading)
             with file_lock(output):  # It may be the earlier model, which others may change.
                 estimator = open_model(earlier, "fit --from")
@@ -127,16 +135,23 @@ def _fit_anew(
     reading: dict[str, Any],
     running: dict[str, Any],
     output: str,
+    edited: Any,
 ) -> None:
     items = tg.read(source, **reading)
     check_model_file(output)
     if "scheduler" in running and not items.pictures:
         require(entry, "fit --scheduler")
     checkpoint = f"{output}.checkpoint" if can(entry, "fit --resume") else None
-    estimator.fit(items, checkpoint=checkpoint, **running).save(output)
+    estimator.fit(items, checkpoint=checkpoint, **running)
+    carried = estimator.carry_edits(edited) if edited else []
+    estimator.save(output)
     if checkpoint is not None:
         resolved(checkpoint).unlink(missing_ok=True)
-    print_row(f"{output}: {_sizes(estimator)}")
+    for edit in carried:
+        if not edit.carried:
+            warn(f"This edit was not carried over: {edit.summary}. {edit.reason}")
+    count = f", with {sum(edit.carried for edit in carried):,} of {counted(len(carried), 'edit')}"
+    print_row(f"{output}: {_sizes(estimator)}{count if edited else ''}")
 
 
 def _grow(
@@ -152,7 +167,7 @@ def _grow(
 
 
 def _sizes(estimator: Any) -> str:
-    return f"{estimator.n_topics_:,} topics over {len(estimator.items_):,} items"
+    return f"{len(estimator.topics_):,} topics over {len(estimator.items_):,} items"
 
 
 def _check_not_fixed(shape: dict[str, Any], own: dict[str, Any], reading: dict[str, Any]) -> None:
@@ -200,6 +215,10 @@ def _print_item(item: dict[str, Any]) -> None:
         f"{mode}: " + ", ".join(word if n == 1 else f"{word} ×{n}" for word, n in bag.items())
         for mode, bag in item["tokens"].items()
     )
-    others = (f"{key}: {item[key]}" for key in ("image", "label", "time") if key in item)
+    others = (
+        f"{key}: {item[key]}"
+        for key in ("image", "label", "time", "place", "rating")
+        if key in item
+    )
     vectors = (f"{mode}: a vector" for mode in item.get("vectors", ()))
     print_row(item["id"], *shot_cells(item), *bags, *vectors, *others)

@@ -61,12 +61,16 @@ def check_reading(source: str | None, reading: dict[str, Any], table: str | None
         refuse(reading, "There is no SOURCE to read")
 
 
+def without_fixed(reading: dict[str, Any]) -> dict[str, Any]:
+    if fixed := [flag(name) for name in reading if name in FIXED_BY_A_FIT]:
+        warn(f"Ignoring {', '.join(fixed)}: a model keeps the words and codebooks of its fit.")
+    return {name: value for name, value in reading.items() if name not in FIXED_BY_A_FIT}
+
+
 def read_items(
     fitted: "Collection", source: str | None, reading: dict[str, Any]
 ) -> "Collection | None":
-    if fixed := [flag(name) for name in reading if name in FIXED_BY_A_FIT]:
-        warn(f"Ignoring {', '.join(fixed)}: a model keeps the words and codebooks of its fit.")
-    free = {name: value for name, value in reading.items() if name not in FIXED_BY_A_FIT}
+    free = without_fixed(reading)
     is_new = source is not None or "counts" in free
     return tg.read(source, like=fitted, **free) if is_new else None
 

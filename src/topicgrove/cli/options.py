@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -65,12 +66,24 @@ NoBlend = Annotated[
     bool, option(None, "Ask the model alone, not the nearest fitted items too.", "--no-blend")
 ]
 
+_filter = partial(option, panel="When and where")
+After = Annotated[str | None, _filter("DATE", "Only items from this year, month or day on.")]
+Before = Annotated[str | None, _filter("DATE", "Only items from before it.")]
+Place = Annotated[str | None, _filter("NAME", "Only items from this town, region or country.")]
+Event = Annotated[str | None, _filter("NAME", "Only items of this event, by part of its name.")]
+
 _FLAGS = {"n_components": "--topics", "random_state": "--seed", "cache": "--no-cache"}
 
 
 def flag(keyword: str) -> str:
     """The option that stands for a keyword in Python."""
     return _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
+
+
+def topic_id(text: str) -> int | str:
+    """An id may be typed as `topics` shows it. Anything else is left for the model to refuse."""
+    number = text.removeprefix("#")
+    return int(number) if number.isdecimal() and len(number) < 19 else text
 
 
 def given(**options: Any) -> dict[str, Any]:

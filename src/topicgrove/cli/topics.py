@@ -27,7 +27,7 @@ from topicgrove.cli.options import (
 from topicgrove.cli.output import draw, print_either, show, working
 from topicgrove.data.edits import checked_topic
 from topicgrove.errors import InputError
-from topicgrove.library.edits import stored_topics
+from topicgrove.library.stored_topics import stored_topics
 from topicgrove.storage.atomic import check_output
 from topicgrove.storage.tables import Results
 
@@ -46,7 +46,8 @@ def topics(
         int | None, typer.Option(metavar="N", min=1, help="Show N levels of a tree, with the root.")
     ] = None,
     by: Annotated[
-        list[str] | None, option("time|COL", "Show the shares of each period or group; repeats.")
+        list[str] | None,
+        option("time|place|event|COL", "Show the shares of each period or group; repeats."),
     ] = None,
     plot: PlotFile = None,
     pictures: Annotated[
@@ -148,7 +149,7 @@ def _check(options: dict[str, Any], graphml: str | None) -> None:
 def _view(estimator: Any, view: View, topic: int | None, epoch: str | None) -> Any:
     chosen = estimator.topics_
     if topic is not None:
-        chosen = [chosen[checked_topic(topic, len(chosen))]]
+        chosen = [chosen[checked_topic(topic, chosen.ids)]]
     match view:
         case View.GRAPH:
             return tg.plot_graph(chosen, epoch=epoch)

@@ -111,6 +111,13 @@ class Collection:
         return [name for name, m in pairs if m.kind == "visual" or getattr(m, "encoder", None)]
 
     @property
+    def files(self) -> list[str | None]:
+        """Each item's picture or, of a shot, its video."""
+        nothing = [None] * len(self)
+        pairs = zip(self.shots or nothing, self.pictures or nothing, strict=True)
+        return [shot.video if shot else picture for shot, picture in pairs]
+
+    @property
     def headings(self) -> frozenset[str]:
         """The tags that stand at the top of others, as "places" does in `Places|Italy|Rome`."""
         tops = {levels[0].casefold() for levels in self.spellings.values() if len(levels) > 1}
@@ -168,6 +175,7 @@ class Collection:
             times=pick(self.times),
             snippets=pick(self.snippets),
             locations=pick(self.locations),
+            origin=self.origin and replace(self.origin, stamp=0),  # These are not all its items.
             stamps=None if self.stamps is None else self.stamps[chosen],
             columns={name: pick(values) or () for name, values in self.columns.items()},
             dropped_tags={name: mode.take(chosen) for name, mode in self.dropped_tags.items()},

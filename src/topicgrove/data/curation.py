@@ -1,7 +1,7 @@
 """What `list_items` and `topic_shares` return. All fields are for users."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from topicgrove.data.answers import Row
 
@@ -22,10 +22,14 @@ class ItemReport:
     picture: str | None
     label: str | None
     time: str | None
+    place: str | None = field(default=None, kw_only=True)  # Such as "Rome, Italy".
+    event: str | None = field(default=None, kw_only=True)
 
     def rows(self) -> Iterator[Row]:
         flat = {"path": "/".join(map(str, self.path)), "tags": "; ".join(self.tags)}
-        yield {"id": self.id, "topic": self.path[-1], **vars(self), **flat}
+        cells = {"id": self.id, "topic": self.path[-1], **vars(self), **flat}
+        facets = {key: cells.pop(key) for key in ("place", "event")}
+        yield cells | facets
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
 
 from topicgrove.errors import InputError, warn
 
@@ -31,6 +34,20 @@ def periods(
 def readable_periods(times: Sequence[str | None], length: str) -> list[tuple[int, str] | None]:
     """Return what `periods` does, but None for each unreadable time, however many there are."""
     return _periods(times, _readable(times), length)
+
+
+def moments(times: Sequence[str | None], *, of_days: bool = False) -> NDArray[np.datetime64]:
+    """Return each time to the second, without its zone, or NaT where it cannot be read.
+
+    A year, a month or a day gives its first moment. `of_days` leaves out years and months.
+    """
+    found = {}
+    for text, (day, exactness) in _readable(times).items():
+        if exactness == _DAY or not of_days:
+            found[text] = datetime.combine(day, datetime.min.time())
+            with suppress(ValueError):
+                found[text] = datetime.combine(day, datetime.fromisoformat(str(text)).time())
+    return np.array([found.get(text) for text in times], "M8[s]")
 
 
 def _periods(

@@ -41,3 +41,4 @@ class ReportData:
     concepts: Sequence[list[tuple[str, float]]] | None = None
     """What each picture shows, the likeliest first, with probabilities."""
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of those concepts.
+    events: Sequence[str | None] | None = None  # By name.

@@ -14,7 +14,7 @@ from topicgrove.numerics.blocks import row_blocks
 Ids = NDArray[np.int32]
 
 LEAST_MEMBERSHIP = 0.03  # Of an item's proportions, but for its largest.
-LEAST_OUTSIDE_SHARE = 0.2  # For an item to be also in a topic off its path.
+LEAST_OUTSIDE_SHARE = 0.15  # For an item to be also in a topic off its path.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,12 @@ class Taxonomy:
         parents = np.full(paths.max() + 1, -1, np.int32)
         for above, below in zip(paths.T, paths.T[1:], strict=False):
             parents[below[below != above]] = above[below != above]
-        return cls(parents, ("",) * len(parents), _one_hot(paths[:, -1], len(parents), np.float32))
+        return cls.from_leaves(parents, paths[:, -1])
+
+    @classmethod
+    def from_leaves(cls, parents: Ids, leaves: NDArray[np.integer]) -> Self:
+        """Return an unnamed tree from each topic's parent and each item's leaf."""
+        return cls(parents, ("",) * len(parents), _one_hot(leaves, len(parents), np.float32))
 
     @classmethod
     def from_proportions(cls, proportions: NDArray[np.float32]) -> Self:
@@ -85,18 +90,18 @@ class Taxonomy:
     @cached_property
     def members(self) -> csr_array:
         """Topics × items: 1 where the item's leaf is the topic, or lies below it."""
-        return (self._subtrees @ _one_hot(self.leaves, len(self), np.int32).T).sorted_indices()
+        return (self.subtrees @ _one_hot(self.leaves, len(self), np.int32).T).sorted_indices()
 
     def sizes(self, chosen: NDArray[np.bool_] | slice = slice(None)) -> NDArray[np.intp]:
         """Return how many of the chosen items lie in and below each topic."""
-        return self._subtrees @ np.bincount(self.leaves[chosen], minlength=len(self))
+        return self.subtrees @ np.bincount(self.leaves[chosen], minlength=len(self))
 
     def outside_shares(self, rows: NDArray[np.intp], mixtures: csr_array) -> csr_array:
         """Return these items × topics: their large shares of the topics that they do not lie in.
 
         `mixtures` has their shares of the leaves, and a topic's share is the sum of its leaves'.
         """
-        shares = (mixtures @ self._subtrees.T).tocoo()
+        shares = (mixtures @ self.subtrees.T).tocoo()
         is_own = (self.paths[rows[shares.row]] == shares.col[:, None]).any(axis=1)
         kept = ~is_own & (shares.data >= LEAST_OUTSIDE_SHARE)
         return csr_array((shares.data[kept], (shares.row[kept], shares.col[kept])), shares.shape)
@@ -107,10 +112,10 @@ class Taxonomy:
         for rows in row_blocks(np.diff(counts.indptr)):
             members = _one_hot(self.leaves[rows], len(self), np.int32).T.tocsr()
             having += members @ counts[rows].sign().astype(np.int32)
-        return (self._subtrees @ having).sorted_indices()
+        return (self.subtrees @ having).sorted_indices()
 
     @cached_property
-    def _subtrees(self) -> csr_array:
+    def subtrees(self) -> csr_array:
         """Topics × topics: 1 where the column is the row, or lies below it."""
         below = np.repeat(np.arange(len(self), dtype=np.int32), self.lineages.shape[1])
         cells = (np.ones_like(below), (self.lineages.ravel(), below))

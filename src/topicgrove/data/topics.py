@@ -1,13 +1,12 @@
 """Topics, and trees and lists of them, as values that know nothing of the model that found them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from heapq import nlargest
 from html import escape
 from typing import Any, NamedTuple
 
 from topicgrove.data.answers import Row, to_frame
-from topicgrove.data.edits import Rename
 from topicgrove.data.text import printable
 
 
@@ -98,13 +97,18 @@ class WordTopic(NamedTuple):
     probability: float
 
 
-def with_edits(topics: "TopicTree | TopicList", edits: Iterable[Rename]) -> "TopicTree | TopicList":
+def with_names(
+    topics: "TopicTree | TopicList", names: Mapping[int, str]
+) -> "TopicTree | TopicList":
     """Return the topics under the names that a person gave them."""
-    names = dict(edits)
     each = (replace(t, name=names[t.id]) if t.id in names else t for t in topics)
     if isinstance(topics, TopicTree):
         return TopicTree(each, topics.named.union(names))
     return TopicList(each, topics.mode)
+
+
+def _id_set(ids: Collection[int]) -> Collection[int]:
+    return range(len(ids)) if max(ids, default=-1) < len(ids) else frozenset(ids)
 
 
 class TopicTree:
@@ -124,6 +128,11 @@ class TopicTree:
     @property
     def root(self) -> Topic:
         return self._children[None][0]
+
+    @property
+    def ids(self) -> Collection[int]:
+        """The topics' ids, which have gaps once topics were merged, hidden or emptied."""
+        return _id_set(self._topics)
 
     def children(self, topic_id: int) -> list[Topic]:
         """Return the topics directly below one, the largest first."""
@@ -206,23 +215,28 @@ class TopicList:
     """
 
     def __init__(self, topics: Iterable[Topic], mode: str | None) -> None:
-        self._topics, self.mode = list(topics), mode
+        self._topics, self.mode = {topic.id: topic for topic in topics}, mode
+
+    @property
+    def ids(self) -> Collection[int]:
+        """The topics' ids, which have gaps once topics were merged or hidden."""
+        return _id_set(self._topics)
 
     def by_share(self) -> list[Topic]:
         """Return the topics, the largest first."""
         return sorted(self, key=lambda topic: -topic.share)
 
     def __getitem__(self, topic_id: int) -> Topic:
-        return self._topics[topic_id]
+        return self._topics[topic_id] if topic_id in self else self._beyond(topic_id)
 
     def __contains__(self, topic_id: object) -> bool:
-        return topic_id in range(len(self))
+        return isinstance(topic_id, Hashable) and topic_id in self._topics
 
     def __len__(self) -> int:
         return len(self._topics)
 
     def __iter__(self) -> Iterator[Topic]:
-        return iter(self._topics)
+        return iter(self._topics.values())
 
     def to_text(self) -> str:
         """Return a table with a line for each topic, the largest first."""
@@ -255,6 +269,12 @@ class TopicList:
 
     def __repr__(self) -> str:
         return f"<TopicList of {len(self):,} topics over {sum(t.size for t in self):,} items>"
+
+    def _beyond(self, position: Any) -> Any:
+        """Slices and negative numbers count through the topics, as in a list."""
+        if not isinstance(position, slice) and position >= 0:
+            raise IndexError(f"There is no topic {position}.")
+        return list(self)[position]
 
     def _cells(self) -> list[list[str]]:
         modes = {} if self.mode is None else {self.mode: "likeliest words"}

@@ -3,10 +3,12 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import fields
 from html import escape
+from itertools import starmap
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -15,8 +17,9 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from topicgrove import progress
-from topicgrove.data.edits import Rename
+from topicgrove.data.edits import Edit, EditRecord, checked_name
 from topicgrove.data.topics import TopicList, TopicTree
+from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.models.provenance import Provenance
 from topicgrove.models.registry import MODELS, ModelEntry
@@ -25,6 +28,7 @@ from topicgrove.storage.container import write_grove
 from topicgrove.storage.locks import file_lock
 from topicgrove.storage.paths import StrPath, resolved
 from topicgrove.storage.section import Section
+from topicgrove.storage.tables import Results
 
 MAX_SEED = 2**32 - 1
 
@@ -43,7 +47,9 @@ class ModelIndex(Protocol):
     @property
     def topics(self) -> TopicTree | TopicList: ...
 
-    def edit(self, edit: Rename) -> None: ...
+    def checked_topic(self, given: Any) -> int: ...
+
+    def set_edits(self, edits: Sequence[Edit]) -> None: ...
 
     def info(self) -> dict[str, Any]: ...
 
@@ -70,7 +76,7 @@ class Estimator(BaseEstimator, Generic[AnyIndex]):
 
     @property
     def n_topics_(self) -> int:
-        """The number of topics. Their ids run from 0 to one less than this."""
+        """The number of topics' ids, which run from 0. An id outlives a merged or emptied topic."""
         return index_of(self).n_topics
 
     @property
@@ -84,7 +90,19 @@ class Estimator(BaseEstimator, Generic[AnyIndex]):
 
     def rename(self, topic: int, name: str) -> Self:
         """Give a topic your own name. It shows everywhere, and `save` keeps it."""
-        index_of(self).edit(Rename.checked(topic, name, self.n_topics_))
+        return self._edited(Edit.rename(index_of(self).checked_topic(topic), checked_name(name)))
+
+    @property
+    def edits_(self) -> Results[EditRecord]:
+        """The changes that were made to the topics, in order."""
+        edits = enumerate(index_of(self).provenance.edits, 1)
+        return Results(starmap(EditRecord.of, edits), [each.name for each in fields(EditRecord)])
+
+    def undo(self) -> Self:
+        """Take back the last of the `edits_`."""
+        if not (edits := index_of(self).provenance.edits):
+            raise InputError("The model has no edit to undo.")
+        self._index.set_edits(edits[:-1])
         return self
 
     def save(self, path: StrPath) -> None:
@@ -120,6 +138,10 @@ class Estimator(BaseEstimator, Generic[AnyIndex]):
                 f"<p><code>{escape(repr(self))}</code></p>{self.topics_._repr_html_()}"
             )
         return shown
+
+    def _edited(self, edit: Edit) -> Self:
+        self._index.set_edits([*self._index.provenance.edits, edit])
+        return self
 
     def _take(self, settings: Mapping[str, Any]) -> None:
         """Keep the arguments of `__init__`, whose signature scikit-learn reads."""

@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -19,11 +20,14 @@ from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Proportions
 from topicgrove.errors import InputError
 from topicgrove.estimators.base import Estimator, entry_of, index_of, plain_settings
+from topicgrove.library import edits
+from topicgrove.library.carry import CarriedEdit, carry_edits
 from topicgrove.models import checks
 from topicgrove.models.fitted import fit_model
 from topicgrove.models.registry import Trait, models_with
-from topicgrove.queries import answers
+from topicgrove.queries import answers, placement
 from topicgrove.queries.candidates import Names
+from topicgrove.queries.facets import Filter
 from topicgrove.queries.index import Index
 from topicgrove.queries.items import list_items
 from topicgrove.queries.shares import topic_shares
@@ -122,7 +126,7 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
             it is a proportion or, in a harmonium and in LSI, a strength that may be negative.
         """
         with self._working() as index:
-            return index.model.posterior.transform(index.featurise(X), index.n_jobs)
+            return _transform(index, index.featurise(X))
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> NDArray[np.float64]:
         """Return `fit(X).transform(X)`, with each picture described only once."""
@@ -150,8 +154,11 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
         ignore: Names = (),
         blend: bool = True,
         candidates: Names | os.PathLike[str] | None = None,
+        people: bool = False,
     ) -> Results[Annotation]:
         """Suggest words that each item lacks, with the probability that they apply.
+
+        A tag that names a place is suggested only where the item's location or event supports it.
 
         Parameters
         ----------
@@ -168,6 +175,8 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
             Ask the nearest fitted items too. Otherwise the model answers alone.
         candidates : list of str, or path
             Score these words, even if they were never tags. That needs an image-text encoder.
+        people : bool
+            Suggest people's names too. The model knows no faces, so these go by mere likeness.
 
         Returns
         -------
@@ -178,7 +187,12 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
         --------
         >>> model.annotate(topicgrove.read("new photos", like=model), top=3).save("tags.csv")
         """
-        chosen: dict[str, Any] = {"mode": mode, "top": top, "min_score": min_score}
+        chosen: dict[str, Any] = {
+            "mode": mode,
+            "top": top,
+            "min_score": min_score,
+            "people": people,
+        }
         chosen |= {"only_tags": only_tags, "skip_tags": skip_tags, "candidates": candidates}
         with self._working() as index:
             return answers.annotate(index, X, ignore=ignore, blend=blend, **chosen)
@@ -206,6 +220,10 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
         top: int = 10,
         collapse: bool = True,
         blend: bool = True,
+        after: str | date | None = None,
+        before: str | date | None = None,
+        place: str | None = None,
+        event: str | None = None,
     ) -> Results[Hit]:
         """Find the items that best match some words, an example, or both.
 
@@ -220,6 +238,10 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
             Give one hit for a group of near-duplicates.
         blend : bool
             As in `annotate`.
+        after, before : str or date
+            Keep the items from this year, month or day on, and those from before it.
+        place, event : str
+            Keep the items from this town, region or country, and those of this event.
 
         Returns
         -------
@@ -231,7 +253,8 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
         >>> [hit.id for hit in model.search("a dog on the beach", top=3)]
         """
         with self._working() as index:
-            return answers.search(index, query, like, within, top, collapse, blend)
+            wanted = Filter(after, before, place, event)
+            return answers.search(index, query, like, within, top, collapse, blend, wanted)
 
     def near_duplicates(self, X: Any = None) -> NDArray[np.int32]:
         """Group the items that are bursts or resized copies of one another.
@@ -253,22 +276,26 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
         *,
         sort: Literal["fit", "agreement"] | None = None,
         also: bool = False,
+        after: str | date | None = None,
+        before: str | date | None = None,
+        place: str | None = None,
+        event: str | None = None,
     ) -> Results[ItemReport]:
         """List every fitted item in order or, of one topic, the most typical first.
 
         `sort` puts first those that fit their topic worst, or whose words agree least with their
-        picture. In a tree, `also` adds the items of other topics that have a fifth or more of their
-        mixture in this one.
+        picture. In a tree, `also` adds the items of other topics that have 15% or more of their
+        mixture in this one. The filters are those of `search`.
 
         Returns
         -------
         Results of ItemReport
         """
         with self._working() as index:
-            return list_items(index, topic, sort, also)
+            return list_items(index, topic, sort, also, Filter(after, before, place, event))
 
     def topic_shares(self, by: str | Sequence[str], *, level: int | None = None) -> Results[Share]:
-        """Measure each topic's share of each period (`by="time"`) or of each value of a column.
+        """Measure each topic's share of each "time", "place", "event" or value of a column.
 
         With several columns, each combination of their values is a group. In a list, a share is the
         items' mean proportion. In a tree it is the share of the items, for the topics of one
@@ -281,6 +308,40 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
         """
         with self._working() as index:
             return topic_shares(index, by, level)
+
+    def merge(self, *topics: int) -> Self:
+        """Make one topic of several. It keeps the first one's id, name and place."""
+        return self._edited(edits.merge(index_of(self), topics))
+
+    def hide(self, topic: int) -> Self:
+        """Leave a topic out of `topics_`, the page and the plots.
+
+        In a tree, its subtopics go with it, and `search` and the page leave out its items. They
+        stay in `paths_` and `list_items`. In a list, its column of `transform` becomes 0.
+        """
+        return self._edited(edits.hide(index_of(self), topic))
+
+    def show(self, topic: int) -> Self:
+        """Bring back a topic that was hidden."""
+        return self._edited(edits.show(index_of(self), topic))
+
+    def carry_edits(self, earlier: "ItemEstimator") -> Results[CarriedEdit]:
+        """Repeat an earlier model's edits on this one, matching their topics by their items.
+
+        Returns
+        -------
+        Results of CarriedEdit
+            For each of the earlier `edits_`, whether it was `carried` over, or else the `reason`.
+
+        Examples
+        --------
+        >>> fresh = topicgrove.HSymCorrLDA().fit(topicgrove.read("photos"))
+        >>> lost = [edit for edit in fresh.carry_edits(model) if not edit.carried]
+        """
+        if not isinstance(earlier, ItemEstimator):
+            raise InputError(f"`earlier` is {earlier!r:.60}. Give a fitted model of items.")
+        with self._working() as index:
+            return carry_edits(index_of(earlier), index)
 
     def survey(self, *, root: StrPath | None = None) -> ReportData:
         """Return all that the page and the plots show, with a sample of a large collection.
@@ -317,6 +378,12 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
         return index_of(self).model.posterior
 
 
+def _transform(index: Index, items: Collection) -> NDArray[np.float64]:
+    if index.is_plain or index.flat:
+        return index.merged(index.model.posterior.transform(items, index.n_jobs))
+    return placement.pass_probabilities(index, items)
+
+
 class ListEstimator(ItemEstimator):
     """An estimator whose topics are a list, and whose items each mix them."""
 
@@ -333,6 +400,6 @@ class ListEstimator(ItemEstimator):
         """Return each item's id with its row of `transform`."""
         with self._working() as index:
             items = index.featurise(X)
-            rows = index.model.posterior.transform(items, index.n_jobs).tolist()
+            rows = _transform(index, items).tolist()
         informed = items.without(index.model.unread_modes).informed.tolist()
         return Results(map(Proportions, items.ids, rows, informed))

@@ -1,10 +1,13 @@
 """Make estimators by name, and open them from files."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
+from topicgrove.data.edits import Edit
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.estimators.base import index_of, plain_settings
 from topicgrove.models.provenance import stored_entry
@@ -14,6 +17,8 @@ from topicgrove.storage.container import FORMAT_VERSION, append_edits, read_grov
 from topicgrove.storage.inputs import protect_model
 from topicgrove.storage.locks import file_lock
 from topicgrove.storage.paths import StrPath
+from topicgrove.storage.section import Section
+from topicgrove.storage.topics import UNDO, edit_state
 
 
 def create(name: str, /, **settings: Any) -> Any:
@@ -41,17 +46,15 @@ def load(path: StrPath) -> Any:
     >>> model = topicgrove.load("photos.grove")
     >>> model.search("beach", top=3)
     """
-    state = read_grove(path)
-    protect_model(path)
-    return _class_of(stored_entry(state))._from_state(state)
+    return _opened(read_grove(path))
 
 
 @contextmanager
 def editing(path: StrPath) -> Iterator[Any]:
     """Open a model for a change, and save it when the block ends well.
 
-    Any other writer of the file waits until then, so that neither change is lost. New names are
-    added to the file's log of edits, and only a larger change rewrites the file.
+    Any other writer of the file waits until then, so that neither change is lost. Edits of the
+    topics are added to the file's log, and only a larger change rewrites the file.
 
     Examples
     --------
@@ -60,13 +63,25 @@ def editing(path: StrPath) -> Iterator[Any]:
     """
     check_output(path, is_model=True)
     with file_lock(path):
-        model = load(path)
+        model = _opened(read_grove(path, lazy=True))
         index, settings, before = index_of(model), plain_settings(model), index_of(model).provenance
         yield model
         is_same = index_of(model) is index and plain_settings(model) == settings
-        edits = [edit.to_state() for edit in index.provenance.edits[len(before.edits) :]]
-        if not (is_same and before.file_format == FORMAT_VERSION and append_edits(path, edits)):
+        is_same &= before.file_format == FORMAT_VERSION
+        entries = _log_entries(before.edits, index.provenance.edits)
+        if not is_same or (entries and not append_edits(path, entries)):
             model.save(path)
+
+
+def _opened(state: Section) -> Any:
+    protect_model(state.file)
+    return _class_of(stored_entry(state))._from_state(state)
+
+
+def _log_entries(before: Sequence[Edit], after: Sequence[Edit]) -> list[dict[str, Any]]:
+    """Return the entries that turn one list of edits into another."""
+    shared = len(list(takewhile(bool, map(operator.eq, before, after))))
+    return [UNDO] * (len(before) - shared) + list(map(edit_state, after[shared:]))
 
 
 def _class_of(entry: ModelEntry) -> Any:

@@ -1,21 +1,24 @@
 """The three trees, as scikit-learn estimators."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from topicgrove.data.changes import Change
 from topicgrove.data.collection import Collection
 from topicgrove.data.guide import GuideLike
 from topicgrove.data.topics import MixedPlacement, Placement, TopicTree, WordTopic
 from topicgrove.estimators.base import index_of
 from topicgrove.estimators.items import ItemEstimator
+from topicgrove.library import edits
+from topicgrove.library.sync import add_items, sync
 from topicgrove.models import checks
 from topicgrove.models.checks import Auto
-from topicgrove.models.tree.model import grow_tree
 from topicgrove.numerics.blocks import ranked_rows
-from topicgrove.queries.index import Index
+from topicgrove.queries import placement
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage.tables import Results
 from topicgrove.training.run import Run
@@ -26,8 +29,9 @@ class TreeEstimator(ItemEstimator):
 
     @property
     def paths_(self) -> NDArray[np.int32]:
-        """Fitted items × levels of topic ids: each item's likeliest path."""
-        return self._posterior.paths.copy()
+        """Fitted items × levels of topic ids: each item's path. A short one repeats its leaf."""
+        index = index_of(self)
+        return (self._posterior if index.is_plain else index.taxonomy).paths.copy()
 
     @property
     def tree_(self) -> TopicTree:
@@ -38,16 +42,71 @@ class TreeEstimator(ItemEstimator):
         """Add items to the fitted tree, or fit one if there is none.
 
         Topics keep their ids and names, and fitted items their paths. New words join the
-        vocabularies, new subjects open new branches, and items that the model has are skipped.
-        A call that fails leaves the estimator as it was.
+        vocabularies, and new subjects open new branches. An item that the model has already takes
+        its new words. A call that fails leaves the estimator as it was.
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y)
         self._check_settings()
         with self._working() as index:
             later, run = as_collection(X, like=self.items_), Run(self._seed(), index.n_jobs)
-            self._index = Index(grow_tree(index.model, later, self.get_params(), run))
+            self._index = add_items(index, later, self.get_params(), run)
         return self
+
+    def sync(
+        self, source: Any = None, *, dry_run: bool = False, force: bool = False, **reading: Any
+    ) -> Results[Change]:
+        """Bring the model up to date with its source, so that it has exactly the source's items.
+
+        Topics keep their ids, names and edits, and files that have not changed are not opened. A
+        call that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        source : path, or what `fit` takes
+            By default, what the model was fitted on or last synced with.
+        dry_run : bool
+            Only list the changes.
+        force : bool
+            Go on although the source has lost most of the items, as an unmounted disk would.
+        **reading
+            Keywords of `topicgrove.read`, in place of those of the fit.
+
+        Returns
+        -------
+        Results of Change
+            For each item that was "added", "removed", "moved" or "changed", its `id` and `change`.
+
+        Examples
+        --------
+        >>> with topicgrove.editing("photos.grove") as model:
+        ...     changes = model.sync()
+        """
+        self._check_settings()
+        with self._working() as index:
+            run = Run(self._seed(), index.n_jobs)
+            self._index, changes = sync(
+                index, source, reading, self.get_params(), run, dry_run, force
+            )
+        return changes
+
+    def split(self, topic: int, into: int = 2) -> Self:
+        """Give a leaf so many subtopics, or group an inner topic's children into so many."""
+        with self._working() as index:
+            return self._edited(edits.split(index, topic, into))
+
+    def move(self, items: Iterable[str | os.PathLike[str]], to: int) -> Self:
+        """Put items, given by their ids or files, into a topic. Later items like them follow."""
+        with self._working() as index:
+            return self._edited(edits.move(index, items, to))
+
+    def attach(self, topic: int, to: int) -> Self:
+        """Give a topic, with all below it, another parent."""
+        return self._edited(edits.attach(index_of(self), topic, to))
+
+    def new_topic(self, name: str, under: int = 0) -> int:
+        """Add an empty topic to `move` items into, and return its id."""
+        return self._edited(edits.new(index_of(self), name, under)).edits_[-1].topics[0]
 
     def place(self, X: Any = None, *, top: int = 3, mixture: bool = False) -> Results[Placement]:
         """Find each item's `top` likeliest paths. Without `X`, place the fitted items.
@@ -59,9 +118,10 @@ class TreeEstimator(ItemEstimator):
             With `mixture`, each also has a `mixture`: the item read as shares of several leaves.
         """
         top, items = checks.whole("top", top, 1, 10**6), self._featurise(X)
-        paths, probabilities = self._posterior.likeliest(items, top)
+        leaves, probabilities = placement.likeliest(index_of(self), items, top)
+        paths = index_of(self).taxonomy.lineages[leaves]
         ranked = (
-            [(tuple(path), chance) for path, chance in zip(*pair, strict=True)]
+            [(tuple(dict.fromkeys(path)), chance) for path, chance in zip(*pair, strict=True)]
             for pair in zip(paths.tolist(), probabilities.tolist(), strict=True)
         )
         placed = (
@@ -72,7 +132,7 @@ class TreeEstimator(ItemEstimator):
         )
         if not mixture:
             return Results(placed)
-        mixtures = ranked_rows(self._posterior.mixtures(items))
+        mixtures = ranked_rows(placement.mixtures(index_of(self), items))
         pairs = zip(placed, mixtures, strict=True)
         return Results(MixedPlacement(**vars(each), mixture=shares) for each, shares in pairs)
 
@@ -86,13 +146,16 @@ class TreeEstimator(ItemEstimator):
         """
         items = self._featurise(X)
         name, forest = index_of(self).model.word_mode(mode), self._posterior
+        topics = index_of(self).outline.heirs[index_of(self).model.topic_ids].tolist()
         tokens, results = items.token_modes[name], []
         for row, [path] in enumerate(forest.likeliest(items)[0].tolist()):
             words = tokens.counts.indices[slice(*tokens.counts.indptr[row : row + 2])]
             chances = forest.word_levels(name, words, path[-1])
             results.append(
                 [
-                    WordTopic(tokens.vocabulary[word], path[levels.argmax()], float(levels.max()))
+                    WordTopic(
+                        tokens.vocabulary[word], topics[path[levels.argmax()]], float(levels.max())
+                    )
                     for word, levels in zip(words, chances, strict=True)
                 ]
             )

@@ -18,6 +18,7 @@ from topicgrove.models import checks
 from topicgrove.models.fitted import with_default_features
 from topicgrove.models.registry import MODELS
 from topicgrove.numerics.blas import one_thread
+from topicgrove.readers.guide import read_guide
 from topicgrove.storage.atomic import StrPath
 
 _TEST_SHARE, _USUAL_SEEDS, _MOST_RUNS = 0.2, 3, 100
@@ -181,7 +182,8 @@ def _run(
         for at, (name, found) in enumerate(results.items(), number * len(results) + 1):
             if row := by_name.get(name):
                 model = row.estimator(random_state=trial.seed, **working)
-                own = {"model": row.model, "settings": plain_settings(model)}
+                own: dict[str, Any] = {"model": row.model, "settings": plain_settings(model)}
+                own["guide"] = read_guide(getattr(model, "guide", None), trial.items)
                 compute = partial(trial.of_model, model)
             else:
                 own, compute = {"model": name}, partial(trial.of_baseline, BASELINES[name])

@@ -80,6 +80,10 @@ class _Content:
                 "picture": _cut_all(items.pictures, limits.name),
                 "label": _cut_all(items.labels, limits.name),
                 "time": _cut_all(items.times, limits.name),
+                "place": _cut_all(
+                    [own and own.label for own in items.locations or ()] or None, limits.name
+                ),
+                "event": _cut_all(report.events, limits.name),
                 "snippet": _cut_all(items.snippets, limits.snippet),
                 "path": report.paths.tolist(),
                 "typicality": [_numbers(row) for row in report.typicality.tolist()],
@@ -139,7 +143,9 @@ class _Content:
             return {}
         places, size = graph_layout(topics)
         states, most = [topics, *zip(*(t.trend for t in topics), strict=True)], self.limits.listed
-        edges = [[(a, b, round(r, 4)) for a, b, r in relations.edges(s, most)] for s in states]
+        edges = [
+            [(a, b, round(r, 4)) for a, b, r in relations.edges(topics, s, most)] for s in states
+        ]
         lost = any(len(state.links) > most for each in states for state in each)
         graph = {"places": places.tolist(), "size": size.tolist(), "edges": edges, "cut": lost}
         epochs = [

@@ -15,7 +15,7 @@ _CELLS_PER_TOPIC, _STEPS = 1.7, 60
 
 
 def graph_layout(topics: list[RelatedTopic]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each topic's x and y, and the size of the whole. Topics that go together are near, and each
+    """The x and y of each id, and the size of the whole. Topics that go together are near, and each
     has a cell of a staggered grid to itself, so that no names overlap."""
     across = math.ceil(math.sqrt(len(topics) * _CELLS_PER_TOPIC * 0.7))
     down = math.ceil(len(topics) * _CELLS_PER_TOPIC / across)
@@ -25,17 +25,20 @@ def graph_layout(topics: list[RelatedTopic]) -> tuple[NDArray[np.float64], NDArr
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
     _, taken = linear_sum_assignment(cdist(points * cells.max(axis=0), cells, "sqeuclidean"))
     places = cells[taken] - cells[taken].min(axis=0)
-    return places + np.divide(_CELL, 2), places.max(axis=0) + _CELL + (0, 12)
+    by_id = np.zeros((max(topic.id for topic in topics) + 1, 2))
+    by_id[[topic.id for topic in topics]] = places + np.divide(_CELL, 2)
+    return by_id, places.max(axis=0) + _CELL + (0, 12)
 
 
 def _distances(topics: list[RelatedTopic]) -> NDArray[np.float64]:
     """Along the positive links, the strong ones being short."""
     pull = np.zeros((len(topics), len(topics)))
+    positions = {topic.id: at for at, topic in enumerate(topics)}
     for topic in topics:
         weighted = [(1.0, topic.links), *((1 / len(topic.trend), m.links) for m in topic.trend)]
         for weight, links in weighted:
             for other, value in links:
-                pull[topic.id, other] += weight * max(value, 0)
+                pull[positions[topic.id], positions[other]] += weight * max(value, 0)
     lengths = np.where(pull > 0, 1 / (0.25 + pull / (pull.max() or 1)), 0)
     paths = shortest_path(lengths, directed=False)
     return np.minimum(paths, paths[np.isfinite(paths)].max() + 1)

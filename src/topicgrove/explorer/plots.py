@@ -37,7 +37,9 @@ def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3)
     if not isinstance(tree, TopicTree):
         raise InputError("These topics are no tree. Draw a list of topics with plot_topics.")
     if topic not in tree:
-        raise InputError(f"There is no topic {topic!r}. Give an id from 0 to {len(tree) - 1}.")
+        raise InputError(
+            f"There is no topic {topic!r}. Give one from 0 to {max(tree.ids)} that `topics` lists."
+        )
     report = topics if isinstance(topics, ReportData) and topics.items.pictures else None
     places: dict[int, tuple[int, float]] = {}
     edges, n_rows = [], 0
@@ -100,7 +102,9 @@ def plot_topics(
     if not isinstance(listed, TopicList):
         raise InputError("These topics are no list. Draw a tree of topics with plot_tree.")
     if ids is not None and not (len(ids) and all(id in listed for id in ids)):
-        raise InputError(f"`ids` is {ids!r:.60}. Give ids from 0 to {len(listed) - 1}.")
+        raise InputError(
+            f"`ids` is {ids!r:.60}. Give ids from 0 to {max(listed.ids)} that `topics` lists."
+        )
     report = topics if isinstance(topics, ReportData) and topics.items.pictures else None
     modes = _drawn_modes(listed)
     if not modes and report is None:

@@ -34,7 +34,7 @@ def plot_graph(topics: Iterable[Topic], *, epoch: str | int | None = None) -> Fi
     related = relations.linked(topics)
     states = relations.in_epoch(related, epoch)
     places, (width, height) = graph_layout(related)
-    width, edges = max(width, 450), relations.edges(states)
+    width, edges = max(width, 450), relations.edges(related, states)
     figure, axes = _canvas(width, height + 40)
     for rank, (a, b, value) in enumerate(edges[:_MOST_EDGES]):
         bend = (places[a] + places[b]) / 2 + (places[b] - places[a])[::-1] * (0.12, -0.12)
@@ -44,6 +44,7 @@ def plot_graph(topics: Iterable[Topic], *, epoch: str | int | None = None) -> Fi
         axes.add_patch(PathPatch(curve, fill=False, **line))
     largest = max(max([t.share, *(moment.share for moment in t.trend)]) for t in related) or 1
     areas = [15 + 450 * state.share / largest for state in states]
+    places = places[[topic.id for topic in related]]
     axes.scatter(*places.T, s=areas, color=INK, edgecolors="white", zorder=2)
     box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
     for topic, (x, y) in zip(related, places, strict=True):

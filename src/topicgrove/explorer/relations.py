@@ -62,11 +62,13 @@ def in_epoch(topics: list[RelatedTopic], epoch: str | int | None) -> list[Relate
     return [topic.trend[names.index(str(epoch))] for topic in topics]
 
 
-def edges(states: Iterable[RelatedTopic | Moment], most: int | None = None) -> list[Edge]:
+def edges(
+    topics: Iterable[Topic], states: Iterable[RelatedTopic | Moment], most: int | None = None
+) -> list[Edge]:
     """Each link once, the strongest first, of the `most` strongest of each topic."""
     pairs = {
-        (min(id, other), max(id, other)): value
-        for id, state in enumerate(states)
+        (min(topic.id, other), max(topic.id, other)): value
+        for topic, state in zip(topics, states, strict=True)
         for other, value in state.links[:most]
     }
     return sorted(((*pair, value) for pair, value in pairs.items()), key=lambda e: -abs(e[2]))
@@ -126,7 +128,10 @@ def write_graphml(
         topic.id: {"label": str(topic.name), "share": float(state.share)}
         for topic, state in zip(related, states, strict=True)
     }
-    links = ((a, b, {"correlation": value, "weight": abs(value)}) for a, b, value in edges(states))
+    links = (
+        (a, b, {"correlation": value, "weight": abs(value)})
+        for a, b, value in edges(related, states)
+    )
     write_graph(path, nodes, links)
 
 

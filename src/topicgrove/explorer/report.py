@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from topicgrove.features.concepts.labels import concept_lists
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.models.naming.lists import likeliest_words
 from topicgrove.models.naming.trees import words_by_topic
-from topicgrove.queries import curation
+from topicgrove.queries import curation, placement
 from topicgrove.queries.answers import annotate
 from topicgrove.queries.index import Index
 from topicgrove.storage.inputs import protect_items
@@ -27,11 +28,14 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
     """Return the topics with a sample of the items. `root` is where their pictures have moved."""
     everything, taxonomy = _rooted(index.items, root), index.taxonomy
     typicality, mixtures = index.typicality(), None
+    shown = np.flatnonzero(index.outline.shown[taxonomy.leaves])
     if index.flat:
         proportions = index.proportions * index.informed[:, None]
         rows, mixtures = curation.sample_mixtures(proportions, typicality[:, -1], MAX_ITEMS)
     else:
-        rows = curation.sample_items(taxonomy.leaves, typicality[:, -1], MAX_ITEMS)
+        rows = shown[
+            curation.sample_items(taxonomy.leaves[shown], typicality[shown, -1], MAX_ITEMS)
+        ]
     items, mode = everything.take(rows), index.model.caption_mode
     suggestions: list[list[tuple[str, float]]] = [[] for _ in rows]
     concepts, vocabulary = concept_lists(items), load_concepts()
@@ -43,7 +47,10 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
         model=index.model.entry.name,
         topics=index.topics,
         words=_words(index),
-        label_shares=_label_shares(everything, taxonomy.paths),
+        label_shares=_label_shares(
+            [(everything.labels or ())[row] for row in shown] if everything.labels else (),
+            taxonomy.paths[shown],
+        ),
         items=items,
         paths=taxonomy.paths[rows],
         typicality=typicality[rows],
@@ -51,9 +58,10 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
         suggestions=suggestions,
         similar=curation.similar_items(index.predictor.space, items, _SIMILAR),
         mixtures=mixtures,
-        also_in=None if index.flat else index.also_in(rows),
+        also_in=None if index.flat else placement.also_in(index, rows),
         concepts=concepts,
         synonyms=dict(zip(vocabulary.names, vocabulary.synonyms, strict=True)),
+        events=[events[row] for row in rows] if any(events := index.facets.events.names) else None,
     )
 
 
@@ -68,9 +76,9 @@ def _rooted(items: Collection, root: StrPath | None) -> Collection:
 
 def _words(index: Index) -> WordsByTopic:
     if index.flat is None:
-        return words_by_topic(index.items, index.taxonomy)
+        return words_by_topic(index.items, index.outline.visible)
     words = {
-        name: likeliest_words(mode, index.flat.topic_words(name), _WORDS)
+        name: likeliest_words(mode, index.topic_words(name), _WORDS)
         for name, mode in index.items.token_modes.items()
         if mode.readable
     }
@@ -78,10 +86,10 @@ def _words(index: Index) -> WordsByTopic:
 
 
 def _label_shares(
-    items: Collection, paths: NDArray[np.int32]
+    labels: Sequence[str | None], paths: NDArray[np.int32]
 ) -> dict[int, list[tuple[str, float]]]:
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for label, path in zip(items.labels or (), paths.tolist(), strict=False):
+    for label, path in zip(labels, paths.tolist(), strict=False):
         if label is not None:
             for topic in dict.fromkeys(path):
                 counts[topic][label] += 1

@@ -1,18 +1,16 @@
-"""Give later items the modes of a fit, and let their new words join its vocabularies."""
+"""Let later items' words join the vocabularies of a fit."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.data.join import joined, numbered_on, unseen, widened
-from topicgrove.data.modes import TokenMode, map_words
-from topicgrove.data.own_tags import keeping_tags
+from topicgrove.data.modes import Mode, TokenMode, map_words
+from topicgrove.data.own_tags import all_tags, keeping_tags
 from topicgrove.errors import warn
 from topicgrove.features.featurizer import Featurizer
-from topicgrove.features.relink import lost_rows, relink
 from topicgrove.features.tokens import FittedMode
 from topicgrove.features.vocabulary import choose_vocabulary, cut_alike
 from topicgrove.readers.items.embeddings import DEFAULT_NAME
@@ -20,74 +18,62 @@ from topicgrove.readers.items.embeddings import DEFAULT_NAME
 Vocabularies = Mapping[str, tuple[str, ...]]
 
 
-def grow_features(
-    featurizer: Featurizer, old: Collection, later: Collection, *, n_jobs: int
+def widened(
+    featurizer: Featurizer, old: Collection, later: Collection
 ) -> tuple[Featurizer, Collection]:
-    """The old items followed by those of `later` that are new, with the featurizer of them all.
+    """Return the featurizer with every word that either side has, and the old items under it.
 
-    The old items were seated without the words that the fit dropped, so only the new items speak
-    for those.
+    The old items get their rare tags back. A model without tags or text takes the first that come.
     """
-    lost = lost_rows(old) if later.pictures and later.options.columns.id is None else []
-    new = unseen(old, later, lost)
-    if len(new):
-        _warn_of_new_modes(old, new)
-        new = _with_words(featurizer, _offered_words(featurizer, new)).apply(new, n_jobs=n_jobs)
-        old, new = relink(old, lost, new)
-        new = numbered_on(widened(old, new), new)
-    if len(new) < len(later):
-        progress.note(
-            f"{later.source}: skipping {len(later) - len(new):,} of {len(later):,} items, which "
-            "the model already has."
-        )
-    if not len(new):
-        return featurizer, old
-    items = joined(widened(old, new), new)
-    kept = {name: _kept_words(name, mode, items) for name, mode in old.token_modes.items()}
-    modes = {
-        name: replace(mode, counts=map_words(mode, kept[name]), vocabulary=kept[name])
-        for name, mode in items.token_modes.items()
-    }
-    pruned = replace(items, modes={**items.modes, **modes})
-    return _with_words(featurizer, kept), keeping_tags(pruned, items)
-
-
-def _offered_words(featurizer: Featurizer, new: Collection) -> Vocabularies:
-    """Return each vocabulary, followed by the other words that the new items have in its mode."""
-    offered = {}
-    for name, mode in new.token_modes.items():
-        fitted = featurizer.modes.get(name)
-        if not isinstance(fitted, FittedMode) or fitted.kind == "visual" or fitted.width:
+    fitted, kinds = dict(featurizer.modes), {mode.kind for mode in old.modes.values()}
+    for name, mode in later.token_modes.items():
+        if name == mode.kind and name in ("tags", "text") and name not in {*kinds, *fitted}:
+            fitted[name] = FittedMode(mode.kind, (), segmenter=getattr(mode, "segmenter", None))
+    _warn_of_new_modes(fitted, old, later)
+    modes, tags = dict[str, Mode](), all_tags(old)
+    for name, known in fitted.items():
+        if not isinstance(known, FittedMode) or known.kind == "visual" or known.width:
+            modes[name] = old.modes[name]
             continue
-        if mode.kind == "counts" and all(map(str.isdecimal, mode.vocabulary)):
-            continue  # Columns without words are matched by position.
-        words = cut_alike(mode, fitted.segmenter, fitted.phrases).vocabulary
-        offered[name] = tuple(dict.fromkeys([*fitted.vocabulary, *words]))
-    return offered
+        own = tags.get(name, old.token_modes.get(name))
+        own = own or TokenMode(csr_array((len(old), 0), dtype=np.int32), (), known.kind)
+        words = tuple(
+            dict.fromkeys([*own.vocabulary, *_offered(known, later.token_modes.get(name))])
+        )
+        fitted[name] = replace(known, vocabulary=words)
+        modes[name] = TokenMode(map_words(own, words), words, known.kind)
+    dropped = {name: mode for name, mode in old.dropped_tags.items() if name not in modes}
+    return replace(featurizer, modes=fitted), replace(old, modes=modes, dropped_tags=dropped)
 
 
-def _kept_words(name: str, old: TokenMode, items: Collection) -> tuple[str, ...]:
-    """Return the old words, and the others that a fit of all items would keep."""
-    mode, known = items.token_modes[name], len(old.vocabulary)
-    if len(mode.vocabulary) == known:
-        return old.vocabulary
-    language = dict(items.options.texts.languages).get(name, "en")
-    allowed = set(choose_vocabulary(mode, items.options.vocabulary, language).kept)
-    used = (mode.vocabulary[word] for word in np.unique(mode.counts.indices) if word >= known)
-    return (*old.vocabulary, *(word for word in used if word in allowed))
+def narrowed(wide: Featurizer, old: Collection, items: Collection) -> tuple[Featurizer, Collection]:
+    """Keep the words of the `old` vocabularies, and the others that a fit of all would keep."""
+    fitted, modes = dict(wide.modes), dict(items.modes)
+    for name, mode in items.token_modes.items():
+        known = old.token_modes[name].vocabulary if name in old.modes else ()
+        if known and len(mode.vocabulary) == len(known):
+            continue
+        language = dict(items.options.texts.languages).get(name, "en")
+        allowed = set(choose_vocabulary(mode, items.options.vocabulary, language).kept)
+        used = (
+            mode.vocabulary[word] for word in np.unique(mode.counts.indices) if word >= len(known)
+        )
+        if words := (*known, *(word for word in used if word in allowed)):
+            fitted[name] = replace(fitted[name], vocabulary=words)  # type: ignore[arg-type]
+            modes[name] = TokenMode(map_words(mode, words), words, mode.kind)
+        else:
+            del fitted[name], modes[name]
+    return replace(wide, modes=fitted), keeping_tags(replace(items, modes=modes), items)
 
 
-def _with_words(featurizer: Featurizer, vocabularies: Vocabularies) -> Featurizer:
-    changed = {
-        name: replace(fitted, vocabulary=vocabularies[name])
-        for name, fitted in featurizer.modes.items()
-        if name in vocabularies and isinstance(fitted, FittedMode)
-    }
-    return replace(featurizer, modes={**featurizer.modes, **changed})
+def _offered(fitted: FittedMode, mode: TokenMode | None) -> tuple[str, ...]:
+    if mode is None or (mode.kind == "counts" and all(map(str.isdecimal, mode.vocabulary))):
+        return ()  # Columns without words are matched by position.
+    return cut_alike(mode, fitted.segmenter, fitted.phrases).vocabulary
 
 
-def _warn_of_new_modes(old: Collection, new: Collection) -> None:
-    known = {*old.modes, *([DEFAULT_NAME] if len(old.vector_modes) == 1 else [])}
+def _warn_of_new_modes(fitted: Mapping[str, object], old: Collection, new: Collection) -> None:
+    known = {*fitted, *([DEFAULT_NAME] if len(old.vector_modes) == 1 else [])}
     if others := [n for n, mode in new.modes.items() if n not in known and mode.present.any()]:
         warn(
             f"{new.source}: ignoring {', '.join(map(repr, others))}, since a tree keeps the modes "

@@ -19,6 +19,8 @@ from topicgrove.features.concepts.zero_shot import Grid, Siglip2, concept_direct
 from topicgrove.features.queries import query_words, singular
 from topicgrove.numerics.projection import Points
 
+OWN_WORD = 2
+
 _AND = re.compile(r"\s+(?:and|&|/|\+)\s+|\s*,\s*", re.IGNORECASE)
 _CLAIM_MARGIN = 0.07  # How far a heading's cosine may lie below that of the picture's best concept.
 _SLOPE = 28  # Log odds for a unit of cosine.
@@ -42,7 +44,7 @@ def tag_modes(items: Collection) -> dict[str, TokenMode]:
 
 
 def seed_words(guide: Guide, name: str, mode: TokenMode, items: Collection) -> csr_array:
-    """Return headings × the mode's words: 1 at each seed word.
+    """Return headings × the mode's words: OWN_WORD at each seed word, and 1 at its hyponyms.
 
     A word also stands for its singular or plural. Among tags, a concept stands for its hyponyms, so
     that "animals" finds "tiger". A phrase of several words counts where it is one word of the mode.
@@ -52,10 +54,10 @@ def seed_words(guide: Guide, name: str, mode: TokenMode, items: Collection) -> c
     for column, word in enumerate(mode.vocabulary):
         forms.setdefault(singular(word), []).append(column)
     is_tags = name in tag_modes(items)
-    concepts, cells = load_concepts(), set[tuple[int, int]]()
+    concepts, cells = load_concepts(), dict[tuple[int, int], int]()
     known = [(found, form) for form in forms if (found := concepts.positions.get(form)) is not None]
     for at, heading in enumerate(guide):
-        wanted = set()
+        wanted, below = set(), set[str]()
         for phrase in phrases(heading):
             words, unknown = query_words(phrase, name, mode, items.options)
             is_divisible = not is_tags and (phrase in heading.seeds or not heading.seeds)
@@ -64,10 +66,13 @@ def seed_words(guide: Guide, name: str, mode: TokenMode, items: Collection) -> c
                 wanted.update(map(singular, words))
             concept = concepts.find(phrase.lower())
             if is_tags and concept is not None and not heading.exact:
-                wanted.update(form for found, form in known if concepts.is_a[found, concept])
-        cells.update((at, column) for form in wanted for column in forms.get(form, ()))
-    rows, columns = np.array(sorted(cells), np.int32).reshape(-1, 2).T
-    return csr_array((np.ones_like(rows), (rows, columns)), (len(guide), len(mode.vocabulary)))
+                below.update(form for found, form in known if concepts.is_a[found, concept])
+        for value, chosen in [(1, below), (OWN_WORD, wanted)]:
+            cells |= {(at, column): value for form in chosen for column in forms.get(form, ())}
+    rows, columns = np.array(list(cells), np.int32).reshape(-1, 2).T
+    return csr_array(
+        (np.array([*cells.values()], np.int32), (rows, columns)), (len(guide), len(mode.vocabulary))
+    )
 
 
 class PictureScores(NamedTuple):
@@ -107,7 +112,7 @@ def _by_concepts(
             narrow[:, column] = shown[:, concepts.is_a[:, concept]].max(axis=1)
     own, narrow = (np.maximum.reduceat(grid, starts, axis=1) for grid in (own, narrow))
     rivals = shown.max(axis=1, keepdims=True)
-    return (own + narrow) / np.float32(2), _SLOPE * (
+    return np.mean([own, narrow], axis=0), _SLOPE * (
         np.maximum(own, narrow) - rivals + _CLAIM_MARGIN
     )
 
@@ -120,13 +125,11 @@ def warn_of_unsupported(guide: Guide, headings: Set[int], items: Collection) -> 
     if not lost:
         return
     more = f" and {len(lost) - _LISTED:,} more" if len(lost) > _LISTED else ""
-    cure = "Give each some seed words that its items have, as in `name: word, word`."
-    if guide[0].exact:
-        cure = "An item has one path, and their items lie under other keywords."
-    elif not items.word_modes and not find_zero_shot(items, False):
-        cure = (
-            "The items have no words. Fit pictures with --features siglip2, which reads headings."
-        )
+    cure = "No items match them, or those suit other headings better."
+    if not (guide[0].exact or items.word_modes or find_zero_shot(items, False)):
+        cure = "The items have no words. With --features siglip2, headings are matched to pictures."
+    elif not guide[0].exact:
+        cure += " Seed words may help, as in `name: word, word`."
     warn(
         f"{items.source} does not support these headings, which get no topic: "
         f"{', '.join(lost[:_LISTED])}{more}. {cure}"

@@ -1,23 +1,38 @@
 """A fitted model of items, as a value: how it is made from a collection, and how it is stored."""
 
+import hashlib
+import os
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.edits import renamed
 from topicgrove.data.modes import Mode, VectorMode
+from topicgrove.data.replay import ABSENT
 from topicgrove.errors import InputError, warn
 from topicgrove.features.featurizer import Featurizer
 from topicgrove.models import checks
 from topicgrove.models.protocols import Params, Posterior
 from topicgrove.models.provenance import Provenance
 from topicgrove.models.registry import ModelEntry, Trait
+from topicgrove.numerics.arrays import Ints
+from topicgrove.readers.origin import with_paths
 from topicgrove.storage.collection import collection_from, collection_state, fingerprint, relocated
-from topicgrove.storage.inputs import protect_items, protect_source
+from topicgrove.storage.inputs import moved_with, protect_items, protect_source
 from topicgrove.storage.section import Section
 from topicgrove.training.run import Run
+
+
+class Growth(NamedTuple):
+    """What a tree has to remember once items have come and gone."""
+
+    topic_ids: Ints  # [node of the posterior]
+    parents: Ints  # [topic]: of all that there ever were, and ABSENT for the ids of edits.
+    is_recent: NDArray[np.bool_]  # [item]: it joined an older leaf, and may yet open its own.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +43,17 @@ class FittedModel:
     items: Collection  # In the modes of the fit.
     posterior: Posterior
     names: tuple[str, ...] | None = None  # Of a tree's topics, which keep them as the tree grows.
+    growth: Growth | None = None
 
     @property
     def entry(self) -> ModelEntry:
         return self.provenance.entry
+
+    @property
+    def topic_ids(self) -> Ints:
+        """The id of each of the posterior's topics."""
+        usual = np.arange(self.posterior.n_topics, dtype=np.int32)
+        return usual if self.growth is None else self.growth.topic_ids
 
     @property
     def unread_modes(self) -> list[str]:
@@ -84,6 +106,7 @@ class FittedModel:
             "fitted": {
                 "settings": self.settings,
                 "names": list(names),
+                "growth": self.growth and self.growth._asdict(),
                 **self.posterior.to_state(),
             },
         }
@@ -92,7 +115,11 @@ class FittedModel:
     def from_state(cls, state: Section) -> Self:
         provenance, fitted = Provenance.from_state(state), state.section("fitted")
         featurizer = Featurizer.from_state(state.section("featurizer"))
-        items = relocated(collection_from(state.section("items")), state)
+        stored = collection_from(state.section("items"))
+        items = relocated(stored, state)
+        if items.origin:
+            follow = partial(_followed, state, has_moved=items.root != stored.root)
+            items = replace(items, origin=with_paths(items.origin, follow))
         pattern = "metadata.*" if items.pictures else "*"
         items = replace(items, inputs=protect_source(state, items.inputs, items.source, pattern))
         is_sound = len(items) and featurizer.matches(items)
@@ -103,10 +130,32 @@ class FittedModel:
             heading.require("topic" in heading.to_state(), "topic", "must be given")
             if heading.has("topic"):
                 heading.integer("topic", 0, n_topics - 1)
-        posterior = provenance.entry.open_family().from_state(fitted, items, n_topics)
+        growth = (
+            _growth_from(fitted.section("growth"), n_topics, len(items))
+            if fitted.has("growth")
+            else None
+        )
+        n_nodes = n_topics if growth is None else len(growth.topic_ids)
+        posterior = provenance.entry.open_family().from_state(fitted, items, n_nodes)
         names = fitted.texts("names") if Trait.TREE in provenance.entry.traits else None
         protect_items(items)
-        return cls(provenance, fitted.value("settings"), featurizer, items, posterior, names)
+        return cls(
+            provenance, fitted.value("settings"), featurizer, items, posterior, names, growth
+        )
+
+
+def _followed(state: Section, path: str, has_moved: bool) -> str:
+    """Return where a source lies that may have moved along with the model's file."""
+    moved = moved_with(state, path)
+    return moved if os.path.exists(moved) and (has_moved or not os.path.exists(path)) else path  # noqa: PTH110
+
+
+def _growth_from(part: Section, n_topics: int, n_items: int) -> Growth:
+    ids = part.array("topic_ids", np.int32, (None,), 0, n_topics - 1)
+    parents = part.array("parents", np.int32, (n_topics,), ABSENT)
+    is_sound = (parents < np.arange(n_topics)).all() and (parents[ids] != ABSENT).all()
+    part.require(is_sound, "parents", "must form a tree")
+    return Growth(ids, parents, part.array("is_recent", np.bool_, (n_items,)))
 
 
 def fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) -> FittedModel:
@@ -121,7 +170,9 @@ def fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) ->
     with spread_over(run.client):
         featurizer, items = fit_features(given, seed=run.seed, n_jobs=run.n_jobs)
     if run.checkpoints:
-        run.checkpoints.match("data", _data_facts(items))
+        guide = hashlib.sha256(ascii(params.get("guide")).encode()).hexdigest()[:12]
+        guided = {"the hash of the guide": guide} if params.get("guide") else {}
+        run.checkpoints.match("data", _data_facts(items) | guided)
     if Trait.CHECKPOINTS not in entry.traits:
         warn_of_idle_cluster(entry, items, run)
     posterior, resolved, history, names = entry.open_family().fit(items, params, run)

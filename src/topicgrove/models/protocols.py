@@ -4,7 +4,7 @@ A class that names a protocol among its bases gets the defaults that the protoco
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -57,8 +57,11 @@ class TreeTopicModel(Posterior, Protocol):
 
     paths: NDArray[np.int32]  # Fitted items × levels of topic ids.
 
-    def mixtures(self, items: Collection) -> csr_array:
-        """Return items × topics: each item's shares of the leaves, which sum to 1."""
+    def read(self, items: Collection) -> Iterator[tuple[Doubles, NDArray[np.int32]]]:
+        """Yield batches of items × leaves of probabilities, each with those leaves' paths."""
+
+    def mixtures(self, items: Collection, least: float) -> csr_array:
+        """Return items × topics: shares of the leaves from `least` up, which sum to 1."""
 
 
 @runtime_checkable

@@ -1,16 +1,16 @@
 """What every fitted model keeps besides what it learned: how it was made, and how it was edited."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Self
 
 from topicgrove import __version__
-from topicgrove.data.edits import Rename
+from topicgrove.data.edits import Edit
 from topicgrove.errors import InputError
 from topicgrove.models.registry import MODELS, ModelEntry
 from topicgrove.storage.container import FORMAT_VERSION
 from topicgrove.storage.section import Section
-from topicgrove.storage.topics import edits_from
+from topicgrove.storage.topics import edit_state, edits_from
 
 
 @cache
@@ -26,11 +26,8 @@ class Provenance:
     entry: ModelEntry
     history: list[dict[str, float]]
     versions: dict[str, str] = field(default_factory=installed_versions)
-    edits: tuple[Rename, ...] = ()
+    edits: tuple[Edit, ...] = ()
     file_format: int = FORMAT_VERSION  # Of the file that the model came from.
-
-    def edited(self, edit: Rename) -> Self:
-        return replace(self, edits=(*self.edits, edit))
 
     def info(self, facts: dict[str, Any]) -> dict[str, Any]:
         """Return `topicgrove info`, around the facts that depend on the kind of model."""
@@ -47,7 +44,7 @@ class Provenance:
             "model": self.entry.name,
             "versions": self.versions,
             "history": self.history,
-            "edits": [edit.to_state() for edit in self.edits],
+            "edits": list(map(edit_state, self.edits)),
         }
 
     @classmethod
@@ -63,7 +60,9 @@ class Provenance:
         elif entry.family == "tree":
             edits = ()
         else:
-            edits = tuple(Rename(at, name) for at, name in enumerate(names) if name is not None)
+            edits = tuple(
+                Edit.rename(at, name) for at, name in enumerate(names) if name is not None
+            )
         return cls(entry, state.value("history"), state.value("versions"), edits, state.version)
 
 

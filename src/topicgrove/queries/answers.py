@@ -4,6 +4,7 @@
 """
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,9 @@ from topicgrove.queries.candidates import (
     given_candidates,
     usual_candidates,
 )
+from topicgrove.queries.facets import ANY, Facets, Filter
 from topicgrove.queries.index import Index
+from topicgrove.queries.place_tags import people_tags, unsupported_places
 from topicgrove.queries.search import Searcher
 from topicgrove.readers.videos.files import is_video
 from topicgrove.storage.tables import Results
@@ -43,11 +46,19 @@ def annotate(
     ignore: Names = (),
     blend: bool = True,
     candidates: Names | os.PathLike[str] | None = None,
+    people: bool = False,
 ) -> Results[Annotation]:
     top = checks.whole("top", top, 1, _MOST)
     min_score = checks.number("min_score", min_score, 0, 1)
     words = _candidates(index, mode, candidates).filtered(index.items, only_tags, skip_tags)
     items = _evidence(index, X, ignore, blend or words.scorer is not None)
+    if candidates is None and words.mode is not None:
+        unnamed = () if people or only_tags is not None else people_tags(index.items)
+        words = replace(
+            words,
+            learned={word: at for word, at in words.learned.items() if word not in unnamed},
+            barred=unsupported_places(index.items, index.items if X is None else items, words.mode),
+        )
     return Results(suggest.annotate(index.predictor, items, words, top, min_score, blend))
 
 
@@ -57,20 +68,32 @@ def classify(index: Index, X: Any, ignore: Names, blend: bool) -> Results[Classi
 
 
 def search(
-    index: Index, query: str | None, like: Any, within: Any, top: int, collapse: bool, blend: bool
+    index: Index,
+    query: str | None,
+    like: Any,
+    within: Any,
+    top: int,
+    collapse: bool,
+    blend: bool,
+    wanted: Filter = ANY,
 ) -> Results[Hit]:
     top = checks.whole("top", top, 1, _MOST)
     if not isinstance(query, str | None):
         raise InputError(f"The query is {query!r:.60}. Give words, as one string.")
     words = (query or "").strip()
     if not words and like is None:
-        raise InputError("There is nothing to search for. Give words, --like, or both.")
+        cure = "" if wanted == ANY else " `items` takes the filters alone."
+        raise InputError(f"There is nothing to search for. Give words, --like, or both.{cure}")
     searcher, own_row = index.searcher(within), None
+    is_chosen = (index.facets if within is None else Facets(searcher.items)).chosen(wanted)
     factors = [searcher.by_words(words, blend)] if words else []
     if like is not None:
         example, own_row = _example(index, like, searcher)
         factors.append(searcher.by_example(example))
-    hits = searcher.best(np.prod(factors, axis=0), top, collapse, own_row)
+    scores = np.where(is_chosen, np.prod(factors, axis=0), np.nan)
+    if within is None and not index.is_plain and not index.flat:
+        scores[~index.outline.shown[index.outline.leaves]] = np.nan
+    hits = searcher.best(scores, top, collapse, own_row)
     return Results(hits, ("id", "score", "duplicates"))
 
 

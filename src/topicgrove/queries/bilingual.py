@@ -1,10 +1,11 @@
 """A fitted bilingual model, with the dictionaries and topics that queries derive from it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self, get_args
 
 from topicgrove.data.alignments import BilingualReportData, Side, Translations
-from topicgrove.data.edits import Rename, renamed
+from topicgrove.data.edits import Edit, checked_topic, renamed
 from topicgrove.data.topics import TopicList
 from topicgrove.models import checks
 from topicgrove.models.alignment.dictionary import Dictionary
@@ -41,8 +42,11 @@ class BilingualIndex:
     def topics(self) -> TopicList:
         return describe(self.fitted.lexicon, self.fitted.proportions, self._names)
 
-    def edit(self, edit: Rename) -> None:
-        self.provenance = self.provenance.edited(edit)
+    def checked_topic(self, given: Any) -> int:
+        return checked_topic(given, self.n_topics)
+
+    def set_edits(self, edits: Sequence[Edit]) -> None:
+        self.provenance = replace(self.provenance, edits=tuple(edits))
 
     def dictionary(self, side: Side) -> Dictionary:
         if checks.one_of("side (--side)", side, SIDES) not in self._dictionaries:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
@@ -39,6 +40,8 @@ class Candidates:
     unseen: Sequence[str] = ()  # A user's words that the mode lacks.
     concepts: Mapping[str, int] = field(default_factory=dict)  # With their positions.
     scorer: ZeroShot | None = None  # For the last two.
+    barred: Mapping[int, NDArray[np.bool_]] = field(default_factory=dict)
+    """Columns of the mode, each with the items that it may not be suggested for."""
 
     @property
     def words(self) -> list[str]:

@@ -1,25 +1,28 @@
 """A fitted model of items, with all that queries derive from it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.data.edits import Rename
+from topicgrove.data.edits import Edit, checked_topic, given_names, only_rename
 from topicgrove.data.guide import guided_names
+from topicgrove.data.relations import regrouped
+from topicgrove.data.replay import Outline
 from topicgrove.data.taxonomy import Taxonomy
-from topicgrove.data.topics import TopicList, TopicTree, with_edits
+from topicgrove.data.topics import TopicList, TopicTree, with_names
 from topicgrove.models.fitted import FittedModel
 from topicgrove.models.protocols import FlatTopicModel, Mixture, TreeTopicModel
 from topicgrove.models.provenance import Provenance
 from topicgrove.numerics.blas import one_thread
 from topicgrove.queries import curation
 from topicgrove.queries.cache import Cache
+from topicgrove.queries.facets import Facets
 from topicgrove.queries.predictor import Predictor
 from topicgrove.queries.search import Searcher
 from topicgrove.storage.section import Section
@@ -46,6 +49,11 @@ class Index:
     def __copy__(self) -> Self:
         return type(self)(self.model, self._stored)
 
+    def with_items(self, items: Collection) -> Self:
+        """Return the index of the same items under other ids or paths. What was prepared holds."""
+        posterior = replace(self.model.posterior, items=items)  # type: ignore[type-var]
+        return type(self)(replace(self.model, items=items, posterior=posterior), self._stored)
+
     def __reduce__(self) -> tuple[type[Self], tuple[FittedModel]]:
         """A pickle holds the model, and none of the caches."""
         return type(self), (self.model,)
@@ -60,13 +68,30 @@ class Index:
 
     @property
     def n_topics(self) -> int:
-        return self.model.posterior.n_topics
+        """The number of ids, with those whose topics are gone."""
+        return len(self.outline.parents)
 
     def info(self) -> dict[str, Any]:
-        return self.model.info()
+        facts = self.model.info()
+        if self.is_plain:
+            return facts
+        levels = np.bincount([topic.level for topic in self.plain_topics]).tolist()
+        return facts | ({"topics": levels[0]} if self.flat else {"topics_per_level": levels})
 
-    def edit(self, edit: Rename) -> None:
-        self.model = replace(self.model, provenance=self.provenance.edited(edit))
+    def checked_topic(self, given: Any) -> int:
+        """Return the id of a topic, which may be hidden."""
+        if self.is_plain:
+            return checked_topic(given, self.model.posterior.n_topics)
+        return checked_topic(given, set(np.flatnonzero(self.outline.existing).tolist()))
+
+    def set_edits(self, edits: Sequence[Edit]) -> None:
+        """Change the log, and forget all that follows from it."""
+        before, outline = self.provenance.edits, vars(self).get("outline")
+        self.model = replace(self.model, provenance=replace(self.provenance, edits=tuple(edits)))
+        for name in ("outline", "proportions", "taxonomy", "_edited_topics", "_edited_typicality"):
+            vars(self).pop(name, None)
+        if outline is not None and tuple(edits[: len(before)]) == before:
+            self.outline = outline.after(edits[len(before) :])
 
     def featurise(self, X: Any) -> Collection:
         return self.model.featurise(X, self.n_jobs)
@@ -76,51 +101,99 @@ class Index:
         """The posterior, if the topics are a list."""
         return posterior if isinstance(posterior := self.model.posterior, FlatTopicModel) else None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the topics are the posterior's own, but for their names."""
+        return self.model.growth is None and only_rename(self.provenance.edits)
+
+    @cached_property
+    def fitted_outline(self) -> Outline:
+        """The topics before any edit."""
+        model, named = self.model, set(guided_names(self.model.settings))
+        if self.flat:
+            names = [topic.name for topic in self._fitted_topics]
+            return Outline(np.full(len(names), -1, np.int32), names, np.empty(0, np.int32), named)
+        paths = model.topic_ids[cast(TreeTopicModel, model.posterior).paths]
+        parents = model.growth.parents if model.growth else Taxonomy.from_paths(paths).parents
+        return Outline(parents, list(model.names or ()), paths[:, -1], named)
+
+    @cached_property
+    def outline(self) -> Outline:
+        """The topics after all edits."""
+        try:
+            outline = self.fitted_outline.after(self.provenance.edits)
+        except (IndexError, ValueError):
+            if self._stored is not None:
+                self._stored.require(False, "edits", "do not fit the topics")
+            raise
+        return outline
+
     @cached_property
     def proportions(self) -> NDArray[np.float32]:
         """Fitted items × topics, of a list."""
+        return self.merged(self._fitted_proportions)
+
+    @property
+    def fitted_leaves(self) -> NDArray[np.intp]:
+        """Each fitted item's largest topic in a list, before any edit."""
+        return self._fitted_proportions.argmax(axis=1)
+
+    def merged(self, columns: NDArray) -> NDArray:
+        """Apply a list's edits to rows × topics: merged topics add up, and hidden ones are 0."""
+        if self.is_plain:
+            return columns
+        heirs = self.outline.heirs
+        return columns @ (np.eye(len(heirs), dtype=columns.dtype)[heirs] * self.outline.shown)
+
+    def topic_words(self, mode: str) -> NDArray[np.float32]:
+        """Return words × topics of a list. A merged topic mixes its parts by their shares."""
         assert self.flat is not None
-        return self.flat.proportions(self.items, self.n_jobs).astype(np.float32)
+        if self.is_plain:
+            return self.flat.topic_words(mode)
+        shares = np.array([topic.share for topic in self._fitted_topics], np.float32) + 1e-9
+        return self.merged(self.flat.topic_words(mode) * shares) / np.maximum(
+            self.merged(shares), 1e-30
+        )
 
     @cached_property
     def informed(self) -> NDArray[np.bool_]:
         """Which fitted items have a mode that shapes the topics."""
         return self.items.without(self.model.unread_modes).informed
 
-    @property
+    @cached_property
     def taxonomy(self) -> Taxonomy:
-        topics = self.plain_topics
-        return self._unnamed.named([topics[id].name for id in range(len(topics))])
+        """All topics with their items, also the hidden ones."""
+        if not self.flat:
+            return self.outline.taxonomy
+        least = 0 if self.is_plain else np.float32(1e-30) * self.outline.shown
+        return Taxonomy.from_proportions(self.proportions + least).named(self.outline.names)
 
     @property
     def plain_topics(self) -> TopicTree | TopicList:
-        """The topics with only the fields that every model's have."""
-        return with_edits(self._plain_topics, self.provenance.edits)
+        """The shown topics, with only the fields that every model's have."""
+        if not self.is_plain:
+            return self._edited_topics
+        return with_names(self._fitted_topics, given_names(self.provenance.edits))
 
     @property
     def topics(self) -> TopicTree | TopicList:
-        edits = self.provenance.edits
-        return with_edits(self._topics, edits) if edits else self._topics
+        if self.is_plain:
+            names = given_names(self.provenance.edits)
+            return with_names(self._extended_topics, names) if names else self._extended_topics
+        edited, fitted = self._edited_topics, self._extended_topics
+        if isinstance(edited, TopicList) and isinstance(fitted, TopicList):
+            return regrouped(fitted, edited, self.outline.heirs.tolist())
+        return edited
 
     def typicality(self) -> curation.Scores:
         """Return fitted items × levels: the cosine with the other items of the topic there."""
-        paths = self._unnamed.paths
+        if only_rename(self.provenance.edits):
+            return self._fitted_typicality()
+        return self._edited_typicality
 
-        def build() -> dict[str, Any]:
-            rooted = np.pad(paths, ((0, 0), (1, 0))) if self.flat else paths
-            scores = curation.typicality(self.predictor.space, rooted)[:, -paths.shape[1] :]
-            return {"cosines": np.nan_to_num(scores, nan=_NO_SCORE)}
-
-        def read(state: Section) -> curation.Scores:
-            scores = state.array("cosines", np.float32, paths.shape, _NO_SCORE, 1)
-            return np.where(scores < -1, np.nan, scores)
-
-        return self._cache.get(("typicality",), build, read)
-
-    def also_in(self, rows: NDArray[np.intp]) -> csr_array:
-        """Return these fitted items × a tree's topics: their large shares off their own paths."""
-        mixtures = cast(TreeTopicModel, self.model.posterior).mixtures(self.items.take(rows))
-        return self._unnamed.outside_shares(rows, mixtures)
+    @cached_property
+    def facets(self) -> Facets:
+        return Facets(self.items)
 
     def searcher(self, within: Any) -> Searcher:
         """Return the searcher of these items, or of the fitted ones. The last one is kept."""
@@ -133,7 +206,7 @@ class Index:
         """Return the model's state, with all that the usual queries need."""
         prepared = self._stored.section("index").to_state() if self._stored else self._prepared
         return self.model.to_state() | {
-            "topics": topics_state(self._plain_topics),
+            "topics": topics_state(self._fitted_topics),
             "index": prepared,
         }
 
@@ -143,7 +216,7 @@ class Index:
         self._cache, self._searched = Cache(), None
         self.predictor = predictor = self._new_predictor()
         with progress.task("Preparing for queries"), one_thread():
-            self.typicality()
+            self._fitted_typicality()
             predictor.duplicates.fitted_groups()
             for mode in self.items.word_modes[:_PREPARED_MODES]:
                 predictor.prepare(predictor.target(mode))
@@ -152,34 +225,67 @@ class Index:
     def _new_predictor(self) -> Predictor:
         return Predictor(self.items, cast(Mixture, self.model.posterior), self._cache)
 
-    @cached_property
-    def _unnamed(self) -> Taxonomy:
-        if self.flat:
-            return Taxonomy.from_proportions(self.proportions)
-        return Taxonomy.from_paths(cast(TreeTopicModel, self.model.posterior).paths)
+    def _fitted_typicality(self) -> curation.Scores:
+        def paths() -> NDArray[np.int32]:
+            if self.flat:
+                return Taxonomy.from_proportions(self._fitted_proportions).paths
+            return cast(TreeTopicModel, self.model.posterior).paths
+
+        def build() -> dict[str, Any]:
+            return {"cosines": np.nan_to_num(self._typicality(paths()), nan=_NO_SCORE)}
+
+        def read(state: Section) -> curation.Scores:
+            shape = (len(self.items), 1 if self.flat else paths().shape[1])
+            scores = state.array("cosines", np.float32, shape, _NO_SCORE, 1)
+            return np.where(scores < -1, np.nan, scores)
+
+        return self._cache.get(("typicality",), build, read)
 
     @cached_property
-    def _plain_topics(self) -> TopicTree | TopicList:
+    def _edited_typicality(self) -> curation.Scores:
+        return self._typicality(self.taxonomy.paths)
+
+    def _typicality(self, paths: NDArray[np.int32]) -> curation.Scores:
+        rooted = np.pad(paths, ((0, 0), (1, 0))) if self.flat else paths
+        return curation.typicality(self.predictor.space, rooted)[:, -paths.shape[1] :]
+
+    @cached_property
+    def _fitted_proportions(self) -> NDArray[np.float32]:
+        assert self.flat is not None
+        return self.flat.proportions(self.items, self.n_jobs).astype(np.float32)
+
+    @cached_property
+    def _fitted_topics(self) -> TopicTree | TopicList:
+        """The topics before any edit, which the file lists."""
         if self._stored is not None:
             topics = topics_from(self._stored.section("topics"))
-            is_sound = len(topics) == self.n_topics and isinstance(topics, TopicList) == bool(
-                self.flat
-            )
+            is_sound = isinstance(topics, TopicList) == bool(self.flat)
+            is_sound &= set(self.model.topic_ids.tolist()) <= set(topics.ids)
+            is_sound &= bool(self.model.growth) or len(topics) == self.model.posterior.n_topics
             self._stored.require(is_sound, "topics", "must be the model's")
             return topics
         from topicgrove.models.naming import lists, trees
 
-        guided = [Rename(*pair) for pair in guided_names(self.model.settings).items()]
         if self.flat is None:
-            tree = trees.describe(self.items, self._unnamed.named(self.model.names or ()))
-            return with_edits(tree, guided)
-        listed = lists.describe(self.items, self.proportions, self.informed, self.flat.topic_words)
+            return trees.describe(self.items, self.fitted_outline)
+        listed = lists.describe(
+            self.items, self._fitted_proportions, self.informed, self.flat.topic_words
+        )
         pairs = zip(self.flat.prefixes(), listed, strict=True)
         each = (replace(topic, name=prefix + topic.name) for prefix, topic in pairs)
-        return with_edits(TopicList(each, listed.mode), guided)
+        return with_names(TopicList(each, listed.mode), guided_names(self.model.settings))
 
     @cached_property
-    def _topics(self) -> TopicTree | TopicList:
-        if self.flat and isinstance(topics := self._plain_topics, TopicList):
-            return self.flat.extend(topics, lambda: self.proportions, self.model.settings)
-        return self._plain_topics
+    def _extended_topics(self) -> TopicTree | TopicList:
+        if self.flat and isinstance(topics := self._fitted_topics, TopicList):
+            return self.flat.extend(topics, lambda: self._fitted_proportions, self.model.settings)
+        return self._fitted_topics
+
+    @cached_property
+    def _edited_topics(self) -> TopicTree | TopicList:
+        from topicgrove.models.naming import lists, trees
+
+        if self.flat is None:
+            return trees.describe(self.items, self.outline)
+        names = {id: self.outline.names[id] for id in np.flatnonzero(self.outline.shown).tolist()}
+        return lists.describe_named(self.items, self.proportions, self.topic_words, names)

@@ -5,18 +5,19 @@ from dataclasses import fields
 import numpy as np
 
 from topicgrove.data.curation import ItemReport, ShotReport
-from topicgrove.data.edits import checked_topic
 from topicgrove.data.own_tags import tag_lists
 from topicgrove.data.shots import shot_fields
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.queries import curation
+from topicgrove.queries.facets import ANY, Filter
 from topicgrove.queries.index import Index
+from topicgrove.queries.placement import also_in
 from topicgrove.storage.tables import Results
 
 
 def list_items(
-    index: Index, topic: int | None, sort: str | None, also: bool = False
+    index: Index, topic: int | None, sort: str | None, also: bool = False, wanted: Filter = ANY
 ) -> Results[ItemReport]:
     """Return every fitted item in order or, of one topic, the most typical first.
 
@@ -29,16 +30,18 @@ def list_items(
     taxonomy, typicality = index.taxonomy, index.typicality()
     rows = unsorted = np.arange(len(index.items))
     if topic is not None:
-        rows = taxonomy.rows(topic := checked_topic(topic, len(taxonomy))).astype(np.intp)
+        rows = taxonomy.rows(topic := index.checked_topic(topic)).astype(np.intp)
         if index.flat:
             unsorted = -(index.proportions[rows, topic] * index.informed[rows])
         else:
             unsorted = -typicality[rows, taxonomy.levels[topic]]
     if also:
         others = np.setdiff1d(np.flatnonzero(index.informed), rows)
-        shares = index.also_in(others)[:, [topic]].toarray()[:, 0] if len(others) else others
+        shares = also_in(index, others)[:, [topic]].toarray()[:, 0] if len(others) else others
         rows = np.append(rows, others[shares > 0])
         unsorted = np.append(np.nan_to_num(unsorted, nan=1.5), 3 - shares[shares > 0])
+    is_chosen = index.facets.chosen(wanted)[rows]
+    rows, unsorted = rows[is_chosen], unsorted[is_chosen]
     if not len(rows):
         return Results((), ["id", "topic", *(each.name for each in fields(ItemReport)[1:])])
     items = index.items.take(rows)
@@ -50,6 +53,7 @@ def list_items(
         )
     fit, paths = typicality[rows, -1], taxonomy.paths[rows].tolist()
     tags, absent = tag_lists(items), [None] * len(rows)
+    places, events = index.facets.places, index.facets.events.names
 
     def report(at: int) -> ItemReport:
         item = ItemReport(
@@ -60,6 +64,8 @@ def list_items(
             _score(agreement[at]),
             tags[at],
             *((column or absent)[at] for column in (items.pictures, items.labels, items.times)),
+            place=places[rows[at]],
+            event=events[rows[at]],
         )
         return ShotReport(**vars(item), **shot_fields(items.shots, at)) if items.shots else item
 

@@ -11,7 +11,9 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.curation import Share
 from topicgrove.data.periods import periods
 from topicgrove.errors import InputError, did_you_mean, warn
+from topicgrove.features.events import find_events
 from topicgrove.models import checks
+from topicgrove.queries.facets import Facets
 from topicgrove.queries.index import Index
 from topicgrove.storage.tables import Results
 
@@ -27,10 +29,11 @@ def topic_shares(index: Index, by: str | Sequence[str], level: int | None) -> Re
         if level is not None:
             name = index.model.entry.name
             raise InputError(f"The topics of {name} have no levels. Leave out `level`.")
-        kinds, names = np.arange(len(index.items)), dict(enumerate(taxonomy.names))
-        return Results(shares(groups, kinds, index.proportions, names))
+        kinds, names = np.arange(len(index.items)), {t.id: t.name for t in index.plain_topics}
+        return Results(shares(groups, kinds, index.proportions[:, list(names)], names))
     level = checks.whole("level", 1 if level is None else level, 1, int(taxonomy.levels.max()))
-    names = {topic.id: topic.name for topic in index.topics if topic.level == level}
+    ends = set(taxonomy.paths[:, level].tolist())  # With the leaves that lie higher.
+    names = {t.id: t.name for t in index.topics if t.level == level or t.id in ends}
     profiles = np.zeros((len(taxonomy), len(names)))
     profiles[list(names), range(len(names))] = 1
     return Results(shares(groups, taxonomy.paths[:, level], profiles, names))
@@ -42,6 +45,8 @@ def kept_columns(items: Collection) -> dict[str, tuple[str | None, ...]]:
     for role, values in [("label", items.labels), ("time", items.times)]:
         if values is not None and any(values):
             columns |= dict.fromkeys([role, getattr(items.options.columns, role) or role], values)
+    if any(places := Facets(items).places):
+        columns.setdefault("place", places)
     return columns
 
 
@@ -68,6 +73,9 @@ def _keys(items: Collection, by: Any) -> Sequence[Group | None]:
     """Return each item's period, or its value in one column."""
     options, columns = items.options, kept_columns(items)
     name = by if by in columns else next((c for c in columns if c.lower() == str(by).lower()), None)
+    if name is None and str(by).lower() == "event" and (found := find_events(items)).events:
+        pairs = zip(found.of_item.tolist(), found.names, strict=True)
+        return [None if event is None else (number, event) for number, event in pairs]
     if name is None:
         raise InputError(
             f"The fitted items of {items.source} have no column {by!r:.60} to group by."

@@ -33,8 +33,11 @@ def annotate(
     """Return each item's likeliest candidates, less those that it has."""
     own, words = _own(items, candidates), candidates.words
     found: dict[int, list[tuple[str, float]]] = {}
+    positions = {column: at for at, column in enumerate(candidates.learned.values())}
     for rows, grid in _grids(predictor, items, candidates, blend):
         grid[own[rows].nonzero()] = -1
+        for column in positions.keys() & candidates.barred.keys():
+            grid[candidates.barred[column][rows], positions[column]] = -1
         best = np.argsort(-grid, axis=1, kind="stable")[:, :top]
         scores = np.take_along_axis(grid, best, axis=1)
         for row, columns, values in zip(rows, best.tolist(), scores.tolist(), strict=True):

@@ -3,16 +3,21 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from topicgrove.data.collection import Origin
+from topicgrove.readers.files.folders import walk
 from topicgrove.readers.files.paths import absolute, expanded, is_path
+from topicgrove.readers.stamps import UNKNOWN, stamp
 from topicgrove.readers.table import as_text
 
 _FILES = ("embedding", "counts", "vocabulary", "id", "label", "time")
 
 
-def origin_of(keywords: Mapping[str, Any], role_files: Sequence[str], stamp: int) -> Origin | None:
+def origin_of(
+    keywords: Mapping[str, Any], role_files: Sequence[str], of_folder: int
+) -> Origin | None:
     """Return the origin for these keywords of `read`, or None if the source was in memory.
 
     `role_files` are the roles that were given as files. Arrays and frames are not remembered.
@@ -28,9 +33,25 @@ def origin_of(keywords: Mapping[str, Any], role_files: Sequence[str], stamp: int
         kept["where"] = {name: _texts(values) for name, values in where.items()}
     files = ("embedding", "counts", "vocabulary", *role_files)
     kept |= {key: keywords[key] for key in files if _are_files(keywords.get(key))}
-    return with_paths(
-        Origin(source and str(source), kept, stamp), lambda p: str(absolute(expanded(p)))
+    origin = with_paths(
+        Origin(None if source is None else str(source), kept), lambda p: str(absolute(expanded(p)))
     )
+    return replace(origin, stamp=of_folder and of_folder ^ _of_files(origin))
+
+
+def is_current(origin: Origin | None) -> bool:
+    """Return whether the source is a folder of photos in which no file has changed."""
+    if origin is None or origin.source is None or origin.stamp == UNKNOWN:
+        return False
+    folder = Path(origin.source)
+    return origin.stamp == stamp(folder, walk(folder)[0], with_names=True) ^ _of_files(origin)
+
+
+def _of_files(origin: Origin) -> int:
+    """Return a stamp of the files that are read beside the source, such as its vectors."""
+    files: list[str] = []
+    with_paths(replace(origin, source=None), lambda path: files.append(path) or path)  # type: ignore[func-returns-value]
+    return stamp("", files)
 
 
 def with_paths(origin: Origin, change: Callable[[str], str]) -> Origin:

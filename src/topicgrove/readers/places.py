@@ -18,6 +18,7 @@ _CITY_STATE = 1500  # Square kilometres. The regions of a smaller country are a 
 _CANDIDATES = 16
 _NEAR_TOWN, _NEAR_COUNTRY = 10, 150  # Kilometres from the edge of a town.
 _BORDER_MARGIN = 1.5  # A foreign town within so many times the distance leaves the country open.
+_PARTS_OF_GB = ("england", "scotland", "wales", "northern ireland")
 _OTHER_NAMES = {
     "AT": "österreich",
     "BE": "belgië, belgique",
@@ -29,7 +30,7 @@ _OTHER_NAMES = {
     "DK": "danmark",
     "ES": "españa",
     "FI": "suomi",
-    "GB": "uk, u.k., britain, great britain, scotland, wales, northern ireland",
+    "GB": "uk, u.k., britain, great britain",
     "GR": "ελλάδα",
     "HR": "hrvatska",
     "IT": "italia",
@@ -81,7 +82,12 @@ def country_aliases(country: str) -> frozenset[str]:
     The country may be given by any of them, or by its ISO code. No towns are loaded.
     """
     code = _code_of(country)
-    return frozenset([country.lower(), *(name for name, own in _codes().items() if own == code)])
+    names = (name for name, own in _codes().items() if own == code and name not in _PARTS_OF_GB)
+    return frozenset([country.lower(), *names])
+
+
+def is_country(name: str) -> bool:
+    return name.lower() in _codes() and name.lower() not in _PARTS_OF_GB
 
 
 def _look_up(
@@ -149,6 +155,7 @@ def _codes() -> dict[str, str]:
     for other, name in country_names.items():
         if code := codes.get(name.removeprefix("The ").lower()):
             codes |= {other.lower(): code, name.lower(): code}
+    codes |= dict.fromkeys(_PARTS_OF_GB, "GB")
     return codes | {
         name: code for code, names in _OTHER_NAMES.items() for name in names.split(", ")
     }

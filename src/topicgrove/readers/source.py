@@ -5,6 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from topicgrove.data.collection import Collection
 from topicgrove.data.join import stamps_of
 from topicgrove.data.options import ReadOptions
@@ -18,6 +21,7 @@ from topicgrove.readers.items.roles import choose_roles, named_columns
 from topicgrove.readers.items.rows import select_rows
 from topicgrove.readers.options import checked_options
 from topicgrove.readers.origin import origin_of
+from topicgrove.readers.stamps import UNKNOWN
 from topicgrove.readers.table import Hints
 from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.inputs import protect_items, recording
@@ -123,13 +127,15 @@ def read(
     like : fitted model or Collection
         Read the source as that one was read. Columns that this source lacks are missing modes.
     """
-    return read_changed(locals())
+    return read_changed(locals())[0]
 
 
-def read_changed(keywords: Mapping[str, Any], earlier: Collection | None = None) -> Collection:
+def read_changed(
+    keywords: Mapping[str, Any], earlier: Collection | None = None
+) -> tuple[Collection, NDArray[np.bool_]]:
     """`read`, with its keywords in a dict. Files that are as `earlier` has them are not opened.
 
-    The items of such files have only their ids, paths, labels and stamps, and a video stays one item.
+    The second result marks their items, which have only ids, paths, labels and stamps.
     """
     given = checked_options(keywords)
     source, like, where, embedding = map(keywords.get, ("source", "like", "where", "embedding"))
@@ -153,7 +159,7 @@ def read_changed(keywords: Mapping[str, Any], earlier: Collection | None = None)
             keywords.get("videos")
             or (known and known.origin and known.origin.keywords.get("videos"))
         ),
-        unchanged=set() if earlier is None else set(_file_stamps(earlier)),
+        unchanged=_unchanged(earlier, where),
     )
     has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
     if has_vectors and columns is None:
@@ -174,7 +180,7 @@ def read_changed(keywords: Mapping[str, Any], earlier: Collection | None = None)
             table, given[role] = with_column(table, role, given[role], encoding), role
             asked = replace(asked, **{role: given[role]})
         if columns is not None and table.stamps:  # A library may get its first keywords later.
-            first = {
+            first: dict[str, Any] = {
                 role: (role,)
                 for role in ("tags", "text")
                 if table.has(role) and not getattr(columns, role)
@@ -196,19 +202,35 @@ def read_changed(keywords: Mapping[str, Any], earlier: Collection | None = None)
 
             has_text = known is None or any(mode.kind == "text" for mode in known.modes.values())
             subtitled = has_text and asked.text != ()
-            uncut = [key in hints.unchanged for key in _file_stamps(items)]
+            uncut = _skipped(items, table.layout, hints).tolist()
             with decoding_jobs(getattr(like, "n_jobs", None)):
                 items = cut_into_shots(items, known, encoding, subtitled=subtitled, uncut=uncut)
     items = replace(items, inputs=tuple(files))
     protect_items(items)  # No output may replace a file that was read.
-    return items
+    return items, _skipped(items, table.layout, hints)
+
+
+def _skipped(items: Collection, layout: str, hints: Hints) -> NDArray[np.bool_]:
+    """Only in a folder do the files hold all that is known of an item."""
+    if not (hints.unchanged and layout in ("photos", "videos")):
+        return np.zeros(len(items), bool)
+    return np.array([key in hints.unchanged for key in _file_stamps(items)])
+
+
+def _unchanged(earlier: Collection | None, where: Any) -> set[tuple[str, int]]:
+    """Photos' metadata is always read for `where`, which chooses by it."""
+    if earlier is None:
+        return set()
+    pairs = zip(_file_stamps(earlier), earlier.shots or [None] * len(earlier), strict=True)
+    return {key for key, shot in pairs if key[1] != UNKNOWN and (shot or not where)}
 
 
 def _file_stamps(items: Collection) -> list[tuple[str, int]]:
     """Return the key that `Hints.unchanged` has for each item. A shot's is its video's."""
-    shots, stamps = items.shots or [None] * len(items), stamps_of(items).tolist()
-    each = zip(shots, items.pictures or [None] * len(items), stamps, strict=True)
-    return [(s.video, own) if s else (path or "", whole) for s, path, (own, whole) in each]
+    each = zip(
+        items.files, items.shots or [None] * len(items), stamps_of(items).tolist(), strict=True
+    )
+    return [(file or "", own if shot else whole) for file, shot, (own, whole) in each]
 
 
 def _declined(known: Collection | None) -> list[str]:

@@ -59,6 +59,8 @@ const items = data.items.id.map((id, row) => {
     shot: shotOf(row),
     label: field("label"),
     time: field("time"),
+    place: field("place"),
+    event: field("event"),
     snippet: field("snippet"),
     typicality: field("typicality"),
     fit: field("typicality").at(-1),

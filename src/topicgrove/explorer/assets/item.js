@@ -71,6 +71,8 @@ function itemFacts(item) {
     ["Shot", shot && playLink(shot, "a", `${clock(shot.start)} to ${clock(shot.end)}`)],
     ["Label", item.label],
     ["Time", item.time],
+    ["Place", item.place],
+    ["Event", item.event],
     ["Fit", item.fit != null && `${decimal(item.fit)} with the rest of its topic`],
     ["Agreement", item.agreement != null && `${decimal(item.agreement)} between words and picture`],
   ];

@@ -25,7 +25,7 @@ class Family(ModelFamily):
 
     def fit(self, items: Collection, params: Params, run: Run) -> Fit:
         from topicgrove.features.seeds import warn_of_unsupported
-        from topicgrove.models.flat.seeds import kept_seeds, seed_counts
+        from topicgrove.models.flat.seeds import seed_counts, seeded_first
         from topicgrove.models.flat_sampler.fitting import sample_tables  # Loads Numba.
 
         check_tokens(items, self.entry.name)
@@ -44,6 +44,8 @@ class Family(ModelFamily):
             return FlatMixture(items, self.merges_modes, tables, priors.coupling)
 
         tables, history = sample_tables(list(bags.values()), priors, settings, run, mixture)
+        if seeds is not None:
+            tables[0], kept = seeded_first(seeds, tables[0])
         etas, pivot = dict(zip(bags, tables[0].eta.tolist(), strict=True)), priors.coupling.pivot
         resolved = asdict(settings) | {
             "alpha": dict(zip(bags, tables[0].alpha.round(10).tolist(), strict=True)),
@@ -52,7 +54,6 @@ class Family(ModelFamily):
             "pivot": None if pivot == SYMMETRIC else list(bags)[pivot],
         }
         if seeds is not None:
-            kept = kept_seeds(seeds, tables[0].counts)
             topics = {heading: topic for topic, heading in enumerate(headings) if kept[topic]}
             inner = {heading.parent for heading in guide} - set(headings)
             warn_of_unsupported(guide, set(range(len(guide))) - inner - topics.keys(), items)

@@ -1,16 +1,16 @@
 """Seeded LDA: a guide's words enter the prior of the first topics."""
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array, hstack
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.guide import Guide
 from topicgrove.features.seeds import seed_words
 from topicgrove.models.bags import merged_counts
-from topicgrove.numerics.arrays import Floats
+from topicgrove.models.flat_sampler.table import TopicTable
 from topicgrove.numerics.blocks import column_sums
 
-_LEAST_COUNT = 20
 _TOP_WORDS = 30
 
 
@@ -28,19 +28,25 @@ def seed_counts(guide: Guide, items: Collection) -> tuple[list[int], csr_array]:
         for at, heading in enumerate(guide)
         if words[[at]].nnz and (at not in parents or (heading.seeds and not heading.exact))
     ]
-    tokens = column_sums(merged_counts(items)).clip(_LEAST_COUNT, 2**29)
-    return chosen, csr_array(words[chosen].T * tokens[:, None], dtype=np.int32).sorted_indices()
+    tokens = column_sums(merged_counts(items)).clip(1, 2**29)
+    return chosen, csr_array(
+        words[chosen].sign().T * tokens[:, None], dtype=np.int32
+    ).sorted_indices()
 
 
-def kept_seeds(seeds: csr_array, counts: Floats) -> list[bool]:
-    """Return whether each seeded topic has one of its seeds among its top words.
+def seeded_first(seeds: csr_array, table: TopicTable) -> tuple[TopicTable, list[bool]]:
+    """Put first the topics that hold most of each heading's seeds, and say which deserve the name.
 
-    `counts` is words × topics, without the prior. Seeds that are too rare for a topic leave theirs
-    to some other subject.
+    In a small collection a subject may drift to a free topic. Seeds that are too rare to be among
+    any topic's top words do not name theirs.
     """
-    return [
-        bool(
-            column[seeds[:, [topic]].nonzero()[0]].max() >= max(np.sort(column)[-_TOP_WORDS:][0], 1)
-        )
-        for topic, column in enumerate(counts.T[: seeds.shape[1]])
+    chosen = linear_sum_assignment(seeds.sign().T @ table.counts, maximize=True)[1]
+    rest = np.argsort(-table.counts.sum(axis=0, dtype=np.float64), kind="stable")
+    order = np.append(chosen, rest[~np.isin(rest, chosen)])
+    kept = [
+        bool(column[seeds[:, [at]].nonzero()[0]].max() >= max(np.sort(column)[-_TOP_WORDS:][0], 1))
+        for at, column in enumerate(table.counts.T[chosen])
     ]
+    return table._replace(
+        counts=table.counts.take(order, axis=1), alpha=table.alpha[:, order]
+    ), kept

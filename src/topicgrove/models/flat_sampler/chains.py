@@ -56,14 +56,12 @@ class Chain:
     weight: float  # Of those sweeps together.
     log_likelihood: float = 0.0
 
-    def order(self, n_fixed: int = 0) -> NDArray[np.intp]:
-        """Return the topics, from the largest. The first `n_fixed` keep their places."""
-        sizes = self.sums.sum(axis=0, dtype=np.float64)
-        sizes[:n_fixed] = np.inf
-        return np.argsort(-sizes, kind="stable")
+    def order(self) -> NDArray[np.intp]:
+        """Return the topics, from the largest."""
+        return np.argsort(-self.sums.sum(axis=0, dtype=np.float64), kind="stable")
 
-    def table(self, n_fixed: int = 0) -> TopicTable:
-        order = self.order(n_fixed)
+    def table(self) -> TopicTable:
+        order = self.order()
         counts = self.sums.take(order, axis=1) / np.float32(self.weight)
         counts[counts < 1e-3 * self.eta.min()] = 0  # Traces of early sweeps only fill the file.
         return TopicTable(counts, self.alpha[:, order], self.eta)

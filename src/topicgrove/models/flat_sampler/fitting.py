@@ -26,7 +26,6 @@ def sample_tables(
     """Return each chain's topics, and the history of the first chain, which decides when all stop.
     `mixture` makes what a callback looks at."""
     modes = np.cumsum([0, *(bag.shape[1] for bag in bags)]).astype(np.uint32)
-    n_seeded = 0 if priors.seeds is None else priors.seeds.shape[1]
     with run.executor() as executor, compile_note():
         # A callback may end the fit at any look, so the priors are learned before each.
         first, gap = (
@@ -47,11 +46,11 @@ def sample_tables(
             step=step,
             to_state=partial(flat.chain_state, problem),
             from_state=lambda number, state: flat.chain_from(problem, number, state, n_flags),
-            posterior=lambda chains: mixture([chain.table(n_seeded) for chain in chains]),
+            posterior=lambda chains: mixture([chain.table() for chain in chains]),
         )
         chains, history = run.sample(
             sampler, settings.n_chains, settings.max_iter, settings.tol, flat.WINDOW
         )
         if broad and history:
             chains = [flat.learn_priors(problem, chain) for chain in chains]
-    return [chain.table(n_seeded) for chain in chains], history
+    return [chain.table() for chain in chains], history

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from topicgrove.data.collection import SEPARATOR, Collection, item_folders
+from topicgrove.features.events import NO_EVENT, Events, find_events
 from topicgrove.readers.files.folder_names import folder_date, is_event
 
 _LEAST_SHARE = 0.2  # Of the items, for a label or an event.
 _MOST_SHARE = 0.6  # Of the dated items, for one day, month or year to stand for them all.
+_ONE_TRIP, _FEWEST_OF_TRIP = 0.9, 5
 
 
 class Context:
@@ -19,6 +21,14 @@ class Context:
         """Return the labels and events that enough of these items share, the commonest first."""
         counts = Counter(name for row in rows for name in self._names[row])
         return [name for name, count in counts.most_common() if count >= _LEAST_SHARE * len(rows)]
+
+    def trip(self, rows: Sequence[int]) -> str | None:
+        """Return the title of the trip that nearly all of these items are from."""
+        found = self._events
+        for event, count in Counter(found.of_item[rows].tolist()).most_common(1):
+            if event != NO_EVENT and count >= max(_ONE_TRIP * len(rows), _FEWEST_OF_TRIP):
+                return found.events[event].trip
+        return None
 
     def dates(self, rows: Sequence[int]) -> list[str]:
         """Return the one period that most of these items are from, or else their first and last
@@ -31,6 +41,10 @@ class Context:
             if count >= _MOST_SHARE * len(dates):
                 return [period]
         return [f"{dates[0][:7]} to {dates[-1][:7]}"]
+
+    @cached_property
+    def _events(self) -> Events:
+        return find_events(self._items)
 
     @cached_property
     def _folders(self) -> list[tuple[str, ...]]:

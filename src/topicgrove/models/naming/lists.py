@@ -1,6 +1,6 @@
 """Describe the topics of a list by their words and by the items that mix them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 
 import numpy as np
@@ -28,13 +28,9 @@ def describe(
 ) -> TopicList:
     """Name and describe the topics. `proportions` is items × topics, and `words` gives a mode's
     words × topics."""
-    modes, tops, rankings = items.token_modes, {}, {}
     readable = items.word_modes
-    for name, mode in modes.items():
-        chances = words(name)
-        tops[name] = likeliest_words(mode, chances, _TOP_WORDS)
-        if mode.readable:
-            rankings[name] = _distinctive_words(without_headings(mode, items), chances, proportions)
+    modes = {name: without_headings(items.token_modes[name], items) for name in readable}
+    rankings = {name: _distinctive_words(m, words(name), proportions) for name, m in modes.items()}
     sizes = np.bincount(proportions.argmax(axis=1), minlength=proportions.shape[1])
     shares = proportions.mean(axis=0, dtype=np.float64)
     names: dict[int, str] = {}
@@ -49,11 +45,24 @@ def describe(
             continue
         example = items.ids[(proportions[:, topic] * informed).argmax()]
         names[topic] = _new_name(topic, ranked, example, taken)
+    return describe_named(items, proportions, words, names)
+
+
+def describe_named(
+    items: Collection, proportions: Floats, words: Callable[[str], Floats], names: Mapping[int, str]
+) -> TopicList:
+    """Describe the topics that have these names."""
+    modes = items.token_modes.items()
+    tops = {name: likeliest_words(mode, words(name), _TOP_WORDS) for name, mode in modes}
+    sizes = np.bincount(proportions.argmax(axis=1), minlength=proportions.shape[1]).tolist()
+    shares = proportions.mean(axis=0, dtype=np.float64).tolist()
     topics = (
-        Topic(i, None, 0, size, names[i], {name: top[i] for name, top in tops.items()}, share)
-        for i, (size, share) in enumerate(zip(sizes.tolist(), shares.tolist(), strict=True))
+        Topic(
+            i, None, 0, sizes[i], names[i], {mode: top[i] for mode, top in tops.items()}, shares[i]
+        )
+        for i in sorted(names)
     )
-    return TopicList(topics, readable[0] if readable else None)
+    return TopicList(topics, next(iter(items.word_modes), None))
 
 
 def _names_by_items(

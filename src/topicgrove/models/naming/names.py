@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import chain, combinations
+from itertools import chain, combinations, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,8 @@ def name_topics(
     """Return a name for each node, which differs from its ancestors' and its siblings'.
 
     The items' own words come first, then the concepts that their pictures show, then their labels,
-    folders and dates. The last resort is the item whose `certainty` is highest. Some nodes may
-    have `fixed` names.
+    folders and dates. The last resort is the item whose `certainty` is highest. The highest node
+    that is one trip ends with its title. Some nodes may have `fixed` names.
     """
     parents, context = taxonomy.parents.clip(0), Context(items)
     concepts = NodeConcepts.of(items, taxonomy)
@@ -45,6 +45,10 @@ def name_topics(
         shown, spare = concepts.choose(node, ranked, [*chain(*above)]) if concepts else ([], [])
         ranked += shown
         words = ranked[:NAME_WORDS]
+        trip = context.trip(rows)
+        if trip and trip != context.trip(taxonomy.rows(parents[node]).tolist()):
+            others = (word for word in ranked if word.casefold() not in trip.casefold().split())
+            yield [*islice(others, NAME_WORDS - 1), trip]
         yield from _word_sets(ranked, spare, above)
         labels = [label for label in context.labels(rows) if label not in words]
         if not words and (words := labels[:NAME_WORDS] or context.dates(rows)):

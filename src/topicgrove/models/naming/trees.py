@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import TokenMode
+from topicgrove.data.replay import Outline
 from topicgrove.data.report import WordsByTopic
 from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.data.topics import Topic, TopicTree
@@ -15,21 +16,25 @@ from topicgrove.models.naming.keywords import distinctive_words
 _TOP_WORDS = 10
 
 
-def describe(items: Collection, taxonomy: Taxonomy) -> TopicTree:
+def describe(items: Collection, outline: Outline) -> TopicTree:
+    """Return the shown topics. Their sizes and words leave out the items of hidden ones."""
+    taxonomy = outline.visible
     parents, members, levels = taxonomy.parents, taxonomy.members, taxonomy.levels
     tops = {name: _top_words(mode, members) for name, mode in items.token_modes.items()}
-    return TopicTree(
+    sizes = np.diff(members.indptr).tolist()
+    topics = (
         Topic(
             id=topic,
             parent=int(parents[topic]) if topic else None,
             level=int(levels[topic]),
-            size=int(size),
+            size=sizes[topic],
             name=taxonomy.names[topic],
             top={name: top[topic] for name, top in tops.items()},
-            share=int(size) / len(items),
+            share=sizes[topic] / max(sizes[0], 1),
         )
-        for topic, size in enumerate(np.diff(members.indptr))
+        for topic in np.flatnonzero(outline.shown).tolist()
     )
+    return TopicTree(topics, outline.named)
 
 
 def words_by_topic(items: Collection, taxonomy: Taxonomy) -> WordsByTopic:

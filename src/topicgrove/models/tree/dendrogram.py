@@ -86,13 +86,14 @@ class Dendrogram(NamedTuple):
         cuts = np.column_stack([self.cut(size) for size in (1, *sizes)])
         return cuts + np.cumsum([0, *(cuts.max(axis=0)[:-1] + 1)])
 
-    def level_sizes(self, n_levels: int) -> Sequence[int]:
+    def level_sizes(self, n_levels: int, is_discrete: bool) -> Sequence[int]:
         """Return how many nodes each of so many levels gets. The last has every leaf.
 
         The levels between the first and the last grow geometrically, but move to a plain gap.
+        So does the first in a small tree that `is_discrete`, whose leaves have no finer structure.
         """
         n = len(self.sizes)
-        counts = [self._count_branches(min(n, _MOST_BRANCHES))] if n_levels > 1 else []
+        counts = [self._count_branches(min(n, _MOST_BRANCHES), is_discrete)] if n_levels > 1 else []
         for remaining in range(n_levels - 1, 1, -1):
             above = max(counts[-1], min(n, 2 * n ** (1 / n_levels)))
             even = above * (n / above) ** (1 / remaining)
@@ -100,16 +101,12 @@ class Dendrogram(NamedTuple):
             counts.append(min(near, key=lambda k: abs(np.log(k / even)), default=round(even)))
         return [*counts, n]
 
-    def _count_branches(self, most: int) -> int:
-        """Keep unlike groups apart, and split a branch that holds too much of the collection.
-
-        A small tree takes its first plain gap instead. In a large one, that gap would set a few
-        screenshots against all photos.
-        """
+    def _count_branches(self, most: int, is_discrete: bool) -> int:
+        """Keep unlike groups apart, and split a branch that holds too much of the collection."""
         unlike = 1 + int((self.cosines < _LEAST_COSINE).sum())
         count = min(max(unlike, _FEWEST_BRANCHES), most)
         first = min(self._plain_gaps(), default=most + 1)
-        if first <= most and len(self.sizes) <= _FEW_LEAVES * first:
+        if is_discrete and first <= most and len(self.sizes) <= _FEW_LEAVES * first:
             return first
         largest = _LARGEST_BRANCH * self.sizes.sum()
         while (

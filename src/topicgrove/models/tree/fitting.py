@@ -66,7 +66,7 @@ def sample_trees(
             return TreePosterior(items, word_priors, start.vector_priors, samples, samples[0].paths)
 
         sampler = Sampler(
-            start=partial(_first_chains, problem, start.paths, settings.n_chains, executor),
+            start=partial(first_chains, problem, start.paths, settings.n_chains, executor),
             step=partial(step, problem, executor),
             to_state=lambda chain: chain_state(fetched(problem, chain, executor)),
             from_state=partial(chain_from, problem),
@@ -77,7 +77,7 @@ def sample_trees(
         return Sampled(posterior(chains), pivot, history, start.assignment)
 
 
-def _first_chains(
+def first_chains(
     problem: Problem, starts: Callable[[int], Ids] | None, n_chains: int, executor: Executor
 ) -> list[Chain]:
     def first(chain: int) -> Chain:

@@ -11,19 +11,20 @@ from sklearn.preprocessing import normalize
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.guide import Guide, lineage
-from topicgrove.features.seeds import picture_scores, seed_words, tag_modes
+from topicgrove.features.seeds import OWN_WORD, picture_scores, seed_words, tag_modes
 from topicgrove.models.tree.start import Clusters, members
 from topicgrove.models.tree.state import Ids
 from topicgrove.numerics.projection import Points
 
 Grid = NDArray[np.floating]  # Items × headings.
 
-NO_HEADING = -1
+NO_HEADING, UNMATCHED = -1, -2  # The second is outside the sample of a large collection.
 _BANDWIDTH = 0.15  # In the cosine of two leaves.
 _OWN_SHARE = 0.1  # Of an item's score. The leaves around it give the rest.
 _SILENT_VOTE = 0.07  # Of an untagged item against all headings, where a tagged one has 1.
 _TAGGED_SHARE = 0.5  # Of the tagged items around an item, for it to follow them.
 _PEAK_SHARE = 0.3  # Of the highest rate at which a heading's words occur anywhere.
+_OWN_MENTION = 0.5  # What a word in the item's own text adds to that share, in a heading's rank.
 _PICTURE_SCALE = 10  # Turns a difference of cosines into one of those shares.
 _PLAIN_ODDS = 1.8  # At which a picture shows a heading, whatever the pictures around it do.
 _ROUNDS, _NEARNESS = 5, 1.0  # Of moving items toward the headings that have their like.
@@ -32,7 +33,7 @@ _CODE_WIDTH, _CODE_LENGTH = 16, 12.0
 
 
 class Assignment(NamedTuple):
-    headings: Ids  # [item]: its deepest heading, or NO_HEADING.
+    headings: Ids  # [item]: its deepest heading, NO_HEADING or UNMATCHED.
     is_sure: NDArray[np.bool_]  # [item]: whether its own tags or picture say so. It then stays.
 
 
@@ -65,13 +66,16 @@ def _weigh(
     heading applies at all, and whether the item's own tags or picture show it."""
     around, nobody = _smoother(clusters), np.zeros(len(items), bool)
     has_tags = np.any([nobody, *(mode.present for mode in tag_modes(items).values())], axis=0)
-    rates = around(tagged, has_tags)
-    ranks, odds, is_evident = rates + 1000 * tagged, _odds(rates / _TAGGED_SHARE), tagged > 0
+    rates = around(np.sign(tagged), has_tags)
+    ranks, odds, is_evident = rates + 1000 * tagged, 3 * _odds(rates / _TAGGED_SHARE), tagged > 0
     odds[np.ix_(has_tags, [heading.exact for heading in guide])] = -np.inf
     if (mentions := _mentions(guide, items)) is not None:
         rates = around(mentions, ~nobody) - mentions.mean(axis=0)
         rates *= (mentions.sum(axis=0) >= _FEWEST_ITEMS) / np.maximum(rates.max(axis=0), 1e-9)
-        ranks, odds = ranks + rates, np.maximum(odds, _odds(rates / _PEAK_SHARE))
+        ranks, odds = (
+            ranks + rates + _OWN_MENTION * mentions,
+            np.maximum(odds, _odds(rates / _PEAK_SHARE)),
+        )
     if pictures := picture_scores(guide, items):
         present, looks, own = pictures
         shown = around(own, present)
@@ -114,7 +118,7 @@ def heading_mode(assignment: Assignment, seed: int) -> Points:
     Each heading is a point in a random direction, too far from any other for a sweep to cross.
     """
     random = np.random.default_rng(seed)
-    codes = normalize(random.standard_normal((assignment.headings.max() + 2, _CODE_WIDTH)))
+    codes = normalize(random.standard_normal((assignment.headings.max() + 3, _CODE_WIDTH)))
     points = _CODE_LENGTH * codes[assignment.headings]
     return np.where(assignment.is_sure[:, None], points, np.nan).astype(np.float32)
 
@@ -122,6 +126,7 @@ def heading_mode(assignment: Assignment, seed: int) -> Points:
 def heading_nodes(guide: Guide, headings: Ids, paths: NDArray[np.integer]) -> dict[int, int]:
     """Return the node on these paths in which most of each heading's items ended."""
     nodes: dict[int, int] = {}
+    paths, headings = paths[headings != UNMATCHED], headings[headings != UNMATCHED]
     below = _of_subtrees(guide, np.eye(len(guide) + 1, len(guide), dtype=bool))
     for at, heading in enumerate(guide):
         level, is_inside = len(lineage(guide, at)), below[headings, at]
@@ -135,14 +140,20 @@ def heading_nodes(guide: Guide, headings: Ids, paths: NDArray[np.integer]) -> di
 
 
 def _tagged(guide: Guide, items: Collection) -> Grid:
-    """Return items × headings: 1 where the item has one of the heading's tags."""
-    hits = np.zeros((len(items), len(guide)), bool)
+    """Return items × headings: 2 where the item has one of the heading's own tags.
+
+    For a hyponym it is a little over 1, and more so where the heading has few.
+    """
+    hits = np.zeros((len(items), len(guide)), np.float32)
     for name, mode in tag_modes(items).items():
-        hits |= (mode.counts @ seed_words(guide, name, mode, items).T).toarray() > 0
+        words = seed_words(guide, name, mode, items)
+        breadth = np.maximum(np.diff(words.indptr), 1)
+        for chosen, value in [(words, 1 + 0.9 / breadth), (words == OWN_WORD, 2)]:
+            np.maximum(hits, ((mode.counts @ chosen.T).toarray() > 0) * value, out=hits)
     for at, heading in enumerate(guide):
         if heading.exact and heading.parent >= 0:  # Two keywords may end in the same word.
-            hits[:, at] &= hits[:, heading.parent]
-    return hits.astype(np.float32)
+            hits[:, at] *= hits[:, heading.parent] > 0
+    return hits
 
 
 def _mentions(guide: Guide, items: Collection) -> Grid | None:
@@ -151,7 +162,9 @@ def _mentions(guide: Guide, items: Collection) -> Grid | None:
     modes = {name: items.token_modes[name] for name in items.word_modes if name not in tags}
     if not modes or guide[0].exact:
         return None
-    found = (m.counts.sign() @ seed_words(guide, name, m, items).T for name, m in modes.items())
+    found = (
+        m.counts.sign() @ seed_words(guide, name, m, items).sign().T for name, m in modes.items()
+    )
     return np.sqrt(sum(each.toarray() for each in found), dtype=np.float32)
 
 

@@ -1,137 +1,108 @@
-"""Add items to a fitted tree. The old items keep their paths, as a fixed part of every count."""
+"""Update a fitted tree. The items that stay keep their paths, as a fixed part of every count."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
-from sklearn.preprocessing import normalize
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.models.checks import check_bags
-from topicgrove.models.tree.chains import (
-    Chain,
-    Fixed,
-    Problem,
-    cut_shards,
-    fetched,
-    init_chain,
-    to_sample,
-)
+from topicgrove.models.tree.carrying import carried
+from topicgrove.models.tree.chains import Fixed, Problem, cut_shards, fetched, to_sample
 from topicgrove.models.tree.counts import word_rows
-from topicgrove.models.tree.embedding import embed
-from topicgrove.models.tree.fitting import (
-    burn_in,
-    max_level_nodes,
-    step,
-)
+from topicgrove.models.tree.fitting import first_chains, max_level_nodes, step
 from topicgrove.models.tree.gaussian import sum_points
 from topicgrove.models.tree.initial import dirichlet_priors, weighted_points
-from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
-from topicgrove.models.tree.novelty import (
-    attach_clusters,
-    branch_sizes,
-    find_novel,
-    likeliest_paths,
-    subject_budget,
-)
+from topicgrove.models.tree.leaves import Leaves
+from topicgrove.models.tree.novelty import Subjects, find_subjects
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
-from topicgrove.models.tree.start import build_levels, find_leaves
-from topicgrove.models.tree.state import Ids, Sample, Tree, path_nodes
-from topicgrove.numerics.arrays import Doubles, Ints
+from topicgrove.models.tree.state import Ids, Priors, Sample, Tree, path_nodes
+from topicgrove.numerics.arrays import Ints
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor
 from topicgrove.training.loop import Record, train
 from topicgrove.training.run import Run
 
-_LANDMARKS = 3000  # Old items that show where the old nodes lie among the new items.
+Mask = NDArray[np.bool_]
 
 
-def add_items(
-    fitted: TreePosterior,
+class Updated(NamedTuple):
+    posterior: TreePosterior
+    old_nodes: Ids  # [node]: its number in the old posterior, or -1.
+    history: list[Record]
+
+
+def update_posterior(
+    old: TreePosterior,
     items: Collection,
     bags: Mapping[str, csr_array],
+    places: Ids,
+    may_leave: Mask,
     settings: Settings,
     run: Run,
-) -> tuple[TreePosterior, Doubles, list[Record]]:
-    """Sample paths for new items. `items` has them after the fitted ones, with counts in `bags`.
+) -> Updated:
+    """Return the posterior of these items. `places` has the old row whose path each keeps, or -1.
 
-    Also return the probability of each new item's path, after a 0 for each old item.
+    An item that `may_leave` gives up its path if it is part of a new subject.
     """
     check_bags(items.source, bags)
-    vector_priors, n_old = fitted.vector_priors, len(fitted.paths)
-    priors = settings.priors(bags, vector_priors, None)
-    posterior = replace(fitted, items=items, word_priors=dirichlet_priors(bags, priors))
-    points = {name: c.points(items.vector_modes[name].vectors) for name, c in vector_priors.items()}
-    old, new = (Observed(bags, points).take(rows) for rows in (slice(n_old), slice(n_old, None)))
-    weighted, added_points = np.split(weighted_points(items, vector_priors), [n_old])
-    shards = cut_shards(list(new.counts.values()), added_points, 1 if priors.serial else None)
-    problem = Problem(*shards, priors, max_level_nodes(bags, settings.depth), run.seed)
+    kept, added = np.flatnonzero(places >= 0), np.flatnonzero(places < 0)
+    priors = settings.priors(bags, old.vector_priors, old.paths[places[kept], -1], kept)
+    posterior, nodes = carried(old, items.take(kept), places[kept])
+    posterior = replace(posterior, word_priors=dirichlet_priors(bags, priors))
+    if not len(added):
+        return Updated(replace(posterior, items=items), nodes, [])
 
+    max_nodes = max_level_nodes(bags, settings.depth)
     with run.executor() as executor, compile_note():
-        with progress.task("Assigning paths to the new items"):
-            trees = [
-                count_leaves(posterior.word_priors, vector_priors, old, sample, np.arange(n_old))
-                for sample in posterior.samples
-            ]
-            starts = _first_paths(problem, posterior, trees, new, settings.detail, executor)
-            fixed = [
-                Fixed(_counts(tree, sample.paths), sum_points(weighted, sample.paths[:, -1]))
-                for tree, sample in zip(trees, posterior.samples, strict=True)
-            ]
-            problem = problem._replace(fixed=fixed)
-            chains = _burned_in(problem, starts, executor)
-
-        chains, history = train(
-            partial(step, problem, executor), chains, max_iter=settings.max_iter, tol=settings.tol
+        with progress.task("Looking for new subjects"):
+            recent = np.flatnonzero(may_leave[kept])
+            context = (priors, settings, max_nodes, run.seed, executor)
+            subjects = find_subjects(posterior, recent, items.take(added), *context)
+        stays = np.setdiff1d(np.arange(len(kept)), subjects.leaving)
+        free = np.concatenate([kept[subjects.leaving], added])
+        posterior, staying = carried(posterior, posterior.items.take(stays), stays)
+        order = np.concatenate([kept[stays], free])
+        grown, history = _sample(
+            posterior, items.take(order), subjects, priors, settings, max_nodes, run, executor
         )
-        added = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
-    return *_grown(posterior, added), history
+    result, final = carried(grown, items, np.argsort(order))
+    known = np.append(nodes[staying], np.full(final.max() + 1, -1))
+    return Updated(result, known[final], history)
 
 
-def _first_paths(
-    problem: Problem,
-    posterior: TreePosterior,
-    trees: Sequence[Leaves],
-    new: Observed,
-    detail: float,
+def _sample(
+    fitted: TreePosterior,
+    items: Collection,
+    subjects: Subjects,
+    priors: Priors,
+    settings: Settings,
+    max_nodes: int,
+    run: Run,
     executor: Executor,
-) -> list[Ids]:
-    """Give each chain an old leaf for an item of a known subject, and a new one for the others."""
-    starts, seed = [likeliest_paths(tree, new) for tree in trees], problem.seed
-    n_old, depth = posterior.samples[0].paths.shape
-    landmarks = np.sort(np.random.default_rng(seed).permutation(n_old)[:_LANDMARKS])
-    shown = posterior.items.take(np.concatenate([landmarks, n_old + np.arange(new.n_items)]))
-    views = embed(shown.modes, seed, executor).views
-    old_points = normalize(np.hstack([view[: len(landmarks)] for view in views]))
-    views = [view[len(landmarks) :] for view in views]
-
-    leaves = find_leaves(
-        views, subject_budget(new.n_items, depth, detail, problem.max_nodes), seed, 0
-    )
-    [rival] = _burned_in(problem, [build_levels(leaves, depth)], executor)
-    novel = find_novel(
-        posterior, trees[0], new, to_sample(problem, fetched(problem, rival, executor))
-    )
-    views = [view[novel] for view in views]
-    for chain, (paths, _) in enumerate(posterior.samples):
-        if sizes := branch_sizes(paths, int(novel.sum()), detail, problem.max_nodes):
-            found = find_leaves(views, sizes[-1], seed, chain)
-            clusters = found.dendrogram().paths(sizes)[found.leaves]
-            points = normalize(np.hstack(views))
-            starts[chain][novel] = attach_clusters(
-                clusters, points, paths[landmarks], old_points, paths.max() + 1
-            )
-    return starts
-
-
-def _burned_in(problem: Problem, starts: Sequence[Ids], executor: Executor) -> list[Chain]:
-    chains = [init_chain(problem, chain, paths) for chain, paths in enumerate(starts)]
-    return burn_in(problem, chains, executor)
+) -> tuple[TreePosterior, list[Record]]:
+    """Sample paths for the items that follow the fitted ones in `items`."""
+    n_old, later = len(fitted.paths), items.take(np.arange(len(fitted.paths), len(items)))
+    observed, trees = fitted.observe(later), fitted.trees()
+    old_points, points = np.split(weighted_points(items, fitted.vector_priors), [n_old])
+    shards = cut_shards(list(observed.counts.values()), points, 1 if priors.serial else None)
+    fixed = [
+        Fixed(_counts(tree, sample.paths), sum_points(old_points, sample.paths[:, -1]))
+        for tree, sample in zip(trees, fitted.samples, strict=True)
+    ]
+    problem = Problem(*shards, priors, max_nodes, run.seed, fixed)
+    starts = partial(subjects.first_paths, fitted, observed)
+    chains = first_chains(problem, starts, len(trees), executor)
+    sweep = partial(step, problem, executor)
+    chains, history = train(sweep, chains, max_iter=settings.max_iter, tol=settings.tol)
+    added = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
+    return _appended(fitted, items, later, added), history
 
 
 def _counts(tree: Leaves, paths: Ints) -> Tree:
@@ -143,25 +114,13 @@ def _counts(tree: Leaves, paths: Ints) -> Tree:
     return Tree(ids, parents, levels, sizes, totals, *word_rows(words))
 
 
-def _grown(posterior: TreePosterior, added: Sequence[Sample]) -> tuple[TreePosterior, Doubles]:
-    """Append the samples. A new leaf becomes a topic only if it is some item's likeliest."""
-    n_old, paths = len(posterior.paths), added[0].paths
+def _appended(
+    fitted: TreePosterior, items: Collection, later: Collection, added: Sequence[Sample]
+) -> TreePosterior:
+    """Append the samples, and give each later item its likeliest path."""
     samples = [
         Sample(np.vstack([old.paths, new.paths]), np.concatenate([old.levels, new.levels]))
-        for old, new in zip(posterior.samples, added, strict=True)
+        for old, new in zip(fitted.samples, added, strict=True)
     ]
-    opened = paths[paths[:, -1] > posterior.samples[0].paths.max()]
-    trial = _showing(replace(posterior, samples=samples), opened)
-    ranked, chances = trial.likeliest(posterior.items.take(np.arange(n_old, len(posterior.items))))
-    grown = _showing(replace(trial, paths=posterior.paths), ranked[:, 0])
-    return grown, np.concatenate([np.zeros(n_old), chances[:, 0]])
-
-
-def _showing(posterior: TreePosterior, paths: NDArray[np.integer]) -> TreePosterior:
-    """Add these paths. Their nodes become topics, with the next ids."""
-    first = posterior.samples[0]
-    is_hidden = np.arange(first.paths.max() + 1) >= posterior.n_topics
-    is_hidden[paths] = False
-    ids = np.argsort(np.argsort(is_hidden, kind="stable")).astype(np.int32)
-    samples = [first._replace(paths=ids[first.paths]), *posterior.samples[1:]]
-    return replace(posterior, samples=samples, paths=np.vstack([posterior.paths, ids[paths]]))
+    trial = replace(fitted, items=items, samples=samples, paths=samples[0].paths)
+    return replace(trial, paths=np.vstack([fitted.paths, trial.likeliest(later)[0][:, 0]]))

@@ -12,7 +12,7 @@ from topicgrove.data.guide import Guide
 from topicgrove.models.tree.embedding import embed
 from topicgrove.models.tree.evidence import Evidence
 from topicgrove.models.tree.gaussian import GaussianPrior, level_centres, level_spreads
-from topicgrove.models.tree.guide import NO_HEADING, Assignment, assign, guided_paths, heading_mode
+from topicgrove.models.tree.guide import UNMATCHED, Assignment, assign, guided_paths, heading_mode
 from topicgrove.models.tree.leaves import DirichletPrior, Observed
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
@@ -82,7 +82,7 @@ def find_start(
 
         found = assign(guide, sample, clusters[0], settings.depth - 1)
         starts[0] = guided_paths(guide, found.headings, settings.depth, subtree)
-        assignment = Assignment(np.full(len(items), NO_HEADING), np.zeros(len(items), bool))
+        assignment = Assignment(np.full(len(items), UNMATCHED), np.zeros(len(items), bool))
         assignment.headings[rows], assignment.is_sure[rows] = found
         extras.append(heading_mode(assignment, seed))
     if is_whole:

@@ -5,16 +5,19 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.edits import renamed
 from topicgrove.data.guide import Guide, guided_names, lineage, outcome
+from topicgrove.data.replay import ABSENT
 from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.errors import InputError, warn
+from topicgrove.features.featurizer import Featurizer
 from topicgrove.models.bags import token_bags
 from topicgrove.models.checks import PRIOR_RANGE, stored_chains, stored_projection
-from topicgrove.models.fitted import FittedModel
+from topicgrove.models.fitted import FittedModel, Growth
 from topicgrove.models.protocols import Fit, ModelFamily, Params
 from topicgrove.models.provenance import installed_versions
 from topicgrove.models.registry import Trait
@@ -22,7 +25,7 @@ from topicgrove.models.tree.gaussian import GaussianPrior
 from topicgrove.models.tree.leaves import DirichletPrior
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import MAX_DEPTH, WEIGHT_RANGE, Settings
-from topicgrove.models.tree.state import Sample
+from topicgrove.models.tree.state import Ids, Sample
 from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.storage.section import Section
 from topicgrove.training.run import Run
@@ -52,51 +55,78 @@ class Family(ModelFamily):
             topics = heading_nodes(guide, assignment.headings, posterior.paths)
             fitting = {at for at in range(len(guide)) if len(lineage(guide, at)) < settings.depth}
             warn_of_unsupported(guide, fitting - topics.keys(), items)
-        warn_if_degenerate(items.source, Taxonomy.from_paths(posterior.paths))
-        priors: dict[str, Any] = {**posterior.word_priors, **posterior.vector_priors}
-        resolved = asdict(settings) | {
-            "mode_weights": {name: prior.weight for name, prior in priors.items()},
-            "mode_masses": {name: prior.mass for name, prior in posterior.word_priors.items()},
-            "pivot": pivot,
-            "guide": outcome(guide, topics),
-        }
-        names = _names(posterior, chances[:, 0], guided_names(resolved))
+        warn_if_degenerate(items.source, taxonomy := Taxonomy.from_paths(posterior.paths))
+        resolved = asdict(settings) | _per_mode(posterior)
+        resolved |= {"pivot": pivot, "guide": outcome(guide, topics)}
+        names = _names(items, taxonomy, chances[:, 0], guided_names(resolved))
         return Fit(posterior, resolved, history, names)
 
     def from_state(self, state: Section, items: Collection, n_topics: int) -> TreePosterior:
         return posterior_from(state, items, token_bags(items, self.merges_modes), n_topics)
 
 
-def grow_tree(fitted: FittedModel, later: Collection, params: Params, run: Run) -> FittedModel:
-    """Return the tree with the new items among `later`. `params` only say when to stop."""
-    from topicgrove.features.incremental import grow_features
-    from topicgrove.models.tree.incremental import add_items  # Only a fit needs Numba.
+def update_tree(
+    fitted: FittedModel,
+    featurizer: Featurizer,
+    items: Collection,
+    places: Ids,
+    may_leave: NDArray[np.bool_],
+    first_id: int,
+    params: Params,
+    run: Run,
+) -> FittedModel:
+    """Return the tree of these items. Topics keep their ids, and new ones start at `first_id`.
 
-    old, names, provenance = fitted.posterior, fitted.names or (), fitted.provenance
+    `places` has the old row whose path each item keeps, or -1. An item that `may_leave`, and came
+    after the fit, can still go to a new leaf. `params` only say when to stop.
+    """
+    from topicgrove.models.tree.incremental import update_posterior  # Only a fit needs Numba.
+
+    old, provenance = fitted.posterior, fitted.provenance
     assert isinstance(old, TreePosterior)
+    if (places < 0).all():
+        raise InputError(f"{items.source} has none of the model's items. Fit it anew.")
+    bags = token_bags(items, Trait.MERGES_MODES in fitted.entry.traits)
+    known = {name: prior for name, prior in old.word_priors.items() if name in bags}
     fixed = {
         "depth": old.paths.shape[1],
-        "mode_weights": {name: prior.weight for name, prior in old.word_priors.items()},
-        "mode_masses": {name: prior.mass for name, prior in old.word_priors.items()},
+        "mode_weights": {name: prior.weight for name, prior in known.items()},
+        "mode_masses": {name: prior.mass for name, prior in known.items()},
+        "pivot": fitted.settings.get("pivot") if known else "auto",
     }
     stop = {name: params[name] for name in ("max_iter", "tol")}
-    settings = Settings.check({**params, **fitted.settings, **fixed, **stop})
-    featurizer, items = grow_features(fitted.featurizer, fitted.items, later, n_jobs=run.n_jobs)
-    if len(items) == len(fitted.items):  # Still, pictures may have moved.
-        return replace(fitted, items=items, posterior=replace(old, items=items))
-    bags = token_bags(items, Trait.MERGES_MODES in fitted.entry.traits)
-    posterior, certainty, history = add_items(old, items, bags, settings, run)
-    masses = {name: prior.mass for name, prior in posterior.word_priors.items()}
-    added = _names(posterior, certainty, dict(enumerate(renamed(names, provenance.edits))))[
-        len(names) :
-    ]
+    chosen = {**params, **fitted.settings, **fixed, **stop}
+    settings = Settings.check({name: chosen[name] for name in params})
+    was_recent = (
+        np.zeros(len(old.paths), bool) if fitted.growth is None else fitted.growth.is_recent
+    )
+    is_recent = (places < 0) | was_recent[places]
+    posterior, nodes, history = update_posterior(
+        old, items, bags, places, may_leave & is_recent, settings, run
+    )
+
+    is_new = nodes < 0
+    ids = np.where(is_new, first_id + is_new.cumsum() - 1, fitted.topic_ids[nodes]).astype(np.int32)
+    before = fitted.growth.parents if fitted.growth else Taxonomy.from_paths(old.paths).parents
+    parents = np.full(max(len(before), ids.max() + 1), ABSENT, np.int32)
+    parents[: len(before)], paths = before, ids[posterior.paths]
+    parents[paths[:, 1:]] = paths[:, :-1]
+    names = [*(fitted.names or ()), *[""] * (len(parents) - len(before))]
+    if is_new.any():
+        shown = enumerate(renamed(names, provenance.edits))
+        given = {topic: name for topic, name in shown if topic < first_id}
+        found = _names(
+            items, Taxonomy.from_leaves(parents.clip(-1), paths[:, -1]), np.ones(len(items)), given
+        )
+        names[first_id:] = found[first_id:]
     return FittedModel(
         replace(provenance, history=provenance.history + history, versions=installed_versions()),
-        fitted.settings | {"mode_masses": masses},
+        fitted.settings | _per_mode(posterior),
         featurizer,
         items,
         posterior,
-        (*names, *added),
+        tuple(names),
+        Growth(ids, parents, is_recent & ~is_new[posterior.paths[:, -1]]),
     )
 
 
@@ -120,12 +150,20 @@ def _check_guide(guide: Guide, settings: Settings, max_nodes: int) -> None:
 
 
 def _names(
-    posterior: TreePosterior, certainty: Doubles, fixed: Mapping[int, str]
+    items: Collection, taxonomy: Taxonomy, certainty: Doubles, fixed: Mapping[int, str]
 ) -> tuple[str, ...]:
     from topicgrove.models.naming.names import name_topics
 
-    taxonomy = Taxonomy.from_paths(posterior.paths)
-    return tuple(name_topics(posterior.items, taxonomy, certainty, fixed))
+    return tuple(name_topics(items, taxonomy, certainty, fixed))
+
+
+def _per_mode(posterior: TreePosterior) -> dict[str, dict[str, float]]:
+    """Return the settings that a fit resolves for each mode."""
+    priors: dict[str, Any] = {**posterior.word_priors, **posterior.vector_priors}
+    return {
+        "mode_weights": {name: prior.weight for name, prior in priors.items()},
+        "mode_masses": {name: prior.mass for name, prior in posterior.word_priors.items()},
+    }
 
 
 def posterior_from(

@@ -1,4 +1,4 @@
-"""Which new items are of subjects that a tree lacks, and where their branches attach."""
+"""Which items are of subjects that a tree lacks, and where their branches attach."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -7,66 +7,144 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
+from topicgrove.data.collection import Collection
+from topicgrove.data.join import joined
+from topicgrove.models.tree.chains import Problem, cut_shards, fetched, to_sample
+from topicgrove.models.tree.embedding import embed
+from topicgrove.models.tree.evidence import Evidence
+from topicgrove.models.tree.fitting import first_chains
 from topicgrove.models.tree.gaussian import sum_points
+from topicgrove.models.tree.initial import weighted_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
 from topicgrove.models.tree.posterior import TreePosterior
-from topicgrove.models.tree.start import leaf_budget
-from topicgrove.models.tree.state import Ids, Sample
+from topicgrove.models.tree.settings import Settings
+from topicgrove.models.tree.start import build_levels, find_leaves, leaf_budget
+from topicgrove.models.tree.state import Ids, Priors, Sample
 from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.projection import Points
+from topicgrove.training.executor import Executor
 
 _BATCH = 4096
 _FOLDS = 5
-_FEWEST_ITEMS = 3  # Of a new subject.
-_LEAST_GAIN = 0.05  # In the log probability of a weighted token or component.
+_MOST_RECENT = 3000
+_LANDMARKS = 3000  # Old items that show where the old nodes lie among the candidates.
+_FEWEST_ITEMS = 4  # Of a new subject.
+# In the log probability of a weighted token or component. An overgrown leaf splits for less.
+_LEAST_GAIN, _LEAST_GAIN_IF_OVERGROWN = 0.05, 0.01
+_OVERGROWN = 4  # Times the items of the median leaf, or of a usual one if that is more.
+_USUAL_LEAF = 15
 _LEAST_KINSHIP = 0.75  # As a share of the usual.
 
 
-def likeliest_paths(tree: Leaves, items: Observed) -> Ids:
+class Subjects(NamedTuple):
+    """The candidates are the fitted items that are `leaving`, followed by all new ones."""
+
+    leaving: Ids  # Rows of fitted items.
+    is_novel: NDArray[np.bool_]  # [candidate]
+    paths: Ids  # [novel candidate, level]: in a tree of their own.
+    points: Points  # [novel candidate, coordinate]
+    landmarks: Ids  # Rows among the fitted items that stay.
+    landmark_points: Points
+
+    def first_paths(self, fitted: TreePosterior, candidates: Observed, chain: int) -> Ids:
+        """Give a candidate of a known subject its likeliest old leaf, and the others new ones."""
+        starts, old = (
+            _likeliest_paths(fitted.trees()[chain], candidates),
+            fitted.samples[chain].paths,
+        )
+        if self.is_novel.any():
+            starts[self.is_novel] = attach_clusters(
+                self.paths, self.points, old[self.landmarks], self.landmark_points, old.max() + 1
+            )
+        return starts
+
+
+def find_subjects(
+    fitted: TreePosterior,
+    recent: Ids,
+    new: Collection,
+    priors: Priors,
+    settings: Settings,
+    max_nodes: int,
+    seed: int,
+    executor: Executor,
+) -> Subjects:
+    """Cluster the new items together with the `recent` fitted ones, and keep the clusters that
+    explain their items better than the tree does. So a subject may arrive a few items at a time."""
+    recent, n_old = recent[-_MOST_RECENT:], len(fitted.paths)
+    pool = joined(fitted.items.take(recent), new)
+    others = np.setdiff1d(np.arange(n_old), recent)
+    landmarks = np.sort(np.random.default_rng(seed).permutation(others)[:_LANDMARKS])
+    views = embed(joined(fitted.items.take(landmarks), pool).modes, seed, executor).views
+    marks, points = np.split(normalize(np.hstack(views)), [len(landmarks)])
+
+    observed, depth = fitted.observe(pool), settings.depth
+    in_use = max(len(np.unique(sample.paths[:, -1])) for sample in fitted.samples)
+    most = min(max_nodes - in_use, len(pool) // _FEWEST_ITEMS) if len(landmarks) else 0
+    is_novel, paths = np.zeros(len(pool), bool), np.zeros((len(pool), depth), np.int64)
+    if most > 0:
+        clusters = find_leaves(
+            [points], leaf_budget(len(pool), depth, settings.detail * _FINE, most), seed, 0
+        )
+        paths = build_levels(
+            clusters, depth, Evidence(observed, fitted.word_priors, fitted.vector_priors)
+        )
+        shards = cut_shards(
+            list(observed.counts.values()), weighted_points(pool, fitted.vector_priors), 1
+        )
+        problem = Problem(*shards, priors, max_nodes, seed)
+        [chain] = first_chains(problem, lambda _: paths, 1, executor)
+        rival = to_sample(problem, fetched(problem, chain, executor))
+        is_novel = _are_novel(fitted, recent, observed, rival)
+    leaving = recent[is_novel[: len(recent)]]
+    is_candidate = is_novel | (np.arange(len(pool)) >= len(recent))
+    staying = landmarks - np.searchsorted(leaving, landmarks)
+    return Subjects(
+        leaving, is_novel[is_candidate], paths[is_novel], points[is_novel], staying, marks
+    )
+
+
+_FINE = 1
+
+
+def _are_novel(
+    fitted: TreePosterior, recent: Ids, pool: Observed, rival: Sample
+) -> NDArray[np.bool_]:
+    """Return which items of the pool a rival tree, of the pool alone, explains better.
+
+    Both trees read each item without its own counts. One item's gain is noisy, so its leaf in the
+    rival has to gain as a whole, and must have a new item, or a sync would regroup for no reason.
+    """
+    priors, leaves, tree = (
+        (fitted.word_priors, fitted.vector_priors),
+        rival.paths[:, -1],
+        fitted.trees()[0],
+    )
+    whole = count_leaves(*priors, pool, rival, np.arange(pool.n_items))
+    gains, by_leaf = np.zeros(pool.n_items), np.argsort(leaves, kind="stable")
+    for fold in range(min(_FOLDS, pool.n_items)):
+        rows = np.sort(by_leaf[fold::_FOLDS])
+        own = recent[rows[rows < len(recent)]]
+        old = tree.less(fitted.count(0, own)) if len(own) else tree
+        rest, part = whole.less(count_leaves(*priors, pool, rival, rows)), pool.take(rows)
+        gains[rows] = _best_evidence(rest, part) - _best_evidence(old, part)
+    gains /= np.maximum(_amounts(fitted, pool), 1)
+
+    homes = _likeliest_paths(tree, pool)[:, -1]
+    sizes = np.bincount(np.append(fitted.paths[:, -1], homes[len(recent) :]))
+    is_overgrown = sizes[homes] > _OVERGROWN * max(np.median(tree.sizes), _USUAL_LEAF)
+    margins = gains - np.where(is_overgrown, _LEAST_GAIN_IF_OVERGROWN, _LEAST_GAIN)
+    is_novel = np.zeros(pool.n_items, bool)
+    for rows in np.split(by_leaf, np.flatnonzero(np.diff(leaves[by_leaf])) + 1):
+        gaining = rows[gains[rows] > 0]
+        if len(gaining) >= _FEWEST_ITEMS and gaining.max() >= len(recent):
+            is_novel[gaining] = np.median(margins[rows]) > 0
+    return is_novel
+
+
+def _likeliest_paths(tree: Leaves, items: Observed) -> Ids:
     best = [(tree.log_prior + scores).argmax(axis=1) for scores in _evidence(tree, items)]
     return tree.paths[np.concatenate(best)].astype(np.int64)
-
-
-def find_novel(
-    posterior: TreePosterior, tree: Leaves, items: Observed, rival: Sample
-) -> NDArray[np.bool_]:
-    """Return which items a rival tree, of the new items alone, explains better than the old `tree`.
-
-    The rival reads each item without that item's counts. One item's gain is noisy, so its leaf
-    in the rival has to gain as a whole.
-    """
-    everyone, leaves = np.arange(items.n_items), rival.paths[:, -1]
-    whole = count_leaves(posterior.word_priors, posterior.vector_priors, items, rival, everyone)
-    gains, by_leaf = -_best_evidence(tree, items), np.argsort(leaves, kind="stable")
-    for fold in range(min(_FOLDS, items.n_items)):
-        rows = np.sort(by_leaf[fold::_FOLDS])
-        rest = whole.less(
-            count_leaves(posterior.word_priors, posterior.vector_priors, items, rival, rows)
-        )
-        gains[rows] += _best_evidence(rest, items.take(rows))
-    gains /= np.maximum(_amounts(posterior, items), 1)
-    novel = np.zeros(items.n_items, bool)
-    for rows in np.split(by_leaf, np.flatnonzero(np.diff(leaves[by_leaf])) + 1):
-        if (gains[rows] > 0).sum() >= _FEWEST_ITEMS and np.median(gains[rows]) > _LEAST_GAIN:
-            novel[rows] = gains[rows] > 0
-    return novel
-
-
-def subject_budget(n_items: int, depth: int, detail: float, max_nodes: int) -> int:
-    """Return a number of leaves that leaves each large enough to be a subject."""
-    return leaf_budget(n_items, depth, detail, min(max_nodes, n_items // _FEWEST_ITEMS // 2 or 1))
-
-
-def branch_sizes(paths: Ints, n_items: int, detail: float, max_nodes: int) -> list[int]:
-    """Return how many nodes so many novel items get at each level: above the leaves, as many for an
-    item as the old items have. Empty where the tree is full."""
-    in_use = [len(np.unique(nodes)) for nodes in paths.T[1:]]
-    spare = max_nodes - max(in_use)
-    if spare < 1 or not n_items:
-        return []
-    most = subject_budget(n_items, paths.shape[1], detail, spare)
-    usual = [max(1, round(count * n_items / len(paths))) for count in in_use]
-    return [*(min(count, most) for count in usual[:-1]), most]
 
 
 def attach_clusters(
@@ -87,6 +165,9 @@ def attach_clusters(
         for leaf in np.flatnonzero(is_inside):
             node = paths[leaf, level - 1]
             [children] = np.nonzero(old.parents == node)
+            if not len(children):  # No landmark lies below it.
+                is_inside[leaf] = False
+                continue
             kinship = _kinship(centres[[leaf]], old.centres[children], old.centres[node])
             is_inside[leaf], paths[leaf, level] = kinship.max() > least, children[kinship.argmax()]
         places = paths[~is_inside, level - 1] * (own.max() + 1) + own[~is_inside, level]

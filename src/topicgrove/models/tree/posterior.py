@@ -23,7 +23,6 @@ from topicgrove.training.executor import stop_if_cancelled
 
 _BATCH = 4096
 BATCH_CELLS = 2**21  # Items × leaves.
-_LEAST_SHARE = 0.03
 _PREDICTION_POWER = 0.7  # Of the evidence. Predictions gain from doubting the likeliest leaf.
 
 
@@ -91,12 +90,12 @@ class TreePosterior(TreeTopicModel):
             parts.append(probabilities @ passes)
         return np.minimum(np.vstack(parts), 1)
 
-    def mixtures(self, items: Collection) -> csr_array:
-        """Return items × topics: the item's shares of the leaves, without the tiny ones."""
+    def mixtures(self, items: Collection, least: float) -> csr_array:
+        """Return items × topics: the item's shares of the leaves, without those under `least`."""
         paths, parts = self._tree(0).paths, []
         shown = paths[:, -1] < self.n_topics
         for shares in self.leaf_shares(items, 0, shown):
-            shares[shares < np.minimum(shares.max(axis=1, keepdims=True), _LEAST_SHARE)] = 0
+            shares[shares < np.minimum(shares.max(axis=1, keepdims=True), least)] = 0
             part = csr_array(shares / shares.sum(axis=1, keepdims=True))
             cells = (part.data, paths[part.indices, -1], part.indptr)
             parts.append(csr_array(cells, (len(shares), self.n_topics)))
@@ -118,7 +117,7 @@ class TreePosterior(TreeTopicModel):
         for batch in self._batches(items):
             by_chain = [
                 logsumexp(tree.log_prior + tree.evidence(batch, weighted=False), axis=1)
-                for tree in self._all_trees()
+                for tree in self.trees()
             ]
             parts.append(logsumexp(by_chain, axis=0) - np.log(len(by_chain)))
         return np.concatenate(parts)
@@ -137,7 +136,7 @@ class TreePosterior(TreeTopicModel):
     def weights(self, items: Collection, mode: str | None = None) -> csr_array:
         parts = []
         for batch in self._batches(items):
-            trees = self._all_trees()
+            trees = self.trees()
             scores = [tree.log_prior + _PREDICTION_POWER * tree.evidence(batch) for tree in trees]
             shares = np.hstack([softmax(chain, axis=1) for chain in scores]) / len(trees)
             shares[shares < 1e-6] = 0
@@ -156,13 +155,13 @@ class TreePosterior(TreeTopicModel):
         if not self._merged:
             return np.ones(len(items))
         name, span = self._span(mode)
-        totals = [tree.words[name].total(span) for tree in self._all_trees()]
+        totals = [tree.words[name].total(span) for tree in self.trees()]
         return self.weights(items) @ np.concatenate(totals).astype(np.float64)
 
     def without(self, rows: Positions) -> Self:
         rest = replace(self)
-        for chain, tree in enumerate(self._all_trees()):
-            rest._trees[chain] = tree.less(self._count(chain, rows))
+        for chain, tree in enumerate(self.trees()):
+            rest._trees[chain] = tree.less(self.count(chain, rows))
         return rest
 
     def numbered(self, paths: Ints) -> Self:
@@ -185,9 +184,10 @@ class TreePosterior(TreeTopicModel):
 
     @cached_property
     def _observed(self) -> Observed:
-        return self._observe(self.items)
+        return self.observe(self.items)
 
-    def _observe(self, items: Collection) -> Observed:
+    def observe(self, items: Collection) -> Observed:
+        """Return items as the sampler's modes see them."""
         vectors = items.vector_modes
         points = {
             name: prior.points(vectors[name].vectors) for name, prior in self.vector_priors.items()
@@ -195,20 +195,21 @@ class TreePosterior(TreeTopicModel):
         return Observed(token_bags(items, self._merged), points)
 
     def _batches(self, items: Collection) -> Iterator[Observed]:
-        observed = self._observed if items is self.items else self._observe(items)
+        observed = self._observed if items is self.items else self.observe(items)
         size = min(_BATCH, 1 + BATCH_CELLS // len(self._tree(0).paths))
         for first in range(0, len(items), size):
             stop_if_cancelled()
             yield observed.take(slice(first, first + size))
 
-    def _count(self, chain: int, rows: Positions) -> Leaves:
+    def count(self, chain: int, rows: Positions) -> Leaves:
+        """Return a chain's tree with the counts of these fitted items alone."""
         return count_leaves(
             self.word_priors, self.vector_priors, self._observed, self.samples[chain], rows
         )
 
     def _tree(self, chain: int) -> Leaves:
         if chain not in self._trees:
-            self._trees[chain] = self._count(chain, np.arange(len(self.items)))
+            self._trees[chain] = self.count(chain, np.arange(len(self.items)))
         return self._trees[chain]
 
     @cached_property
@@ -221,7 +222,8 @@ class TreePosterior(TreeTopicModel):
             for chain, sample in enumerate(self.samples)
         ]
 
-    def _all_trees(self) -> list[Leaves]:
+    def trees(self) -> list[Leaves]:
+        """Return each chain's tree."""
         return [self._tree(chain) for chain in range(len(self.samples))]
 
     def _span(self, mode: str) -> tuple[str, slice]:

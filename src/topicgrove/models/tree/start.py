@@ -66,12 +66,14 @@ def build_levels(clusters: Clusters, depth: int, evidence: Evidence | None = Non
 
     Given the `evidence`, leaves that it does not tell apart become one first.
     """
+    is_discrete = False
     if evidence is not None:
         dendrogram = clusters.dendrogram()
         groups = dendrogram.pruned(evidence.of(clusters.leaves, dendrogram.members()))
         clusters = clusters._replace(leaves=groups[clusters.leaves])
+        is_discrete = 3 * (groups.max() + 1) <= 2 * len(groups)
     dendrogram = clusters.dendrogram()
-    return dendrogram.paths(dendrogram.level_sizes(depth - 1))[clusters.leaves]
+    return dendrogram.paths(dendrogram.level_sizes(depth - 1, is_discrete))[clusters.leaves]
 
 
 def graph_mode(clusters: Clusters) -> Points:
