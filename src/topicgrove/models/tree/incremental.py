@@ -16,10 +16,10 @@ from topicgrove.models.tree.carrying import carried
 from topicgrove.models.tree.chains import Fixed, Problem, cut_shards, fetched, to_sample
 from topicgrove.models.tree.counts import word_rows
 from topicgrove.models.tree.fitting import first_chains, max_level_nodes, step
-from topicgrove.models.tree.gaussian import sum_points
+from topicgrove.models.tree.gaussian import level_centres, level_spreads, sum_points
 from topicgrove.models.tree.initial import dirichlet_priors, weighted_points
 from topicgrove.models.tree.leaves import Leaves
-from topicgrove.models.tree.novelty import Subjects, find_subjects
+from topicgrove.models.tree.novelty import Subjects, find_subjects, is_in_graph
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
 from topicgrove.models.tree.state import Ids, Priors, Sample, Tree, path_nodes
@@ -90,19 +90,24 @@ def _sample(
     """Sample paths for the items that follow the fitted ones in `items`."""
     n_old, later = len(fitted.paths), items.take(np.arange(len(fitted.paths), len(items)))
     observed, trees = fitted.observe(later), fitted.trees()
-    old_points, points = np.split(weighted_points(items, fitted.vector_priors), [n_old])
+    shared, graph = weighted_points(items, fitted.vector_priors), subjects.graph
+    old_points, points = np.split(np.hstack([shared, graph]), [n_old])
+    spreads = level_spreads(level_centres(graph[:n_old], fitted.samples[0].paths))
+    priors = priors._replace(spreads=np.hstack([priors.spreads, spreads]))
     shards = cut_shards(list(observed.counts.values()), points, 1 if priors.serial else None)
     fixed = [
         Fixed(_counts(tree, sample.paths), sum_points(old_points, sample.paths[:, -1]))
         for tree, sample in zip(trees, fitted.samples, strict=True)
     ]
-    problem = Problem(*shards, priors, max_nodes, run.seed, fixed)
+    problem = Problem(*shards, priors, max_nodes, run.seed, fixed, shared.shape[1])
     starts = partial(subjects.first_paths, fitted, observed)
     chains = first_chains(problem, starts, len(trees), executor)
     sweep = partial(step, problem, executor)
     chains, history = train(sweep, chains, max_iter=settings.max_iter, tol=settings.tol)
     added = [to_sample(problem, fetched(problem, chain, executor)) for chain in chains]
-    return _appended(fitted, items, later, added), history
+    return _appended(
+        fitted, items, later, added, is_in_graph(graph[n_old:]) & later.informed
+    ), history
 
 
 def _counts(tree: Leaves, paths: Ints) -> Tree:
@@ -115,12 +120,20 @@ def _counts(tree: Leaves, paths: Ints) -> Tree:
 
 
 def _appended(
-    fitted: TreePosterior, items: Collection, later: Collection, added: Sequence[Sample]
+    fitted: TreePosterior,
+    items: Collection,
+    later: Collection,
+    added: Sequence[Sample],
+    in_graph: Mask,
 ) -> TreePosterior:
-    """Append the samples, and give each later item its likeliest path."""
+    """Append the samples, and give each later item its likeliest path.
+
+    One that is `in_graph` keeps the first chain's, in which its neighbours have had a say.
+    """
     samples = [
         Sample(np.vstack([old.paths, new.paths]), np.concatenate([old.levels, new.levels]))
         for old, new in zip(fitted.samples, added, strict=True)
     ]
     trial = replace(fitted, items=items, samples=samples, paths=samples[0].paths)
-    return replace(trial, paths=np.vstack([fitted.paths, trial.likeliest(later)[0][:, 0]]))
+    paths = np.where(in_graph[:, None], added[0].paths, trial.likeliest(later)[0][:, 0])
+    return replace(trial, paths=np.vstack([fitted.paths, paths]))

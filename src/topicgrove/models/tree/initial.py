@@ -86,7 +86,7 @@ def find_start(
         assignment.headings[rows], assignment.is_sure[rows] = found
         extras.append(heading_mode(assignment, seed))
     if is_whole:
-        extras.append(graph_mode(clusters[0]))
+        extras.append(graph_mode(clusters[0].points, clusters[0].rows, len(items)))
 
     def paths(chain: int) -> Ids:
         if is_whole:

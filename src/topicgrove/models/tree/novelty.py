@@ -5,20 +5,21 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.join import joined
 from topicgrove.models.tree.chains import Problem, cut_shards, fetched, to_sample
-from topicgrove.models.tree.embedding import embed
+from topicgrove.models.tree.embedding import embed, smooth
 from topicgrove.models.tree.evidence import Evidence
 from topicgrove.models.tree.fitting import first_chains
 from topicgrove.models.tree.gaussian import sum_points
-from topicgrove.models.tree.initial import weighted_points
+from topicgrove.models.tree.initial import START_ITEMS, weighted_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
-from topicgrove.models.tree.start import build_levels, find_leaves, leaf_budget
+from topicgrove.models.tree.start import build_levels, find_leaves, graph_mode, leaf_budget
 from topicgrove.models.tree.state import Ids, Priors, Sample
 from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.projection import Points
@@ -28,6 +29,7 @@ _BATCH = 4096
 _FOLDS = 5
 _MOST_RECENT = 3000
 _LANDMARKS = 3000  # Old items that show where the old nodes lie among the candidates.
+_GRAPH_ITEMS = 6000
 _FEWEST_ITEMS = 4  # Of a new subject.
 # In the log probability of a weighted token or component. An overgrown leaf splits for less.
 _LEAST_GAIN, _LEAST_GAIN_IF_OVERGROWN = 0.05, 0.01
@@ -45,13 +47,23 @@ class Subjects(NamedTuple):
     points: Points  # [novel candidate, coordinate]
     landmarks: Ids  # Rows among the fitted items that stay.
     landmark_points: Points
+    graph: Points  # [item that stays, then candidate, component]: see `graph_mode`.
 
     def first_paths(self, fitted: TreePosterior, candidates: Observed, chain: int) -> Ids:
-        """Give a candidate of a known subject its likeliest old leaf, and the others new ones."""
-        starts, old = (
-            _likeliest_paths(fitted.trees()[chain], candidates),
-            fitted.samples[chain].paths,
+        """Give a candidate of a known subject an old leaf, and the others new ones.
+
+        The first chain takes the leaf that is nearest in the graph, and the others the likeliest.
+        """
+        old = fitted.samples[chain].paths
+        starts = _likeliest_paths(fitted.trees()[chain], candidates)
+        known, asked = (
+            np.flatnonzero(is_in_graph(part)) for part in np.split(self.graph, [len(old)])
         )
+        if not chain and len(known) and len(asked):
+            first = known[np.unique(old[known, -1], return_index=True)[1]]
+            centres = _centres(self.graph[known], old[known, -1])
+            nearest = pairwise_distances_argmin(self.graph[len(old) + asked], centres)
+            starts[asked] = old[first[nearest]]
         if self.is_novel.any():
             starts[self.is_novel] = attach_clusters(
                 self.paths, self.points, old[self.landmarks], self.landmark_points, old.max() + 1
@@ -74,7 +86,8 @@ def find_subjects(
     recent, n_old = recent[-_MOST_RECENT:], len(fitted.paths)
     pool = joined(fitted.items.take(recent), new)
     others = np.setdiff1d(np.arange(n_old), recent)
-    landmarks = np.sort(np.random.default_rng(seed).permutation(others)[:_LANDMARKS])
+    random = np.random.default_rng(seed)
+    landmarks = np.sort(_from_each_leaf(random.permutation(others), fitted.paths[:, -1]))
     views = embed(joined(fitted.items.take(landmarks), pool).modes, seed, executor).views
     marks, points = np.split(normalize(np.hstack(views)), [len(landmarks)])
 
@@ -84,7 +97,7 @@ def find_subjects(
     is_novel, paths = np.zeros(len(pool), bool), np.zeros((len(pool), depth), np.int64)
     if most > 0:
         clusters = find_leaves(
-            [points], leaf_budget(len(pool), depth, settings.detail * _FINE, most), seed, 0
+            [points], leaf_budget(len(pool), depth, settings.detail, most), seed, 0
         )
         paths = build_levels(
             clusters, depth, Evidence(observed, fitted.word_priors, fitted.vector_priors)
@@ -99,12 +112,27 @@ def find_subjects(
     leaving = recent[is_novel[: len(recent)]]
     is_candidate = is_novel | (np.arange(len(pool)) >= len(recent))
     staying = landmarks - np.searchsorted(leaving, landmarks)
+    graph = np.empty((n_old + len(new), 0), np.float32)
+    if len(graph) <= START_ITEMS and settings.start == "ward":
+        rows = np.concatenate([landmarks, recent, np.arange(n_old, len(graph))])
+        chosen = np.sort(random.permutation(len(rows))[:_GRAPH_ITEMS])
+        graph = graph_mode(smooth(np.vstack([marks, points])[chosen]), rows[chosen], len(graph))
+    order = np.concatenate([np.setdiff1d(np.arange(n_old), leaving), leaving])
+    graph[:n_old] = graph[order]
     return Subjects(
-        leaving, is_novel[is_candidate], paths[is_novel], points[is_novel], staying, marks
+        leaving, is_novel[is_candidate], paths[is_novel], points[is_novel], staying, marks, graph
     )
 
 
-_FINE = 1
+def _from_each_leaf(rows: Ids, leaves: Ints) -> Ids:
+    """Return the first `_LANDMARKS` of these rows, taking one from each leaf in turn."""
+    by_leaf = rows[np.argsort(leaves[rows], kind="stable")]
+    ranks = np.arange(len(rows)) - np.searchsorted(leaves[by_leaf], leaves[by_leaf])
+    return by_leaf[np.argsort(ranks, kind="stable")[:_LANDMARKS]]
+
+
+def is_in_graph(points: Points) -> NDArray[np.bool_]:
+    return np.isfinite(points).any(axis=1)
 
 
 def _are_novel(

@@ -76,16 +76,16 @@ def build_levels(clusters: Clusters, depth: int, evidence: Evidence | None = Non
     return dendrogram.paths(dendrogram.level_sizes(depth - 1, is_discrete))[clusters.leaves]
 
 
-def graph_mode(clusters: Clusters) -> Points:
-    """Return the diffused coordinates as a Gaussian mode, which only the sampler sees.
+def graph_mode(diffused: Points, rows: Ids, n_items: int) -> Points:
+    """Return these rows' diffused coordinates as a Gaussian mode, which only the sampler sees.
 
     The model reads each item by itself, so without this mode the sweeps would forget who an item's
     neighbours are. Items outside the graph lack the mode.
     """
-    centred = clusters.points - clusters.points.mean(axis=0)
+    centred = diffused - diffused.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1][:, -_GRAPH_COMPONENTS:]
-    points = np.full((len(clusters.leaves), axes.shape[1]), np.nan, np.float32)
-    points[clusters.rows] = _GRAPH_PRECISION**0.5 * centred @ axes
+    points = np.full((n_items, axes.shape[1]), np.nan, np.float32)
+    points[rows] = _GRAPH_PRECISION**0.5 * centred @ axes
     return points
 
 
