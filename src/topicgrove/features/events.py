@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from topicgrove.data.collection import Collection, item_folders
 from topicgrove.data.locations import Location, on_globe
 from topicgrove.data.periods import moments
-from topicgrove.readers.files.folder_names import is_event
+from topicgrove.readers.files.folder_names import is_event, labels_and_splits
 
 NO_EVENT = -1
 _FEWEST_ITEMS = 3
@@ -80,6 +80,7 @@ def find_events(*collections: Collection) -> Events:
     )
     where = [own for each in collections for own in each.locations or [None] * len(each)]
     folders = [folder for each in collections for folder in _event_folders(each)]
+    albums = [album for each in collections for album in _albums(each)]
     hours, places = when.astype(np.int64) / 3600, _places(where)
     dated = np.argsort(when, kind="stable")[: np.count_nonzero(~np.isnat(when))].tolist()
     singles = (_Span(hours[at], hours[at], places[at], folders[at], [at]) for at in dated)
@@ -104,13 +105,19 @@ def find_events(*collections: Collection) -> Events:
         known = [at for at in span.rows if where[at]]
         for at in [at for at in span.rows if not where[at]] if known else ():
             locations[at] = where[known[np.abs(hours[known] - hours[at]).argmin()]]
-    return Events(_named(spans, when, where, folders), of_item, locations)
+    return Events(_named(spans, when, where, folders, albums), of_item, locations)
 
 
 def _event_folders(items: Collection) -> list[str | None]:
     folders = item_folders(items)
     found = {each: next(filter(is_event, reversed(each)), None) for each in set(folders)}
     return [found[each] for each in folders]
+
+
+def _albums(items: Collection) -> list[str | None]:
+    """Return the name of each item's folder, unless a camera or a date gave it."""
+    labels, _ = labels_and_splits(["/".join([*each, ""]) for each in item_folders(items)])
+    return [label and label.rpartition("/")[2] for label in labels]
 
 
 def _places(locations: Sequence[Location | None]) -> list[_Place | None]:
@@ -168,15 +175,20 @@ def _named(
     when: NDArray[np.datetime64],
     where: Sequence[Location | None],
     folders: Sequence[str | None],
+    albums: Sequence[str | None],
 ) -> list[Event]:
-    """Name each event by its folder, or else by its place and days. No two names are the same."""
-    events, taken = [], Counter[str]()
+    """Name each event by its dated folder, or else by its place and days. A folder that holds
+    little else stands in for an unknown place. No two names are the same."""
+    events, taken, sizes = [], Counter[str](), Counter(albums)
     for span in spans:
         days = np.unique(when[span.rows].astype("M8[D]"))
         days = days[~np.isnat(days)]
         dates = " to ".join(dict.fromkeys(map(str, [*days[:1], *days[-1:]])))
         located = [own for at in span.rows if (own := where[at])]
         place = _usual([own.label for own in located]) or _usual([own.country for own in located])
+        album = _usual([albums[at] for at in span.rows])
+        if not place and len(span.rows) >= _MOST * sizes[album]:
+            place = album
         if folder := _usual([folders[at] for at in span.rows]):
             event = Event(f"{folder}, {dates}" if taken[folder] else folder, folder)
         else:

@@ -72,6 +72,8 @@ def distinctive_words(mode: TokenMode, taxonomy: Taxonomy) -> list[Ranking]:
     """Rank words by p log(1 + p / q): p is the share of a topic's items that have the word, and q
     that of its siblings' items, with a little of the whole collection's. Each comes with its p."""
     having, sizes = taxonomy.count_having(mode.counts), taxonomy.sizes(mode.present)
+    having = csr_array(having * (taxonomy.lineages[:, :1] == 0))  # Without the hidden topics.
+    having.eliminate_zeros()
     topics = np.repeat(np.arange(len(sizes)), np.diff(having.indptr))
     above, words = taxonomy.parents.clip(0)[topics], having.indices
     overall = having[[0]].toarray()[0, words] / sizes[0]
