@@ -50,7 +50,6 @@ def test_a_refit_and_a_grown_tree_keep_them(items):
     assert model.annotate(only_tags="lonely")[model.items_.ids.index("photo9")].suggestions == []
     model.partial_fit(items)
     wanted = dict(zip(items.ids, tag_sets(items), strict=True))
-    wanted |= {id: {"lonely"} for id in items.ids[100:103]}
     for each in (model, tg.LDA(3, max_iter=2).fit(model.items_)):
         assert dict(zip(each.items_.ids, tag_sets(each.items_), strict=True)) == wanted
 

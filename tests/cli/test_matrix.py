@@ -49,6 +49,13 @@ COMMANDS = {
     "annotate": ("annotate m.grove new.csv --top 1", r"\Anew\t\w+ \d\.\d\d\n\Z"),
     "search": ("search m.grove cat --top 1", r"\Ap\d+\t.*\n\Z"),
     "classify": ("classify m.grove new.csv", r"\Anew\t(red|green|blue)\t"),
+    "items --also": ("items m.grove --topic 1 --also", r"(?m)^p\d+\t"),
+    "transform --mixture": ("transform m.grove --mixture --json", '"mixture": '),
+    "sync": ("sync m.grove --dry-run --where label=red --force", r"(?m)^removed\tp1$"),
+    "fit --edits-from": (f"{FIT} n.grove QUICK --edits-from m.grove", "of 1 edit"),
+    "edit log": ("edit m.grove log", "rename #0 to Mine"),
+    "edit hide": ("edit m.grove hide 1", "hide #1"),
+    "edit new": ("edit m.grove new Ours", "Ours under #0"),
     "info": ("info m.grove", "model: NAME"),
     "info --plot": ("info m.grove --plot out.svg", "sweep"),
 }
@@ -58,6 +65,7 @@ OF_FIT = {
     "fit --depth": ("5", "depth", 5),
     "fit --detail": ("0.5", "detail", 0.5),
     "fit --preset": ("paper", "preset", "paper"),
+    "fit --guide": ("keywords", "guide", "keywords"),
     "fit --resume": ("", "resume", True),
     "fit --checkpoint-every": ("9", "checkpoint_every", 9),
     "fit --scheduler": ("nowhere", "scheduler", "nowhere"),
@@ -73,7 +81,10 @@ def documented():
     assert sorted(name for group in groups for name in group) == sorted(MODELS)
     return {
         use: {
-            name for cell, names in zip(cells, groups, strict=True) if "✓" in cell for name in names
+            name
+            for cell, names in zip(cells, groups, strict=True)
+            for name in names
+            if "✓" in cell or f"`{name}`" in cell
         }
         for uses, *cells in rows
         for use in re.findall("`(.+?)`", uses)

@@ -39,7 +39,9 @@ def run_page(markdown, name):
 
 @cache
 def commands():
-    return typer.main.get_command(app).commands
+    """Return the commands by name, with the verbs of `edit` as "edit merge" and so on."""
+    found = typer.main.get_command(app).commands
+    return found | {f"edit {verb}": each for verb, each in found["edit"].commands.items()}
 
 
 def _run_line(words, place):

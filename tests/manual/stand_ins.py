@@ -88,6 +88,7 @@ def _photos():
         files[f"mirflickr25k/annotations/{name}.txt"] = _lines(range(at + 1, 55, 3))
     files |= {f"new/{item}.jpg": _picture(100 + item) for item in range(6)}
     return files | {
+        "guide.txt": "Coast\n    Sand: beach\nTown: paris, street\n",
         "photos.csv": _table(rows),
         "new.csv": _table([{"image": f"new/{item}.jpg"} for item in range(6)]),
         "examples/openmoji/data.csv": _table([r | {"image": f"../../{r['image']}"} for r in rows]),

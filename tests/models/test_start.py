@@ -77,5 +77,5 @@ def test_noisy_tags_lose_their_weight_and_telling_ones_keep_it():
     for name, counts in truth.counts.items():
         model = tg.HSymCorrLDA(n_chains=1).fit({"tags": counts, "v": vectors})
         weights[name] = model.info()["settings"]["mode_weights"]["tags"]
-        assert ami(truth.paths[:, 2], model.paths_[:, 2]) > 0.9
+        assert ami(truth.paths[:, 2], model.paths_[:, -1]) > 0.95
     assert weights["noisy"] < 0.6 < 0.8 < weights["telling"]

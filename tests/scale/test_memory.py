@@ -11,6 +11,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import topicgrove as tg
+from topicgrove.data.replay import Outline
 from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.errors import InputError
 from topicgrove.features.fitting import fit_features
@@ -90,7 +91,7 @@ def planted():
             items, Taxonomy.from_paths(paths), np.ones(N_ITEMS)
         ),
         lambda items, counts, paths: trees.describe(
-            items, Taxonomy.from_paths(paths).named("abcdefghij")
+            items, Outline(Taxonomy.from_paths(paths).parents, list("abcdefghij"), paths[:, -1])
         ),
         lambda items, counts, paths: collection_state(items),
         lambda items, counts, paths: fingerprint(items),

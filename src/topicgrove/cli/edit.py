@@ -77,7 +77,7 @@ def new(
 
 @edit.command()
 def hide(context: typer.Context, topic: Topic, as_json: Json = False) -> None:
-    """Leave a topic out of the listings, the page and searches."""
+    """Leave a topic out of `topics`, the page, the plots and searches."""
     _apply(context.obj, "hide", lambda model: model.hide(topic_id(topic)), as_json)
 
 

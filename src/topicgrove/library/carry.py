@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from topicgrove.data.edits import Edit
 from topicgrove.data.replay import Outline
 from topicgrove.errors import InputError
 from topicgrove.library import edits
+from topicgrove.library.matching import Matching
 from topicgrove.queries.index import Index
 from topicgrove.storage.tables import Results
 
@@ -37,12 +39,13 @@ def carry_edits(old: Index, new: Index) -> Results[CarriedEdit]:
     carrier, outline, results = _Carrier(old, new), old.fitted_outline, []
     guided = () if new.fitted_outline.named else sorted(outline.named)
     for edit in (*(Edit.rename(id, outline.names[id]) for id in guided), *old.provenance.edits):
-        before = new.provenance.edits
+        before, known = new.provenance.edits, dict(carrier.known)
         try:
             carrier.repeat(edit, outline)
             results.append(CarriedEdit(edit.kind, edit.summary, True))
         except InputError as error:
             new.set_edits(before)
+            carrier.known = known
             results.append(CarriedEdit(edit.kind, edit.summary, False, str(error)))
         outline = outline.after([edit])
     return Results(results, ["edit", "summary", "carried", "reason"])
@@ -51,12 +54,14 @@ def carry_edits(old: Index, new: Index) -> Results[CarriedEdit]:
 class _Carrier:
     def __init__(self, old: Index, new: Index) -> None:
         self._old, self._new = old, new
-        by_id = {id: row for row, id in enumerate(new.items.ids)}
-        self._rows = np.array([by_id.get(id, -1) for id in old.items.ids])  # In the new model.
-        self._known: dict[int, int] = {}  # The old ids that have been matched or made again.
+        matching = Matching(new.items, old.items, np.empty(0, np.intp), is_whole=True)
+        matching.by_names()
+        matching.by_words()
+        self._rows = matching.origins  # In the new model.
+        self.known: dict[int, int] = {}  # The old ids that have been matched or made again.
         if (self._rows < 0).all():
             raise InputError(
-                f"{new.items.source} has no id of the earlier model's items, so its edits cannot "
+                f"{new.items.source} has none of the earlier model's items, so its edits cannot "
                 "be carried over. Run `sync` on the earlier model first."
             )
 
@@ -66,7 +71,7 @@ class _Carrier:
         if edit.kind == "new":
             [(topic, name)] = edit.named
             self._add(edits.new(new, name, self._match(edit.topics[0], outline, least=0)))
-            self._known[topic] = first
+            self.known[topic] = first
             return
         topics = [
             self._match(t, outline, 0 if edit.kind == "move" else _LEAST_OVERLAP)
@@ -79,13 +84,22 @@ class _Carrier:
                 self._add(edits.merge(new, topics))
             case "move":
                 self._add(edits.move(new, self._ids(edit.moved), topics[0]))
+            case "split" if edit.moved:
+                self._divide(edit, topics[0], outline.after([edit]))
             case "split":
                 self._add(edits.split(new, topics[0], len(edit.created)))
             case "attach":
                 self._add(edits.attach(new, *topics))
             case "hide" | "show":
                 self._add((edits.hide if edit.kind == "hide" else edits.show)(new, topics[0]))
-        self._known.update(zip(edit.topics, topics, strict=True) if edit.kind != "move" else ())
+        self.known.update(zip(edit.topics, topics, strict=True) if edit.kind != "move" else ())
+
+    def _divide(self, edit: Edit, topic: int, outline: Outline) -> None:
+        """Make the parts of a leaf again, with the items that they had."""
+        parts = {part: self._rows[outline.taxonomy.rows(part)] for part, _, _ in edit.created}
+        named = [(outline.names[part], rows[rows >= 0]) for part, rows in parts.items()]
+        self.known.update(zip(parts, count(len(self._new.outline.parents))))
+        self._add(edits.split_as_given(self._new, topic, named))
 
     def _add(self, edit: Edit) -> None:
         self._new.set_edits([*self._new.provenance.edits, edit])
@@ -100,8 +114,8 @@ class _Carrier:
         """Return the new topic that has the most nearly the same items as an old one."""
         new = self._new
         if (
-            topic in self._known
-            and new.outline.existing[known := new.outline.heirs[self._known[topic]]]
+            topic in self.known
+            and new.outline.existing[known := new.outline.heirs[self.known[topic]]]
         ):
             return int(known)
         if topic == 0 and not (self._old.flat or new.flat):
@@ -116,6 +130,8 @@ class _Carrier:
         sizes = new.taxonomy.sizes(is_shared) + is_inside.sum()
         overlaps = 2 * new.taxonomy.sizes(is_inside) / np.maximum(sizes, 1)
         overlaps[0] *= bool(new.flat)  # No other topic is the root.
+        if not self._old.flat and (parent := self.known.get(outline.parents[topic])):
+            overlaps[parent] = 0
         best = int((overlaps - 1e-9 * new.taxonomy.levels).argmax())
         if overlaps[best] <= 0 or overlaps[best] < least:
             raise InputError(

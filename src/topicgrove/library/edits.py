@@ -28,6 +28,8 @@ def merge(index: Index, topics: Sequence[Any]) -> Edit:
     first, *others = ids = list(dict.fromkeys(_movable(index, t, "merged") for t in topics)) or [0]
     if not others:
         raise InputError("A merge needs two or more different topics. Give their ids.")
+    if hidden := [topic for topic in ids if not outline.shown[topic]]:
+        raise InputError(f"#{hidden[0]} is hidden. Show it before you merge it.")
     edit = Edit("merge", tuple(ids), f"merge {_titles(outline, ids)}")
     if index.flat:
         return replace(edit, absorbed=tuple((other, first) for other in others))
@@ -48,10 +50,7 @@ def split(index: Index, topic: Any, into: Any) -> Edit:
     """A leaf gets subtopics by its items' likeness. An inner topic gets groups of its children."""
     outline, topic = _tree(index, "split"), index.checked_topic(topic)
     into = checks.whole("into (--into)", into, 2, _MOST_PARTS)
-    holder = topic
-    while len(children := _children(outline, holder)) == 1:
-        [holder] = children
-    _check_depth(outline, holder, holder)
+    holder, children = _holder(outline, topic)
     rows = outline.taxonomy.rows(holder)
     if children and len(children) <= into:
         raise InputError(
@@ -62,13 +61,29 @@ def split(index: Index, topic: Any, into: Any) -> Edit:
     owners = outline.taxonomy.paths[rows, outline.taxonomy.levels[holder] + 1] if children else rows
     parts, part_of = np.unique(owners, return_inverse=True)
     groups = _cluster(_centres(points, part_of), into, topic)
-    new = len(outline.parents) + np.arange(into)
     names = _names(index, topic, rows, groups[part_of])
-    created = tuple(zip(new.tolist(), [holder] * into, names, strict=True))
-    edit = Edit("split", (topic,), f"split {_titles(outline, [topic])} into {into}", created)
-    if children:
-        return replace(edit, attached=tuple(zip(parts.tolist(), new[groups].tolist(), strict=True)))
-    return replace(edit, emptied=((holder, int(new[0])),), moved=_moves(rows, new[groups[part_of]]))
+    members = [(name, rows[groups[part_of] == at]) for at, name in enumerate(names)]
+    edit = split_as_given(index, topic, members)
+    if not children:
+        return edit
+    new = len(outline.parents) + groups
+    return replace(edit, moved=(), attached=tuple(zip(parts.tolist(), new.tolist(), strict=True)))
+
+
+def split_as_given(
+    index: Index, topic: int, parts: Sequence[tuple[str, NDArray[np.integer]]]
+) -> Edit:
+    """A topic gets these subtopics, each with its name and the rows of its items."""
+    outline = _tree(index, "split")
+    (holder, children), first = _holder(outline, topic), len(outline.parents)
+    return Edit(
+        "split",
+        (topic,),
+        f"split {_titles(outline, [topic])} into {len(parts)}",
+        created=tuple((id, holder, name) for id, (name, _) in enumerate(parts, first)),
+        emptied=() if children else ((holder, first),),
+        moved=tuple((id, tuple(rows.tolist())) for id, (_, rows) in enumerate(parts, first)),
+    )
 
 
 def move(index: Index, items: Iterable[Any], to: Any) -> Edit:
@@ -145,6 +160,14 @@ def _movable(index: Index, topic: Any, verb: str) -> int:
 
 def _children(outline: Outline, topic: int) -> list[int]:
     return [child for child in outline.children(topic) if outline.existing[child]]
+
+
+def _holder(outline: Outline, topic: int) -> tuple[int, list[int]]:
+    """Return the topic that takes the parts of a split, below any only children, and its own."""
+    while len(children := _children(outline, topic)) == 1:
+        [topic] = children
+    _check_depth(outline, topic, topic)
+    return topic, children
 
 
 def _leaves(outline: Outline, topic: int) -> list[int]:

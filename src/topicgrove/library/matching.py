@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from scipy.sparse import csr_array, hstack
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.join import real_paths, stamps_of
+from topicgrove.data.own_tags import tag_lists
 from topicgrove.numerics.nearest import nearest_points
 from topicgrove.numerics.projection import Points, unit_rows
 from topicgrove.readers.locations import picture_exists
@@ -22,6 +24,7 @@ Keys = Callable[[Collection], Sequence[Hashable]]  # For each item; None matches
 NEW = -1
 # Cosines. Another computer describes a picture a little differently.
 SAME_NAME, _OTHER_NAME = 0.98, 0.995
+_RELATED = 0.7
 _COPIES = 8  # Of one picture, that can each be found again.
 _TELLING_ROWS = 10  # Fewer rows might equal the earlier ones of their numbers by chance.
 
@@ -46,6 +49,9 @@ class Matching:
         """Pair by ids, files and stamps. Return which items' pictures are known to be unchanged."""
         old, later, has_ids = self._old, self._later, self._later.options.columns.id is not None
         if not has_ids:
+            if self._is_whole and not _look_modes(old):  # Files may have traded their names.
+                for with_name in (True, False):
+                    self._pair(self.unmatched, partial(_stamps, with_name=with_name))
             self._pair(self.unmatched, _real_files)
         self._pair(self.unmatched, lambda items: self._ids(items, has_ids or self._is_whole))
         if not has_ids:
@@ -68,9 +74,28 @@ class Matching:
 
     def by_content(self, old: Collection, later: Collection) -> None:
         """Pair what is left by what it holds. Both collections are now in the same modes."""
+        if self._is_whole and later.pictures and self._later.options.columns.id is None:
+            paired = np.flatnonzero(self.origins != NEW)  # A name may now be another picture's.
+            likeness = cosines(old.take(self.origins[paired]), later.take(paired))
+            self.origins[paired[likeness < SAME_NAME]] = NEW
         self._by_looks(old, later)
+        if self._is_whole:
+            self._pair(self.unmatched, lambda items: self._ids(items, True))
         if numbered(self._later).any():
             (self._by_equal_rows if self._is_whole else self._by_row_numbers)(old, later)
+
+    def by_words(self) -> None:
+        """Pair rows without ids by their texts and tags, which needs no common modes."""
+
+        def words(items: Collection) -> list[Hashable]:
+            texts = items.snippets or [None] * len(items)
+            each = zip(texts, map(frozenset, tag_lists(items)), items.ids, strict=True)
+            keys = [(text, tags) if text or tags else id for text, tags, id in each]
+            return [
+                key if is_row else None for key, is_row in zip(keys, numbered(items), strict=True)
+            ]
+
+        self._pair(self.unmatched, words)
 
     def _ids(self, items: Collection, of_pictures: bool) -> list[str | None]:
         """A row's number says nothing, and a picture's path says little outside its folder."""
@@ -168,6 +193,17 @@ def cosines(old: Collection, later: Collection) -> Points:
         return np.full(len(old), np.nan, np.float32)
     before, now = _looks(old), _looks(later)
     return np.where(before.any(axis=1) & now.any(axis=1), (before * now).sum(axis=1), np.nan)
+
+
+def are_unrelated(old: Collection, later: Collection) -> Mask:
+    """Return which pairs are two different items, rather than two versions of one."""
+    if _look_modes(old) or old.pictures or not len(old):  # New keywords make no other photo.
+        return cosines(old, later) < _RELATED
+    before, now = (
+        unit_rows(hstack([mode.rows for mode in each.modes.values()], "csr", np.float32))
+        for each in (old, later)
+    )
+    return old.informed & later.informed & ((before * now).sum(axis=1) < _RELATED / 2)
 
 
 def _look_modes(items: Collection) -> list[str]:

@@ -1,12 +1,13 @@
 """Work out a model's items after its source has changed, and what has happened to each."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from topicgrove.data.changes import Change
-from topicgrove.data.collection import Collection
+from topicgrove.data.collection import Collection, Origin
 from topicgrove.data.join import joined, stamps_of, under
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError
@@ -18,6 +19,7 @@ from topicgrove.library.matching import (
     Mask,
     Matching,
     Rows,
+    are_unrelated,
     cosines,
     differ,
     numbered,
@@ -60,11 +62,13 @@ def synced(
     )
     featurizer, old, later = _in_one_space(model, later, matching, is_described, True, n_jobs)
     removed = matching.unmatched
-    _check_losses(old, source, len(removed), force)
 
     is_old = matching.origins != NEW
     before, now = old.take(matching.origins[is_old]), later.take(is_old)
     is_different, likeness = differ(before, now), cosines(before, now)
+    is_replaced = is_old.copy()
+    is_replaced[is_old] = is_different & are_unrelated(before, now)
+    _check_losses(old, source, len(removed) + is_replaced.sum(), force)
     keeps_place = is_old.copy()
     keeps_place[is_old] = np.where(
         np.isnan(likeness), ~is_different | bool(now.pictures), likeness >= SAME_NAME
@@ -83,7 +87,7 @@ def synced(
         inputs=source.inputs if not len(untouched) else whole.inputs,
         spellings={**old.spellings, **source.spellings},
     )
-    origins = np.append(untouched, matching.origins)
+    origins = np.append(untouched, np.where(is_replaced, NEW, matching.origins))
     keeps_place = np.append(np.ones(len(untouched), bool), keeps_place)
     revision = _revision(
         model, featurizer, whole, source, origins, keeps_place, changes, is_different
@@ -109,9 +113,19 @@ def extended(model: FittedModel, later: Collection, n_jobs: int) -> Revision:
     ]
     whole = joined(joined(old.take(matching.unmatched), again), now.take(~is_old))
     origins = np.concatenate([matching.unmatched, origins[is_old], origins[~is_old]])
+    whole = replace(whole, origin=_common_origin(old, later, matching))
     return _revision(
         model, featurizer, whole, later, origins, origins != NEW, changes, is_different
     )
+
+
+def _common_origin(old: Collection, later: Collection, matching: Matching) -> Origin | None:
+    """Return a source that has all the items, so that no sync takes some of them for removed."""
+    if later.origin and not len(matching.unmatched):
+        return later.origin
+    first, second = (each.origin and each.origin.source for each in (old, later))
+    is_within = first and second and Path(second).is_relative_to(first)
+    return old.origin if is_within or (matching.origins != NEW).all() else None
 
 
 def _in_one_space(

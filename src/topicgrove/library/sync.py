@@ -49,7 +49,11 @@ def sync(
         return index, Results((), _COLUMNS)
     later, skipped = _read(index.items, source, reading, force)
     revision = synced(index.model, later, skipped, force, run.n_jobs)
-    is_idle = not revision.changes and _as_read(revision.items) == _as_read(index.items)
+    is_idle = (
+        not is_path(source)
+        and not revision.changes
+        and _as_read(revision.items) == _as_read(index.items)
+    )
     updated = index if dry_run or is_idle else _revised(index, revision, params, run, regroups=True)
     return updated, Results(revision.changes, _COLUMNS)
 
@@ -75,7 +79,7 @@ def _read(
     origin = old.origin or _guessed_origin(old)
     if source is None and origin is None and "counts" not in reading:
         raise InputError(
-            "The model does not know where its items came from. Give the SOURCE, which it then "
+            "The model knows no one source of all its items. Give the SOURCE, which it then "
             "remembers."
         )
     keywords = {**(origin.keywords if origin else {}), **reading, "like": old}
@@ -103,9 +107,14 @@ def _read(
 
 def _guessed_origin(items: Collection) -> Origin | None:
     """A file of the first release remembers a folder of photos only as its pictures' root."""
-    is_folder = items.pictures == items.ids and Path(items.source).name in (
-        items.root.name,
-        "",
+    is_folder = (
+        items.stamps is None
+        and items.pictures == items.ids
+        and Path(items.source).name
+        in (
+            items.root.name,
+            "",
+        )
     )
     return Origin(str(items.root)) if is_folder else None
 

@@ -118,7 +118,9 @@ class FittedModel:
         stored = collection_from(state.section("items"))
         items = relocated(stored, state)
         if items.origin:
-            follow = partial(_followed, state, has_moved=items.root != stored.root)
+            follow = partial(
+                _followed, state, has_moved=items.root != stored.root or not items.pictures
+            )
             items = replace(items, origin=with_paths(items.origin, follow))
         pattern = "metadata.*" if items.pictures else "*"
         items = replace(items, inputs=protect_source(state, items.inputs, items.source, pattern))

@@ -72,10 +72,12 @@ class Facets:
         return mask
 
     def _in_place(self, place: str) -> Mask:
-        """An item is in its town, region and country or, without a location, where its tags say."""
+        """An item is in its town, region and country and wherever its tags say."""
         locations = self._items.locations or [None] * len(self._items)
         tagged = tagged_places(self._items)
-        names = [place_names(own) if own else tagged[at] for at, own in enumerate(locations)]
+        names = [
+            tagged[at].union(place_names(own) if own else ()) for at, own in enumerate(locations)
+        ]
         parts = {plain_name(part.strip()) for part in place.split(",")}
         found = {each: parts <= each or plain_name(place) in each for each in set(names)}
         if not any(found.values()):

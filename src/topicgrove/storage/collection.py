@@ -104,7 +104,7 @@ def relocated(items: Collection, state: Section) -> Collection:
         sample = [items.root / name.partition("::")[0] for name in names[:: 1 + len(names) // 20]]
         moved = [moved_with(state, path) for path in sample]
         old, new = (sum(map(os.path.isfile, paths)) for paths in (sample, moved))
-        return new >= max(old, 1) and moved != list(map(str, sample))
+        return 2 * new > old and moved != list(map(str, sample))
 
     def follow(name: str) -> str:
         return Path(moved_with(state, name)).as_posix() if ABSOLUTE.match(name) else name

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -30,6 +31,8 @@ _OPENING = {
     "merge_pmt_versions": "1",  # The parts of a joined MPEG-TS may number their streams anew.
 }
 _TEXT_TRACKS = ("ass", "ssa", "srt", "subrip", "mov_text", "webvtt", "text")
+_TIME = re.compile(r"(19[89]|20\d)\d-\d\d-\d\dT\d\d:\d\d:\d\d")  # An unset clock says 1904 or 1970.
+_DEGREES = re.compile(r"([+-]\d\d(?:\.\d+)?)([+-]\d{3}(?:\.\d+)?)")  # As in ISO 6709.
 _USUAL_RATE = 25
 _TRANSPORT_PACKETS = (188, 192, 204)  # Bytes.
 _MOST_MISSING = 2  # Seconds that a header may promise in vain.
@@ -121,6 +124,13 @@ class Video:
                     text = decode_text(part.ass, "a subtitle", "utf-8").split(",", 8)[-1]
                     cues.append(Cue(start, end, plain_lines(text)))
         return cues
+
+    def recorded(self) -> tuple[str | None, tuple[str, ...] | None]:
+        """Return when and at which degrees the video was taken. Only Apple's time is local."""
+        fields = {name.rpartition(".")[2]: text for name, text in self._container.metadata.items()}
+        time = _TIME.match(fields.get("creationdate") or fields.get("creation_time", ""))
+        place = _DEGREES.match(fields.get("ISO6709") or fields.get("location", ""))
+        return time[0] if time else None, place.groups() if place else None
 
     def seek(self, seconds: float) -> None:
         stamp = int((seconds + self._origin) / self.stream.time_base)

@@ -15,6 +15,8 @@ from topicgrove.data.modes import Mode, VectorMode
 from topicgrove.data.shots import HISTOGRAM, Shot, clock
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError, warn
+from topicgrove.readers.coordinates import location_of
+from topicgrove.readers.places import with_names
 from topicgrove.readers.videos.decoder import BrokenVideoError, open_video, require_pyav
 from topicgrove.readers.videos.files import subtitles_beside, subtitles_by_owner
 from topicgrove.readers.videos.shot_detection import BINS, Stretch, scan
@@ -70,6 +72,8 @@ def cut_into_shots(
     is_among_photos = items.reading is not None and items.reading.layout == "photos"
     if not is_among_photos if earlier is None else HISTOGRAM in earlier.vector_modes:
         modes[HISTOGRAM] = VectorMode(histograms)
+    if is_among_photos:
+        whole = _with_recording(whole, [part.video for part in parts])
     return replace(
         whole,
         ids=tuple(ids),
@@ -179,6 +183,26 @@ class _Cutter:
                 cues = opened.cues()
             self._counts["tracks"] += bool(cues)
         return cues
+
+
+def _with_recording(items: Collection, videos: Sequence[str]) -> Collection:
+    """Return the items, with the time and the location that each one's video states."""
+    times, locations = (
+        list(each or [None] * len(items)) for each in (items.times, items.locations)
+    )
+    found = {}
+    for video in filter(None, set(videos)):
+        with open_video(items.root / video) as opened:
+            found[video] = opened.recorded()
+    for at, video in enumerate(videos):
+        time, degrees = found.get(video, (None, None))
+        times[at] = time or times[at]
+        locations[at] = location_of(*degrees) if degrees else locations[at]
+    return replace(
+        items,
+        times=tuple(times) if any(times) else None,
+        locations=with_names(locations) if any(locations) else None,
+    )
 
 
 def _with_subtitles(
