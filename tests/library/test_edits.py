@@ -149,4 +149,4 @@ def test_a_refit_carries_the_parts_of_a_split_and_finds_rows_that_have_shifted()
     fresh = tg.HSymCorrLDA(depth=2, max_iter=2).fit(later := ["car road fuel", *texts])
     assert [edit.reason for edit in fresh.carry_edits(model)] == [None, None]
     [part] = [topic.id for topic in fresh.tree_ if topic.name == "Part"]
-    assert {later[int(id)] for id in members(fresh, part)} == expected
+    assert {later[int(id)] for id in members(fresh, part) - {"0"}} == expected

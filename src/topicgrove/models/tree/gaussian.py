@@ -55,7 +55,7 @@ def choose_gaussian_prior(
     return GaussianPrior(scaled, spreads, _choose_weight(spreads) if weight is None else weight)
 
 
-def level_centres(points: NDArray[np.floating], paths: Ids) -> Doubles:
+def level_centres(points: NDArray[np.floating], paths: NDArray[np.integer]) -> Doubles:
     """Return levels × items × components: the mean of each item's node. The root's is 0, and items
     that lack the mode are left out."""
     present = ~np.isnan(points[:, 0])

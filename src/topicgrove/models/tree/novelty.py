@@ -132,7 +132,7 @@ def _from_each_leaf(rows: Ids, leaves: Ints) -> Ids:
 
 
 def is_in_graph(points: Points) -> NDArray[np.bool_]:
-    return np.isfinite(points).any(axis=1)
+    return np.asarray(np.isfinite(points).any(axis=1))
 
 
 def _are_novel(

@@ -187,9 +187,8 @@ class _Cutter:
 
 def _with_recording(items: Collection, videos: Sequence[str]) -> Collection:
     """Return the items, with the time and the location that each one's video states."""
-    times, locations = (
-        list(each or [None] * len(items)) for each in (items.times, items.locations)
-    )
+    times = list(items.times or [None] * len(items))
+    locations = list(items.locations or [None] * len(items))
     found = {}
     for video in filter(None, set(videos)):
         with open_video(items.root / video) as opened:
