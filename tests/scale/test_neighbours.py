@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import normalize
 
 import topicgrove as tg
-from topicgrove.estimators.base import index_of
-from topicgrove.numerics import ivf, nearest
-from topicgrove.queries import duplicates, neighbours, predictor
+from topicgrove.numerics import ivf
+from topicgrove.queries import neighbours, predictor
+from topicgrove.queries.duplicates import links
 
 
 def unit(count, seed=0, width=32):
@@ -82,27 +82,19 @@ def test_no_cell_is_large_and_many_centres_get_an_index_too(monkeypatch):
 
 
 @pytest.mark.parametrize("most_exact", [100, 10_000])
-def test_crowds_of_copies_are_grouped_by_few_links(model, monkeypatch, most_exact):
+def test_crowds_of_copies_are_grouped_by_few_links(monkeypatch, most_exact):
     base = unit(300)
     near = normalize(base[:20] + 0.1 * unit(20, 1))
     copies = np.repeat([base[0], near[0]], 600, axis=0)
     points = np.random.default_rng(0).permutation(np.vstack([base, near, copies, 0 * near]))
-    finder, listed = duplicates.Duplicates(index_of(model).predictor.space), []
-    joined = duplicates._joined
-    monkeypatch.setattr(duplicates.Duplicates, "threshold", 0.95)
-
-    def count(groups, first, second):
-        listed.append(len(first))
-        return joined(groups, first, second)
-
-    monkeypatch.setattr(duplicates, "_joined", count)
     monkeypatch.setattr(ivf, "MOST_EXACT", most_exact)
-    monkeypatch.setattr(nearest, "BLOCK_CELLS", 1)
+    equal, firsts = links.equal_pairs(
+        np.flatnonzero(points.any(axis=1)), (p.tobytes() for p in points if p.any())
+    )
+    found = links.Links.of((equal, 0), (links.near_pairs(points, firsts, 10, 0.95), 1))
     expected = connected_components(points @ points.T > 0.95, directed=False)[1]
-    groups, missed = finder.groups(points), int(most_exact < len(points))  # An index may miss one.
-    assert len(set(zip(groups, expected, strict=True))) == len(set(groups))
-    assert len(set(groups)) <= len(set(expected)) + missed
-    assert sum(listed) < 40 * len(points)
+    assert found.groups(len(points)).tolist() == expected.tolist()
+    assert len(found.pairs) < 2 * len(points)
 
 
 def test_the_fitted_items_decide_and_the_index_answers_as_exact_search(model, items, monkeypatch):

@@ -60,6 +60,7 @@ _NEEDS = {
     "items --also": _Need(Trait.TREE, "lets every item mix its topics, as `transform` shows"),
     "transform --mixture": _Need(Trait.TREE, "always reads an item as a mixture"),
     "transform --documents": _BITEXT,
+    **dict.fromkeys(["duplicates", "audit", "sample", "export"], _ITEMS),
     "annotate": _ITEMS,
     "search": _ITEMS,
     "classify": _ITEMS,

@@ -18,6 +18,7 @@ from topicgrove.cli.align import align, lexicon
 from topicgrove.cli.annotate import annotate
 from topicgrove.cli.answers import classify, search, transform
 from topicgrove.cli.compare import compare
+from topicgrove.cli.curate import audit, duplicates, export, sample
 from topicgrove.cli.edit import edit
 from topicgrove.cli.explore import info, items, models, rename, report
 from topicgrove.cli.fit import fit, inspect
@@ -54,6 +55,7 @@ _PANELS: dict[str, Sequence[Command]] = {
     "Browse them": (topics, report, items, rename, info),
     "Keep them current": (sync,),
     "Ask the model": (transform, annotate, search, classify),
+    "Act on them": (duplicates, audit, sample, export),
     "Translations": (align, lexicon),
 }
 for panel, commands in _PANELS.items():

@@ -43,6 +43,7 @@ Json = Annotated[bool, option(None, "Print JSON Lines.", "--json")]
 TableFile = Annotated[str | None, output_option("FILE", "Write a .csv, .xlsx or .parquet file.")]
 PlotFile = Annotated[str | None, option("FILE", "Draw a .png, .pdf or .svg.")]
 Page = Annotated[str | None, option("PAGE.html", "Write a page for browsing the topics too.")]
+DryRun = Annotated[bool, option(None, "List the changes, and make none.", "--dry-run")]
 Quiet = Annotated[bool, option(None, "Show no progress.", "--quiet", "-q")]
 Jobs = Annotated[int, option("N", "How many threads to use.", usual="all cores")]
 ALL_CORES = -1

@@ -10,6 +10,7 @@ from topicgrove.cli.files import check_table
 from topicgrove.cli.fitted import without_fixed
 from topicgrove.cli.options import (
     ALL_CORES,
+    DryRun,
     Jobs,
     Json,
     ModelFile,
@@ -29,9 +30,7 @@ def sync(
     source: Annotated[
         str | None, argument("SOURCE", "Where the items are now; by default, where they were.")
     ] = None,
-    dry_run: Annotated[
-        bool, option(None, "List the changes, and store nothing.", "--dry-run")
-    ] = False,
+    dry_run: DryRun = False,
     force: Annotated[bool, option(None, "Go on although most items are gone.", "--force")] = False,
     output: TableFile = None,
     as_json: Json = False,
@@ -47,7 +46,6 @@ def sync(
 
         with tg.editing(model) as estimator:
             require(entry_of(estimator), "sync", model)
-            check_table(output)
             before, options = estimator.n_topics_, without_fixed(reading)
             changes = estimator.set_params(n_jobs=jobs).sync(
                 source, dry_run=dry_run, force=force, **options

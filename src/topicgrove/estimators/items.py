@@ -19,7 +19,8 @@ from topicgrove.data.curation import ItemReport, Share
 from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Proportions
 from topicgrove.errors import InputError
-from topicgrove.estimators.base import Estimator, entry_of, index_of, plain_settings
+from topicgrove.estimators.base import entry_of, index_of, plain_settings
+from topicgrove.estimators.curating import CuratingEstimator
 from topicgrove.library import edits
 from topicgrove.library.carry import CarriedEdit, carry_edits
 from topicgrove.models import checks
@@ -40,7 +41,7 @@ from topicgrove.training.cluster import connected
 from topicgrove.training.run import Run
 
 
-class ItemEstimator(TransformerMixin, Estimator[Index]):
+class ItemEstimator(TransformerMixin, CuratingEstimator):
     """In every method, `X` is what `fit` takes, and None stands for the fitted items."""
 
     _index_type = Index
@@ -265,10 +266,7 @@ class ItemEstimator(TransformerMixin, Estimator[Index]):
             Each item's group. Pass it to scikit-learn's `GroupKFold`, to keep groups together.
         """
         with self._working() as index:
-            items, duplicates = index.featurise(X), index.predictor.duplicates
-            if items is index.items:
-                return duplicates.fitted_groups().copy()
-            return duplicates.groups(duplicates.points(items))
+            return index.predictor.duplicates.groups(index.featurise(X)).numbers.copy()
 
     def list_items(
         self,

@@ -16,7 +16,7 @@ from topicgrove.estimators.base import MAX_SEED
 from topicgrove.features.fitting import fit_features
 from topicgrove.models import checks
 from topicgrove.numerics.blocks import row_sums
-from topicgrove.queries.duplicates import Duplicates
+from topicgrove.queries.duplicates.groups import Duplicates
 from topicgrove.queries.shares import kept_columns
 from topicgrove.queries.space import Space
 from topicgrove.readers.memory import as_collection
@@ -68,8 +68,7 @@ def fix_words(items: Collection) -> Collection:
 def duplicate_groups(items: Collection) -> Rows:
     """A number for each featurised item, which near-duplicates share, as do the shots of one
     video. Call it before `fix_words`, after which equal tags would count as equal texts."""
-    duplicates = Duplicates(Space(items))
-    groups = duplicates.groups(duplicates.points(items)).astype(np.intp)
+    groups = Duplicates(Space(items)).groups(items).numbers.astype(np.intp)
     videos = [shot and shot.video for shot in items.shots or ()]
     if len(numbers := {video: at for at, video in enumerate(videos) if video}) < _LEAST_VIDEOS:
         return groups

@@ -34,8 +34,8 @@ class DiskCache:
         self._lock = threading.Lock()
 
     @classmethod
-    def from_environment(cls) -> Self | None:
-        """Return the user's cache, or None if its size is set to 0."""
+    def from_environment(cls, name: str = "descriptors") -> Self | None:
+        """Return one of the user's caches, or None if its size is set to 0."""
         text = os.environ.get("TOPICGROVE_CACHE_MB") or str(DEFAULT_MEGABYTES)
         try:
             max_bytes = math.floor(float(text) * 1e6)
@@ -47,7 +47,7 @@ class DiskCache:
                 "or to 0 for no cache."
             )
         home = os.environ.get("TOPICGROVE_CACHE_DIR") or user_cache_path("topicgrove", False)
-        return cls(Path(home).expanduser() / "descriptors", max_bytes) if max_bytes else None
+        return cls(Path(home).expanduser() / name, max_bytes) if max_bytes else None
 
     def get(self, key: str) -> bytes | None:
         path = self._path(key)

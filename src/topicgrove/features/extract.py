@@ -99,7 +99,7 @@ def describe_files(
 
     with (
         closing(files),
-        _settings.held(),
+        quiet_libraries(),
         ThreadPoolExecutor(n_jobs, "describe") as pool,
     ):
         try:
@@ -191,4 +191,4 @@ class _Settings:
                     self._stack.close()
 
 
-_settings = _Settings()
+quiet_libraries = _Settings().held

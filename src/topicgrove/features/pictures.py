@@ -68,6 +68,14 @@ def decode(file: BinaryIO, area: Area, orientation: int | None = None) -> Pixels
         raise UnreadablePictureError(f"damaged: {error}") from error
 
 
+def full_size(file: BinaryIO) -> tuple[int, int] | None:
+    """Return the width and height that the file's header states, or None if that is damaged."""
+    try:
+        return _open(file).size
+    except Exception:  # Pillow's decoders raise many types.
+        return None
+
+
 def _decode(
     file: BinaryIO, area: Area, orientation: int | None, is_repaired: bool = False
 ) -> Pixels:

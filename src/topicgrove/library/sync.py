@@ -143,7 +143,9 @@ def _revised(index: Index, revision: Revision, params: Params, run: Run, regroup
     model = update_tree(
         model, revision.featurizer, revision.items, places, may_leave, index.n_topics, params, run
     )
-    updated = Index(replace(model, provenance=replace(model.provenance, edits=edits)))
+    updated = Index(replace(model, provenance=replace(model.provenance, edits=edits))).succeed(
+        index
+    )
     newcomers = np.flatnonzero((places == NEW) & ~is_placed)
     if is_placed.any() and len(newcomers):
         nodes = model.posterior.paths[newcomers, -1]  # type: ignore[attr-defined]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from topicgrove.data.answers import Annotation, Classification, Hit
 from topicgrove.data.collection import Collection
@@ -57,7 +58,9 @@ def annotate(
         words = replace(
             words,
             learned={word: at for word, at in words.learned.items() if word not in unnamed},
-            barred=unsupported_places(index.items, index.items if X is None else items, words.mode),
+            barred=unsupported_places(
+                index.items, index.items if X is None else items, words.mode, only_tags is not None
+            ),
         )
     return Results(suggest.annotate(index.predictor, items, words, top, min_score, blend))
 
@@ -76,6 +79,7 @@ def search(
     collapse: bool,
     blend: bool,
     wanted: Filter = ANY,
+    among: NDArray[np.bool_] | bool = True,
 ) -> Results[Hit]:
     top = checks.whole("top", top, 1, _MOST)
     if not isinstance(query, str | None):
@@ -90,7 +94,7 @@ def search(
     if like is not None:
         example, own_row = _example(index, like, searcher)
         factors.append(searcher.by_example(example))
-    scores = np.where(is_chosen, np.prod(factors, axis=0), np.nan)
+    scores = np.where(is_chosen & among, np.prod(factors, axis=0), np.nan)
     if within is None and not index.is_plain and not index.flat:
         scores[~index.outline.shown[index.outline.leaves]] = np.nan
     hits = searcher.best(scores, top, collapse, own_row)

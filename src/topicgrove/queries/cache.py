@@ -22,15 +22,24 @@ class Cache:
 
         `build` computes it as JSON values and arrays, and `read` checks those and makes the value.
         """
-        name = json.dumps(key, separators=(",", ":"))
+        name = _name(key)
         if name not in self._values:
-            if self._stored is not None and self._stored.has(name):
-                self._values[name] = read(self._stored.section(name))
+            if stored := self.stored(key):
+                self._values[name] = read(stored)
             else:
                 self._states[name] = build()
                 self._values[name] = read(Section(self._states[name], "The model"))
         return self._values[name]
 
+    def stored(self, key: tuple) -> Section | None:
+        """Return a result as the file has it, if it does."""
+        is_there = self._stored is not None and self._stored.has(_name(key))
+        return self._stored.section(_name(key)) if self._stored and is_there else None
+
     def to_state(self) -> dict[str, Any]:
         """Return the results that were computed here."""
         return dict(self._states)
+
+
+def _name(key: tuple) -> str:
+    return json.dumps(key, separators=(",", ":"))

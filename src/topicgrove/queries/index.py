@@ -36,11 +36,25 @@ class Index:
     """Owns the caches. Each result is made on first use, or read from the model's file."""
 
     def __init__(self, model: FittedModel, stored: Section | None = None) -> None:
-        self.model, self.n_jobs = model, 1
+        self.model = model
         self._stored = stored if stored is not None and stored.version > 1 else None
         self._cache = Cache(self._stored and self._stored.section("index"))
         self._searched: tuple[Any, Searcher] | None = None
         self.predictor = self._new_predictor()
+
+    @property
+    def n_jobs(self) -> int:
+        return self.predictor.duplicates.n_jobs
+
+    @n_jobs.setter
+    def n_jobs(self, n_jobs: int) -> None:
+        self.predictor.duplicates.n_jobs = n_jobs
+
+    def succeed(self, earlier: "Index") -> Self:
+        """Take over an earlier index's threads, and what it has learned from the pictures."""
+        self.n_jobs = earlier.n_jobs
+        self.predictor.duplicates.earlier = earlier.predictor.duplicates.known()
+        return self
 
     @classmethod
     def from_state(cls, state: Section) -> Self:
@@ -213,11 +227,13 @@ class Index:
     @cached_property
     def _prepared(self) -> dict[str, Any]:
         """It starts afresh on one thread, so that the file depends on the fitted model alone."""
-        self._cache, self._searched = Cache(), None
+        earlier, self._cache, self._searched = self.predictor.duplicates, Cache(), None
         self.predictor = predictor = self._new_predictor()
+        self.n_jobs, predictor.duplicates.earlier = earlier.n_jobs, earlier.known()
+        with one_thread():
+            predictor.duplicates.groups(self.items)
         with progress.task("Preparing for queries"), one_thread():
             self._fitted_typicality()
-            predictor.duplicates.fitted_groups()
             for mode in self.items.word_modes[:_PREPARED_MODES]:
                 predictor.prepare(predictor.target(mode))
         return self._cache.to_state()

@@ -49,12 +49,13 @@ def tagged_places(items: Collection) -> list[frozenset[str]]:
 
 
 def unsupported_places(
-    fitted: Collection, items: Collection, mode: str
+    fitted: Collection, items: Collection, mode: str, is_asked: bool
 ) -> dict[int, NDArray[np.bool_]]:
     """Return the columns of a mode's places, each with the items that are not known to be there.
 
     An item is there if its location has that name, or lies near an item with the tag that is not
     a name of any location. An item without a location goes by the other items of its event.
+    Where the place `is_asked` for by name, only a known location speaks against one.
     """
     tags = fitted.token_modes[mode]
     if tags.kind != "tags" or not (columns := _place_columns(fitted, tags)):
@@ -80,7 +81,7 @@ def unsupported_places(
         if not is_name and has_point[rows].any():
             near, asked = KDTree(points[rows[has_point[rows]]]), has_point[own]
             is_there[asked] |= near.query(points[own][asked], distance_upper_bound=_NEAR)[0] < _NEAR
-        found[column] = ~is_there
+        found[column] = ~(is_there | (is_unplaced & is_asked))
     return found
 
 

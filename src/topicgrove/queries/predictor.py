@@ -28,7 +28,7 @@ from topicgrove.queries.calibration import (
     count_signals,
     sample_cases,
 )
-from topicgrove.queries.duplicates import Duplicates
+from topicgrove.queries.duplicates.groups import Duplicates
 from topicgrove.queries.neighbours import Neighbours, find_neighbours
 from topicgrove.queries.space import Modes, Space, by_modes
 from topicgrove.queries.tag_similarity import TagSimilarity
@@ -307,16 +307,10 @@ class Predictor:
         rows = rows[:_CALIBRATION_ITEMS]
         if not modes or not len(rows):
             return rows[:0], csr_array((0, len(self.fitted)))
-        if is_large(len(self.fitted)):
-            groups = self.duplicates.fitted_groups()
-            rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
-            members = csr_array((np.ones(len(groups), bool), (groups, np.arange(len(groups)))))
-            return rows, members[groups[rows]]
-        points = self.duplicates.points(self.fitted)
-        rows = rows[np.sort(np.unique(self.duplicates.groups(points[rows]), return_index=True)[1])]
-        shape = (len(rows), len(points))
-        own = csr_array((np.ones(len(rows), bool), rows, np.arange(len(rows) + 1)), shape)
-        return rows, own + self.duplicates.links(points[rows], points)
+        groups = self.duplicates.groups(self.fitted).numbers
+        rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+        members = csr_array((np.ones(len(groups), bool), (groups, np.arange(len(groups)))))
+        return rows, members[groups[rows]]
 
 
 def _rows(matrix: Any, rows: Positions) -> Any:

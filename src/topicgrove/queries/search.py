@@ -18,6 +18,7 @@ from topicgrove.features.concepts.zero_shot import find_siglip2, find_zero_shot
 from topicgrove.features.queries import loose_spelling, query_words, singular
 from topicgrove.features.stop_words import is_bare, stop_list
 from topicgrove.numerics.projection import Points
+from topicgrove.queries.duplicates.groups import Groups
 from topicgrove.queries.literal import LiteralIndex, Rows
 from topicgrove.queries.predictor import Prediction, Predictor
 from topicgrove.queries.space import Modes
@@ -26,7 +27,6 @@ from topicgrove.readers.words.tokenizer import normalise, tokenize
 Scores = NDArray[np.float32]  # One for each item, from 0 to 1, or NaN where it is no hit.
 
 _CERTAIN = 0.9  # An item that has a word scores above this, and any other below.
-_HEADS = 32  # Hits whose near-duplicates are looked for at once.
 _LACKING = np.float32(0.1)  # The chance of a word that an item lacks and nothing predicts.
 
 
@@ -91,24 +91,26 @@ class Searcher:
         return np.where(self._informed, np.clip((1 + cosines) / 2, 0, 1), np.nan)
 
     def best(self, scores: Scores, top: int, collapse: bool, example: int | None) -> list[Hit]:
-        """Return the best hits, each with its near-duplicates. The example is left out."""
+        """Return the best hits. The example is left out.
+
+        A group of duplicates is one hit, with its keeper's id and its best member's score.
+        """
         rows = np.flatnonzero(~np.isnan(scores))
         rows = rows[rows != example]
-        wanted = 2 * top + 20 if collapse else top
-        while True:
-            ranked = rows
-            if wanted < len(rows):
-                ranked = rows[scores[rows] >= np.partition(scores[rows], -wanted)[-wanted]]
-            ranked = ranked[np.argsort(-scores[ranked], kind="stable")][:wanted]
-            groups = (
-                self._collapse(ranked, top)
-                if collapse and len(ranked)
-                else ranked[:, None].tolist()
-            )
-            if len(groups) >= top or len(ranked) == len(rows):
-                break
-            wanted *= 4
-        return [self._hit(row, float(scores[row]), copies) for row, *copies in groups[:top]]
+        if not collapse:
+            return [self._hit(row, float(scores[row]), []) for row in _highest(scores, rows, top)]
+        numbers, ranks = self._duplicates
+        bests = np.full(len(scores), -1.0)
+        np.maximum.at(bests, numbers[rows], scores[rows])
+        members: dict[int, list[int]] = {
+            group: [] for group in _highest(bests, np.flatnonzero(bests >= 0), top)
+        }
+        rows = rows[np.isin(numbers[rows], list(members))]
+        for row in rows[np.argsort(ranks[rows], kind="stable")].tolist():
+            members[numbers[row]].append(row)
+        return [
+            self._hit(row, float(bests[group]), rest) for group, (row, *rest) in members.items()
+        ]
 
     def _hit(self, row: int, score: float, copies: list[int]) -> Hit:
         ids, shots = self.items.ids, self.items.shots
@@ -123,19 +125,9 @@ class Searcher:
     def _modes(self) -> list[str]:
         return [name for name, mode in self.items.modes.items() if mode.present.any()]
 
-    def _collapse(self, ranked: NDArray[np.intp], top: int) -> list[list[int]]:
-        """The best `top` groups or a few more. Copies are not compared with one another."""
-        groups: list[list[int]] = []
-        looks = self._predictor.duplicates.points(self.items.take(ranked))
-        free = np.ones(len(ranked), bool)
-        while len(groups) < top and len(heads := np.flatnonzero(free)[:_HEADS]):
-            links = self._predictor.duplicates.links(looks[heads], looks)
-            for rank, near in zip(heads, np.split(links.indices, links.indptr[1:-1]), strict=True):
-                if free[rank]:
-                    free[rank] = False
-                    groups.append([int(ranked[rank]), *ranked[near[free[near]]].tolist()])
-                    free[near] = False
-        return groups
+    @cached_property
+    def _duplicates(self) -> Groups:
+        return self._predictor.duplicates.groups(self.items)
 
     @cached_property
     def _literal(self) -> LiteralIndex:
@@ -263,6 +255,12 @@ def _subject(query: str, terms: list[_Term]) -> str:
             subject = re.sub(rf"(?<!\w){re.escape(term.word)}(?!\w)", " ", subject)
     is_left = set(tokenize(subject)) - stop_list(None, "en", is_prose=True)
     return " ".join(subject.split()) if is_left and subject != normalise(query) else query
+
+
+def _highest(scores: NDArray[np.floating], rows: Rows, top: int) -> list[int]:
+    if top < len(rows):
+        rows = rows[scores[rows] >= np.partition(scores[rows], -top)[-top]]
+    return rows[np.argsort(-scores[rows], kind="stable")][:top].tolist()
 
 
 def _joined(parts: list[Rows]) -> Rows:

@@ -36,9 +36,14 @@ class _Packed(NamedTuple):
 
 def picture_exists(root: Path, name: str) -> bool:
     """Return whether the picture's file, or the file that holds it, is there. Nothing is opened."""
+    return os.path.isfile(holder(root, name))  # noqa: PTH113
+
+
+def holder(root: Path, name: str) -> Path:
+    """Return the picture's file, or the archive, table or video that holds it."""
     path = root / name
     within = _within(path, _REFERENCE) or _within(path, _KEYFRAME)
-    return os.path.isfile(path.parent / within[1] if within else path)  # noqa: PTH113
+    return path.parent / within[1] if within else path
 
 
 class Pictures:
@@ -55,6 +60,7 @@ class Pictures:
         self.order = [at for at in range(len(paths)) if at not in self._packed] + queue
         self._upcoming: Iterator[int] = iter(queue)
         self._held: dict[int, bytes | str] = {}  # The picture, or why it cannot be read.
+        self._skipped: set[int] = set()
         self._open: tuple[Path, Tar | Parquet] | None = None
         self._files = ExitStack()
         self._lock = threading.Lock()
@@ -65,11 +71,18 @@ class Pictures:
         with self._lock:
             while at not in self._held:
                 upcoming = next(self._upcoming)
-                self._held[upcoming] = self._read(self._packed[upcoming])
+                if upcoming not in self._skipped:
+                    self._held[upcoming] = self._read(self._packed[upcoming])
             content = self._held.pop(at)
         if isinstance(content, str):
             raise UnreadablePictureError(content)
         return BytesIO(content)
+
+    def skip(self, at: int) -> None:
+        """Say that this picture will not be opened, so that nothing is held for it."""
+        with self._lock:
+            self._skipped.add(at)
+            self._held.pop(at, None)
 
     def orientation(self, at: int) -> int | None:
         """Return the EXIF orientation that a sidecar gives the picture, if one does."""

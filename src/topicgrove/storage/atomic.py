@@ -16,18 +16,21 @@ from topicgrove.storage.paths import StrPath, resolved
 
 
 @contextmanager
-def atomic_write(path: StrPath, *, is_model: bool = False) -> Iterator[BinaryIO]:
+def atomic_write(
+    path: StrPath, *, is_model: bool = False, time: int | None = None
+) -> Iterator[BinaryIO]:
     """Yield a file that replaces `path` when the block ends well, and vanishes when it does not.
 
     A file that is replaced keeps its mode and attributes, and its owner if this user may keep it.
-    A symbolic link keeps pointing at it. A file that was read as input is refused.
+    A symbolic link keeps pointing at it. A file that was read as input is refused. The new file
+    gets this `time` of change, or else the present one.
     """
     check_output(path, is_model=is_model)
     target = resolved(path)
     with naming_errors(path), writing_in(target.parent), _scratch(target) as (scratch, file):
         _copy_attributes(target, scratch)
         yield file
-        _replace(target, scratch, file)
+        _replace(target, scratch, file, time)
 
 
 def rewrite(path: StrPath, content: bytes) -> None:
@@ -101,11 +104,11 @@ def _scratch(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
         scratch.unlink(missing_ok=True)
 
 
-def _replace(target: Path, scratch: Path, file: BinaryIO) -> None:
+def _replace(target: Path, scratch: Path, file: BinaryIO, time: int | None = None) -> None:
     file.flush()
     os.fsync(file.fileno())
     file.close()
-    os.utime(scratch)  # The old file's times came with its attributes.
+    os.utime(scratch, None if time is None else (time, time))  # The old times were copied too.
     scratch.replace(target)
 
 

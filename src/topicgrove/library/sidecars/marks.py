@@ -14,6 +14,7 @@ from topicgrove.readers.photos.xmp import (
     RELATION_MARK,
     SEPARATORS,
     SUBJECT,
+    album_entries,
     marks,
     understand,
 )
@@ -66,6 +67,8 @@ def removal(packet: Packet, keep_tags: bool, rejected: Set[str] = frozenset()) -
     """Plan to remove all marks and the marked tags; with `keep_tags`, only `rejected` tags."""
     marked, own = set(map(tag_of, marks(packet))), understand(packet).keywords
     remove = {name: packet.texts(name) for name in (ADDED, COPIED, CREATED)}
+    if album_entries(packet)[LIGHTROOM]:  # The album still needs what these two mark.
+        remove[COPIED] = remove[CREATED] = []
     remove[RELATION] = [text for text in packet.texts(RELATION) if text.startswith(RELATION_MARK)]
     needed, found = tags_of(own), dict[str, Levels]()
     for name, separator in SEPARATORS.items():

@@ -111,13 +111,17 @@ def group(paths: Iterable[str]) -> list[Photo]:
 
 def photo_of(picture: Path) -> Photo:
     """The item that a picture is part of, with the names of its files in the picture's folder."""
+    return photos_in(picture.parent).get(picture.name, Photo([picture.name]))
+
+
+def photos_in(folder: Path) -> dict[str, Photo]:
+    """Return the items in one folder, by the name of each of their pictures."""
     try:
-        with os.scandir(picture.parent) as entries:
+        with os.scandir(folder) as entries:
             names = [each.name for each in entries if not reason_to_skip(each) and each.is_file()]
     except OSError:
         names = []
-    found = (photo for photo in group(names) if picture.name in photo.pictures)
-    return next(found, Photo([picture.name]))
+    return {name: photo for photo in group(names) for name in photo.pictures}
 
 
 def _split(path: str) -> tuple[str, str]:

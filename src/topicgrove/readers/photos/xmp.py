@@ -26,6 +26,7 @@ SEPARATORS = {LIGHTROOM: "|", DIGIKAM: "/", SUBJECT: None}
 # The marks: each keyword that topicgrove added, with bars between its levels.
 OURS = "{urn:topicgrove:xmp:1/}"
 ADDED = f"{OURS}Added"
+ALBUMS = "topicgrove"  # The top level of the keywords that `export` writes.
 # ExifTool writes no namespace that it does not know, so its marks go here, behind a prefix.
 RELATION, RELATION_MARK = f"{DC}relation", "topicgrove added: "
 
@@ -89,6 +90,14 @@ def marks(packet: Packet) -> list[str]:
     return packet.texts(ADDED) + [text.removeprefix(RELATION_MARK) for text in related]
 
 
+def album_entries(packet: Packet) -> dict[str, list[str]]:
+    """Return the keywords that `export` wrote, by the list that holds them."""
+    return {
+        name: [text for text in packet.texts(name) if text.partition(mark)[0] == ALBUMS]
+        for name, mark in ((LIGHTROOM, "|"), (DIGIKAM, "/"))
+    }
+
+
 def _locations(packet: Packet) -> tuple[Location, ...]:
     """Return the plain properties' location, then the first that is shown, then the camera's."""
     north, east = (
@@ -121,16 +130,20 @@ def _people(packet: Packet) -> list[Levels]:
 
 def _keywords(packet: Packet, marked: set[str]) -> list[Levels]:
     """Return the keywords, less those a program sets. topicgrove's own are not split again."""
-    texts = packet.texts(LIGHTROOM)
+    albums = album_entries(packet)
+    texts = [text for text in packet.texts(LIGHTROOM) if text not in albums[LIGHTROOM]]
     # Where no entry has a bar, the program may be one that puts slashes between levels.
     has_bars = any("|" in text and tag_of(text) not in marked for text in texts)
     whole = {*map(tag_of, texts)} if has_bars else marked
     texts = [part for t in texts for part in ([t] if tag_of(t) in whole else split_tags(t))]
     barred = [levels for text in texts if (levels := path_of(text, whole, 1))]
-    slashed = [levels for text in packet.texts(DIGIKAM) if (levels := levels_of(text, "/"))]
+    others = (text for text in packet.texts(DIGIKAM) if text not in albums[DIGIKAM])
+    slashed = [levels for text in others if (levels := levels_of(text, "/"))]
     repeated = {tag_of("/".join(levels)) for levels in barred}  # A level may hold a slash: AC/DC.
     nested = barred + [levels for levels in slashed if tag_of("/".join(levels)) not in repeated]
-    subjects = packet.texts(SUBJECT)
+    # A program repeats an album's levels here. One of a single word may be the owner's keyword.
+    echoes = {n for t in albums[LIGHTROOM] for n in t.split("|") if "," in n or n == ALBUMS}
+    subjects = [text for text in packet.texts(SUBJECT) if text not in echoes]
     plain = split_keywords([t for t in subjects if tag_of(t) not in marked], tags_of(nested))
     plain += [levels_of(text, None) for text in subjects if tag_of(text) in marked]
     leaked = tags_of(levels for levels in nested if key_of(levels).startswith(_AUTOMATIC))

@@ -1,0 +1,1 @@
+"""Tell copies and bursts from items that are merely alike."""
