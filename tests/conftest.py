@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import shutil
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -56,9 +57,10 @@ def shared_data() -> Path:
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
-    """Keep the tests out of the user's cache of descriptors."""
+    """Keep the tests out of the user's cache and data folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOPICGROVE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TOPICGROVE_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         patch.delenv("TOPICGROVE_CACHE_MB", raising=False)
         yield
 
@@ -112,3 +114,24 @@ def run(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    api = pytest.importorskip("playwright.sync_api")
+    with api.sync_playwright() as started:
+        api.expect.set_options(timeout=30_000)
+        yield started
+
+
+@pytest.fixture(scope="module")
+def tab(playwright):
+    """One for a file of tests, since each new one costs a process."""
+    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if program is None:
+        pytest.skip("needs chromium or google-chrome on the PATH")
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    browser = playwright.chromium.launch(
+        executable_path=program, chromium_sandbox=not as_root, args=["--disable-gpu"]
+    )
+    return browser.new_context().new_page()

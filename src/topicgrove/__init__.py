@@ -30,6 +30,7 @@ _HOMES = {
     "plot_words": "explorer.relation_plots",
     "write_graphml": "explorer.relations",
     "compare": "evaluation.comparing",
+    "open_app": "app.launch",
     "load": "estimators.registry",
     "editing": "estimators.registry",
     **{

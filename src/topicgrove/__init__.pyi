@@ -1,4 +1,5 @@
 from topicgrove import evaluation as evaluation
+from topicgrove.app.launch import open_app as open_app
 from topicgrove.data.collection import Collection as Collection
 from topicgrove.data.topics import Topic as Topic
 from topicgrove.data.topics import TopicList as TopicList

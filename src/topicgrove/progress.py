@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from rich.console import Console
 
+Listener = Callable[[str, int, int | None], None]  # Gets a task, its finished steps and all.
+
 _console: ContextVar["Console | None"] = ContextVar("console", default=None)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def reported(listener: Listener) -> Iterator[None]:
+    """Tell a listener of all tasks in a block, in place of showing them."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 @contextmanager
@@ -44,6 +57,15 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[int],
 
     Where standard error is no terminal, the description is printed once instead.
     """
+    if listener := _listener.get():
+        listener(description, done := 0, total)
+
+        def advance(steps: int) -> None:
+            nonlocal done
+            listener(description, done := done + steps, total)
+
+        yield advance
+        return
     console = _console.get()
     if console is None or not (console.is_terminal or console.is_jupyter):
         note(description)

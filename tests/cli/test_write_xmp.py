@@ -40,7 +40,7 @@ def test_the_model_keeps_the_spellings_of_all_tags(fitted):
 def test_there_and_back(run, fitted, tmp_path):
     model, folder = fitted[0], shutil.copytree(fitted[1], tmp_path / "copy")
     before, items = files(folder), tg.read(folder)
-    asked = ("annotate", model, folder, "--write-xmp", "--skip-tags", "sea,nature")
+    asked = ("annotate", model, folder, "--write-xmp", "--only-tags", "paris")
     planned = run(*asked, "--dry-run", "--json").records
     assert [(each["id"], each["tags"]) for each in planned] == [("00.jpg", ["Places|France|Paris"])]
     assert files(folder) == before

@@ -1,26 +1,8 @@
-import os
-import shutil
-
 import pytest
 
 from topicgrove.data.alignments import BilingualReportData
 from topicgrove.explorer.bilingual import write_bilingual_page
 from topicgrove.explorer.page import write_page
-
-
-@pytest.fixture(scope="module")
-def tab():
-    """One for a file of tests, since each new one costs a process."""
-    api = pytest.importorskip("playwright.sync_api")
-    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    if program is None:
-        pytest.skip("needs chromium or google-chrome on the PATH")
-    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with api.sync_playwright() as playwright:
-        api.expect.set_options(timeout=30_000)
-        yield playwright.chromium.launch(
-            executable_path=program, chromium_sandbox=not as_root, args=["--disable-gpu"]
-        ).new_page()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import csv
 from dataclasses import replace
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 from explorer.surveys import FORMULA, HASH, IMAGE, SCRIPT, draw_pictures, small_survey, tag_mode
 from PIL import Image
@@ -124,6 +125,7 @@ def test_curators_lists(show, survey):
         "tiger-2.jpg", "mistagged.jpg", "tiger-1.jpg", "untagged.jpg",
     ]  # fmt: skip
     page.get_by_role("button", name="Doubtful words").click()
+    expect(page.locator(".members .card")).to_have_count(3)
     doubtful = ["mistagged.jpg", "tiger-2.jpg", "tiger-1.jpg"]
     assert listed(page, ".members") == doubtful
     assert [row["id"] for row in exported(page)[1]] == doubtful
@@ -177,18 +179,56 @@ def test_a_sample_says_so(show, survey, tmp_path):
     assert (name, len(rows)) == ("topic-3-sample.csv", 2)
 
 
-def test_long_lists_grow_and_are_found_again_as_they_were_left(show, survey, tmp_path):
+def test_a_long_list_holds_few_cards_and_is_found_again_as_it_was_left(show, tmp_path):
     page = show(small_survey(tmp_path, copies=100), "#topic/11")
-    cards = page.locator(".members .card")
-    assert 0 < cards.count() < 100
-    while cards.count() < 400:
-        page.locator(".members .more").dispatch_event("click")
-    expect(page.locator(".members .more")).to_be_hidden()
-    cards.last.click()
-    expect(page.locator(".item-view")).to_be_visible()
-    page.go_back()
-    expect(cards).to_have_count(400)
-    expect(cards.last).to_be_in_viewport()
+    page.get_by_role("button", name="Worst fit").click()
+    expect(page.get_by_role("button", name="Worst fit")).to_have_attribute("aria-pressed", "true")
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    last = page.locator('.members [data-at="399"]')
+    expect(last).to_be_in_viewport()
+    assert page.locator(".members .card").count() < 100
+    last.click()
+    for place in range(400, 386, -1):
+        expect(page.locator(".facts")).to_contain_text(f"{place} of 400")
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator(".facts")).to_contain_text("386 of 400")
+    page.evaluate("history.go(-15)")
+    expect(last).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Worst fit")).to_have_attribute("aria-pressed", "true")
+
+
+def test_keys_stay_in_the_list_that_an_item_was_opened_from(show, survey):
+    page = show(survey, "#fit")
+    page.locator(".card").first.click()
+    expect(page.locator(".exhibit, .aside").first).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("h1")).to_have_text("stray.jpg")
+    expect(page.get_by_title("Open the original")).to_have_attribute("href", "././stray.jpg")
+    page.keyboard.press("Escape")
+    expect(page.locator('.fit-view [title="stray.jpg"]')).to_be_focused()
+
+
+def test_an_export_may_take_just_the_first_and_has_the_suggestions(show, survey):
+    page = show(survey, "#agreement")
+    page.get_by_role("spinbutton").fill("1")
+    assert [row["id"] for row in exported(page)[1]] == ["mistagged.jpg"]
+    page = show(survey, "#search/tiger")
+    expect(page.locator(".found-guesses")).to_be_visible()
+    with page.expect_download() as download:
+        page.locator(".found-guesses button").click()
+    assert ",tiger 0.8" in download.value.path().read_text("utf-8-sig")
+
+
+def test_quotes_and_words_that_no_item_has_do_not_spoil_a_search(show, survey):
+    for query in ('"tiger"', "tigers in the moonlight"):
+        assert "tiger-1.jpg" in listed(show(survey, f"#search/{quote(query)}"), ".found-items")
+
+
+def test_spare_copies_are_no_typical_pictures_and_shares_say_whose_they_are(show, survey):
+    spare = np.array([id == "tiger-2.jpg" for id in survey.items.ids])
+    page = show(replace(survey, spare=spare, worded={11: {"tags": 3}}), "#topic/11")
+    assert listed(page, ".typical") == ["mistagged.jpg", "tiger-1.jpg", "untagged.jpg"]
+    expect(page.locator(".words .hint")).to_contain_text("the 3 of 4 items")
 
 
 def test_missing_pictures(show, survey, tmp_path):
@@ -241,6 +281,9 @@ def test_the_theme_follows_the_system_until_it_is_switched(show, survey):
     expect(page.locator("body")).to_have_css("background-color", "rgb(19, 22, 21)")
     page.get_by_role("button", name="light and dark").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(250, 249, 246)")
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(250, 249, 246)")
+    page.evaluate("localStorage.clear()")
 
 
 def test_a_sentence_finds_pictures_by_their_concepts_plurals_and_synonyms(show, survey):

@@ -10,15 +10,15 @@ from PIL import Image
 from topicgrove.errors import InputError
 from topicgrove.explorer.content import page_json
 from topicgrove.explorer.page import write_page
-from topicgrove.explorer.thumbnails import load_thumbnail, make_thumbnails
+from topicgrove.features.previews import load_pixels, make_thumbnails
 
 
 def test_a_thumbnail_keeps_its_shape_and_is_none_without_a_picture(tmp_path):
     draw_pictures(tmp_path, (600, 400))
     (tmp_path / ROWS[1][0]).write_text("damaged")
     items = small_survey(tmp_path, pictures=(ROWS[0][0], ROWS[1][0], "gone", *[None] * 5)).items
-    assert load_thumbnail(items, 0, 600).shape == (20, 30, 3)
-    assert [load_thumbnail(items, row, 600) for row in (1, 2, 3)] == [None] * 3
+    assert load_pixels(items, 0, 600).shape == (20, 30, 3)
+    assert [load_pixels(items, row, 600) for row in (1, 2, 3)] == [None] * 3
 
 
 @pytest.mark.parametrize("budget", [8_000, 40_000])

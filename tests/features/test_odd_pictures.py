@@ -11,10 +11,10 @@ from photo_files import exif, packet, picture, write
 from PIL import Image, ImageOps, PngImagePlugin
 
 import topicgrove as tg
-from topicgrove.explorer.thumbnails import load_thumbnail
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.extract import describe_files
 from topicgrove.features.pictures import decode
+from topicgrove.features.previews import load_pixels
 from topicgrove.readers.locations import UnreadablePictureError
 
 AREA = (1, 1_000_000)
@@ -61,7 +61,7 @@ def test_a_sidecars_orientation_replaces_the_files(suffix, own):
 )
 def test_thumbnails_follow_the_sidecar(tmp_path, files, corner):
     items = tg.read(write(tmp_path, {"a.jpg": picture(image=cornered()), **files}))
-    assert red_corner(load_thumbnail(items, 0, 10_000)) == corner
+    assert red_corner(load_pixels(items, 0, 10_000)) == corner
 
 
 def test_a_loaded_model_turns_its_pictures(tmp_path):
@@ -70,7 +70,7 @@ def test_a_loaded_model_turns_its_pictures(tmp_path):
     items = tg.read(write(tmp_path / "photos", files | {"0.xmp": turn(6)}))
     tg.LSI(2).fit(items).save(tmp_path / "model")
     loaded = tg.load(tmp_path / "model").items_
-    assert red_corner(load_thumbnail(loaded, 0, 10_000)) == "top right"
+    assert red_corner(load_pixels(loaded, 0, 10_000)) == "top right"
 
 
 def test_the_cache_tells_orientations_apart(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from library.photos import digests, fit
 from library.scenes import jpeg, scene, screenshot
 from photo_files import packet, picture, write
-from PIL import ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 import topicgrove as tg
 
@@ -161,3 +161,34 @@ def test_texts_are_duplicates_by_their_words():
         ("exact", ("0", "30")),
         ("copy", ("31", "1")),
     ]
+
+
+def test_a_large_screenshot_differs_by_one_digit(tmp_path):
+    def page(amount):
+        image = Image.new("RGB", (1170, 2532), "white")
+        for row in range(20):
+            text = f"Balance {amount} EUR" if row == 7 else f"Payment number {row} to the landlord"
+            ImageDraw.Draw(image).text((60, 100 + 110 * row), text, "black", font_size=40)
+        return image
+
+    files = {f"{amount}.png": picture("png", page(amount)) for amount in (120, 720)}
+    files["sent.jpg"] = jpeg(page(120).resize((739, 1600)), quality=75)
+    assert [group.ids for group in fit(write(tmp_path, files)).duplicates()] == [
+        ("120.png", "sent.jpg")
+    ]
+
+
+def test_an_undated_copy_does_not_make_two_moments_copies(tmp_path):
+    files = {"a.jpg": jpeg(scene(0), "10:00:00"), "b.jpg": jpeg(marked(scene(0)), "10:10:00")}
+    files["sent.jpg"] = jpeg(marked(scene(0)).resize((200, 150)))
+    assert [group.ids for group in fit(write(tmp_path, files)).duplicates()] == [
+        ("b.jpg", "sent.jpg")
+    ]
+
+
+def test_files_that_share_only_their_first_page_are_no_copies(tmp_path):
+    files = {
+        f"{n}.tif": picture("tif", scene(0), save_all=True, append_images=[scene(n)])
+        for n in (1, 2)
+    }
+    assert fit(write(tmp_path, files)).duplicates() == []

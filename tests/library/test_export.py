@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from library.photos import digests, fit, photo
 from photo_files import packet, tags, write
@@ -47,12 +49,20 @@ def test_a_second_export_updates_its_own_files_alone(form, model, folder, tmp_pa
     assert digests(folder) == before
 
 
-def test_a_copy_whose_original_is_gone_stays(model, folder, tmp_path):
-    model.export(tmp_path / "out", "copies")
+def test_a_copy_stays_if_its_original_is_gone_or_it_was_edited(model, folder, tmp_path):
+    model.export(target := tmp_path / "out", "copies")
+    before, edited = digests(target), target / "Sea/sea4.jpg"
+    time = edited.stat().st_mtime_ns
+    edited.write_bytes(b"my edit")
+    os.utime(edited, ns=(time, time))
     (folder / "sea/sea3.jpg").unlink()
+    write(folder, {"later/sea3.jpg": photo("sea", 50)})
+    model.sync()
     with pytest.warns(tg.TopicgroveWarning, match="originals are gone"):
-        model.export(tmp_path / "out", undo=True)
-    assert listing(tmp_path / "out") == {"Sea/sea3.jpg"}
+        model.export(target, "copies")
+    model.export(target, undo=True)
+    assert listing(target) == {"Sea/sea3.jpg", "Sea/sea4.jpg"}
+    assert digests(target)["Sea/sea3.jpg"] == before["Sea/sea3.jpg"]
 
 
 @pytest.mark.parametrize(

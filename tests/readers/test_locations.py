@@ -155,7 +155,7 @@ def test_the_towns_are_loaded_only_for_coordinates(tmp_path, monkeypatch):
     assert labels(tg.read(write(tmp_path, {"a.csv": "tags,City\nsea,Bergen"}) / "a.csv")) == [
         "Bergen"
     ]
-    assert {"uk", "great britain", "england"} < country_aliases("United Kingdom")
+    assert {"uk", "great britain"} < country_aliases("United Kingdom")
     assert country_aliases("Italia") == country_aliases("Italy") == {"italy", "italia"}
     assert country_aliases("Narnia") == {"narnia"}
 

@@ -10,11 +10,24 @@ from typer.main import get_command
 
 import topicgrove as tg
 from topicgrove.cli.app import app
-from topicgrove.data import alignments, answers, comparison, curation, modes, relations, topics
+from topicgrove.data import (
+    alignments,
+    answers,
+    changes,
+    comparison,
+    curation,
+    edits,
+    findings,
+    modes,
+    relations,
+    topics,
+)
 from topicgrove.data.experiment import Experiment
 from topicgrove.evaluation import links, metrics, paper, splits
 from topicgrove.features.summary import Summary
+from topicgrove.library.carry import CarriedEdit
 from topicgrove.library.sidecars.plan import Change
+from topicgrove.queries.audit import Audit
 from topicgrove.storage.tables import Results
 
 # Users get these from methods. Their fields are promised, but not their classes' names.
@@ -23,7 +36,21 @@ RECORDS = [
     *(curation.Share, topics.Topic, topics.Placement, topics.Proportions, relations.Moment),
     *(relations.RelatedTopic, relations.SubTopic, relations.CommonTopic, relations.LayeredTopic),
     *(alignments.Alignment, alignments.Translations, comparison.ModelScores, comparison.Score),
-    *(comparison.TopicScores, Change, paper.Protocol),
+    *(
+        comparison.TopicScores,
+        Change,
+        paper.Protocol,
+        changes.Change,
+        edits.EditRecord,
+        CarriedEdit,
+    ),
+    *(
+        findings.DuplicateGroup,
+        findings.Finding,
+        findings.Shift,
+        findings.SampledItem,
+        findings.FileChange,
+    ),
 ]
 CONTAINERS = [topics.TopicTree, topics.TopicList, alignments.Alignments, Results]
 TUPLES = [links.AlignmentScores, metrics.Agreement, metrics.TagScores]
@@ -35,6 +62,7 @@ PARTS = {
     splits.HeldOut: "seen hidden",
     Summary: "items to_dict",
     Experiment: "records",
+    Audit: "shifts",
 }
 
 
@@ -87,7 +115,9 @@ def results():
 
 
 def commands():
-    for name, command in get_command(app).commands.items():
+    found = get_command(app).commands
+    verbs = {f"edit {verb}": command for verb, command in found["edit"].commands.items()}
+    for name, command in (found | verbs).items():
         for parameter in command.params:
             is_unset = parameter.default is None or parameter.default is False
             default = "" if is_unset else f" = {parameter.default}"

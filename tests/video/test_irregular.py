@@ -6,7 +6,7 @@ from video.clips import BLUE, GREEN, RED, plain, write_video
 
 import topicgrove as tg
 from topicgrove.errors import InputError, TopicgroveWarning
-from topicgrove.explorer.thumbnails import load_thumbnail
+from topicgrove.features.previews import load_pixels
 
 av = pytest.importorskip("av")
 pytestmark = pytest.mark.filterwarnings("error::topicgrove.errors.TopicgroveWarning")
@@ -17,7 +17,7 @@ YELLOW, GREY, BLACK = (200, 200, 30), (128, 128, 128), (0, 0, 0)
 def assert_shots(items, colours, seconds):
     starts = seconds * np.arange(len(colours))
     np.testing.assert_allclose([shot.start for shot in items.shots], starts, atol=0.11)
-    shown = [load_thumbnail(items, row, 10**6)[9, 9] for row in range(len(items))]
+    shown = [load_pixels(items, row, 10**6)[9, 9] for row in range(len(items))]
     np.testing.assert_allclose(shown, colours, atol=12)
 
 
@@ -110,4 +110,4 @@ def test_a_keyframe_is_shown_as_its_display_matrix_says(tmp_path, degrees, mirro
     items = tg.read(write_video(tmp_path / "a.mp4", frames, prepare=prepare))
     expected = np.rot90(frames[0], degrees // 90)[:, :: -1 if mirrored else 1]
     corners = np.ix_([5, -5], [5, -5])
-    np.testing.assert_allclose(load_thumbnail(items, 0, 10**6)[corners], expected[corners], atol=12)
+    np.testing.assert_allclose(load_pixels(items, 0, 10**6)[corners], expected[corners], atol=12)

@@ -13,7 +13,7 @@ from video.clips import BLUE, GREEN, RED, plain, write_video
 import topicgrove as tg
 from topicgrove.data.shots import Shot
 from topicgrove.errors import InputError, TopicgroveWarning
-from topicgrove.explorer.thumbnails import load_thumbnail
+from topicgrove.features.previews import load_pixels
 
 av = pytest.importorskip("av")
 pytestmark = pytest.mark.filterwarnings("error::topicgrove.errors.TopicgroveWarning")
@@ -38,7 +38,7 @@ def folder(tmp_path, clip):
 
 
 def keyframe(items, row):
-    return load_thumbnail(items, row, 10**6)
+    return load_pixels(items, row, 10**6)
 
 
 def test_a_folder_becomes_shots(folder, run):

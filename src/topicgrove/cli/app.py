@@ -22,6 +22,7 @@ from topicgrove.cli.curate import audit, duplicates, export, sample
 from topicgrove.cli.edit import edit
 from topicgrove.cli.explore import info, items, models, rename, report
 from topicgrove.cli.fit import fit, inspect
+from topicgrove.cli.open import open
 from topicgrove.cli.output import complain, show_warning
 from topicgrove.cli.source_options import Command
 from topicgrove.cli.sync import sync
@@ -52,7 +53,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, Sequence[Command]] = {
     "Find topics": (fit, inspect, models, compare),
-    "Browse them": (topics, report, items, rename, info),
+    "Browse them": (open, topics, report, items, rename, info),
     "Keep them current": (sync,),
     "Ask the model": (transform, annotate, search, classify),
     "Act on them": (duplicates, audit, sample, export),

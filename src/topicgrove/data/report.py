@@ -41,4 +41,7 @@ class ReportData:
     concepts: Sequence[list[tuple[str, float]]] | None = None
     """What each picture shows, the likeliest first, with probabilities."""
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of those concepts.
+    worded: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
+    """By topic of a tree, then mode: how many of its items have any word."""
+    spare: NDArray[np.bool_] | None = None  # Whether an item has a duplicate that is better.
     events: Sequence[str | None] | None = None  # By name.

@@ -1,15 +1,13 @@
 """Make estimators by name, and open them from files."""
 
-import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from itertools import takewhile
 from typing import Any
 
-from topicgrove.data.edits import Edit
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.estimators.base import index_of, plain_settings
+from topicgrove.library.stored_topics import log_entries
 from topicgrove.models.provenance import stored_entry
 from topicgrove.models.registry import ModelEntry, entry_named
 from topicgrove.storage.atomic import check_output
@@ -18,7 +16,6 @@ from topicgrove.storage.inputs import protect_model
 from topicgrove.storage.locks import file_lock
 from topicgrove.storage.paths import StrPath
 from topicgrove.storage.section import Section
-from topicgrove.storage.topics import UNDO, edit_state
 
 
 def create(name: str, /, **settings: Any) -> Any:
@@ -68,7 +65,7 @@ def editing(path: StrPath) -> Iterator[Any]:
         yield model
         is_same = index_of(model) is index and plain_settings(model) == settings
         is_same &= before.file_format == FORMAT_VERSION
-        entries = _log_entries(before.edits, index.provenance.edits)
+        entries = log_entries(before.edits, index.provenance.edits)
         if not is_same or (entries and not append_edits(path, entries)):
             model.save(path)
 
@@ -76,12 +73,6 @@ def editing(path: StrPath) -> Iterator[Any]:
 def _opened(state: Section) -> Any:
     protect_model(state.file)
     return _class_of(stored_entry(state))._from_state(state)
-
-
-def _log_entries(before: Sequence[Edit], after: Sequence[Edit]) -> list[dict[str, Any]]:
-    """Return the entries that turn one list of edits into another."""
-    shared = len(list(takewhile(bool, map(operator.eq, before, after))))
-    return [UNDO] * (len(before) - shared) + list(map(edit_state, after[shared:]))
 
 
 def _class_of(entry: ModelEntry) -> Any:

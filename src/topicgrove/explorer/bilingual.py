@@ -9,9 +9,6 @@ from topicgrove.errors import InputError
 from topicgrove.explorer.frame import cut, script_json, write_frame
 from topicgrove.storage.atomic import StrPath, check_output
 
-SCRIPTS = tuple(
-    f"bilingual/{name}" for name in ("data", "lists", "topics", "words", "pairs", "search", "start")
-)
 STYLES = ("bilingual/lists", "bilingual/pairs")
 
 
@@ -41,7 +38,7 @@ def write_bilingual_page(
     for limits in _LADDER:
         content = script_json(_Content(report, limits).build())
         if len(content) <= budget:
-            write_frame(path, content, SCRIPTS, STYLES)
+            write_frame(path, content, "bilingual", STYLES)
             return
     raise InputError(
         f"The {len(report.topics):,} topics of {report.name} are too many for one page. "

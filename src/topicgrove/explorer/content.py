@@ -49,6 +49,24 @@ def page_json(report: ReportData, extra: Mapping[str, Any], budget: int) -> byte
     )
 
 
+def topics_content(report: ReportData) -> dict[str, Any]:
+    """Return the whole of a report for the app, whose size needs no budget."""
+    return _Content(report, _LADDER[0]).build()
+
+
+def items_content(report: ReportData) -> dict[str, Any]:
+    content = _Content(report, _LADDER[0])
+    return {**content.items(), "words": list(content.words)}
+
+
+def portraits_content(report: ReportData) -> dict[str, Any]:
+    content = _Content(report, _LADDER[0])
+    return {
+        "topics": {each.id: content.portrait(each.id) for each in report.topics},
+        "words": list(content.words),
+    }
+
+
 class _Content:
     """Words are stored once, and referred to by their position in `words`."""
 
@@ -58,8 +76,6 @@ class _Content:
 
     def build(self) -> dict[str, Any]:
         report, items, limits = self.report, self.report.items, self.limits
-        readable = {name: mode for name, mode in items.token_modes.items() if mode.readable}
-        readable |= all_tags(items)
         names = (*items.ids, *(items.pictures or ()), *(items.labels or ()))
         content = {
             "model": report.model,
@@ -68,6 +84,20 @@ class _Content:
             **self._graph(),
             **self._layers(),
             "classes": relations.page_classes(report.topics),
+            **self.items(),
+        }
+        shown = {word for each in report.concepts or () for word, _ in each} & self.words.keys()
+        synonyms = [
+            (self.words[w], report.synonyms[w]) for w in sorted(shown) if report.synonyms.get(w)
+        ]
+        words = [cut(word, limits.name) for word in self.words]
+        return {**content, "words": words, "synonyms": synonyms}
+
+    def items(self) -> dict[str, Any]:
+        report, items, limits = self.report, self.report.items, self.limits
+        readable = {name: mode for name, mode in items.token_modes.items() if mode.readable}
+        readable |= all_tags(items)
+        return {
             "modes": [
                 {"name": name, "kind": mode.kind, "rows": self._rows(mode)}
                 for name, mode in readable.items()
@@ -91,16 +121,28 @@ class _Content:
                 "suggestions": [self._scored(each) for each in report.suggestions],
                 "concepts": [self._scored(each) for each in report.concepts or ()],
                 "similar": [list(map(int, rows[: limits.listed])) for rows in report.similar],
+                "shot": items.shots
+                and [
+                    shot and (cut(shot.video, limits.name), shot.start, shot.end)
+                    for shot in items.shots
+                ],
+                "spare": None if report.spare is None else report.spare.astype(int).tolist(),
                 "mixture": _mixtures(report.mixtures),
                 "also": _mixtures(report.also_in),
             },
         }
-        shown = {word for each in report.concepts or () for word, _ in each} & self.words.keys()
-        synonyms = [
-            (self.words[w], report.synonyms[w]) for w in sorted(shown) if report.synonyms.get(w)
-        ]
-        words = [cut(word, limits.name) for word in self.words]
-        return {**content, "words": words, "synonyms": synonyms}
+
+    def portrait(self, topic: int) -> dict[str, Any]:
+        """Each mode of words comes with the number of the topic's items that have any."""
+        report = self.report
+        return {
+            "words": [
+                [mode, self._scored(words), report.worded.get(topic, {}).get(mode)]
+                for mode, words in report.words.get(topic, {}).items()
+                if words and self.limits.listed
+            ],
+            "labels": self._scored(report.label_shares.get(topic, [])),
+        }
 
     def _topics(self) -> list[dict[str, Any]]:
         report, passed = self.report, set[int]()
@@ -115,12 +157,7 @@ class _Content:
                 "size": topic.size,
                 "share": max(float(f"{topic.share:.4g}"), 1e-9),  # A map needs some area.
                 "name": cut(topic.name, self.limits.name),
-                "words": [
-                    [mode, self._scored(words)]
-                    for mode, words in report.words.get(topic.id, {}).items()
-                    if words and self.limits.listed
-                ],
-                "labels": self._scored(report.label_shares.get(topic.id, [])),
+                **self.portrait(topic.id),
                 **self._history(topic),
             }
             for topic in report.topics

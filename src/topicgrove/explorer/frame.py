@@ -1,42 +1,76 @@
-"""What all pages share: one HTML file, whose policy allows its own scripts and styles alone."""
+"""Put the front end together: as one HTML file, or as the files that the app's server sends."""
 
 import hashlib
 import json
+import posixpath
 import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 from topicgrove.storage.atomic import StrPath, atomic_write
 
-# The scripts share one scope. A page's own follow these, and the last of them calls `start`.
-_SCRIPTS = ("dom", "content", "matching", "panels", "outline", "keys", "app")
 _STYLES = ("base", "frame", "panels")
+_APP_STYLES = (*_STYLES, "map", "mixture", "relations", "live/app")
 _SURROGATE = re.compile("[\ud800-\udfff]")  # From file names that are not UTF-8.
+_IMPORT = re.compile(r'^import (?:\{[^}]*\} from )?"([^"]+)";\n', re.MULTILINE)
+_EXPORT = re.compile("^export ", re.MULTILINE)
+# The shared modules import the app's data and source, which a page of one file replaces.
+_REPLACED = {
+    "offline": {"live/payload.js": "offline/payload.js", "live/source.js": "offline/source.js"},
+    "bilingual": {"live/payload.js": "offline/payload.js", "data.js": "bilingual/data.js"},
+}
 
 
 def write_frame(
-    path: StrPath, content: bytes, scripts: Sequence[str], styles: Sequence[str], pictures: str = ""
+    path: StrPath, content: bytes, kind: str, styles: Sequence[str], pictures: str = ""
 ) -> None:
-    """`content` comes from `script_json`; `scripts` and `styles` name files in `assets`."""
-    sources = "\n".join(_asset(f"{name}.js") for name in (*_SCRIPTS, *scripts))
-    script = f'"use strict";\n(() => {{\n{sources}}})();'
-    style = "\n".join(_asset(f"{name}.css") for name in (*_STYLES, *styles))
-    page = Template(_asset("page.html")).substitute(
-        script=script,
-        script_hash=_digest(script),
-        style=style,
-        style_hash=_digest(style),
-        content=content.decode(),
-        pictures=pictures,
+    """`content` comes from `script_json`. `kind` is the folder in `assets` with its `start.js`."""
+    modules = "\n".join(_joined(f"{kind}/start.js", _REPLACED[kind], set()))
+    script, style = f'"use strict";\n(() => {{\n{modules}}})();', _style((*_STYLES, *styles))
+    policy = (
+        f"default-src 'none'; img-src data:; script-src 'sha256-{_digest(script)}'; "
+        f"style-src 'sha256-{_digest(style)}'; base-uri 'none'; form-action 'none'"
     )
+    head = f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n<style>{style}</style>'
+    data = f'<script id="content" type="application/json">{content.decode()}</script>'
     with atomic_write(path) as file:
-        file.write(page.encode())
+        file.write(_page(head, f"{data}\n<script>{script}</script>\n{pictures}").encode())
 
 
-def script_json(content: Mapping[str, Any]) -> bytes:
+def app_files() -> dict[str, str]:
+    """Return all that the app's server sends of its page, by path. Its modules go as they are."""
+    names: set[str] = set()
+    list(_joined("live/start.js", {}, names))
+    head = ['<link rel="stylesheet" href="style.css">']
+    head += [f'<link rel="modulepreload" href="{name}">' for name in sorted(names)]
+    page = _page("\n".join(head), '<script type="module" src="live/start.js"></script>')
+    return {"index.html": page, "style.css": _style(_APP_STYLES), **{n: _asset(n) for n in names}}
+
+
+def _joined(name: str, replaced: Mapping[str, str], seen: set[str]) -> Iterator[str]:
+    """Yield modules in the order in which a browser runs them, as parts of one script.
+
+    They then share one scope, so no two of them may define the same name.
+    """
+    if (name := replaced.get(name, name)) not in seen:
+        seen.add(name)
+        for target in _IMPORT.findall(source := _asset(name)):
+            yield from _joined(posixpath.normpath(f"{name}/../{target}"), replaced, seen)
+        yield _EXPORT.sub("", _IMPORT.sub("", source))
+
+
+def _page(head: str, body: str) -> str:
+    return Template(_asset("page.html")).substitute(head=head, body=body)
+
+
+def _style(names: Sequence[str]) -> str:
+    return "\n".join(_asset(f"{name}.css") for name in names)
+
+
+def script_json(content: Any) -> bytes:
     """UTF-8 that is safe inside a script element, since it has no `<`."""
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     text = _SURROGATE.sub(lambda match: f"\\\\u{ord(match[0]):x}", text)

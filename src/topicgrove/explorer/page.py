@@ -2,6 +2,7 @@
 
 import os
 from base64 import b64encode
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
@@ -17,11 +18,6 @@ from topicgrove.explorer.frame import write_frame
 from topicgrove.explorer.thumbnails import make_thumbnails
 from topicgrove.storage.atomic import StrPath, check_output, resolved
 
-# A view shows its panels in the order in which they are added.
-SCRIPTS = (
-    "data", "pictures", "cards", "csv", "treemap", "map", "mixture", "topic", "trends", "graph",
-    "layers", "classes", "members", "item", "review", "search", "start",
-)  # fmt: skip
 STYLES = ("map", "mixture", "relations")
 
 # Base64 adds a third to the pictures, so a page takes at most 32 + 16 MB.
@@ -36,9 +32,13 @@ def write_page(report: ReportData, path: StrPath, *, n_jobs: int) -> None:
     check_output(path)
     pictures, about_pictures = _pictures(report, n_jobs)
     title = PurePath(*PurePath(report.items.source).parts[-2:])  # A file may be just data.csv.
-    extra = {"title": str(title), "pictures": about_pictures, **_shots(report.items, path)}
+    extra = {
+        "title": str(title),
+        "pictures": about_pictures,
+        "originals": _originals(report.items, path),
+    }
     content = page_json(report, extra, _CONTENT_BYTES)
-    write_frame(path, content, SCRIPTS, STYLES, pictures)
+    write_frame(path, content, "offline", STYLES, pictures)
 
 
 def _pictures(report: ReportData, n_jobs: int) -> tuple[str, dict[str, Any]]:
@@ -67,25 +67,24 @@ def _pictures(report: ReportData, n_jobs: int) -> tuple[str, dict[str, Any]]:
     return "\n".join(elements), about
 
 
-def _shots(items: Collection, page: StrPath) -> dict[str, Any]:
-    """Each video's name and address, and for each item its video's position, start and end."""
-    if not items.shots:
-        return {}
-    names = dict.fromkeys(shot.video for shot in items.shots if shot)
-    positions, folder = {name: at for at, name in enumerate(names)}, resolved(page).parent
-    return {
-        "videos": [(name, _address(items.root / name, folder)) for name in names],
-        "shots": [shot and (positions[shot.video], shot.start, shot.end) for shot in items.shots],
-    }
+def _originals(items: Collection, page: StrPath) -> list[str | None]:
+    """Return the address of each item's picture or video, unless that is packed in another file.
 
+    Addresses are relative, so that a page and its files can move or be served together.
+    """
+    here = resolved(page).parent
 
-def _address(file: Path, folder: Path) -> str:
-    """Relative, so that a page and its videos can move or be served together."""
-    file = resolved(file.parent) / file.name
-    try:
-        return "./" + quote(os.fsencode(os.path.relpath(file, folder).replace(os.sep, "/")))
-    except ValueError:  # On another drive.
-        return file.as_uri()
+    @cache
+    def folder(path: Path) -> str:
+        try:
+            return "./" + quote(
+                os.fsencode(os.path.relpath(resolved(path), here).replace(os.sep, "/"))
+            )
+        except ValueError:  # On another drive.
+            return resolved(path).as_uri()
+
+    files = (items.root / name if name and "::" not in name else None for name in items.files)
+    return [file and f"{folder(file.parent)}/{quote(os.fsencode(file.name))}" for file in files]
 
 
 def _prominent_first(report: ReportData) -> NDArray[np.intp]:

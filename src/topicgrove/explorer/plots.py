@@ -16,7 +16,7 @@ from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
 from topicgrove.explorer.drawing import ACCENT, AS_TEXT, FAINT, INK, MOST_PANELS, finished, short
 from topicgrove.explorer.relations import refuse_model
-from topicgrove.explorer.thumbnails import load_thumbnail
+from topicgrove.features.previews import load_pixels
 
 _PICTURES, _MOST_GROUPS, _MOST_ROWS, _MOST_BARS = 4, 60, 300, 12
 _TOP_CHILDREN, _CHILDREN = 30, 4
@@ -217,7 +217,7 @@ def _draw_pictures(axes: Any, report: ReportData, node: Topic, x: float, y: floa
     shown = [row for row in _typical_rows(report, node) if pictures[row]][:_PICTURES]
     missing = 0
     for slot, row in enumerate(shown):
-        left, pixels = x + slot * 0.52, load_thumbnail(report.items, row, 128 * 128)
+        left, pixels = x + slot * 0.52, load_pixels(report.items, row, 128 * 128)
         if pixels is None:
             axes.text(left + 0.25, y + 0.05, "missing", size=6, ha="center", color=FAINT)
             missing += 1

@@ -3,6 +3,8 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,11 +48,7 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
     return ReportData(
         model=index.model.entry.name,
         topics=index.topics,
-        words=_words(index),
-        label_shares=_label_shares(
-            [(everything.labels or ())[row] for row in shown] if everything.labels else (),
-            taxonomy.paths[shown],
-        ),
+        **portraits(index),
         items=items,
         paths=taxonomy.paths[rows],
         typicality=typicality[rows],
@@ -60,9 +58,27 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
         mixtures=mixtures,
         also_in=None if index.flat else placement.also_in(index, rows),
         concepts=concepts,
+        spare=index.predictor.duplicates.groups(index.items).are_spare()[rows],
         synonyms=dict(zip(vocabulary.names, vocabulary.synonyms, strict=True)),
         events=[events[row] for row in rows] if any(events := index.facets.events.names) else None,
     )
+
+
+def portraits(index: Index) -> dict[str, Any]:
+    """Return the fields of a report that describe each topic by its items' words and labels."""
+    items, taxonomy = index.items, index.taxonomy
+    is_shown = index.outline.shown[taxonomy.leaves]
+    sizes = {
+        name: taxonomy.sizes(items.modes[name].present & is_shown) for name in items.word_modes
+    }
+    labels = list(compress(items.labels or (), is_shown))
+    return {
+        "words": _words(index),
+        "label_shares": _label_shares(labels, taxonomy.paths[is_shown]),
+        "worded": {
+            id: {name: int(each[id]) for name, each in sizes.items()} for id in range(len(taxonomy))
+        },
+    }
 
 
 def _rooted(items: Collection, root: StrPath | None) -> Collection:

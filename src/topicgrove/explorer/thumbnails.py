@@ -26,15 +26,6 @@ class Thumbnail(NamedTuple):
     cutout: bool  # Whether it is a figure on white, which cropping would spoil.
 
 
-def load_thumbnail(items: Collection, row: int, area: int) -> Pixels | None:
-    """An item's picture with at most about `area` pixels; None if it has none that can be read."""
-    name = items.pictures[row] if items.pictures else None
-    if name is None:
-        return None
-    with closing(Pictures([items.root / name])) as files:
-        return _load(files, 0, area)
-
-
 def _load(files: Pictures, at: int, area: int) -> Pixels | None:
     try:
         with files.open(at) as file:

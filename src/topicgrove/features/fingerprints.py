@@ -28,7 +28,7 @@ FINGERPRINT = np.dtype(
 
 class Likeness(IntEnum):
     SAME = 0  # One picture, perhaps cropped, resized, turned or compressed.
-    ALTERED = 1  # The same but for a small part, such as a watermark or a head that has turned.
+    ALTERED = 1  # The same but for something that was added, such as a watermark.
     SHIFTED = 2  # One scene, with a slightly different frame or moment.
 
 

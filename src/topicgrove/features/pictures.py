@@ -68,11 +68,15 @@ def decode(file: BinaryIO, area: Area, orientation: int | None = None) -> Pixels
         raise UnreadablePictureError(f"damaged: {error}") from error
 
 
-def full_size(file: BinaryIO) -> tuple[int, int] | None:
-    """Return the width and height that the file's header states, or None if that is damaged."""
+def measure(file: BinaryIO) -> tuple[int, bool] | None:
+    """Return the pixels that the file's header states, and whether it has several pages or frames.
+    A JPEG's or a RAW's further pictures are only its previews."""
     try:
-        return _open(file).size
-    except Exception:  # Pillow's decoders raise many types.
+        image = _open(file)
+        return image.width * image.height, image.format != "JPEG" and getattr(
+            image, "is_animated", False
+        )
+    except Exception:  # Pillow's decoders raise many types on a damaged file.
         return None
 
 

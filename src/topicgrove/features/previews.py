@@ -4,7 +4,7 @@ import hashlib
 import struct
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from io import SEEK_END, BytesIO
 from typing import NamedTuple, Self, TypeVar
 
@@ -17,7 +17,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.join import stamps_of
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.extract import quiet_libraries
-from topicgrove.features.pictures import Pixels, decode, full_size
+from topicgrove.features.pictures import Pixels, decode, measure
 from topicgrove.readers.locations import Pictures, UnreadablePictureError, holder
 from topicgrove.readers.stamps import UNKNOWN, stamp
 
@@ -25,7 +25,8 @@ T = TypeVar("T")
 
 _AREA, _MAX_SIDE, _QUALITY = 400 * 300, 2000, 85
 _VERSION = 1  # Raise it whenever a preview changes.
-_HEAD = struct.Struct("<qqq?")
+_HEAD = struct.Struct("<qqq??")
+_PAPER_SHARE, _PAPER_GREY, _PAPER_SPREAD = 0.7, 150, 25  # Of the pixels; and in grey levels.
 _FLAT_SHARE = 0.35  # Of the pixels, in the three commonest colours.
 
 
@@ -33,7 +34,8 @@ class Preview(NamedTuple):
     digest: int  # Of the file's bytes.
     n_bytes: int
     n_pixels: int  # Of the whole picture.
-    is_graphic: bool  # Whether it is mostly in a few flat colours, as a screenshot or an icon is.
+    is_graphic: bool  # Whether it is mostly flat, as a screenshot, an icon or a sheet of paper is.
+    has_frames: bool  # Whether it is the first of several pages or frames.
     jpeg: bytes
 
     @classmethod
@@ -65,8 +67,23 @@ def load_preview(items: Collection, row: int) -> Preview | None:
         return _preview(files, 0, _keys(one)[0], _cache(items))
 
 
+def load_pixels(items: Collection, row: int, area: int) -> Pixels | None:
+    """Return an item's picture with at most about `area` pixels, or None if it cannot be read."""
+    if not (name := items.pictures and items.pictures[row]):
+        return None
+    try:
+        with closing(Pictures([items.root / name])) as files, files.open(0) as file:
+            return decode(file, (1, area), files.orientation(0))
+    except UnreadablePictureError:
+        return None
+
+
 def map_previews(
-    items: Collection, rows: Sequence[int], work: Callable[[Preview], T], n_jobs: int, title: str
+    items: Collection,
+    rows: Sequence[int],
+    work: Callable[[Preview], T],
+    n_jobs: int,
+    title: str | None = None,
 ) -> dict[int, T]:
     """Return what `work` makes of each of these items' previews that can be read, by row."""
     if not len(rows):
@@ -75,7 +92,7 @@ def map_previews(
     keys = _keys(chosen)
     with (
         closing(Pictures([chosen.root / (name or "") for name in chosen.pictures or ()])) as files,
-        progress.task(title, len(rows)) as advance,
+        progress.task(title, len(rows)) if title else nullcontext(lambda _: None) as advance,
         quiet_libraries(),
         ThreadPoolExecutor(n_jobs) as pool,
     ):
@@ -117,19 +134,22 @@ def _preview(files: Pictures, at: int, key: str | None, cache: DiskCache | None)
                 file.seek(0, SEEK_END),
                 decode(file, (1, _AREA), files.orientation(at)),
             )
-            width, height = full_size(file) or pixels.shape[:2]
+            n_pixels, has_frames = measure(file) or (pixels[..., 0].size, False)
     except (UnreadablePictureError, OSError):
         return None
     image, jpeg = Image.fromarray(pixels), BytesIO()
     image.thumbnail((_MAX_SIDE, _MAX_SIDE))
     image.save(jpeg, "JPEG", quality=_QUALITY)
-    preview = Preview(digest, n_bytes, width * height, _is_graphic(pixels), jpeg.getvalue())
+    preview = Preview(digest, n_bytes, n_pixels, _is_graphic(pixels), has_frames, jpeg.getvalue())
     if cache:
         cache.put(key, preview.to_bytes())
     return preview
 
 
 def _is_graphic(pixels: Pixels) -> bool:
-    colours = pixels[::3, ::3].reshape(-1, 3).astype(np.int32) @ [1 << 16, 1 << 8, 1]
-    counts = np.unique(colours, return_counts=True)[1]
-    return bool(np.sort(counts)[-3:].sum() > _FLAT_SHARE * len(colours))
+    some = pixels[::3, ::3].reshape(-1, 3).astype(np.int32)
+    counts, usual = np.unique(some @ [1 << 16, 1 << 8, 1], return_counts=True)[1], np.median(some)
+    is_paper = (np.abs(some - usual) < _PAPER_SPREAD).all(axis=1) & (usual > _PAPER_GREY)
+    return bool(
+        np.sort(counts)[-3:].sum() > _FLAT_SHARE * len(some) or is_paper.mean() > _PAPER_SHARE
+    )

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from topicgrove.features.fingerprints import Likeness, content_box, layout, turned_cosines
+from topicgrove.features.pictures import Pixels
 from topicgrove.features.previews import Preview
 
 _KEYPOINT_SIDE, _KEYPOINTS, _LEAST_INLIERS = 288, 300, 9
@@ -17,7 +18,8 @@ _RIM = 0.05  # Of a side.
 _BLOCK = 10  # Pixels.
 _NOISE = 6.0  # The variance of detail that compression alone can add.
 _LEAST_BLOCKS = 5  # With detail.
-_AGREEING, _CONTRARY = 0.7, 0.45  # A block's structural similarity.
+_EQUAL, _AGREEING, _CONTRARY = 0.88, 0.7, 0.45  # A block's structural similarity.
+_ADDED = 0.4  # The share by which a mark's blocks have more detail than the other picture's.
 _MOST_ALTERED, _MOST_CHANGED = 0.2, 0.45  # Shares of the blocks with detail.
 _LEAST_OVERLAP, _WHOLE = 0.55, 0.965
 _MOST_TINT = 9.0  # In levels of chroma.
@@ -31,9 +33,10 @@ class Match(NamedTuple):
 class View:
     """A preview, with what comparisons need of it."""
 
-    def __init__(self, preview: Preview) -> None:
-        self.n_pixels, self.is_graphic = preview.n_pixels, preview.is_graphic
-        both = cv2.cvtColor(preview.pixels(), cv2.COLOR_RGB2YCrCb)
+    def __init__(self, preview: Preview, pixels: Pixels | None = None) -> None:
+        """`pixels` are a larger copy, to take the place of the preview's."""
+        self.preview, self.is_graphic = preview, preview.is_graphic
+        both = cv2.cvtColor(preview.pixels() if pixels is None else pixels, cv2.COLOR_RGB2YCrCb)
         self.grey, self.size = both[..., 0].copy(), both.shape[1::-1]
         self.chroma = cv2.resize(both[..., 1:], (32, 32), interpolation=cv2.INTER_AREA)
         self.box = box = content_box(self.grey)
@@ -59,6 +62,8 @@ class View:
 
 def compare(first: View, second: View) -> Match | None:
     """Return how two pictures are related, or None if they are different pictures."""
+    if first.preview.has_frames or second.preview.has_frames:
+        return None
     matches = []
     for transform in _transforms(first, second):
         if match := _judge(first, second, transform):
@@ -132,6 +137,11 @@ def _judge(first: View, second: View, transform: np.ndarray) -> Match | None:
     stretches = np.linalg.svd(transform[:2, :2], compute_uv=False)
     if not 0 < stretches[0] < 1.35 * stretches[1]:
         return None
+    is_graphic = first.is_graphic or second.is_graphic
+    if (
+        is_graphic and (np.diag(transform)[:2] < 0.99 * stretches[1]).any()
+    ):  # An arrow is no other arrow.
+        return None
     views, is_swapped = (first, second), bool(stretches.prod() > 1)
     if is_swapped:  # They are compared in the frame of the coarser one.
         views, transform = views[::-1], np.linalg.inv(transform)
@@ -144,11 +154,12 @@ def _judge(first: View, second: View, transform: np.ndarray) -> Match | None:
     changed, is_contrary = (similarity < _AGREEING).mean(), similarity < _CONTRARY
     if changed > _MOST_CHANGED:
         return None
-    # In a screenshot or an icon, any other word or stroke matters.
-    if (first.is_graphic or second.is_graphic) and (
-        is_contrary.any() or changed > _MOST_ALTERED / 4
-    ):
+    # In a screenshot, an icon or a document, any other word or stroke matters.
+    if is_graphic and similarity.min() < (_EQUAL if first.size == second.size else _AGREEING):
         return None
+    extra = excess[is_contrary].mean() if is_contrary.any() else 0
+    if is_contrary.sum() > 1 and abs(extra) < _ADDED:
+        return Match(Likeness.SHIFTED, -1)
     if changed > _MOST_ALTERED or max(overlaps) < _WHOLE:
         return Match(Likeness.SHIFTED, -1)
     borders = [1 - each.box.of(each.grey).size / each.grey.size for each in views]
@@ -157,7 +168,7 @@ def _judge(first: View, second: View, transform: np.ndarray) -> Match | None:
         derived = np.argmax(overlaps)
     elif abs(borders[0] - borders[1]) > 0.05:
         derived = np.argmax(borders)
-    elif is_contrary.any() and abs(extra := excess[is_contrary].mean()) > 0.3:
+    elif abs(extra) >= _ADDED:
         derived = extra < 0
     likeness = Likeness.ALTERED if is_contrary.sum() > 1 else Likeness.SAME
     return Match(likeness, -1 if derived is None else int(derived) ^ is_swapped)

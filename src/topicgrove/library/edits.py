@@ -89,7 +89,7 @@ def split_as_given(
 def move(index: Index, items: Iterable[Any], to: Any) -> Edit:
     """Each item goes to the topic or, if that has subtopics, to the most similar leaf below it."""
     outline, topic = _tree(index, "move"), index.checked_topic(to)
-    rows = np.unique(find_rows(index.items, items))
+    rows = np.unique(find_rows(index.items, items, index.predictor.fitted_rows))
     leaves = np.array(_leaves(outline, topic))
     inside = np.setdiff1d(outline.taxonomy.rows(topic), rows)
     chosen = np.full(len(rows), leaves[0])

@@ -31,15 +31,21 @@ def move_duplicates(
     items: Collection, found: Found, folder: StrPath, kind: str | None, dry_run: bool
 ) -> Results[FileChange]:
     """Move all but the keeper of each group. Without a `kind`, a burst's frames stay."""
-    target = check_folder(folder)
     if not found.pictures.is_seen.any():
         raise InputError(
             f"{items.source} has no picture that can be read, so there is nothing to move."
         )
-    if is_in_source(target, items):
-        warn(f"{folder} lies in the library, so the next sync takes the duplicates in again.")
     groups = group_rows(found, KINDS.index(kind or "copy"), only=kind is not None)
-    moves = Results(_plan(items, [rows for _, rows in groups], target), _COLUMNS)
+    return move_groups(items, [rows for _, rows in groups], folder, dry_run)
+
+
+def move_groups(
+    items: Collection, groups: list[list[int]], folder: StrPath, dry_run: bool
+) -> Results[FileChange]:
+    """Move all but the first item of each group."""
+    if is_in_source(target := check_folder(folder), items):
+        warn(f"{folder} lies in the library, so the next sync takes the duplicates in again.")
+    moves = Results(_plan(items, groups, target), _COLUMNS)
     if moves and not dry_run:
         target.mkdir(parents=True, exist_ok=True)
         with file_lock(target / _RECORD):

@@ -1,12 +1,17 @@
 """List and rename the topics of a model file, without opening the model."""
 
+import operator
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
 from topicgrove.data.edits import Edit, checked_name, checked_topic, given_names, only_rename
 from topicgrove.data.topics import TopicList, TopicTree, with_names
 from topicgrove.storage.atomic import check_output
 from topicgrove.storage.container import append_edits, read_grove
 from topicgrove.storage.locks import file_lock
 from topicgrove.storage.paths import StrPath
-from topicgrove.storage.topics import edit_state, edits_from, topics_from
+from topicgrove.storage.topics import UNDO, edit_state, edits_from, topics_from
 
 
 def stored_topics(path: StrPath) -> TopicTree | TopicList | None:
@@ -34,3 +39,9 @@ def log_rename(path: StrPath, topic: object, name: str) -> bool:
             return False
         edit = Edit.rename(checked_topic(topic, topics.ids), checked_name(name))
         return append_edits(path, [edit_state(edit)])
+
+
+def log_entries(before: Sequence[Edit], after: Sequence[Edit]) -> list[dict[str, Any]]:
+    """Return the entries that turn one list of edits into another."""
+    shared = len(list(takewhile(bool, map(operator.eq, before, after))))
+    return [UNDO] * (len(before) - shared) + list(map(edit_state, after[shared:]))

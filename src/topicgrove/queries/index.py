@@ -202,7 +202,7 @@ class Index:
     def typicality(self) -> curation.Scores:
         """Return fitted items × levels: the cosine with the other items of the topic there."""
         if only_rename(self.provenance.edits):
-            return self._fitted_typicality()
+            return self.fitted_typicality()
         return self._edited_typicality
 
     @cached_property
@@ -233,7 +233,7 @@ class Index:
         with one_thread():
             predictor.duplicates.groups(self.items)
         with progress.task("Preparing for queries"), one_thread():
-            self._fitted_typicality()
+            self.fitted_typicality()
             for mode in self.items.word_modes[:_PREPARED_MODES]:
                 predictor.prepare(predictor.target(mode))
         return self._cache.to_state()
@@ -241,7 +241,9 @@ class Index:
     def _new_predictor(self) -> Predictor:
         return Predictor(self.items, cast(Mixture, self.model.posterior), self._cache)
 
-    def _fitted_typicality(self) -> curation.Scores:
+    def fitted_typicality(self) -> curation.Scores:
+        """Return the same before any edit, which the model's file holds."""
+
         def paths() -> NDArray[np.int32]:
             if self.flat:
                 return Taxonomy.from_proportions(self._fitted_proportions).paths

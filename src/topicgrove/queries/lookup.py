@@ -1,7 +1,7 @@
 """Find items by their ids, or by the paths of their files."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,9 @@ from topicgrove.data.join import real_paths
 from topicgrove.errors import InputError, did_you_mean
 
 
-def find_rows(items: Collection, names: Iterable[Any]) -> list[int]:
+def find_rows(items: Collection, names: Iterable[Any], by_id: Mapping[str, int]) -> list[int]:
     """Return the rows of these ids or files. A video's file stands for all its shots."""
-    by_id, real = {id: row for row, id in enumerate(items.ids)}, real_paths()
+    real = real_paths()
 
     @cache
     def by_file() -> dict[tuple[str, str], list[int]]:

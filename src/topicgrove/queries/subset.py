@@ -31,10 +31,8 @@ def sample(index: Index, size: int, seed: int) -> Results[SampledItem]:
     items, taxonomy = index.items, index.taxonomy
     size = checks.whole("size (--size)", size, 1, 10**12)
     random = np.random.default_rng(checks.whole("random_state (--seed)", seed, 0, 2**32 - 1))
-    groups, ranks = index.predictor.duplicates.find(items, opens_all=True).groups()
-    order = np.argsort(ranks, kind="stable")
-    order = order[index.outline.shown[taxonomy.leaves[order]]]
-    rows = random.permutation(order[np.unique(groups[order], return_index=True)[1]])
+    is_spare = index.predictor.duplicates.find(items, opens_all=True).groups().are_spare()
+    rows = random.permutation(np.flatnonzero(index.outline.shown[taxonomy.leaves] & ~is_spare))
     if size > len(rows):
         raise InputError(
             f"--size is {size:,}, but {items.source} has only {len(rows):,} items that are neither "

@@ -102,6 +102,10 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
     return replace(chosen.read_several(path, root, names, hints), layout=name)
 
 
+def is_photo_folder(path: Path) -> bool:
+    return path.is_dir() and _recognised(path) == "photos"
+
+
 @unrecorded()
 def _recognised(path: Path) -> str:
     for name, layout in LAYOUTS.items():

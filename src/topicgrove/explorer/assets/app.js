@@ -1,91 +1,131 @@
-// The frame around the views: addresses, history, the search box, notices and the theme.
+// The frame around the views: history, the search box, notices and the theme.
 
-const KEPT_VISITS = 12;
+import { address, parseAddress, topicLink } from "./addresses.js";
+import { root } from "./data.js";
+import { byId, h } from "./dom.js";
+import { listenToKeys } from "./keys.js";
+import { data } from "./live/payload.js";
+import { outline } from "./outline.js";
+import { heading, views } from "./panels.js";
 
-// By entry of the history, so that going back finds a view as it was left.
-const visits = new Map();
 let visit;
 let whyAbsent;
+let turns = 0;
 
-function parseAddress() {
-  const [, name, argument] = location.hash.match(/^#?([^/]*)\/?(.*)$/);
+/** A browser may refuse its storage to a page that was opened from a file. */
+export function stored(storage, key, value) {
   try {
-    return [name || "topic", decodeURIComponent(argument)];
+    if (value !== undefined) window[storage].setItem(key, JSON.stringify(value));
+    return JSON.parse(window[storage].getItem(key));
   } catch {
-    return [name, argument]; // A link that was cut off in the middle of an escape.
+    return null;
   }
 }
 
-function render(name, argument) {
+// By entry of the history, and by address.
+const scrolls = stored("sessionStorage", "scrolls") ?? {};
+
+function rememberScroll() {
+  if (!visit) return;
+  scrolls[visit.key] = scrolls[visit.hash] = scrollY;
+  stored("sessionStorage", "scrolls", scrolls);
+}
+
+function deadEnd(title, ...why) {
+  const element = h("div.view", null, heading([root], title, ...why));
+  return { element, title, moves: { up: topicLink(root) } };
+}
+
+async function render({ name, argument, params }) {
   const view = views.get(name);
-  const subject = view?.find(argument);
-  if (subject === undefined) {
-    const element = h("div.view", null, heading([root], "Not on this page", whyAbsent));
-    return { element, title: "Not on this page", moves: { up: topicLink(root) } };
-  }
+  const subject = await view?.find(argument, params);
+  if (subject === undefined) return deadEnd("Not on this page", whyAbsent);
   const topic = view.topic?.(subject);
   const element = h(`div.view.tinted.${name}-view`, { style: { "--hue": (topic ?? root).hue } },
-    view.panels.map((panel) => panel(subject)));
+    await Promise.all(view.panels.map((panel) => panel(subject))));
   return { element, topic, title: view.title(subject), moves: view.moves?.(subject) ?? {} };
 }
 
-function route({ focus = true } = {}) {
-  if (visit) Object.assign(visit, { scroll: scrollY, focused: document.activeElement });
-  const [name, argument] = parseAddress();
+/** Shows the view of the address. If it `stays`, the reader keeps their place on the page. */
+export async function route({ focus = true, stays = false } = {}) {
+  const [turn, place, hash] = [++turns, parseAddress(), location.hash];
   const key = history.state ?? Math.random();
   history.replaceState(key, "");
-  visit = visits.get(key) ?? render(name, argument);
-  visits.delete(key);
-  visits.set(key, visit);
-  if (visits.size > KEPT_VISITS) visits.delete(visits.keys().next().value);
+  document.body.ariaBusy = "true";
+  const next = await render(place).catch((error) => deadEnd("This could not be shown", error.message,
+    h("button.button", { type: "button", onclick: () => route() }, "Try again")));
+  if (turn !== turns) return;
+  document.body.ariaBusy = null;
+  rememberScroll();
+  const isBack = parseAddress(visit?.hash ?? "").params.from === hash.slice(1);
+  const scroll = stays ? scrollY : scrolls[key] ?? (isBack && scrolls[hash]);
+  const last = stays ? { at: document.activeElement.dataset.at }
+    : isBack && parseAddress(visit.hash).params;
+  visit = { ...next, key, hash };
 
   byId("view").replaceChildren(visit.element);
   byId("outline").replaceChildren(outline(visit.topic));
   byId("outline").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-  for (const tab of byId("tabs").children) tab.setAttribute("aria-current", tab.hash === `#${name}`);
+  for (const tab of byId("tabs").children) tab.ariaCurrent = String(tab.hash === `#${place.name}`);
   document.title = `${visit.title} · ${data.title} · topicgrove`;
-  const query = name === "search" ? argument : "";
-  if (byId("query").value.trim() !== query) byId("query").value = query;
-  scrollTo(0, visit.scroll ?? 0);
-  if (focus) {
-    const left = visit.element.contains(visit.focused ?? null) && visit.focused;
-    (left || visit.element.querySelector("h1")).focus({ preventScroll: true });
-  }
+  const query = place.name === "search" ? place.argument : "";
+  const isTyping = !focus && document.activeElement === byId("query");
+  if (!isTyping) byId("query").value = query;
+  const tell = (name, detail) => visit.element.querySelectorAll(".grid")
+    .forEach((each) => each.dispatchEvent(new CustomEvent(name, { detail })));
+  tell("attached");
+  scrollTo(0, scroll || 0);
+  if (focus) visit.element.querySelector("h1").focus({ preventScroll: true });
+  tell("scrolled", last);
+  document.dispatchEvent(new Event("routed"));
+}
+
+/** Changes some parameters of the address. Back then returns to the former ones. */
+export function changeParams(changes) {
+  const { name, argument, params } = parseAddress();
+  history.pushState(null, "", address(name, argument, { ...params, ...changes }));
+  return route({ stays: true });
 }
 
 /** All the letters of one query share one entry of the history. */
 function searchAsTyped() {
   const query = byId("query").value.trim();
-  const [name, argument] = parseAddress();
-  if (query === (name === "search" ? argument : "")) return;
-  const address = query ? searchLink(query) : topicLink(root);
-  history[name === "search" ? "replaceState" : "pushState"](null, "", address);
-  route({ focus: false });
+  const { name, argument, params } = parseAddress();
+  if (query === (name === "search" ? argument : "")) return null;
+  const kept = ["search", "items"].includes(name) ? { ...params, sort: null } : {};
+  const next = query ? address("search", query, kept) : topicLink(root);
+  history[name === "search" ? "replaceState" : "pushState"](null, "", next);
+  return route({ focus: false });
 }
 
-function setUpSearch() {
+function setUpSearch(pause) {
   let timer;
   byId("query").addEventListener("input", () => {
     clearTimeout(timer);
-    timer = setTimeout(searchAsTyped, 150);
+    timer = setTimeout(searchAsTyped, pause);
   });
-  byId("query").addEventListener("keydown", (event) => {
+  byId("query").addEventListener("keydown", async (event) => {
     if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();
     clearTimeout(timer);
-    if (event.key === "Enter") searchAsTyped();
+    if (event.key === "Enter") await searchAsTyped();
     byId("view").querySelector("h1").focus();
   });
 }
 
-function switchTheme() {
-  const page = document.documentElement;
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  page.dataset.theme = (page.dataset.theme ?? system) === "dark" ? "light" : "dark";
+function setUpTheme() {
+  const page = document.documentElement.dataset;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  page.theme = stored("localStorage", "theme") ?? "";
+  byId("theme").addEventListener("click", () => {
+    const isDark = page.theme ? page.theme === "dark" : system.matches;
+    page.theme = isDark ? "light" : "dark";
+    stored("localStorage", "theme", page.theme);
+  });
 }
 
 /** `sought` is what the search box finds. `absent` says why an address may lead nowhere. */
-function start({ sought, absent, notices }) {
+export function start({ sought, absent, notices = [], typingPause = 150 }) {
   whyAbsent = absent;
   byId("query").placeholder = byId("query").ariaLabel = `Search ${sought}`;
   byId("tabs").append(...[...views.values()]
@@ -93,11 +133,12 @@ function start({ sought, absent, notices }) {
     .map((view) => h("a", { href: `#${view.name}` }, view.tab)));
   byId("notices").append(...notices.filter(Boolean).map((each) => h("p.notice", null, each)));
   byId("credit").textContent = `Made by topicgrove with the model “${data.model}”`;
-  byId("theme").addEventListener("click", switchTheme);
   byId("skip").addEventListener("click", () => byId("view").querySelector("h1").focus());
   history.scrollRestoration = "manual";
   addEventListener("popstate", () => route());
-  setUpSearch();
-  listenToKeys(() => visit.moves);
+  addEventListener("pagehide", rememberScroll);
+  setUpTheme();
+  setUpSearch(typingPause);
+  listenToKeys(() => visit?.moves ?? {});
   route({ focus: false });
 }

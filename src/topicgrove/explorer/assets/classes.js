@@ -1,5 +1,12 @@
 // The classes of a family of harmoniums or of a hierarchical one, and how they relate.
 
+import { topicLink } from "./addresses.js";
+import { root, topics } from "./data.js";
+import { clipped, decimal, h, number, sum } from "./dom.js";
+import { signed } from "./graph.js";
+import { data } from "./live/payload.js";
+import { addPanel, addView, bars, drawing, heading, section } from "./panels.js";
+
 if (data.classes) {
   const { each, map } = data.classes;
   const areOwn = map === undefined;

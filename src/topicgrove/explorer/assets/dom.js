@@ -1,10 +1,10 @@
 // Building elements and wording numbers. Users' text only ever becomes text nodes or attributes.
 
-const byId = (id) => document.getElementById(id);
+export const byId = (id) => document.getElementById(id);
 
 /** h("a.chip.small", {href, style, onclick}, ...children). Null and false are left out.
     SVG's elements have a prefix: h("svg:path"). */
-function h(selector, properties, ...children) {
+export function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = tag.startsWith("svg:")
     ? document.createElementNS("http://www.w3.org/2000/svg", tag.slice(4))
@@ -21,32 +21,32 @@ function h(selector, properties, ...children) {
 }
 
 // The page's policy forbids style attributes, but not this.
-function setStyle(element, style) {
+export function setStyle(element, style) {
   for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
 }
 
-const number = (value) => value.toLocaleString("en");
-const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
-const finePercent = (share) =>
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+export const finePercent = (share) =>
   (share < 0.00005 ? "<0.01%" : `${(share * 100).toFixed(share < 0.00995 ? 2 : 1)}%`);
-const decimal = (value) => (value == null ? "–" : value.toFixed(2));
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-const clipped = (text, most) =>
+export const decimal = (value) => (value == null ? "–" : value.toFixed(2));
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const clipped = (text, most) =>
   ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 
-function clock(seconds) {
+export function clock(seconds) {
   const whole = Math.floor(seconds);
   const parts = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60, whole % 60];
   return parts.map((part) => String(part).padStart(2, "0")).join(":").replace(/^00:0?|^0/, "");
 }
 
-function download(name, blob) {
+export function download(name, blob) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function announce(message) {
+export function announce(message) {
   byId("status").textContent = message;
 }

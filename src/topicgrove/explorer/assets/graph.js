@@ -1,8 +1,14 @@
 // The graph of topics, with a slider for its epochs, and a topic's own links.
 
+import { topicLink } from "./addresses.js";
+import { root, topics } from "./data.js";
+import { clipped, count, decimal, download, h, number } from "./dom.js";
+import { data } from "./live/payload.js";
+import { addPanel, addView, drawing, heading, section } from "./panels.js";
+
 const MOST_EDGES = 1500;
 const BOLD_PER_TOPIC = 2; // In a dense graph the weaker links are faint.
-const signed = (value) => `${value < 0 ? "−" : "+"}${decimal(Math.abs(value))}`;
+export const signed = (value) => `${value < 0 ? "−" : "+"}${decimal(Math.abs(value))}`;
 const linksLeftOut = () => data.graph.cut && "weak links are left out of this page";
 
 /** Epoch 0 is all times together. */

@@ -1,13 +1,29 @@
 // The keyboard.
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+import { byId } from "./dom.js";
+
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const MOVES = { ArrowLeft: "previous", ArrowRight: "next", Escape: "up", Enter: "down" };
 
+const shortcuts = new Map();
+
+/** `key` is such as "m", "Ctrl+z" or "Shift+ArrowUp". `act` returns whether it had a use for it. */
+export function addShortcut(key, act) {
+  shortcuts.set(key, [...shortcuts.get(key) ?? [], act]);
+}
+
+function isShortcut({ key, ctrlKey, metaKey, shiftKey }) {
+  const name = `${ctrlKey || metaKey ? "Ctrl+" : ""}${shiftKey && key.length > 1 ? "Shift+" : ""}${key}`;
+  return shortcuts.get(name)?.some((act) => act());
+}
+
 /** `moves()` gives the addresses that the current view leads to. */
-function listenToKeys(moves) {
+export function listenToKeys(moves) {
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (event.altKey || event.ctrlKey || event.metaKey || target.matches("input")) return;
+    if (event.altKey || event.defaultPrevented || target.closest("input, select, dialog")) return;
+    if (isShortcut(event)) return event.preventDefault();
+    if (event.ctrlKey || event.metaKey) return;
     const tiles = target.closest(".map, .cards");
     if (key === "/") {
       byId("query").focus();
@@ -25,7 +41,7 @@ function listenToKeys(moves) {
 }
 
 /** The closest element that lies wholly beyond `from` in a direction. */
-function nearest(from, candidates, [dx, dy]) {
+export function nearest(from, candidates, [dx, dy]) {
   const a = from.getBoundingClientRect();
   let [best, least] = [null, Infinity];
   for (const candidate of candidates) {

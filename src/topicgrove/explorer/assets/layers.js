@@ -1,5 +1,11 @@
 // PAM's super-topics, and the topics that they share.
 
+import { HUES, topicLink } from "./addresses.js";
+import { root, topics } from "./data.js";
+import { clipped, count, finePercent, h, percent } from "./dom.js";
+import { data } from "./live/payload.js";
+import { addPanel, addView, drawing, foldedBars, heading, section } from "./panels.js";
+
 if (data.layers) {
   addView("layers", { tab: "Layers", find: () => root, title: () => "Layers" });
   addPanel("layers", () => heading([root], "How the topics are grouped",

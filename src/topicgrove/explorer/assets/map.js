@@ -1,11 +1,18 @@
 // The map: two levels below a topic, each with an area in proportion to its share.
 
+import { topicLink } from "./addresses.js";
+import { examplesOf, figureOf, hasPictures, isList } from "./data.js";
+import { count, h, sum } from "./dom.js";
+import { data } from "./live/payload.js";
+import { source } from "./live/source.js";
+import { placed, tile } from "./treemap.js";
+
 const TITLE_HEIGHT = 28;
 const LABEL_HEIGHT = 20;
 const RIM = 3;
-const MOST_MAPPED = 48; // Of a list's topics.
+export const MOST_MAPPED = 48; // Of a list's topics.
 
-const described = (topic) =>
+export const described = (topic) =>
   `${topic.name}: ${isList ? figureOf(topic) : count(topic.size, "item")}`;
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -23,7 +30,7 @@ function fitted(name, width, font) {
   return words.join(", ");
 }
 
-function topicMap(topic) {
+export function topicMap(topic) {
   const map = h("div.map", { role: "group", "aria-label": "Map of subtopics" });
   const shown = isList ? topic.children.slice(0, MOST_MAPPED) : topic.children;
   const cells = sum(shown.map((child) => child.children.length || 1));
@@ -78,7 +85,7 @@ const filling = (topic, width, height) =>
 
 function collage(topic, width, height) {
   const [wide, high] = data.pictures.cutouts ? [54, 54] : [108, 80];
-  const examples = examplesOf(topic, 120).filter(hasPicture);
+  const examples = examplesOf(topic, 120).filter(source.hasPicture);
   if (!examples.length) return wordStack(topic, width, height);
   let columns = Math.max(1, Math.round(width / wide));
   let rows = Math.max(1, Math.round(height / high));
@@ -87,7 +94,7 @@ function collage(topic, width, height) {
     else rows--;
   }
   return h("span.collage", { style: { "--columns": columns, "--rows": rows } },
-    examples.slice(0, columns * rows).map((item) => imageOf(item)));
+    examples.slice(0, columns * rows).map((item) => source.imageOf(item)));
 }
 
 /** The name's words and then others, as many as fit on lines of their own. */

@@ -1,12 +1,12 @@
 // How a query matches text, whatever its case and accents.
 
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
-const folded = (text) =>
+export const folded = (text) =>
   text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replaceAll("_", " ");
 
 /** A function that scores folded text: 1 if the term is a word of it, 0.5 if it starts one. */
-function matcher(term) {
+export function matcher(term) {
   const escaped = term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
   const start = UNSPACED.test(term) || !/^[\p{L}\p{N}]/u.test(term) ? "" : "(?<![\\p{L}\\p{N}])";
   const starts = new RegExp(start + escaped, "u");
@@ -14,4 +14,4 @@ function matcher(term) {
   return (text) => (!text.includes(term) ? 0 : whole.test(text) ? 1 : starts.test(text) ? 0.5 : 0);
 }
 
-const termsOf = (query) => folded(query).split(/[\s,]+/).filter(Boolean);
+export const termsOf = (query) => folded(query).split(/[\s,"“”„«»]+/).filter(Boolean);

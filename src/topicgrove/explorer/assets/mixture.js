@@ -1,6 +1,11 @@
 // What only a list of topics has: the table of all topics, and an item's mixture of them.
 
-function topicTable() {
+import { HUES, topicLink } from "./addresses.js";
+import { root } from "./data.js";
+import { finePercent, h, percent, sum } from "./dom.js";
+import { section } from "./panels.js";
+
+export function topicTable() {
   const row = (topic) => h("li", null,
     h("a.tinted", { href: topicLink(topic), style: { "--hue": topic.hue } },
       h("span.figure.id", null, `#${topic.id}`),
@@ -15,7 +20,7 @@ function topicTable() {
 }
 
 /** The bar is a shortcut for the pointer; the legend offers the same to the keyboard. */
-function mixturePanel(item) {
+export function mixturePanel(item) {
   const parts = [...item.mixture].filter(([, share], at) => at === 0 || share >= 0.01);
   const rest = 1 - sum(parts.map(([, share]) => share));
   // Two topics of one hue may meet here, so the later takes a free one.

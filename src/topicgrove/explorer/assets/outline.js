@@ -1,7 +1,12 @@
 // Where the reader is: the tree as an outline, and as an icicle of all its levels.
 
+import { ancestry, topicLink } from "./addresses.js";
+import { figureOf, root, shownTopics } from "./data.js";
+import { h } from "./dom.js";
+import { described } from "./map.js";
+
 /** Open along the path to the current topic. */
-function outline(current) {
+export function outline(current) {
   const open = new Set(ancestry(current ?? root));
   const entry = (topic) => h("li", null,
     h("a.tinted",
@@ -17,7 +22,7 @@ function outline(current) {
 }
 
 /** A shortcut for the pointer; the outline and the breadcrumbs offer the same to the keyboard. */
-function icicle(current) {
+export function icicle(current) {
   const path = ancestry(current);
   const blocks = [];
   function add(topic, start) {

@@ -1,5 +1,22 @@
 // The view of one topic. That of the root is the overview.
 
+import { ancestry, searchLink, topicLink } from "./addresses.js";
+import { examplesOf, hasPictures, isList, root, shownTopics, topics } from "./data.js";
+import { count, finePercent, h, number, percent } from "./dom.js";
+import { fixedList, grid } from "./grid.js";
+import { data } from "./live/payload.js";
+import { source } from "./live/source.js";
+import { MOST_MAPPED, topicMap } from "./map.js";
+import { topicTable } from "./mixture.js";
+import { icicle } from "./outline.js";
+import {
+  addPanel, addView, foldedBars, heading, later, neighbours, section, topicChips,
+} from "./panels.js";
+import { addTrends } from "./trends.js";
+
+/** What a page adds below a topic's title. */
+export const topicExtras = { tools: () => null };
+
 addView("topic", {
   tab: "Topics",
   find: (id) => (id === "" ? root : topics.get(Number(id))),
@@ -14,7 +31,7 @@ addView("topic", {
 
 addPanel("topic", (topic) => {
   const top = (isList ? listHeading : treeHeading)(topic);
-  if (topic.parent) top.append(renameHint(topic));
+  top.append(topicExtras.tools(topic) || "");
   return h("div.topic-top", null, top, icicle(topic));
 });
 
@@ -39,6 +56,8 @@ function treeHeading(topic) {
       data.title, count(children.length, "main topic"), "area shows size");
 }
 
+addTrends();
+
 addPanel("topic", (topic) => topic.children.length > 0 && topicMap(topic));
 
 addPanel("topic", (topic) =>
@@ -54,31 +73,33 @@ addPanel("topic", (topic) => {
       hint: topic.children.length ? "From across its subtopics"
         : isList ? "Those that have the most of it" : "Most like the rest",
     },
-    grid(examples, shareNote(topic)));
-  const aside = [...wordPanels(topic), labelPanel(topic)].filter(Boolean);
-  return h("div.portrait", null, typical, aside.length > 0 && h("div.aside", null, aside));
+    grid(fixedList(examples), shareNote(topic)));
+  return h("div.portrait", null, typical, later("div.aside", source.portrait(topic),
+    ({ words, labels }) => [wordPanels(topic, words), labelPanel(labels)]));
 });
 
-const shareNote = (topic) => (item) =>
+export const shareNote = (topic) => (item) =>
   item.mixture.has(topic) && `${percent(item.mixture.get(topic))} this topic`;
 
-function wordPanels(topic) {
+function wordPanels(topic, modes) {
   const linked = (words) => words.map(([word, share]) => [word, share, searchLink(word)]);
   if (isList) {
-    return topic.words.map(([mode, words]) => section("words",
+    return modes.map(([mode, words]) => section("words",
       { title: "Likeliest words", hint: `The probability of each, in “${mode}”` },
       foldedBars(linked(words), 10, { full: words[0][1] || 1, figure: finePercent })));
   }
-  return topic.words.map(([mode, words]) => section("words",
+  return modes.map(([mode, words, worded]) => section("words",
     {
       title: topic.parent ? "Distinctive words" : "Common words",
-      hint: `Share of items that have each, in “${mode}”`,
+      hint: worded < topic.size && worded != null
+        ? `Share of the ${number(worded)} of ${count(topic.size, "item")} that have any “${mode}”`
+        : `Share of items that have each, in “${mode}”`,
     },
     foldedBars(linked(words))));
 }
 
-function labelPanel(topic) {
-  return topic.labels.length > 0 &&
+function labelPanel(labels) {
+  return labels.length > 0 &&
     section("labels", { title: "Labels", hint: `Share of ${isList ? "its " : ""}items that have each` },
-      foldedBars(topic.labels, 5));
+      foldedBars(labels, 5));
 }

@@ -1,5 +1,7 @@
 // The squarified treemap of Bruls, Huizing and van Wijk (2000).
 
+import { sum } from "./dom.js";
+
 /** Boxes {x, y, width, height} that tile a rectangle, with areas in proportion to falling sizes. */
 function squarify(sizes, width, height) {
   const scale = (width * height) / sum(sizes);
@@ -33,13 +35,13 @@ function squarify(sizes, width, height) {
 }
 
 /** Lay topics out in a rectangle with gaps between them, as [topic, box]. */
-function tile(list, width, height, gap) {
+export function tile(list, width, height, gap) {
   return squarify(list.map((topic) => topic.share), width + gap, height + gap).map((box, at) => [
     list[at],
     { ...box, width: Math.max(box.width - gap, 1), height: Math.max(box.height - gap, 1) },
   ]);
 }
 
-const placed = ({ x, y, width, height }) => ({
+export const placed = ({ x, y, width, height }) => ({
   left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px`,
 });

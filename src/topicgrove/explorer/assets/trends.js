@@ -1,8 +1,16 @@
 // What a dynamic model has: each topic's share and words over time.
 
+import { searchLink, topicLink } from "./addresses.js";
+import { root, spelled } from "./data.js";
+import { count, finePercent, h } from "./dom.js";
+import { data } from "./live/payload.js";
+import { addPanel, addView, heading, section } from "./panels.js";
+
+const MOST_TICKS = 7;
 const BAND = "The band is a 95% interval";
 
-if (data.epochs) {
+export function addTrends() {
+  if (!data.epochs) return;
   addView("trends", { tab: "Trends", find: () => root, title: () => "Trends" });
   addPanel("trends", () => heading([root], "How the topics change", count(data.epochs.length, "epoch")));
   addPanel("trends", () => {
@@ -14,22 +22,45 @@ if (data.epochs) {
     return section("trends", { title: "Mean share of an item", hint }, h("ul", null, cards));
   });
   addPanel("topic", (topic) => topic.parent && h("div.history", null,
-    section("trend", { title: "Share over time", hint: BAND }, trendChart(topic)),
+    section("trend", { title: "Share over time", hint: BAND }, readableChart(topic)),
     topic.drift.map(driftPanel)));
 }
+
+function reading({ trend }, at) {
+  const [[share, low, high], { name, items: size }] = [trend[at], data.epochs[at]];
+  return `${name}: ${finePercent(share)} (${finePercent(low)} to ${finePercent(high)}), ${count(size, "item")}`;
+}
+
+/** A chart with an axis of epochs, whose values a pointer, a finger or the arrow keys can read. */
+function readableChart(topic) {
+  const [chart, output] = [trendChart(topic), h("output")];
+  const [bands, last] = [[...chart.querySelectorAll("rect")], data.epochs.length - 1];
+  const slider = h("input", { type: "range", max: last, "aria-label": "Epoch", oninput: () => show(slider.valueAsNumber) });
+  function show(chosen) {
+    slider.value = chosen;
+    slider.ariaValueText = output.textContent = reading(topic, chosen);
+    bands.forEach((band, at) => band.classList.toggle("read", at === chosen));
+  }
+  bands.forEach((band, at) => band.addEventListener("pointerover", () => show(at)));
+  show(last);
+  const ticks = data.epochs.filter((_, at) => at % Math.ceil((last + 1) / MOST_TICKS) === 0);
+  chart.lastChild.replaceWith(h("p.figure.axis", null, ticks.map((epoch) =>
+    h("span", { style: { "--at": `${xOf(epoch)}%` } }, epoch.name))), slider, output);
+  return chart;
+}
+
+const xOf = ({ position }) => 100 * (position - data.epochs[0].position)
+  / (data.epochs.at(-1).position - data.epochs[0].position || 1);
 
 function trendChart({ trend }) {
   const [first, last] = [data.epochs[0], data.epochs.at(-1)];
   const top = Math.max(...trend.map(([, , high]) => high)) || 1;
-  const xs = data.epochs.map(({ position }) =>
-    100 * (position - first.position) / (last.position - first.position || 1));
+  const xs = data.epochs.map(xOf);
   const points = (field) => (trend.length > 1 ? xs : [0, 100])
     .map((x, at) => [x, 100 - 100 * (trend[at] ?? trend[0])[field] / top]);
-  const readings = trend.map(([share, low, high], at) => {
+  const readings = trend.map((_, at) => {
     const [x, end] = [((xs[at - 1] ?? -xs[at]) + xs[at]) / 2, (xs[at] + (xs[at + 1] ?? 200 - xs[at])) / 2];
-    const { name, items } = data.epochs[at];
-    return h("svg:rect", { x, width: end - x, height: 100 }, h("svg:title", null, `${name}: `
-      + `${finePercent(share)} (${finePercent(low)} to ${finePercent(high)}), ${count(items, "item")}`));
+    return h("svg:rect", { x, width: end - x, height: 100 }, h("svg:title", null, reading({ trend }, at)));
   });
   const ends = [[first, trend[0]], [last, trend.at(-1)]]
     .map(([epoch, [share]]) => `${epoch.name}: ${finePercent(share)}`);

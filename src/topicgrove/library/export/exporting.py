@@ -1,7 +1,9 @@
 """`export`: carry a selection of the items into one of the forms."""
 
 from dataclasses import fields
+from functools import partial
 
+from topicgrove.data.collection import Collection
 from topicgrove.data.findings import FileChange
 from topicgrove.errors import InputError, warn
 from topicgrove.library.export import FORMS
@@ -13,6 +15,7 @@ from topicgrove.library.sidecars.albums import write_albums
 from topicgrove.library.targets import check_folder, is_in_source
 from topicgrove.models import checks
 from topicgrove.queries.index import Index
+from topicgrove.readers.locations import holder
 from topicgrove.storage.paths import StrPath
 from topicgrove.storage.tables import Results
 
@@ -40,7 +43,7 @@ def export(
             f"{target} lies in the library, where the next sync would take its files for new "
             "photos. Give a folder outside it."
         )
-    folder = Folder(path)
+    folder = Folder(path, partial(_file_times, index.items))
     items, names = index.items.take(rows) if rows else index.items, Names(folder.is_free)
     if undo:
         plan = []
@@ -49,6 +52,11 @@ def export(
     else:
         plan = list(nested_folders(items, albums, names, copies=form == "copies"))
     return Results(folder.update(plan, dry_run), _COLUMNS)
+
+
+def _file_times(items: Collection) -> set[int]:
+    files = {holder(items.root, name) for name in items.pictures or () if name}
+    return {file.stat().st_mtime_ns for file in files if file.is_file()}
 
 
 def _keywords(albums: list[Album]) -> list[tuple[str, ...]]:

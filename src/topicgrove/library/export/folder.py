@@ -1,7 +1,7 @@
 """Keep a folder equal to a plan, and touch only the files that an earlier export made there."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -26,17 +26,26 @@ class Entry(NamedTuple):
     source: Path | None  # None for a file that is written anew each time.
     time: int  # The source's time of change, in nanoseconds.
     content: Callable[[], bytes | None] | None = None
+    size: int | None = None  # Of the content, where that is known beforehand.
 
     @property
     def mark(self) -> str:
-        return f"{'link' if self.content is None else self.time} {self.source or ''}"
+        kind = "link" if self.content is None else f"{self.time}:{self.size or ''}"
+        return f"{kind} {self.source or ''}"
 
 
 class Folder:
-    def __init__(self, target: Path) -> None:
+    def __init__(self, target: Path, times: Callable[[], Set[int]]) -> None:
+        """`times` gives those of the library's files, by which one that has moved is known."""
         self._target = target
         entries = read_record(target / _RECORD)
         self._own = {name: (id, mark) for id, name, mark in entries if self._is_as_made(name, mark)}
+        lone = {name: mark for name, (_, mark) in self._own.items() if _lacks_source(mark)}
+        known = times() if lone else set()
+        if last := [name for name, mark in lone.items() if int(mark.split(":")[0]) not in known]:
+            warn(f"These copies stay, since their originals are gone: {listed(last, 5)}.")
+        for name in last:  # They are the user's from now on.
+            del self._own[name]
 
     def is_free(self, path: PurePosixPath) -> bool:
         return str(path) in self._own or not os.path.lexists(self._target / path)
@@ -48,9 +57,6 @@ class Folder:
         new = [each for each in plan if not self._is_current(each)]
         files = {name: own for name, own in self._own.items() if own[1] != _FOLDER}
         stale = [name for name in files if name not in wanted]
-        if lone := [name for name in stale if _is_last_copy(files[name][1])]:
-            warn(f"These copies stay, since their originals are gone: {listed(lone, 5)}.")
-        stale = sorted(set(stale) - set(lone))
         changes = [FileChange(files[name][0], "remove", str(self._target / name)) for name in stale]
         for each in new:
             action = "link" if each.content is None else "copy" if each.source else "write"
@@ -85,7 +91,9 @@ class Folder:
             return kind == "link" and str(path.readlink()) == source
         if path.is_dir():
             return mark == _FOLDER
-        return kind.lstrip("-").isdecimal() and path.stat().st_mtime == _rounded(int(kind))
+        (time, _, size), status = kind.partition(":"), path.stat()
+        is_untouched = time.lstrip("-").isdecimal() and status.st_mtime == _rounded(int(time))
+        return is_untouched and size in ("", str(status.st_size))
 
     def _is_current(self, entry: Entry) -> bool:
         mark = self._own.get(str(entry.path), ("", ""))[1]
@@ -114,6 +122,6 @@ def _rounded(nanoseconds: int) -> int:
     return nanoseconds // 2_000_000_000 * 2
 
 
-def _is_last_copy(mark: str) -> bool:
+def _lacks_source(mark: str) -> bool:
     kind, _, source = mark.partition(" ")
     return kind != "link" and bool(source) and not os.path.lexists(source)

@@ -33,6 +33,7 @@ _PLAIN = {
 }  # Pillow reads them as they are.
 _SPLITS = dict.fromkeys(["val", "valid", "validation", "dev"], "validation")
 _SPLITS |= dict.fromkeys(["test", "testing", "eval"], "test")
+_SPLITS |= dict.fromkeys(["train", "training"], "train")
 _METADATA_TIME = 946_684_800 * 10**9  # The year 2000. Any edit of the file gives it a later one.
 
 
@@ -73,12 +74,15 @@ def image_folder(items: Collection, albums: Sequence[Album], names: Names) -> It
 
     nothing, tags, lines = [None] * len(items), tag_lists(items), defaultdict(list)
     splits = next((v for name, v in items.columns.items() if name.lower() == "split"), nothing)
+    if other := sorted({each for each in splits if each and each.lower() not in _SPLITS}):
+        warn(f"`datasets` knows no split {listed(other)}, so those items go into test.")
     for row in _present(items):
-        split = fixed(_TOP / _SPLITS.get((splits[row] or "").lower(), "train"))
+        split = fixed(_TOP / _SPLITS.get((splits[row] or "train").lower(), "test"))
         yield (entry := _picture(items, row, split, names))
         # Every split needs the same columns with the same types, so none is null or an empty list.
         record = {"file_name": entry.path.name, "id": items.ids[row]}
         record["topic"] = " / ".join(name for _, name in albums[row])
+        record |= {"split": splits[row] or ""} if other else {}
         record |= {"label": items.labels[row] or ""} if items.labels else {}
         record |= {"tags": "; ".join(tags[row])} if any(tags) else {}
         lines[split].append(json.dumps(record) + "\n")
@@ -109,14 +113,15 @@ def _picture(items: Collection, row: int, folder: PurePosixPath, names: Names) -
     stem = inner.stem if path == source or inner.suffix[1:].lower() in _PLAIN else inner.name
     target = names.new(folder, stem, inner.suffix[1:] if is_plain else "jpg")
     return _entry(
-        items.ids[row], target, source, path.read_bytes if is_plain else partial(_jpeg, path)
+        items.ids[row], target, source, source.read_bytes if is_plain else partial(_jpeg, path)
     )
 
 
 def _entry(
     id: str, path: PurePosixPath, source: Path, content: Callable[[], bytes | None] | None
 ) -> Entry:
-    return Entry(id, path, source, source.stat().st_mtime_ns, content)
+    status, is_copy = source.stat(), content == source.read_bytes
+    return Entry(id, path, source, status.st_mtime_ns, content, status.st_size if is_copy else None)
 
 
 def _jpeg(path: Path) -> bytes | None:

@@ -36,7 +36,12 @@ class Selection(NamedTuple):
                 else self.ids
             )
             is_chosen &= np.isin(
-                rows, find_rows(index.items, [getattr(each, "id", each) for each in ids])
+                rows,
+                find_rows(
+                    index.items,
+                    [getattr(each, "id", each) for each in ids],
+                    index.predictor.fitted_rows,
+                ),
             )
         elif self.topic is None:
             is_chosen &= index.outline.shown[index.taxonomy.leaves]

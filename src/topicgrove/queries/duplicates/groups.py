@@ -36,6 +36,12 @@ class Groups(NamedTuple):
     numbers: NDArray[np.int32]  # [item]: its group.
     ranks: NDArray[np.int32]  # [item]: the lowest of a group is the one to keep.
 
+    def are_spare(self) -> NDArray[np.bool_]:
+        """Return which items have a duplicate that is better to keep."""
+        best = np.full(len(self.ranks), len(self.ranks))
+        np.minimum.at(best, self.numbers, self.ranks)
+        return self.ranks > best[self.numbers]
+
 
 class Found(NamedTuple):
     links: Links
@@ -126,13 +132,26 @@ class Duplicates:
 
 
 def _picture_links(items: Collection, pictures: Compared) -> Links:
-    """A copy keeps its original's time or loses it, so two near times make a burst. So do equal
-    times and sizes where a part differs, since a camera takes several frames in one second."""
+    """A copy keeps its original's time or loses it, so two different times make at most a burst.
+
+    So do equal times and sizes where a part differs, since a camera takes several frames in one
+    second. A copy without a time is judged by that of the picture it equals.
+    """
     pairs, likeness = pictures.matches[:, :2].astype(np.intp), pictures.matches[:, 2]
-    times = moments(items.times or [None] * len(items), of_days=True)[pairs]
-    gaps = np.abs(np.diff(times)[:, 0] / np.timedelta64(1, "s"))
-    is_same_size = np.diff(pictures.prints["n_pixels"][pairs])[:, 0] == 0
-    is_burst = (likeness == Likeness.SHIFTED) | ((gaps > 0) & (gaps <= _LONGEST_BURST))
-    is_burst |= (likeness == Likeness.ALTERED) & (gaps == 0) & is_same_size
-    is_linked = (likeness == Likeness.SAME) | ~(gaps > _LONGEST_BURST)
+    times = moments(items.times or [None] * len(items), of_days=True)
+    seconds = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    is_same, pixels = likeness == Likeness.SAME, pictures.prints["n_pixels"]
+    equal = Links.of((pictures.equal_files()[0], 0), (pairs[is_same], 0)).groups(len(items))
+    earliest, latest = np.full((2, len(items)), np.nan)
+    np.fmin.at(earliest, equal, seconds)
+    np.fmax.at(latest, equal, seconds)
+    is_undated = np.isnan(seconds)
+    gaps = np.abs(np.diff(np.where(is_undated, earliest[equal], seconds)[pairs])[:, 0])
+    is_burst = (likeness == Likeness.SHIFTED) | (gaps > 0)
+    is_burst |= (is_undated & (earliest < latest)[equal])[pairs].any(
+        axis=1
+    )  # It could be either's.
+    is_alike = (np.diff(seconds[pairs])[:, 0] == 0) & (np.diff(pixels[pairs])[:, 0] == 0)
+    is_burst |= (likeness == Likeness.ALTERED) & is_alike
+    is_linked = is_same | ~(gaps > _LONGEST_BURST)
     return Links(pairs[is_linked], np.where(is_burst, BURST, COPY)[is_linked])

@@ -11,7 +11,7 @@ from topicgrove.data.own_tags import tag_lists
 from topicgrove.features.fingerprints import Likeness
 from topicgrove.queries.duplicates.links import COPY, EXACT, Links, Rows
 from topicgrove.queries.duplicates.pictures import Compared
-from topicgrove.readers.photos.files import is_raw, photos_in
+from topicgrove.readers.photos.files import photos_in
 
 _FAR_SMALLER = 5  # Times fewer pixels.
 _SOFTER = 0.8
@@ -32,7 +32,7 @@ def rank_keepers(items: Collection, links: Links, pictures: Compared) -> NDArray
     names = [name or "" for name in own.pictures or nothing]
     order = _best_first(
         stars,
-        _have_raw([own.root / name for name in names], prints["stamp"] != 0),
+        _have_partners([own.root / name for name in names], prints["stamp"] != 0),
         pixels * _FAR_SMALLER > _highest(pixels, copies),
         -_highest(np.isin(rows, _derived(pictures, Likeness.SAME)), files),
         metadata[:, 0],
@@ -69,13 +69,14 @@ def _derived(pictures: Compared, least: Likeness) -> Rows:
     return np.where(derived, second, first)[(derived >= 0) & (likeness >= least)]
 
 
-def _have_raw(paths: list[Path], is_there: NDArray[np.bool_]) -> list[bool]:
+def _have_partners(paths: list[Path], is_there: NDArray[np.bool_]) -> list[int]:
+    """Count each picture's RAW, HEIC and Live Photo files."""
     listing = cache(photos_in)
     photos = (
         listing(p.parent).get(p.name) if known else None
         for p, known in zip(paths, is_there, strict=True)
     )
-    return [photo is not None and is_raw(photo.pictures[-1]) for photo in photos]
+    return [len(photo.pictures + photo.companions) - 1 if photo else 0 for photo in photos]
 
 
 def _stars(rating: str | None) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.text import counted
 from topicgrove.features.fingerprints import FINGERPRINT, fingerprint, turned_cosines
-from topicgrove.features.previews import map_previews, picture_stamps
+from topicgrove.features.previews import load_pixels, map_previews, picture_stamps
 from topicgrove.numerics.projection import Points, unit_rows
 from topicgrove.queries.duplicates.links import (
     Links,
@@ -23,8 +23,12 @@ from topicgrove.queries.duplicates.links import (
 )
 from topicgrove.storage.section import Section
 
+if TYPE_CHECKING:
+    from topicgrove.features.registration import View
+
 _NEIGHBOURS = 4  # Of one picture, by each measure.
 _LEAST_LAYOUT, _LEAST_COLOURS, _LEAST_TOGETHER = 0.85, 0.95, 0.87  # Cosines.
+_DETAILED_AREA = 1_500_000  # Pixels.
 _BATCH = 2000  # Pairs whose pictures are in memory at one time.
 
 
@@ -90,10 +94,12 @@ def _fingerprints(
     known = {stamp: at for at, stamp in enumerate(earlier["stamp"].tolist())}
     before = np.array([known.get(stamp, -1) if stamp else -1 for stamp in stamps.tolist()], np.intp)
     prints[before >= 0] = earlier[before[before >= 0]]
-    wanted = np.flatnonzero((stamps != 0) & (before < 0)).tolist()
-    title = f"Looking for copies among {counted(len(wanted), 'picture')}"
-    for row, fields in map_previews(items, wanted, fingerprint, n_jobs, title).items():
+    wanted = np.flatnonzero((stamps != 0) & (before < 0))
+    repeats, firsts = equal_pairs(wanted, stamps[wanted].tolist())  # Rows may share a picture.
+    title = f"Looking for copies among {counted(len(firsts), 'picture')}"
+    for row, fields in map_previews(items, firsts.tolist(), fingerprint, n_jobs, title).items():
         prints[row] = (stamps[row], *fields)
+    prints[repeats[:, 1]] = prints[repeats[:, 0]]
     return prints
 
 
@@ -123,15 +129,26 @@ def _confirmed(items: Collection, pairs: Pairs, n_jobs: int) -> Iterator[NDArray
         f"Comparing {counted(len(pairs), 'pair')} of pictures", len(pairs)
     ) as advance:
         for batch in np.split(pairs, range(_BATCH, len(pairs), _BATCH)):
-            with progress.shown(False):
-                views = map_previews(items, np.unique(batch).tolist(), View, n_jobs, "")
+            views = map_previews(items, np.unique(batch).tolist(), View, n_jobs)
 
             def match(pair: list[int], views: dict[int, View] = views) -> list[int] | None:
                 first, second = map(views.get, pair)
                 found = first and second and compare(first, second)
+                if found and first and second and _needs_detail(first, second):
+                    larger = [load_pixels(items, row, _DETAILED_AREA) for row in pair]
+                    if larger[0] is not None and larger[1] is not None:
+                        found = compare(
+                            View(first.preview, larger[0]), View(second.preview, larger[1])
+                        )
                 advance(1)
                 return [*pair, *found] if found else None
 
             with quiet_libraries(), ThreadPoolExecutor(n_jobs) as pool:
                 found = list(filter(None, pool.map(match, batch.tolist())))
             yield np.array(found, np.intp).reshape(-1, 4)
+
+
+def _needs_detail(*views: "View") -> bool:
+    """Return whether these are screenshots or documents whose previews are too small to be read."""
+    is_reduced = all(each.preview.n_pixels > 1.5 * each.grey.size for each in views)
+    return is_reduced and any(each.is_graphic for each in views)

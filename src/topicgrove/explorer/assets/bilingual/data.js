@@ -1,8 +1,12 @@
 // A bilingual survey as linked topics, words and pairs. Whatever comes in twos is [source, target].
 
+import { HUES, searchLink } from "../addresses.js";
+import { finePercent, number } from "../dom.js";
+import { data } from "../offline/payload.js";
+
 const spelled = (scored) => scored.map(([word, chance]) => [data.words[word], chance]);
 
-const root = { id: "", name: "all topics", share: 1, hue: HUES[0], parent: null };
+export const root = { id: "", name: "all topics", share: 1, hue: HUES[0], parent: null };
 root.children = data.topics.map((entry, at) => ({
   ...entry,
   parent: root,
@@ -10,10 +14,10 @@ root.children = data.topics.map((entry, at) => ({
   hue: HUES[at % HUES.length],
   words: entry.words.map(spelled),
 }));
-const topics = new Map(root.children.map((topic) => [topic.id, topic]));
-const hasTopics = topics.size > 1;
+export const topics = new Map(root.children.map((topic) => [topic.id, topic]));
+export const hasTopics = topics.size > 1;
 
-const sides = data.sides.map(({ name, entries, topical }, at) => {
+export const sides = data.sides.map(({ name, entries, topical }, at) => {
   const side = { name, at, title: at ? "Target" : "Source" };
   side.entries = entries.map(([word, occurrences, dependence, overall, byTopic]) => ({
     side,
@@ -27,26 +31,26 @@ const sides = data.sides.map(({ name, entries, topical }, at) => {
   side.topical = topical.map((word) => side.byWord.get(data.words[word]));
   return side;
 });
-const opposite = (side) => sides[1 - side.at];
+export const opposite = (side) => sides[1 - side.at];
 
-const pairs = data.pairs.map((entry) => {
+export const pairs = data.pairs.map((entry) => {
   const [tokens, words] = [entry.tokens, entry.words].map((both) =>
     both.map((sentence) => sentence.map((word) => data.words[word])));
   return { ...entry, tokens, words, topic: topics.get(entry.topic) };
 });
 
 /** The positions on the other side that a token is linked to. */
-const partners = (pair, side, position) =>
+export const partners = (pair, side, position) =>
   pair.links.filter((link) => link[side.at] === position).map((link) => link[1 - side.at]);
 
 /** Whether a topic's likeliest translation of a word is not the likeliest overall. */
-const departs = (entry, topic) =>
+export const departs = (entry, topic) =>
   entry.byTopic.has(topic) && entry.byTopic.get(topic)[0][0] !== entry.overall[0]?.[0];
 
-const figureOf = (topic) => (topic.parent ? finePercent(topic.share) : number(topics.size));
-const pairLink = (pair) => `#pair/${pair.line}`;
-const entryLink = ({ side, word }) => `#word/${side.name}/${encodeURIComponent(word)}`;
+export const figureOf = (topic) => (topic.parent ? finePercent(topic.share) : number(topics.size));
+export const pairLink = (pair) => `#pair/${pair.line}`;
+export const entryLink = ({ side, word }) => `#word/${side.name}/${encodeURIComponent(word)}`;
 
 /** A word that has no view of its own may still be in pairs, or among translations. */
-const wordLink = (side, word) =>
+export const wordLink = (side, word) =>
   (side.byWord.has(word) ? entryLink({ side, word }) : searchLink(word));

@@ -1,5 +1,9 @@
 // The lists that the bilingual views share: of words, of translations and of pairs.
 
+import { h, number, percent } from "../dom.js";
+import { section } from "../panels.js";
+import { entryLink, hasTopics, opposite, pairLink, partners, sides, wordLink } from "./data.js";
+
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 
 /** By most of the words, since a sentence may well start with a foreign name. */
@@ -9,11 +13,11 @@ function directionOf(tokens) {
 }
 
 /** `render(token, position)` gives each token's element or text. */
-const sentence = (tokens, render) =>
+export const sentence = (tokens, render) =>
   h("p.sentence", { dir: directionOf(tokens) }, tokens.map((token, at) => [render(token, at), " "]));
 
 /** A list that shows `shown` entries, and more at a click. */
-function growing(selector, list, render, shown) {
+export function growing(selector, list, render, shown) {
   const element = h(selector, null, list.slice(0, shown).map(render));
   const more = h("button.button.more", { type: "button", onclick: showMore });
 
@@ -34,31 +38,31 @@ function growing(selector, list, render, shown) {
   return [element, more];
 }
 
-const bothSides = (render, selector = "div.sides") => h(selector, null, sides.map(render));
+export const bothSides = (render, selector = "div.sides") => h(selector, null, sides.map(render));
 
-const linkedWords = (side, scored) =>
+export const linkedWords = (side, scored) =>
   scored.map(([word, chance]) => [word, chance, wordLink(side, word)]);
 
 /** Words of `side` with their probabilities, on a line. */
-const translations = (side, scored) => h("span.translations", null,
+export const translations = (side, scored) => h("span.translations", null,
   scored.filter(([, chance], at) => at === 0 || chance >= 0.01).map(([word, chance]) =>
     h("a", { href: wordLink(side, word) },
       h("bdi", null, word), h("span.figure", null, percent(chance)))));
 
-const entryRow = (entry, figure, ...body) => h("li", null,
+export const entryRow = (entry, figure, ...body) => h("li", null,
   h("a.headword", { href: entryLink(entry) }, h("bdi", null, entry.word)),
   h("div", null, body),
   h("span.figure", null, figure));
 
 /** Words with their likeliest translations and their counts. */
-function lexicon(entries, shown) {
+export function lexicon(entries, shown) {
   const row = (entry) => entryRow(entry, `${number(entry.occurrences)}×`,
     translations(opposite(entry.side), entry.overall.slice(0, 3)));
   return growing("ol.lexicon", entries, row, shown);
 }
 
 /** `marked(pair, side, position)` picks tokens, which are marked with those linked to them. */
-function pairList(list, shown, marked = () => false) {
+export function pairList(list, shown, marked = () => false) {
   const text = (pair, side) => sentence(pair.tokens[side.at], (token, at) => {
     const lit = marked(pair, side, at)
       || partners(pair, side, at).some((other) => marked(pair, opposite(side), other));
@@ -73,8 +77,12 @@ function pairList(list, shown, marked = () => false) {
   return growing("ol.pairs", list, row, shown);
 }
 
-const howToGetTopics = () => h("p.notice", null,
+export const howToGetTopics = () => h("p.notice", null,
   h("b", null, "This model has one topic,"),
   " so a word translates alike everywhere. To get topics, give ",
   h("code", null, "topicgrove align"), " each pair's document with ",
   h("code", null, "--documents IDS"), ", or give it ", h("code", null, "--topics N"), ".");
+
+export const commonWords = (shown) => bothSides((side) =>
+  section("common", { title: `${side.title} words`, hint: "With their likeliest translations" },
+    lexicon(side.entries, shown)));

@@ -1,5 +1,14 @@
 // The sample of sentence pairs, and one pair's links as a grid.
 
+import { ancestry } from "../addresses.js";
+import { count, h, number, percent } from "../dom.js";
+import { ARROWS } from "../keys.js";
+import { data } from "../offline/payload.js";
+import { addPanel, addView, heading, neighbours, section } from "../panels.js";
+import { hasTopics, pairLink, pairs, root, sides, wordLink } from "./data.js";
+import { bothSides, pairList, sentence } from "./lists.js";
+import { toOverview } from "./words.js";
+
 addView("pairs", { tab: "Pairs", find: () => root, title: () => "Pairs", moves: toOverview });
 
 addPanel("pairs", () => [

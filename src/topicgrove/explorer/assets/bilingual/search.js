@@ -1,5 +1,13 @@
 // Search over both sides' words, the topics and the pairs.
 
+import { announce, count, sum } from "../dom.js";
+import { UNSPACED, folded, matcher, termsOf } from "../matching.js";
+import { data } from "../offline/payload.js";
+import { addPanel, addView, empty, heading, section, topicChips } from "../panels.js";
+import { hasTopics, pairs, root, sides } from "./data.js";
+import { bothSides, lexicon, pairList } from "./lists.js";
+import { toOverview } from "./words.js";
+
 let foldedWords;
 
 /** A word matches any term of a query. A topic or a pair has to match them all. */

@@ -1,5 +1,16 @@
 // The overview, and each topic's words in both languages.
 
+import { topicLink } from "../addresses.js";
+import { count, finePercent, h } from "../dom.js";
+import { data } from "../offline/payload.js";
+import {
+  addPanel, addView, foldedBars, heading, neighbours, renameHint, section,
+} from "../panels.js";
+import { departs, figureOf, hasTopics, opposite, pairs, root, sides, topics } from "./data.js";
+import {
+  bothSides, commonWords, entryRow, growing, howToGetTopics, linkedWords, pairList, translations,
+} from "./lists.js";
+
 addView("topic", {
   tab: hasTopics ? "Topics" : "Overview",
   find: (id) => (id === "" ? root : topics.get(Number(id))),

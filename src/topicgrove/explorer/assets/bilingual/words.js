@@ -1,11 +1,15 @@
 // The commonest words, those that depend on the topic, and one word's translations.
 
-const toOverview = () => ({ up: topicLink(root) });
-const bits = (entry) => `${decimal(entry.dependence)} bits`;
+import { topicLink } from "../addresses.js";
+import { count, decimal, h } from "../dom.js";
+import { addPanel, addView, bars, empty, heading, neighbours, section } from "../panels.js";
+import { departs, entryLink, hasTopics, opposite, pairs, root, sides } from "./data.js";
+import {
+  bothSides, commonWords, entryRow, growing, howToGetTopics, linkedWords, pairList, translations,
+} from "./lists.js";
 
-const commonWords = (shown) => bothSides((side) =>
-  section("common", { title: `${side.title} words`, hint: "With their likeliest translations" },
-    lexicon(side.entries, shown)));
+export const toOverview = () => ({ up: topicLink(root) });
+const bits = (entry) => `${decimal(entry.dependence)} bits`;
 
 addView("words", { tab: "Words", find: () => root, title: () => "Words", moves: toOverview });
 

@@ -1,12 +1,15 @@
 // The thumbnails. They follow this script in chunks, those of the overview first, so that the page
 // works while the browser is still reading the rest.
 
+import { h } from "../dom.js";
+import { data } from "./payload.js";
+
 const chunks = document.getElementsByClassName("thumbnails");
 const chunkLines = [];
 let waiting = [];
 
 const lineOf = (item) => data.pictures.line[item.row] ?? null;
-const hasPicture = (item) => lineOf(item) !== null;
+export const hasPicture = (item) => lineOf(item) !== null;
 
 /** Sets an image's source, unless the chunk that holds it is still to be read. */
 function fill(image, line) {
@@ -17,7 +20,7 @@ function fill(image, line) {
   return true;
 }
 
-function imageOf(item, alt = "") {
+export function imageOf(item, alt = "") {
   const image = h("img", { alt, decoding: "async" });
   if (!fill(image, lineOf(item))) waiting.push([image, lineOf(item)]);
   return image;

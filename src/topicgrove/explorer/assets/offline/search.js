@@ -1,4 +1,9 @@
-// Search over topics and items. Every term of a query has to match, but for its stop words.
+// Search over topics and items. A hit has all terms of a query but its stop words or, where no
+// item has them all, as many as any item has.
+
+import { isList, items, root, shownTopics } from "../data.js";
+import { folded, matcher, termsOf } from "../matching.js";
+import { data } from "./payload.js";
 
 const LEAST_CHANCE = 0.1; // Of a suggested word, on an item that has words of its own.
 const STOP_WORDS = new Set((
@@ -25,23 +30,25 @@ function foldWords() {
   return words;
 }
 
-function search(query) {
+export function search(query) {
   foldedWords ??= foldWords();
   const telling = termsOf(query).filter((text) => !STOP_WORDS.has(text));
   const terms = (telling.length ? telling : termsOf(query)).map((text) => {
     const match = pluralMatcher(text);
-    const scores = foldedWords.map(match);
     const words = new Map();
-    scores.forEach((score, at) => score && words.set(data.words[at], score));
-    return { text, match, scores, words };
+    foldedWords.map(match).forEach((score, at) => score && words.set(data.words[at], score));
+    return { text, match, words };
   });
   const ranked = (hits) => hits.filter((hit) => hit.score > 0).sort((a, b) => b.score - a.score);
   if (!terms.length) return { query, topics: [], own: [], guessed: [] };
-  const hits = ranked(items.map((item) => itemHit(item, terms)));
+  const some = items.map((item) => itemHit(item, terms));
+  const most = some.reduce((best, hit) => Math.max(best, hit.matched), 1);
+  const hits = ranked(some.filter((hit) => hit.matched === most));
   return {
     query,
     topics: ranked((isList ? root.children : shownTopics)
       .map((topic) => topicHit(topic, terms))),
+    isPartial: hits.length > 0 && most < terms.length,
     own: hits.filter((hit) => !hit.guesses.length),
     guessed: hits.filter((hit) => hit.guesses.length),
   };
@@ -60,66 +67,28 @@ function topicHit(topic, terms) {
 
 function itemHit(item, terms) {
   item.text ??= folded([item.id, item.picture, item.label, item.snippet].join(" "));
-  const rows = data.modes.map((mode) => mode.rows[item.row]);
-  const untagged = rows.every((row) => !row.length);
+  const untagged = item.modes.every(({ words }) => !words.length);
+  const shares = (item.leaf.shares ??= new Map(item.leaf.words.flatMap(([, words]) => words)));
   const guesses = [];
-  let score = 1 + (item.fit ?? 0) / 10;
+  let [score, matched] = [1 + (item.agreement ?? item.fit ?? 0) / 4, 0];
   for (const term of terms) {
     let own = 0.4 * term.match(item.text);
-    for (const row of rows) {
-      // A word counts for more near the front of its list.
-      row.forEach((word, at) => (own = Math.max(own, term.scores[word] * (1 + 0.3 / (1 + at)))));
+    // A word counts for more if the item's topic is about it, and if it is one of few tags or one of
+    // a text's commonest words.
+    for (const { kind, words } of item.modes) {
+      words.forEach((word, at) => {
+        const weight = 1 + (shares.get(word) ?? 0) + 0.3 / (kind === "tags" ? words.length : 1 + at);
+        own = Math.max(own, (term.words.get(word) ?? 0) * weight);
+      });
     }
     const worth = ([word, chance]) => Math.max(chance, 0.001) * term.words.get(word);
     const [guess] = own ? [] : [...item.suggestions, ...item.concepts]
       .filter(([word, chance]) => term.words.has(word) && (untagged || chance >= LEAST_CHANCE))
       .sort((a, b) => worth(b) - worth(a));
     if (guess && !guesses.includes(guess)) guesses.push(guess);
+    if (!guess && !own) continue;
     score *= guess ? worth(guess) : own;
-    if (!score) break;
+    matched++;
   }
-  return { item, score, guesses };
+  return { item, score, guesses, matched };
 }
-
-addView("search", {
-  find: search,
-  title: ({ query }) => `Search for ${query}`,
-  moves: () => ({ up: topicLink(root) }),
-});
-
-addPanel("search", ({ query, topics: found, own, guessed }) => {
-  const totals = [count(found.length, "topic"), count(own.length, "item")];
-  if (guessed.length) totals.push(`${number(guessed.length)} more by suggestion`);
-  announce(totals.join(", "));
-  return heading([root], `“${query}”`, ...totals);
-});
-
-addPanel("search", ({ topics: found, own, guessed }) =>
-  found.length + own.length + guessed.length === 0 &&
-  empty("Nothing matches. Try fewer words, or the start of one. The command “topicgrove search” finds more."));
-
-addPanel("search", ({ topics: found }) =>
-  found.length > 0 &&
-  section("found-topics", { title: "Topics", hint: found.length > 24 && "The best 24" },
-    topicChips(found.slice(0, 24).map((hit) => hit.topic))));
-
-addPanel("search", ({ own, guessed }) => {
-  const list = own.map((hit) => hit.item);
-  return list.length > 0 &&
-    section("found-items", { title: "Items", tools: exportButton("search", root, () => list) },
-      grid(list, null, { grows: !guessed.length }));
-});
-
-addPanel("search", ({ guessed }) => {
-  const guesses = new Map(guessed.map((hit) => [hit.item, hit.guesses]));
-  const list = [...guesses.keys()];
-  const note = (item) => guesses.get(item).map(([word, chance]) =>
-    h("span.guess", null, `suggested: ${word} ${percent(chance)}`));
-  return list.length > 0 && section("found-guesses",
-    {
-      title: "Found by suggestion",
-      hint: "These lack the word, but the model suggests it",
-      tools: exportButton("suggested", root, () => list),
-    },
-    grid(list, note));
-});

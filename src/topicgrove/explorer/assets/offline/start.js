@@ -1,4 +1,20 @@
-// Opens the page of a collection's topics.
+// Opens the offline page. A view shows its panels in the order in which these modules add them.
+
+import "../topic.js";
+import "../graph.js";
+import "../layers.js";
+import "../classes.js";
+import "../members.js";
+import "../item.js";
+import "./review.js";
+import "./results.js";
+import { start } from "../app.js";
+import { isList, items, root } from "../data.js";
+import { count, h, number } from "../dom.js";
+import { renameHint } from "../panels.js";
+import { topicExtras } from "../topic.js";
+import { data } from "./payload.js";
+import { isSample } from "./source.js";
 
 function notices() {
   const { files, missing } = data.pictures;
@@ -8,18 +24,19 @@ function notices() {
       h("b", null, `This page shows a sample of ${number(items.length)} of the `
         + `${count(root.size, "item")}.`),
       " Sizes, words and labels describe them all; lists, search and export cover the sample. ",
-      code("topicgrove items"), " lists every item.",
+      code("topicgrove open MODEL"), " shows every item.",
     ],
     missing > 0 && (missing === files
       ? [
         h("b", null, "The model has moved away from its pictures."), " ",
-        code("topicgrove report MODEL --root DIR"), " finds them in the folder DIR.",
+        code("topicgrove report MODEL -o PAGE.html --root DIR"), " finds them in the folder DIR.",
       ]
       : `${number(missing)} of ${count(files, "picture")} could not be read.`),
     data.shortened && "Long ids, paths or labels are cut short here and in exports.",
   ];
 }
 
+topicExtras.tools = (topic) => topic.parent && renameHint(topic);
 document.body.classList.toggle("cutouts", data.pictures.cutouts);
 document.body.classList.toggle("list", isList);
 start({
