@@ -149,16 +149,12 @@ def main() -> None:
                 )
                 page.close()
         small, large, bare = *times.values(), bare_search(fitted)
-    print(
-        f"search: {large['search']:.3f} s, {large['search'] / bare:.2f} times encoding and a product"
-    )
+    print(f"search: {large['search']:.3f} s, {large['search'] / bare:.2f} times the bare work")
     for name in list(large)[1:]:
         print(
-            f"{name}: {1000 * large[name]:.1f} ms, {large[name] / small[name]:.2f} times that at 10,000"
+            f"{name}: {1000 * large[name]:.1f} ms, {large[name] / small[name]:.2f} times 10,000's"
         )
-    print(
-        f"to the overview: {opening[0]:.2f} s, {opening[0] / opening[1]:.2f} times the offline page"
-    )
+    print(f"to the overview: {opening[0]:.2f} s, {opening[0] / opening[1]:.2f} times offline")
     print(f"the server's resident memory: {memory.rss / 1e9:.2f} GB")
     print(f"elements after scrolling to item {reached}: {nodes}")
 

@@ -11,6 +11,7 @@ from manual.pages import PAGES, examples, read
 from manual.running import run_page
 
 import topicgrove as tg
+from topicgrove.app import launch
 from topicgrove.evaluation.paper import Protocol, experiment
 from topicgrove.features.encoders import lookup
 from topicgrove.training import loop
@@ -41,6 +42,7 @@ def home(stocked, tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setattr(lookup, "SiglipEncoder", QuickEncoder)
+    monkeypatch.setattr(launch, "_serve", lambda *_: None)
     monkeypatch.setattr(experiment, "Protocol", SHORT)
     monkeypatch.setattr(loop, "has_converged", lambda history, *_: len(history) >= SWEEPS)
     return folder

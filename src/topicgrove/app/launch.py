@@ -1,10 +1,12 @@
 """Find or start the model of a source, and serve it until the user stops."""
 
+import atexit
 import hashlib
 import os
 import secrets
 import socket
 import tempfile
+import threading
 import webbrowser
 from collections.abc import Iterable
 from contextlib import suppress
@@ -52,36 +54,38 @@ def open_app(
     browser : bool
         Whether to open the browser too.
     """
-    import uvicorn
-
-    from topicgrove.app.routes import application, single_page
-
     path, folder = _paths(source, model)
     chosen = list(checked_options({"features": features or "siglip2"})["features"])
     if features is not None and path.exists():
         warn(f"Ignoring --features: {path} keeps those of its fit. For others, give a new -o.")
     with _listening(port) as listener:
-        token, host = secrets.token_urlsafe(24), f"{_HOST}:{listener.getsockname()[1]}"
-        updates = Updates(path, folder, chosen)
-        if path.exists() and Trait.ITEMS not in stored_entry(read_grove(path, lazy=True)).traits:
-            served = single_page(_page_of(path), token, host)
-        else:
-            session = Session(path)
-            served = application(session, updates, token, host)
-            updates.start(session.index_if_any())
-        # The socket listens already, so a request waits there until the server takes it.
-        print(address := f"http://{host}/{token}/", flush=True)
-        progress.note(f"The model is {printable(str(path))}. Press Ctrl-C to stop.")
-        if browser:
-            _open_browser(address)
-        settings = uvicorn.Config(
-            served, log_level="warning", access_log=False, timeout_graceful_shutdown=1, ws="none"
-        )
-        try:
-            with suppress(KeyboardInterrupt), progress.shown(False):
-                uvicorn.Server(settings).run([listener])
-        finally:
-            updates.stop()
+        _serve(path, Updates(path, folder, chosen), listener, browser)
+
+
+def _serve(path: Path, updates: Updates, listener: socket.socket, browser: bool) -> None:
+    import uvicorn
+
+    from topicgrove.app.routes import application, single_page
+
+    token, host = secrets.token_urlsafe(24), f"{_HOST}:{listener.getsockname()[1]}"
+    if path.exists() and Trait.ITEMS not in stored_entry(read_grove(path, lazy=True)).traits:
+        served = single_page(_page_of(path), token, host)
+    else:
+        served = application(session := Session(path), updates, token, host)
+        updates.start(session.index_if_any())
+    # The socket listens already, so a request waits there until the server takes it.
+    print(address := f"http://{host}/{token}/", flush=True)
+    progress.note(f"The model is {printable(str(path))}. Press Ctrl-C to stop.")
+    if browser:
+        _open_browser(address)
+    settings = uvicorn.Config(
+        served, log_level="warning", access_log=False, timeout_graceful_shutdown=1, ws="none"
+    )
+    try:
+        with suppress(KeyboardInterrupt), progress.shown(False):
+            uvicorn.Server(settings).run([listener])
+    finally:
+        updates.stop()
 
 
 def _paths(source: StrPath, model: StrPath | None) -> tuple[Path, Path | None]:
@@ -132,9 +136,6 @@ def _open_browser(address: str) -> None:
 
     The file lies in the home folder, since a sandboxed browser can read no other.
     """
-    import atexit
-    import threading
-
     with suppress(OSError):
         handle, name = tempfile.mkstemp(".html", "topicgrove-", Path.home())
         with os.fdopen(handle, "w", encoding="utf-8") as file:

@@ -79,7 +79,7 @@ class Listing:
             is_chosen &= index.outline.shown[taxonomy.leaves]
         if self.topic is not None:
             topic = index.checked_topic(int(self.topic) if self.topic.isdecimal() else self.topic)
-            is_chosen &= (taxonomy.lineages == topic).any(axis=1)[taxonomy.leaves]
+            is_chosen &= taxonomy.subtree(topic)[taxonomy.leaves]
         if self.label is not None:
             is_chosen &= [
                 self.label in (each or "").split(SEPARATOR) for each in items.labels or [""]

@@ -82,7 +82,7 @@ class Reviews:
             is_inside = index.outline.shown.copy()
             if topic not in (None, ""):
                 number = index.checked_topic(int(topic) if str(topic).isdecimal() else topic)
-                is_inside &= (index.taxonomy.lineages == number).any(axis=1)
+                is_inside &= index.taxonomy.subtree(number)
             ids = {index.items.ids[row] for row in np.flatnonzero(is_inside[index.taxonomy.leaves])}
         inside = [
             each for each in entries if each.ids[0] in ids and not (decided and each.key in decided)

@@ -40,7 +40,9 @@ class Taxonomy:
     @classmethod
     def from_leaves(cls, parents: Ids, leaves: NDArray[np.integer]) -> Self:
         """Return an unnamed tree from each topic's parent and each item's leaf."""
-        return cls(parents, ("",) * len(parents), _one_hot(leaves, len(parents), np.float32))
+        tree = cls(parents, ("",) * len(parents), _one_hot(leaves, len(parents), np.float32))
+        vars(tree)["leaves"] = tree.membership.indices
+        return tree
 
     @classmethod
     def from_proportions(cls, proportions: NDArray[np.float32]) -> Self:
@@ -50,7 +52,9 @@ class Taxonomy:
         return cls(parents, ("",) * len(parents), csr_array(proportions * (proportions >= least)))
 
     def named(self, names: Sequence[str]) -> Self:
-        return replace(self, names=tuple(names))
+        named = replace(self, names=tuple(names))
+        vars(named).update(vars(self) | vars(named))  # What has been worked out still holds.
+        return named
 
     def __len__(self) -> int:
         return len(self.parents)
@@ -86,6 +90,10 @@ class Taxonomy:
     def rows(self, topic: int) -> Ids:
         """Return the items whose leaf is this topic, or lies below it."""
         return self.members.indices[slice(*self.members.indptr[topic : topic + 2])]
+
+    def subtree(self, topic: int) -> NDArray[np.bool_]:
+        """Return which topics are this one, or lie below it."""
+        return np.asarray((self.lineages == topic).any(axis=1))
 
     @cached_property
     def members(self) -> csr_array:

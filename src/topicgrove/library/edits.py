@@ -20,6 +20,7 @@ from topicgrove.queries.lookup import find_rows
 
 MAX_LEVELS = 32
 _MOST_PARTS = 100
+_MOST_COMPARED = 1500  # Of a topic's items, to find the leaf that suits a moved one.
 
 
 def merge(index: Index, topics: Sequence[Any]) -> Edit:
@@ -91,14 +92,18 @@ def move(index: Index, items: Iterable[Any], to: Any) -> Edit:
     outline, topic = _tree(index, "move"), index.checked_topic(to)
     rows = np.unique(find_rows(index.items, items, index.predictor.fitted_rows))
     leaves = np.array(_leaves(outline, topic))
-    inside = np.setdiff1d(outline.taxonomy.rows(topic), rows)
-    chosen = np.full(len(rows), leaves[0])
-    if len(leaves) > 1 and len(inside):
+    chosen, is_below = np.full(len(rows), leaves[0]), outline.taxonomy.subtree(topic)
+    inside = (
+        np.setdiff1d(np.flatnonzero(is_below[outline.leaves]), rows)
+        if len(leaves) > 1
+        else rows[:0]
+    )
+    if len(inside):
+        inside = inside[:: 1 + len(inside) // _MOST_COMPARED]
         leaves, leaf_of = np.unique(outline.leaves[inside], return_inverse=True)
         centres = _centres(_points(index, inside), leaf_of)
         chosen = leaves[(_points(index, rows) @ centres.T).argmax(axis=1)]
-    is_inside = np.isin(rows, outline.taxonomy.rows(topic))
-    chosen[is_inside] = outline.leaves[rows[is_inside]]
+    chosen = np.where(is_below[outline.leaves[rows]], outline.leaves[rows], chosen)
     what = index.items.ids[rows[0]] if len(rows) == 1 else counted(len(rows), "item")
     summary = f"move {what} to {_titles(outline, [topic])}"
     return Edit("move", (topic,), summary, moved=_moves(rows, chosen))

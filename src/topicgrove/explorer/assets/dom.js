@@ -50,3 +50,12 @@ export function download(name, blob) {
 export function announce(message) {
   byId("status").textContent = message;
 }
+
+/** Promises the moment at which an element comes near the window. */
+export function whenSeen(element) {
+  return new Promise((resolve) => new IntersectionObserver((entries, watcher) => {
+    if (!entries.at(-1).isIntersecting) return;
+    watcher.disconnect();
+    resolve();
+  }, { rootMargin: "100px" }).observe(element));
+}

@@ -64,7 +64,7 @@ addPanel("item", ({ item, moves }) => {
     item.picture && itemExtras.picture(item, moves),
     item.snippet && h("blockquote", { dir: "auto" }, item.snippet),
   ].filter(Boolean);
-  const aside = later("div.aside", details, (whole) => [
+  const aside = later("div.aside", () => details, (whole) => [
     whole.modes.map((mode) => ownWords(mode, whole)),
     whole.suggestions.length > 0 && section("suggestions",
       { title: "Suggested", hint: "Words that it lacks, and how likely each applies" },
@@ -73,7 +73,7 @@ addPanel("item", ({ item, moves }) => {
   ]);
   return [
     h("div.specimen", null, exhibit.length > 0 && h("div.exhibit", null, exhibit), aside),
-    later("div", details, ({ similar }) => similar.length > 0 &&
+    later("div", () => details, ({ similar }) => similar.length > 0 &&
       section("similar", { title: "Similar items" }, grid(fixedList(similar)))),
   ];
 });

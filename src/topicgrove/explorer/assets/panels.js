@@ -61,9 +61,10 @@ export function drawing([width, height], ...shapes) {
     h("svg:svg", { viewBox: `0 0 ${width} ${height}`, style: { "--width": width } }, shapes));
 }
 
-/** Returns an element that gets what `render` makes of a value, at once or when that is there. */
-export function later(selector, value, render) {
+/** Returns an element that gets what `render` makes of the value that `find` gives or promises. */
+export function later(selector, find, render) {
   const element = h(selector);
+  const value = find(element);
   const fill = (found) => element.append(h("div.parts", null, render(found)));
   if (value instanceof Promise) value.then(fill, (error) => element.append(h("p.hint", null, error.message)));
   else fill(value);

@@ -74,7 +74,7 @@ addPanel("topic", (topic) => {
         : isList ? "Those that have the most of it" : "Most like the rest",
     },
     grid(fixedList(examples), shareNote(topic)));
-  return h("div.portrait", null, typical, later("div.aside", source.portrait(topic),
+  return h("div.portrait", null, typical, later("div.aside", (aside) => source.portrait(topic, aside),
     ({ words, labels }) => [wordPanels(topic, words), labelPanel(labels)]));
 });
 

@@ -3,7 +3,7 @@
 import { address, listingAt, parseAddress, topicLink } from "../addresses.js";
 import { changeParams } from "../app.js";
 import { hasPictures, root, shownTopics, topics } from "../data.js";
-import { clipped, count, h, number } from "../dom.js";
+import { clipped, count, h, number, whenSeen } from "../dom.js";
 import { folded, matcher, termsOf } from "../matching.js";
 import { listExtras, listPanel } from "../members.js";
 import { addPanel, addView, empty, heading, section, topicChips } from "../panels.js";
@@ -96,7 +96,7 @@ listExtras.filters = (list, listing) => {
   };
   const clear = () => changeParams(Object.fromEntries(names.map((name) => [name, null])));
   const [menus, months] = [h("span.menus"), h(data.has.times ? "div.months" : "div")];
-  get("facets", { ...listing, sort: null }).then((facets) => {
+  whenSeen(months).then(() => get("facets", { ...listing, sort: null })).then((facets) => {
     menus.append(...Object.keys(FACETS).map((name) => facetMenu(name, facets[name], listing[name])).filter(Boolean));
     if (facets.months.length) months.append(timeline(facets.months, listing));
   }, () => menus.append("The filters could not be loaded."));

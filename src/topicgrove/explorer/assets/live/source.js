@@ -2,7 +2,7 @@
 
 import { itemLink } from "../addresses.js";
 import { itemsOf, portraitOf } from "../data.js";
-import { h } from "../dom.js";
+import { h, whenSeen } from "../dom.js";
 import { MOST_AT_ONCE } from "../grid.js";
 import { apiAddress, get } from "./api.js";
 import { data } from "./payload.js";
@@ -63,7 +63,8 @@ export const source = {
   list: servedList,
   item: servedItem,
   details: (item) => servedItem(item.id, true),
-  async portrait(topic) {
+  async portrait(topic, element) {
+    await whenSeen(element);
     const { topics: each, words } = await (data.portraits ??= get("portraits"));
     return each[topic.id] ? portraitOf(each[topic.id], words) : topic;
   },
