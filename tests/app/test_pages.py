@@ -109,7 +109,7 @@ def test_tags_are_reviewed_by_keys_and_written_in_a_step_of_their_own(visit, ser
     for key in "rra":
         page.keyboard.press(key)
     expect(page.get_by_role("button", name="Write 1 accepted")).to_be_visible()
-    page.keyboard.press("u")
+    page.keyboard.press("Control+z")
     expect(page.get_by_role("button", name="Write 0 accepted")).to_be_visible()
     page.keyboard.press("Shift+A")
     page.keyboard.press("Enter")
@@ -118,6 +118,9 @@ def test_tags_are_reviewed_by_keys_and_written_in_a_step_of_their_own(visit, ser
     assert digests(folder) == before
     page.keyboard.press("Enter")
     expect(page.locator(".toast")).to_contain_text("Done")
+    expect(page.get_by_role("button", name="Write 0 accepted")).to_be_visible()
+    page.get_by_label("State").select_option("rejected")
+    expect(page.locator(".entry")).to_have_count(2)
     assert digests(folder).keys() - before.keys() == {f"{id}.xmp" for id in shown[2:]}
     tg.undo_xmp(tg.read(folder), accept=True)
     assert tags(tg.read(folder))[shown[2]] == {"moss"}
@@ -126,7 +129,12 @@ def test_tags_are_reviewed_by_keys_and_written_in_a_step_of_their_own(visit, ser
 def test_the_owner_chooses_the_keeper_and_the_model_follows(visit, server, stored, tmp_path):
     page = visit(server, "#review/duplicates")
     expect(page.locator('figure:has([aria-pressed="true"])')).to_contain_text("large.jpg")
-    for key in "2a":
+    for key in ("2", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".stage")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(".entry")).to_be_focused()
+    for key in ("Shift+A", "Enter"):
         page.keyboard.press(key)
     page.get_by_role("button", name="Move the others of 1 group").click()
     page.get_by_label("Folder").fill(str(tmp_path / "spare"))

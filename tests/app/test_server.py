@@ -102,6 +102,24 @@ def test_a_step_makes_only_the_changes_that_it_listed(server, stored, tmp_path):
     assert server.request("api/files", json.dumps(other))[0] == 400
     server.post("files", **step, digest=plan["digest"])
     assert [path.name for path in (tmp_path / "out").glob("*/*.jpg")] == ["large.jpg"]
+    later = server.post("files", **step | {"ids": ["sea/1.jpg"]})
+    assert [action for action, _, _ in later["changes"]] == ["copy"]
+
+
+def test_decisions_follow_moved_photos_and_edits_of_another_fit_are_refused(server, stored):
+    server.finish()
+    fit = server.get("overview")["fit"]
+    keys = server.post("decide", queue="tags", decision=True)
+    assert any("wood/" in key for key in keys)
+    (stored.parent / "photos/wood").rename(stored.parent / "photos/forest")
+    server.post("sync")
+    server.finish()
+    assert server.get("queue", queue="tags")["accepted"] == len(keys)
+    assert server.ids(query="Forest/12.jpg") == ["forest/12.jpg"]
+    server.post("edit", edit="rename", topic=1, name="Mine", fit=fit)
+    tg.HSymCorrLDA(depth=2, max_iter=2).fit(tg.load(stored).items_).save(stored)
+    stale = {"edit": "rename", "topic": 1, "name": "Lost", "fit": fit}
+    assert server.request("api/edit", json.dumps(stale))[0] == 400
 
 
 def test_a_folder_is_fitted_the_first_time_and_synced_afterwards(serve, tmp_path, monkeypatch):

@@ -16,8 +16,15 @@ def make_edit(session: Session, given: Mapping[str, Any]) -> dict[str, Any]:
     return {} if given.get("edit") == "undo" else vars(EditRecord.of(len(log), log[-1]))
 
 
+def fit_key(index: Index) -> str:
+    """Tell fits apart by their first sweep's record. Topics keep their ids within one fit only."""
+    return repr(index.provenance.history[:1])
+
+
 def _edited(index: Index, given: Mapping[str, Any]) -> Sequence[Edit]:
     log, topic, to = index.provenance.edits, given.get("topic"), given.get("to")
+    if given.get("fit") not in (None, fit_key(index)):
+        raise InputError("The topics were found anew meanwhile, so nothing was changed. Try again.")
     match given.get("edit"):
         case "undo":
             if not log or [len(log), log[-1].summary] != [
@@ -26,7 +33,7 @@ def _edited(index: Index, given: Mapping[str, Any]) -> Sequence[Edit]:
             ]:
                 raise InputError(
                     "Another tab or a command has changed the topics since, so this cannot be "
-                    "undone here. `topicgrove edit MODEL undo` takes back the latest edit."
+                    "undone here. The command `edit` can take back the latest edit."
                 )
             return log[:-1]
         case "rename":

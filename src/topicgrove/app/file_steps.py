@@ -41,7 +41,10 @@ def run_step(session: Session, reviews: Reviews, given: Mapping[str, Any]) -> di
                 raise InputError(
                     "The files have changed since that list was made. Look at it again."
                 )
+            tags = [entry.key for entry, _ in reviews.accepted("tags")]
             step(dry_run=False)
+            if given["step"] == "tags":
+                reviews.mark_written(tags)
             session.forget_files()
     said = (str(each.message) for each in caught if each.category is TopicgroveWarning)
     return {
@@ -73,7 +76,7 @@ def _step(index: Index, reviews: Reviews, given: Mapping[str, Any]) -> Callable[
             selection = Selection(None, None, 1, known_ids(index, given.get("ids")), ANY)
             target = None if given.get("form") == "xmp" else _folder(given)
             return partial(
-                exporting.export, index, target, str(given.get("form")), selection, False
+                exporting.export, index, target, str(given.get("form")), selection, False, adds=True
             )
         case other:
             raise InputError(f"There is no step called {other!r:.60}.")
@@ -105,5 +108,7 @@ def _folder(given: Mapping[str, Any]) -> Path:
 
 
 def _line(change: Any) -> list[str]:
-    detail = ", ".join(change.tags) if hasattr(change, "tags") else change.source or ""
-    return [change.action, change.file, detail]
+    """Return the action, the file that it starts from, and its outcome."""
+    if hasattr(change, "tags"):
+        return [change.action, change.file, ", ".join(change.tags)]
+    return [change.action, change.source or change.file, f"→ {change.file}" * bool(change.source)]

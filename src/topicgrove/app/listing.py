@@ -1,5 +1,6 @@
 """Choose and order the items of a list, and count them by time, place, event, label and tag."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -21,6 +22,7 @@ Rows = NDArray[np.integer]
 
 SORTS = ("typical", "newest", "oldest", "fit", "agreement")
 _MOST_HITS, _FEWEST_HITS, _WEAKEST = 500, 24, 0.1  # The last is a share of the best score.
+_UNLIKELY = 0.05  # Past the first hits, a lower score is none.
 _MOST_VALUES = 300  # Of one facet.
 
 
@@ -47,7 +49,9 @@ class Listing:
     def rows(self, index: Index, examples: Mapping[str, Collection]) -> Rows:
         """Return the items in their order. A search gives its best hits."""
         rows = np.flatnonzero(is_chosen := self._chosen(index))
-        if self.query or self.like or self.example:
+        if named := _named(index.items.ids, rows, self.query):
+            rows = np.array(named)
+        elif self.query or self.like or self.example:
             if self.example and self.example not in examples:
                 raise InputError("The server no longer has that picture. Drop it again.")
             if self.like and self.like not in index.predictor.fitted_rows:
@@ -59,7 +63,7 @@ class Listing:
             good = [
                 hit
                 for at, hit in enumerate(hits)
-                if at < _FEWEST_HITS or hit.score >= _WEAKEST * hits[0].score
+                if at < _FEWEST_HITS or hit.score >= max(_WEAKEST * hits[0].score, _UNLIKELY)
             ]
             rows = np.array([index.predictor.fitted_rows[hit.id] for hit in good], np.intp)
             if self.sort is None:
@@ -107,6 +111,14 @@ class Listing:
                 np.isin(rows, moved_rows(index.provenance.edits, ["move"])), np.nan, fits
             )
         return -index.proportions[rows, int(self.topic)] if index.flat and self.topic else -fits
+
+
+def _named(ids: Sequence[str], rows: Rows, query: str | None) -> list[int]:
+    """Return the rows whose ids hold a query that looks like a file's name, such as IMG_0042."""
+    if not (query and re.fullmatch(r"\S*(\w[_.]\w|[^\W\d]\d\d)\S*", query)):
+        return []
+    sought = query.casefold()
+    return [row for row in rows.tolist() if sought in ids[row].casefold()]
 
 
 def count_facets(

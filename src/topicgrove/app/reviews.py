@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from topicgrove.app.decisions import WRITTEN, Decisions, changing_decisions, key_of, read_decisions
 from topicgrove.app.session import Session
 from topicgrove.errors import InputError
 from topicgrove.models import checks
@@ -14,13 +15,9 @@ from topicgrove.queries import answers
 from topicgrove.queries.audit import LIKELY, audit
 from topicgrove.queries.duplicates.listing import list_duplicates
 from topicgrove.queries.index import Index
-from topicgrove.storage.atomic import atomic_write
-from topicgrove.storage.locks import file_lock
 
 _LEAST_CHANCE, _PER_ITEM, _MOST_WORDS = 0.3, 3, 200
-
-# True accepts an entry and False rejects it. For duplicates, an id accepts them with that keeper.
-Decisions = dict[str, dict[str, bool | str]]  # By queue, then by key.
+_STATES = {"waiting": None, "accepted": True, "rejected": False}
 
 
 class Entry(NamedTuple):
@@ -31,7 +28,7 @@ class Entry(NamedTuple):
 
     @property
     def key(self) -> str:
-        return json.dumps([self.kind, *sorted(self.ids)])
+        return key_of(self.kind, self.ids)
 
 
 def _tags(index: Index) -> list[Entry]:
@@ -62,22 +59,24 @@ QUEUES = {"tags": _tags, "duplicates": _duplicates, "audit": _findings}
 
 
 class Reviews:
-    """The decisions lie in a file beside the model. None of them changes a photo or a sidecar."""
+    """No decision changes a photo or a sidecar."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._path = session.path.with_name(f"{session.path.name}.reviews.json")
 
     def entries(self, queue: Any) -> list[Entry]:
-        return self._session.result(
-            queue, QUEUES[checks.one_of("queue", queue, list(QUEUES))], lasts=True
-        )
+        work = QUEUES[checks.one_of("queue", queue, list(QUEUES))]
+        return self._session.result(queue, work, lasts=True)
 
-    def waiting(
-        self, queue: Any, topic: Any, kind: Any
-    ) -> tuple[list[Entry], list[tuple[str, int]]]:
-        """Return a topic's undecided entries of one kind or of all, and how many each kind has."""
-        entries, decided = self.entries(queue), self.decisions()[queue]
+    def decisions(self) -> Decisions:
+        return read_decisions(self._session.path)
+
+    def listed(self, given: Mapping[str, Any]) -> tuple[list[Entry], list[tuple[str, int]]]:
+        """Return a `queue`'s entries in a `topic` and a `state` that are of a `kind`, and how many
+        each kind has."""
+        entries, topic = self.entries(queue := given.get("queue")), given.get("topic")
+        decided = {key: bool(each) for key, each in self.decisions()[str(queue)].items()}
+        state = _STATES[checks.one_of("state", given.get("state") or "waiting", list(_STATES))]
         with self._session.reading() as index:
             is_inside = index.outline.shown.copy()
             if topic not in (None, ""):
@@ -85,48 +84,51 @@ class Reviews:
                 is_inside &= index.taxonomy.subtree(number)
             ids = {index.items.ids[row] for row in np.flatnonzero(is_inside[index.taxonomy.leaves])}
         inside = [
-            each for each in entries if each.ids[0] in ids and not (decided and each.key in decided)
+            each
+            for each in entries
+            if each.ids[0] in ids and (decided.get(each.key) if decided else None) is state
         ]
         kinds = Counter(each.kind for each in inside).most_common(_MOST_WORDS)
-        return [each for each in inside if kind in (None, "", each.kind)], kinds
+        return [each for each in inside if given.get("kind") in (None, "", each.kind)], kinds
 
     def accepted(self, queue: str) -> list[tuple[Entry, bool | str]]:
-        decided = self.decisions()[queue]
-        return (
-            [(each, decided[each.key]) for each in self.entries(queue) if decided.get(each.key)]
-            if decided
-            else []
-        )
+        """An accepted tag stays so, also once the model no longer suggests it."""
+        decided = {key: each for key, each in self.decisions()[queue].items() if each}
+        if queue != "tags":
+            entries = self.entries(queue) if decided else []
+        else:
+            known = set(self._session.index().items.ids)
+            pairs = map(json.loads, decided)
+            entries = [Entry(tag, (id,)) for tag, id in pairs if id in known]
+        return [(each, decided[each.key]) for each in entries if each.key in decided]
 
-    def decisions(self) -> Decisions:
-        try:
-            stored = json.loads(self._path.read_bytes()) if self._path.exists() else {}
-            return {queue: dict(stored.get(queue, {})) for queue in QUEUES}
-        except (ValueError, TypeError, AttributeError):
-            raise InputError(f"{self._path} is damaged. Remove it, and review again.") from None
+    def count_pending(self, queue: str) -> int:
+        """Count the accepted entries that wait for the queue's step."""
+        return sum(decision != WRITTEN for _, decision in self.accepted(queue))
+
+    def mark_written(self, keys: list[str]) -> None:
+        with changing_decisions(self._session.path) as decisions:
+            decisions["tags"] |= dict.fromkeys(keys, WRITTEN)
 
     def decide(self, given: Mapping[str, Any]) -> list[str]:
-        """Store one `decision` for some `keys`, or else for all that wait in a `topic` and are of a
-        `kind`. None takes decisions back. Return the keys."""
-        queue, keys, decision = (
-            checks.one_of("queue", given.get("queue"), list(QUEUES)),
-            given.get("keys"),
-            given.get("decision"),
-        )
+        """Store one `decision` for some `keys`, or else for all that are `listed`. `keepers` has
+        the marked ones of duplicates. None takes decisions back. Return the keys."""
+        queue = checks.one_of("queue", given.get("queue"), list(QUEUES))
+        keys, decision, keepers = given.get("keys"), given.get("decision"), given.get("keepers", {})
         if keys is None:
-            keys = [
-                each.key for each in self.waiting(queue, given.get("topic"), given.get("kind"))[0]
-            ]
+            keys = [each.key for each in self.listed(given)[0]]
         if not (
             isinstance(keys, list)
-            and all(isinstance(key, str) for key in keys)
-            and isinstance(decision, bool | str | None)
+            and isinstance(keepers, dict)
+            and all(isinstance(each, str) for each in (*keys, *keepers.values()))
+            and isinstance(decision, bool | None)
         ):
             raise InputError("Give a list of keys, and a decision.")
-        with file_lock(self._path):
-            decisions = self.decisions()
-            merged = decisions[queue] | dict.fromkeys(keys, decision)
-            decisions[queue] = {key: each for key, each in merged.items() if each is not None}
-            with atomic_write(self._path) as file:
-                file.write(json.dumps(decisions, indent=1).encode())
+        known = {each.key for each in self.entries(queue)} if decision is not None else set()
+        with changing_decisions(self._session.path) as decisions:
+            for key in keys:
+                if decision is None:
+                    decisions[queue].pop(key, None)
+                elif key in known:
+                    decisions[queue][key] = decision and keepers.get(key, True)
         return keys

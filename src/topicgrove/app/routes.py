@@ -14,7 +14,7 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
 from topicgrove.app import content, media
-from topicgrove.app.editing import known_ids, make_edit
+from topicgrove.app.editing import fit_key, known_ids, make_edit
 from topicgrove.app.guard import Guard
 from topicgrove.app.listing import Listing, Rows, count_facets
 from topicgrove.app.reviews import Reviews
@@ -65,6 +65,8 @@ class Api:
         with self._session.reading() as index:
             return {
                 "version": version,
+                "fit": fit_key(index),
+                "syncs": self._updates.applies_to(index),
                 **self._session.recent("overview", lambda: content.overview(index)),
             }
 
@@ -110,8 +112,8 @@ class Api:
         return media.video((index := self._session.index()).items, _row(index, given))
 
     def queue(self, given: Given) -> Any:
-        waiting, kinds = self._reviews.waiting(*map(given.get, ("queue", "topic", "kind")))
-        shown = waiting[:_QUEUE_PAGE]
+        waiting, kinds = self._reviews.listed(given)
+        shown, decided = waiting[:_QUEUE_PAGE], self._reviews.decisions()[given["queue"]]
         with self._session.reading() as index:
             known = index.predictor.fitted_rows
             rows = np.unique(
@@ -120,8 +122,11 @@ class Api:
             return {
                 "total": len(waiting),
                 "kinds": kinds,
-                "accepted": len(self._reviews.accepted(given["queue"])),
-                "entries": [{"key": each.key, **each._asdict()} for each in shown],
+                "accepted": self._reviews.count_pending(given["queue"]),
+                "entries": [
+                    {"key": each.key, "decision": decided.get(each.key), **each._asdict()}
+                    for each in shown
+                ],
                 "sizes": content.picture_sizes(index, rows)
                 if given["queue"] == "duplicates"
                 else [],

@@ -27,14 +27,15 @@ class Updates:
         self._steps: deque[tuple[float, int]] = deque()
         self._note = progress.noter()
 
-    def start(self, index: Index | None) -> None:
-        """Start the worker, unless it runs. A model that was opened by its file is synced only if
-        it holds a whole folder of photos."""
+    def applies_to(self, index: Index | None) -> bool:
+        """A model opened by its file is synced only if it holds a whole folder of photos."""
         origin = index and index.items.origin
         is_tree = index is None or Trait.TREE in index.model.entry.traits
-        if self._state["task"] or not (
-            is_tree and (self._job["source"] or (origin and origin.stamp))
-        ):
+        return is_tree and bool(self._job["source"] or (origin and origin.stamp))
+
+    def start(self, index: Index | None) -> None:
+        """Start the worker, unless it runs."""
+        if self._state["task"] or not self.applies_to(index):
             return
         self._state = {
             "task": "Looking for changes" if index else "Reading",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from topicgrove import progress
+from topicgrove.app.decisions import follow_moves
 from topicgrove.errors import InputError, TopicgroveWarning, warn
 from topicgrove.readers.origin import is_current
 from topicgrove.storage.collection import origin_from
@@ -91,7 +92,8 @@ class Worker:
         # A dry run encodes the new pictures into the cache, while edits can still be made.
         tg.load(self._path).sync(source, dry_run=True)
         with tg.editing(self._path) as model:
-            model.sync(source)
+            changes = model.sync(source)
+        follow_moves(self._path, {each.previous: each.id for each in changes if each.previous})
 
     def _advance(self, task: str, done: int, total: int | None) -> None:
         if task != self._task or time.monotonic() - self._said > _PAUSE:

@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import leaves_list, linkage
-from sklearn.base import BaseEstimator
-from sklearn.metrics.pairwise import cosine_similarity
 
 from topicgrove.data.relations import CommonTopic, LayeredTopic, Moment, RelatedTopic, SubTopic
 from topicgrove.data.topics import Topic
@@ -150,6 +147,9 @@ def class_map(topics: Iterable[Topic]) -> ClassMap:
             "labels, and name their column with --label."
         )
     labels = sorted(weights[0])
+    from scipy.cluster.hierarchy import leaves_list, linkage  # Both take long to import.
+    from sklearn.metrics.pairwise import cosine_similarity
+
     cosines = cosine_similarity([[each[label] for each in weights] for label in labels]).clip(-1, 1)
     order = np.zeros(1, np.intp)
     if len(labels) > 1:
@@ -188,5 +188,5 @@ def page_classes(topics: Iterable[Topic]) -> dict[str, Any] | None:
 
 def refuse_model(given: object, attribute: str = "topics_") -> None:
     """Plots take results. A model in their place is the commonest slip."""
-    if isinstance(given, BaseEstimator):
+    if hasattr(given, "get_params"):
         raise InputError(f"This {type(given).__name__} is a model. Give its `{attribute}`.")

@@ -43,7 +43,8 @@ function readableChart(topic) {
   }
   bands.forEach((band, at) => band.addEventListener("pointerover", () => show(at)));
   show(last);
-  const ticks = data.epochs.filter((_, at) => at % Math.ceil((last + 1) / MOST_TICKS) === 0);
+  const room = Math.min(MOST_TICKS, Math.floor(0.07 * innerWidth / (data.epochs[0].name.length + 1)) || 1);
+  const ticks = data.epochs.filter((_, at) => at % Math.ceil((last + 1) / room) === 0);
   chart.lastChild.replaceWith(h("p.figure.axis", null, ticks.map((epoch) =>
     h("span", { style: { "--at": `${xOf(epoch)}%` } }, epoch.name))), slider, output);
   return chart;

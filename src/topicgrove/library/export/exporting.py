@@ -23,9 +23,16 @@ _COLUMNS = [each.name for each in fields(FileChange)]
 
 
 def export(
-    index: Index, target: StrPath | None, form: str, selection: Selection, undo: bool, dry_run: bool
+    index: Index,
+    target: StrPath | None,
+    form: str,
+    selection: Selection,
+    undo: bool,
+    dry_run: bool,
+    adds: bool = False,
 ) -> Results[FileChange]:
-    """Make the target hold the selection, or with `undo` nothing of any export."""
+    """Make the target hold the selection, or with `undo` nothing of any export. If it `adds`,
+    the items of earlier exports stay."""
     checks.one_of("form (--as)", form, FORMS)
     rows = [] if undo else selection.rows(index)
     albums = selection.albums(index, rows)
@@ -33,7 +40,9 @@ def export(
         if target is not None:
             warn(f"Sidecars lie beside the photos, so nothing is written to {target}.")
         ids = (index.items.ids[row] for row in rows)
-        changes = write_albums(index.items, dict(zip(ids, _keywords(albums), strict=True)), dry_run)
+        changes = write_albums(
+            index.items, dict(zip(ids, _keywords(albums), strict=True)), dry_run, adds
+        )
         return Results((FileChange(each.id, each.action, each.file) for each in changes), _COLUMNS)
     if target is None:
         raise InputError("An export needs a folder. Give one with -o TARGET, or give --as xmp.")
@@ -44,6 +53,10 @@ def export(
             "photos. Give a folder outside it."
         )
     folder = Folder(path, partial(_file_times, index.items))
+    if adds:
+        known = index.predictor.fitted_rows
+        rows = sorted({*rows, *(known[id] for id in folder.ids if id in known)})
+        albums = selection.albums(index, rows)
     items, names = index.items.take(rows) if rows else index.items, Names(folder.is_free)
     if undo:
         plan = []

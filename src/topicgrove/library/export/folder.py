@@ -47,6 +47,11 @@ class Folder:
         for name in last:  # They are the user's from now on.
             del self._own[name]
 
+    @property
+    def ids(self) -> set[str]:
+        """The items that the folder holds."""
+        return {id for id, _ in self._own.values()}
+
     def is_free(self, path: PurePosixPath) -> bool:
         return str(path) in self._own or not os.path.lexists(self._target / path)
 

@@ -26,14 +26,16 @@ from topicgrove.readers.photos.xmp import (
 )
 
 
-def write_albums(items: Collection, albums: Mapping[str, Levels], dry_run: bool) -> list[Change]:
-    """Give the items with these ids their albums, and take any earlier album from all others."""
+def write_albums(
+    items: Collection, albums: Mapping[str, Levels], dry_run: bool, adds: bool
+) -> list[Change]:
+    """Give the items with these ids their albums. Unless it `adds`, all others lose theirs."""
     plan, places, nameless = Plan(None), find_places(items), []
     naming, ids = prevailing_naming(places), {place: id for id, place in reversed(places.items())}
     with progress.task("Reading the photos' keywords", len(ids)) as advance:
         for place, id in reversed(ids.items()):
             album, action = albums.get(id), "add" if id in albums else "remove"
-            for path in place.sidecars:
+            for path in () if adds and album is None else place.sidecars:
                 plan.sidecar(id, path, action, partial(_with_album, name=str(path), album=album))
             if album is not None and not place.sidecars:
                 if new := place.new_sidecar(naming):

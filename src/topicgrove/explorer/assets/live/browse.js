@@ -15,10 +15,12 @@ import { selectAll } from "./selection.js";
 const FACETS = { place: "Place", event: "Event", label: "Label", tag: "Tag" };
 const MOST_BARS = 150; // Months. More are shown as years.
 
+let usedMenu; // It gets the focus back, so that the arrow keys go on through its values.
+
 function facetMenu(name, values, chosen) {
   const options = chosen && !values.some(([value]) => value === chosen) ? [[chosen, 0], ...values] : values;
   return options.length > 0 && h(chosen ? "select.chosen" : "select",
-    { "aria-label": FACETS[name], onchange: ({ target }) => changeParams({ [name]: target.value }) },
+    { "aria-label": FACETS[name], onchange: ({ target }) => changeParams({ [usedMenu = name]: target.value }) },
     h("option", { value: "" }, `Any ${name}`),
     options.map(([value, size]) => h("option", { value, selected: value === chosen && "" },
       `${clipped(value, 50)} (${number(size)})`)));
@@ -98,6 +100,8 @@ listExtras.filters = (list, listing) => {
   const [menus, months] = [h("span.menus"), h(data.has.times ? "div.months" : "div")];
   whenSeen(months).then(() => get("facets", { ...listing, sort: null })).then((facets) => {
     menus.append(...Object.keys(FACETS).map((name) => facetMenu(name, facets[name], listing[name])).filter(Boolean));
+    menus.querySelector(`[aria-label="${FACETS[usedMenu]}"]`)?.focus({ preventScroll: true });
+    usedMenu = null;
     if (facets.months.length) months.append(timeline(facets.months, listing));
   }, () => menus.append("The filters could not be loaded."));
   return h("div.filters", null,
@@ -115,7 +119,8 @@ const toOverview = () => ({ up: topicLink(root) });
 const noun = () => (hasPictures ? "Photos" : "Items");
 
 addView("items", { tab: noun(), find: () => listingAt(), title: noun, moves: toOverview });
-addPanel("items", () => h("div.topic-top", null, heading([], `All ${noun().toLowerCase()}`, data.title), pictureButton()));
+addPanel("items", () => h("div.topic-top", null, heading([], `All ${noun().toLowerCase()}`, data.title),
+  h("div.tools", null, data.syncs && button("Look for changes", guarded(() => post("sync"))), pictureButton())));
 addPanel("items", (listing) => {
   if (data.has.times && !listing.sort && !Object.hasOwn(listing, "topic")) {
     history.replaceState(history.state, "", address("items", "", { ...listing, sort: "newest" }));

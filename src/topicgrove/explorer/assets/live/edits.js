@@ -1,8 +1,8 @@
 // Corrections of the topics. A tab undoes only its own, and only while they are the latest.
 
-import { ancestry, parseAddress, topicLink } from "../addresses.js";
+import { address, ancestry, parseAddress, topicLink } from "../addresses.js";
 import { isList, shownTopics, topics } from "../data.js";
-import { byId, h } from "../dom.js";
+import { byId, h, number } from "../dom.js";
 import { addShortcut } from "../keys.js";
 import { topicExtras } from "../topic.js";
 import { post } from "./api.js";
@@ -14,10 +14,10 @@ const undoable = []; // For each action of the owner, its edits' records.
 
 /** Makes edits in order. An entry may be a function of the record before it. */
 export const edit = guarded(async (steps, nextAddress) => {
-  const records = [];
+  const [records, { fit }] = [[], data];
   try {
     for (const step of [steps].flat()) {
-      records.push(await post("edit", typeof step === "function" ? step(records.at(-1)) : step));
+      records.push(await post("edit", { fit, ...typeof step === "function" ? step(records.at(-1)) : step }));
     }
   } finally {
     if (records.length) undoable.push(records);
@@ -93,6 +93,7 @@ topicExtras.tools = (topic) => {
     ? topic.parent && ["Merge into…", "Hide"].includes(name)
     : topic.parent || name === "New topic…"));
   return h("div.tools.actions", null,
+    topic.parent && h("a.button", { href: address("items", "", { topic: topic.id }) }, `List all ${number(topic.size)}`),
     topic.parent && button("Rename", () => renameInPlace(topic), { key: "F2" }),
     offered.map((name) => button(name, () => TOPIC_ACTIONS[name](topic))),
     !topic.parent && data.hidden.length > 0 && button(`Hidden (${data.hidden.length})…`, showHidden));
@@ -111,5 +112,5 @@ function renameShownTopic() {
 }
 
 addShortcut("F2", renameShownTopic);
-addShortcut("Ctrl+z", undo);
+addShortcut("Ctrl+z", () => parseAddress().name !== "review" && undo());
 document.addEventListener("dblclick", ({ target }) => target.closest("h1") && renameShownTopic());

@@ -45,7 +45,7 @@ export async function exportItems(ids) {
     Object.entries(FORMS).map(([value, name]) => h("option", { value }, name)));
   const title = `Export ${count(ids.length, "item")}`;
   if (await ask(title, [h("label", null, "As", form), field], { yes: "Show the changes" })) {
-    takeStep(title, "This replaces any earlier export to the same place, and touches nothing else.",
+    takeStep(title, "This adds to any earlier export to the same place, and touches nothing else.",
       { step: "export", ids, form: form.value, folder: folder.value });
   }
 }
@@ -62,6 +62,7 @@ export async function moveDuplicates(step) {
   }
 }
 
-export const writeTags = () => takeStep("Write the accepted tags",
-  "The tags go into sidecars, and no photo changes. “topicgrove annotate MODEL --undo” takes them back.",
-  { step: "tags" });
+export async function writeTags() {
+  const about = "The tags go into sidecars, marked as added, and no photo changes. The command “annotate” can take them back.";
+  if (await takeStep("Write the accepted tags", about, { step: "tags" })) route({ stays: true });
+}

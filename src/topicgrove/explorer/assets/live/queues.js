@@ -51,6 +51,8 @@ const QUEUES = {
 const offeredQueues = Object.keys(QUEUES).filter((name) => QUEUES[name].isOffered);
 
 const decided = []; // This tab's decisions, for undo.
+const keepers = {}; // The marked id of each group of duplicates, by its key.
+let focusedKey; // The entry that has the focus whenever its queue is shown again.
 let storing = Promise.resolve(); // Decisions reach the server in their order.
 
 const saveFindings = guarded(async () => {
@@ -62,7 +64,7 @@ const undoDecision = guarded(async () => {
   await storing;
   if (!decided.length) return;
   await post("decide", { ...decided.at(-1), decision: null });
-  decided.pop();
+  [focusedKey] = decided.pop().keys;
   await route({ stays: true });
 });
 
@@ -73,30 +75,30 @@ const fileFacts = ([pixels, bytes] = []) => pixels > 0 &&
 function entryRow(queue, entry, shown, sizes, decide) {
   const { title, choices } = QUEUES[queue];
   const isGroup = queue === "duplicates";
-  let keeper = 0;
   const marks = shown.map((item, at) => isGroup && h("button.keeper",
     { type: "button", tabindex: -1, onclick: () => keep(at) }));
   function keep(chosen) {
     if (!marks[chosen]) return;
-    keeper = chosen;
+    keepers[entry.key] = shown[chosen].id;
     marks.forEach((mark, at) => {
-      mark.ariaPressed = String(at === keeper);
-      mark.textContent = at === keeper ? "Keeper" : `Keep this (${at + 1})`;
+      mark.ariaPressed = String(at === chosen);
+      mark.textContent = at === chosen ? "Keeper" : `Keep this (${at + 1})`;
     });
   }
-  keep(0);
+  keep(Math.max(0, entry.ids.indexOf(keepers[entry.key] ?? entry.decision)));
   const figures = shown.map((item, at) => h("figure", null,
     h("a", { href: itemLink(item, { from: location.hash.slice(1) }), tabindex: -1 },
       item.picture ? pictureFrame(item, item.id) : h("span.excerpt", { dir: "auto" }, item.snippet ?? wordsOf(item).join(", "))),
     marks[at],
     queue !== "tags" && h("figcaption", { dir: "auto" }, item.id,
       h("span.hint", null, [fileFacts(sizes[item.row]), item.time?.replace("T", " ")].filter(Boolean).join(" · ")))));
-  const accept = () => decide(row, isGroup ? shown[keeper].id : true);
+  const accept = () => decide(row, true);
   const reject = () => decide(row, false);
   const keys = { a: accept, r: reject, Enter: () => row.querySelector("a").click() };
   const row = h("li.entry", {
     tabindex: 0,
     "data-key": entry.key,
+    onfocusin: () => (focusedKey = entry.key),
     onkeydown(event) {
       if (event.ctrlKey || event.metaKey || event.altKey || (event.target !== row && event.key === "Enter")) return;
       if (event.key in ARROWS) nearest(row, row.parentNode.children, ARROWS[event.key])?.focus();
@@ -121,7 +123,7 @@ function queuePanel({ queue, scope }) {
   function store(given, decision) {
     storing = storing.then(guarded(async () => {
       try {
-        decided.push({ queue, keys: await post("decide", { queue, ...given, decision }) });
+        decided.push({ queue, keys: await post("decide", { queue, ...given, decision, keepers }) });
       } finally {
         given.keys?.forEach((key) => leaving.delete(key));
         load();
@@ -152,18 +154,19 @@ function queuePanel({ queue, scope }) {
     const wanted = page.entries.filter(({ key }) => !leaving.has(key));
     const present = new Map([...rows.children].map((row) => [row.dataset.key, row]));
     for (const [key, row] of present) if (!wanted.some((entry) => entry.key === key)) row.remove();
-    rows.append(...wanted.filter(({ key }) => !present.has(key)).map((entry) =>
-      entryRow(queue, entry, entry.ids.map((id) => byIds.get(id)), page.sizes, decide)));
+    wanted.forEach((entry, at) => present.has(entry.key) || rows.insertBefore(
+      entryRow(queue, entry, entry.ids.map((id) => byIds.get(id)), page.sizes, decide), rows.children[at] ?? null));
     top.replaceChildren(...queueTools(queue, scope, page, decideAll));
     element.lastChild.textContent = page.total > wanted.length
-      ? `${number(page.total - wanted.length)} more follow as you decide.` : page.total ? "" : "Nothing is left to review.";
-    if (document.activeElement.matches("body, h1")) rows.firstChild?.focus({ preventScroll: true });
+      ? `${number(page.total - wanted.length)} more follow as you decide.` : page.total ? "" : scope.state ? "There are none." : "Nothing is left to review.";
+    const former = [...rows.children].find((row) => row.dataset.key === focusedKey);
+    if (document.activeElement.matches("body, h1")) (former ?? rows.firstChild)?.focus({ preventScroll: !former });
   });
   load();
   return element;
 }
 
-function queueTools(queue, { topic: id, kind }, { total, kinds, accepted }, decideAll) {
+function queueTools(queue, { topic: id, kind, state }, { total, kinds, accepted }, decideAll) {
   const topic = id && topics.get(Number(id));
   const chooseTopic = async () => {
     const chosen = await pickTopic("Review only", { among: shownTopics.filter((each) => !isList || each.parent) });
@@ -172,7 +175,10 @@ function queueTools(queue, { topic: id, kind }, { total, kinds, accepted }, deci
   const options = kind && !kinds.some(([name]) => name === kind) ? [[kind, 0], ...kinds] : kinds;
   return [
     h("div.tools", null,
-      h("b", null, `${number(total)} to review`),
+      h("b", null, number(total)),
+      h(state ? "select.chosen" : "select",
+        { "aria-label": "State", onchange: ({ target }) => changeParams({ state: target.value, kind: null }) },
+        ["", "accepted", "rejected"].map((value) => h("option", { value, selected: value === state && "" }, value || "to review"))),
       h(topic ? "button.button.chosen" : "button.button", { type: "button", onclick: chooseTopic },
         topic ? clipped(topic.name, 30) : "Any topic"),
       h(kind ? "select.chosen" : "select",
@@ -189,8 +195,8 @@ function queueTools(queue, { topic: id, kind }, { total, kinds, accepted }, deci
 
 addView("review", {
   tab: "Review",
-  find: (name, { topic, kind }) => (name && !offeredQueues.includes(name) ? undefined
-    : { queue: name || offeredQueues[0], scope: { topic, kind } }),
+  find: (name, { topic, kind, state }) => (name && !offeredQueues.includes(name) ? undefined
+    : { queue: name || offeredQueues[0], scope: { topic, kind, state } }),
   title: ({ queue }) => QUEUES[queue].name,
   topic: ({ scope }) => (scope.topic ? topics.get(Number(scope.topic)) : undefined),
 });
@@ -209,7 +215,7 @@ addPanel("review", ({ queue, scope }) => {
 });
 addPanel("review", queuePanel);
 
-addShortcut("u", () => parseAddress().name === "review" && undoDecision());
+for (const key of ["u", "Ctrl+z"]) addShortcut(key, () => parseAddress().name === "review" && undoDecision());
 for (const [key, selector] of [["A", ".accept-all"], ["R", ".reject-all"]]) {
   addShortcut(key, () => document.querySelector(selector) && (document.querySelector(selector).click() ?? true));
 }

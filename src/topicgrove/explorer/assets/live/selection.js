@@ -2,6 +2,7 @@
 
 import { ancestry, parseAddress } from "../addresses.js";
 import { cardHooks } from "../cards.js";
+import { saveCsv } from "../csv.js";
 import { hasPictures, isList, root, shownTopics, topics } from "../data.js";
 import { count, h, number } from "../dom.js";
 import { gridLists } from "../grid.js";
@@ -20,8 +21,9 @@ function showSelection() {
   selectionBar.hidden = !selected.size;
   selectionBar.replaceChildren(...[
     h("b", { role: "status" }, `${number(selected.size)} selected`),
-    !isList && button("Move to…", moveSelection, { key: "M", primary: true }),
+    !isList && button("Move to…", () => askToMove([...selected]), { key: "M", primary: true }),
     hasPictures && button("Export…", () => exportItems([...selected]), { key: "E" }),
+    button("Save ids", () => saveCsv("selection.csv", [["id"], ...[...selected].map((id) => [id])])),
     button("Clear", clearSelection, { key: "Esc" }),
   ].filter(Boolean));
 }
@@ -63,15 +65,15 @@ async function moveItems(ids, { id, name }) {
   if (await edit(steps)) clearSelection();
 }
 
-/** Without a selection, the keys act on the card in focus, or on the item that is open. */
+/** The keys act on the item that is open, or else on the selection, or else on the card in focus. */
 function chosenIds() {
   const { name, argument } = parseAddress();
-  const one = document.activeElement.dataset.id ?? (name === "item" ? argument : null);
+  const one = document.activeElement.dataset.id;
+  if (name === "item" && one == null) return [argument];
   return selected.size ? [...selected] : [one].filter((id) => id != null);
 }
 
-export async function moveSelection() {
-  const ids = chosenIds();
+export async function askToMove(ids) {
   if (!ids.length || isList) return;
   const among = shownTopics.filter((topic) => topic.parent);
   const chosen = await pickTopic(`Move ${count(ids.length, "item")} to`, { among, mayBeNew: true });
@@ -93,7 +95,7 @@ cardHooks.push((element, item) => {
 
 const focusedCard = () => document.activeElement.closest(".card");
 addShortcut(" ", () => focusedCard() && (select(focusedCard()) ?? true));
-addShortcut("m", moveSelection);
+addShortcut("m", () => askToMove(chosenIds()));
 addShortcut("e", () => chosenIds().length > 0 && exportItems(chosenIds()));
 addShortcut("Escape", () => selected.size > 0 && (clearSelection() ?? true));
 addShortcut("Ctrl+a", () => {

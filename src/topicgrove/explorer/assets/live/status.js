@@ -11,10 +11,12 @@ import { pause, progressOf } from "./progress.js";
 
 /** Reads the model again, and shows the same view or another `address`. */
 export async function refresh(next) {
+  const { fit } = data;
   await loadOverview();
   linkData();
-  const { name, argument } = parseAddress();
-  const isGone = name === "topic" && argument !== "" && !topics.has(Number(argument));
+  const { name, argument, params } = parseAddress();
+  const id = name === "topic" ? argument : params.topic;
+  const isGone = id && (fit !== data.fit || !topics.has(Number(id))); // A new fit has other ids.
   if (next || isGone) history.replaceState(null, "", next ?? topicLink(root));
   await route({ stays: !(next || isGone), focus: document.activeElement !== byId("query") });
 }

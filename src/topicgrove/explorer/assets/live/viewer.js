@@ -7,7 +7,7 @@ import { itemExtras } from "../item.js";
 import { addShortcut } from "../keys.js";
 import { apiAddress } from "./api.js";
 import { button } from "./dialogs.js";
-import { moveSelection } from "./selection.js";
+import { askToMove } from "./selection.js";
 import { source } from "./source.js";
 
 const MOST_ZOOM = 16;
@@ -102,7 +102,7 @@ itemExtras.picture = (item, { previous, next }) => {
 
 itemExtras.tools = (item) => h("div.tools", null,
   h("a.button", { href: address("search", "", { like: item.id }) }, "More like this"),
-  !isList && button("Move to…", moveSelection, { key: "M" }));
+  !isList && button("Move to…", () => askToMove([item.id]), { key: "M" }));
 
 const onStage = (work) => () => Boolean(document.querySelector(".stage")) && (work() ?? true);
 addShortcut("f", onStage(() => setFull(!isFull)));
