@@ -27,7 +27,6 @@ from topicgrove.estimators.trees import HCorrLDA as HCorrLDA
 from topicgrove.estimators.trees import HSymCorrLDA as HSymCorrLDA
 from topicgrove.evaluation.comparing import compare as compare
 from topicgrove.explorer.plots import plot_history as plot_history
-from topicgrove.explorer.plots import plot_shares as plot_shares
 from topicgrove.explorer.plots import plot_topics as plot_topics
 from topicgrove.explorer.plots import plot_tree as plot_tree
 from topicgrove.explorer.relation_plots import plot_classes as plot_classes
@@ -37,6 +36,8 @@ from topicgrove.explorer.relation_plots import plot_trends as plot_trends
 from topicgrove.explorer.relation_plots import plot_words as plot_words
 from topicgrove.explorer.relations import write_graphml as write_graphml
 from topicgrove.explorer.score_plots import plot_comparison as plot_comparison
+from topicgrove.explorer.share_plots import plot_effects as plot_effects
+from topicgrove.explorer.share_plots import plot_shares as plot_shares
 from topicgrove.features.summary import inspect as inspect
 from topicgrove.library.sidecars.writer import undo_xmp as undo_xmp
 from topicgrove.library.sidecars.writer import write_xmp as write_xmp

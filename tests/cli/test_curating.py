@@ -32,7 +32,7 @@ def folder(tmp_path_factory):
 def test_a_model_keeps_snippets_and_columns_of_groups(folder):
     items = tg.load(folder / "m.grove").items_
     assert items.snippets[:2] == ("A red thing", "A blue thing")
-    assert list(items.columns) == ["Owner"]
+    assert list(items.columns) == ["Owner", "note"]
     assert items.take([1, 0]).columns["Owner"] == ("@home", "work")
 
 

@@ -97,7 +97,7 @@ def ask_everything(model):
 
 
 def test_any_index_out_of_range_is_refused(state, tmp_path):
-    arrays = (reduce(getitem, path, state) for path in fields(state))
+    arrays = (reduce(getitem, path, state) for path in fields(state) if "utf8" not in path)
     whole = [a for a in arrays if isinstance(a, np.ndarray) and a.dtype.kind in "iu" and a.size]
     assert len(whole) > 3
     for array in whole:

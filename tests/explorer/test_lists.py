@@ -161,7 +161,9 @@ def test_links_are_cut_to_the_budget_and_the_page_knows(tmp_path):
 
 
 def topics_as(kind, extra):
-    plain = ([getattr(topic, each.name) for each in fields(Topic)] for topic in related_topics())
+    plain = (
+        [getattr(topic, each.name) for each in fields(Topic)[:-1]] for topic in related_topics()
+    )
     return TopicList((kind(*values, extra(values[0])) for values in plain), "tags")
 
 

@@ -10,7 +10,8 @@ from PIL import Image
 from topicgrove.errors import InputError
 from topicgrove.explorer.content import page_json
 from topicgrove.explorer.page import write_page
-from topicgrove.features.previews import load_pixels, make_thumbnails
+from topicgrove.explorer.thumbnails import make_thumbnails
+from topicgrove.features.previews import load_pixels
 
 
 def test_a_thumbnail_keeps_its_shape_and_is_none_without_a_picture(tmp_path):

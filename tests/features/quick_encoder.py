@@ -26,7 +26,7 @@ class QuickEncoder:
     def describe(self, pictures):
         return [_unit(picture.ravel() - 127.5) for picture in pictures]
 
-    def encode_texts(self, texts):
+    def encode_texts(self, texts, n_jobs=1):
         seeds = [zlib.crc32(ascii(text).encode()) for text in texts]
         yield np.stack([_unit(np.random.default_rng(seed).normal(size=768)) for seed in seeds])
 

@@ -79,7 +79,7 @@ def test_after_a_fit_the_hub_is_never_asked(tmp_path, requests, vectors_are_cach
     ],
 )
 def test_a_name_that_the_hub_does_not_give_gets_its_cause(tmp_path, requests, name, message):
-    with pytest.raises(tg.InputError, match=f"^The image encoder {name} .*{message}"):
+    with pytest.raises(tg.InputError, match=f"^The encoder {name} .*{message}"):
         fit_features(photos(tmp_path, 1, features=(name,)), seed=0, n_jobs=1)
     assert message in why_out_of_reach(name)
 

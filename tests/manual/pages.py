@@ -32,7 +32,7 @@ def examples(markdown):
         language, line = token.info.strip(), token.map[0] + 1 + (token.type == "fence")
         if language in ("sh", "python"):
             yield Example(language, token.content, line)
-        elif language not in NOT_EXAMPLES or re.search(r"\btg\.|^import ", token.content, re.M):
+        elif language not in NOT_EXAMPLES or re.search(r"\btg\.|^import \w", token.content, re.M):
             raise ValueError(f"Line {line}: mark the block as sh or python.")
         elif _COMMAND.search(token.content):
             yield Example("sh", token.content, line)

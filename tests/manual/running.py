@@ -20,7 +20,7 @@ from topicgrove.cli.app import app
 # Lines of these programs install, build, measure or change photos. Any other program is an error.
 OTHER_PROGRAMS = {"pip", "make", "python", "dask", "exiftool"}
 # An encoder from the hub, or a cluster. Such a command is parsed, and such Python is compiled.
-NEEDS_A_NETWORK = re.compile(r"features[ =]\S*/|scheduler")
+NEEDS_A_NETWORK = re.compile(r"features[ =](\S*/|minilm)|scheduler")
 
 
 def run_page(markdown, name):

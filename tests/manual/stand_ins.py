@@ -9,6 +9,7 @@ import shutil
 import numpy as np
 from photo_files import packet, picture, write
 from PIL import Image
+from research.corpora import speeches
 from scipy.sparse import csr_array, save_npz
 
 THEMES = {
@@ -105,6 +106,7 @@ def _texts():
         "posts.jsonl": _lines(map(json.dumps, posts)),
         "captions.jsonl": _lines(map(json.dumps, both)),
         "news.csv": _table(news),
+        "speeches.csv": speeches().rename(columns={"speaker": "president"}).to_csv(index=False),
         "papers.csv": _table([{"text": row["text"], "year": row["date"][:4]} for row in posts]),
         "emoji.csv": _table([{"tags_de": row["de"], "tags_ja": "海 空"} for row in both]),
     }

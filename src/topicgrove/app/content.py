@@ -9,12 +9,14 @@ from topicgrove.app.listing import Rows
 from topicgrove.data.report import ReportData
 from topicgrove.data.taxonomy import LEAST_MEMBERSHIP
 from topicgrove.explorer.content import items_content, portraits_content, topics_content
-from topicgrove.explorer.report import portraits
+from topicgrove.explorer.frame import cut
+from topicgrove.explorer.report import portraits, with_quotes
 from topicgrove.features.concepts.zero_shot import find_siglip2
 from topicgrove.features.previews import load_preview
 from topicgrove.queries import answers, placement
 from topicgrove.queries.index import Index
 
+_MOST_LETTERS = 50_000  # Of an item's text, in its own view.
 _EXAMPLES, _LEAST_PER_LEAF, _SIMILAR, _SUGGESTIONS = 2400, 3, 12, 12
 
 
@@ -69,7 +71,10 @@ def one_item(index: Index, row: int) -> dict[str, Any]:
         "also_in": None if index.flat else placement.also_in(index, rows),
         "events": [index.facets.events.names[row], *[None] * len(similar)],
     }
-    return items_content(_report(index, rows, has_topics=False, **details))
+    content = items_content(_report(index, rows, has_topics=False, **details))
+    if text := index.items.text(row):
+        content["items"]["snippet"][0] = cut(text, _MOST_LETTERS)
+    return content
 
 
 def _report(index: Index, rows: Rows, has_topics: bool = True, **more: Any) -> ReportData:
@@ -87,7 +92,7 @@ def _report(index: Index, rows: Rows, has_topics: bool = True, **more: Any) -> R
         "topics": index.topics if has_topics else (),
         "words": {},
         "label_shares": {},
-        "items": index.items.take(rows),
+        "items": with_quotes(index, index.items.take(rows), rows),
         "paths": paths,
         "typicality": np.broadcast_to(index.fitted_typicality()[rows, -1:], paths.shape),
         "agreement": np.full(len(rows), np.nan, np.float32),

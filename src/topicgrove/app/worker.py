@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import warnings
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TextIO
@@ -52,6 +53,8 @@ class Worker:
 
         videos = is_photo_folder(Path(self._source or "")) and find_spec("av") is not None
         items = tg.read(self._source, features=self._features, videos=videos)
+        if not items.pictures and self._features == ["siglip2"]:  # The default is for pictures.
+            items = replace(items, options=items.options.updated(features=None))
         done = len(tg.load(self._path).items_) if self._path.exists() else 0
         sizes = (_FIRST_STAGE * _GROWTH**stage for stage in range(8) if items.pictures)
         order = np.random.default_rng(0).permutation(len(items))

@@ -15,6 +15,7 @@ from typer.core import TyperCommand, TyperOption
 
 from topicgrove import __version__
 from topicgrove.cli.align import align, lexicon
+from topicgrove.cli.analyse import effects, table, words
 from topicgrove.cli.annotate import annotate
 from topicgrove.cli.answers import classify, search, transform
 from topicgrove.cli.compare import compare
@@ -27,6 +28,7 @@ from topicgrove.cli.output import complain, show_warning
 from topicgrove.cli.source_options import Command
 from topicgrove.cli.sync import sync
 from topicgrove.cli.topics import topics
+from topicgrove.data.options import USUAL_WORDS
 from topicgrove.errors import InputError, TopicgroveWarning, warn
 
 BAD_INPUT = 2
@@ -37,12 +39,21 @@ class _Command(TyperCommand):
     """Says so where an option that takes one value is given twice, since the first is lost."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        args = _with_passage_length(args)
         given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2]) if args else {}
         for option, times in given.items():
             is_flag = isinstance(option, TyperOption) and option.is_flag
             if times > 1 and not (option.multiple or is_flag):
                 warn(f"{option.opts[0]} takes one value, so only the last of {times} counts.")
         return super().parse_args(ctx, args)
+
+
+def _with_passage_length(args: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out."""
+    return [
+        f"{each}={USUAL_WORDS}" if each == "--passages" and not after.isdecimal() else each
+        for each, after in zip(args, [*args[1:], ""], strict=False)
+    ]
 
 
 app = typer.Typer(
@@ -56,6 +67,7 @@ _PANELS: dict[str, Sequence[Command]] = {
     "Browse them": (open, topics, report, items, rename, info),
     "Keep them current": (sync,),
     "Ask the model": (transform, annotate, search, classify),
+    "Analyse them": (words, effects, table),
     "Act on them": (duplicates, audit, sample, export),
     "Translations": (align, lexicon),
 }

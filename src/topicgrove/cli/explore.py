@@ -62,6 +62,7 @@ def items(
     also: Annotated[
         bool, option(None, "Add the items of other topics that are partly in this one.", "--also")
     ] = False,
+    top: Annotated[int | None, option("N", "Only the first N, with their texts.")] = None,
     after: After = None,
     before: Before = None,
     place: Place = None,
@@ -78,14 +79,20 @@ def items(
         topic = f"#{item.path[-1]} {item.name}"
         return [item.id, *scores, topic, ", ".join(item.tags), *shot_cells(vars(item))]
 
+    def labelled_cells(item: Any) -> list[str]:
+        scores = {"share": item.share, "fit": item.fit, "agreement": item.agreement}
+        figures = [f"{name} {value:.2f}" for name, value in scores.items() if value is not None]
+        facts = [item.time, ", ".join(item.tags), *shot_cells(vars(item)), item.text]
+        return [item.id, *figures, f"in #{item.path[-1]} {item.name}", *filter(None, facts)]
+
     check_table(output)
     with working(jobs, quiet):
         from topicgrove.queries.facets import Filter
         from topicgrove.queries.items import list_items
 
         index = open_index(model, "items --also" if also else "items", jobs, output)
-        listed = list_items(index, topic, sort, also, Filter(after, before, place, event))
-    show(listed, cells, as_json, output)
+        listed = list_items(index, topic, sort, also, Filter(after, before, place, event), top)
+    show(listed, labelled_cells if top else cells, as_json, output)
 
 
 def rename(

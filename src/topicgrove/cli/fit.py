@@ -55,6 +55,9 @@ def fit(
         str | None,
         option("FILE|keywords", "Your own topics: an outline, or the items' keyword hierarchy."),
     ] = None,
+    prevalence: Annotated[
+        str | None, option("FORMULA", "For a CTM: the columns on which the topics' shares depend.")
+    ] = None,
     preset: Annotated[
         str | None, option("paper", "Use the sampler and settings of h-SymCorrLDA's paper.")
     ] = None,
@@ -84,7 +87,7 @@ def fit(
     check_model_file(output, *inputs)
     check_page(report, *inputs, earlier, edits_from, output)
     shape = given(n_components=topics, depth=depth, detail=detail, preset=preset)
-    shape |= given(guide=_guide_lines(guide))
+    shape |= given(guide=_guide_lines(guide), prevalence=prevalence)
     running = given(resume=resume, checkpoint_every=checkpoint_every, scheduler=scheduler)
     own = given(random_state=seed, n_jobs=jobs) | parse_settings(settings or [])
     with working(jobs, quiet):

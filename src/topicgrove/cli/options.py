@@ -60,6 +60,9 @@ Documents = Annotated[
     str | None, option("IDS", "For bitext: a file with each pair's document, one id a line.")
 ]
 Root = Annotated[str | None, option("DIR", "Where the pictures' paths start, if they moved.")]
+Cluster = Annotated[
+    str | None, option("COL", "Items with one value here are not independent.", usual="document")
+]
 Ignore = Annotated[
     list[str] | None, option("MODE", "Hide a mode of the items, such as tags; repeats.")
 ]

@@ -14,8 +14,8 @@ from topicgrove.errors import InputError
 Command = Callable[..., None]
 
 # What shapes a fit, and a fitted model cannot change.
-_OF_MODES = ("features", "min_df", "max_df", "stop_words", "phrases")
-FIXED_BY_A_FIT = (*_OF_MODES, "grid", "scale", "codebook_size")
+_OF_MODES = ("features", "min_df", "max_df", "stop_words", "phrases", "lemmas", "name_in")
+FIXED_BY_A_FIT = (*_OF_MODES, "passages", "grid", "scale", "codebook_size")
 
 _file, _column, _picture, _word = (
     functools.partial(option, panel=panel)
@@ -59,7 +59,8 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
         _picture(
             "LIST",
             "How pictures become modes: siglip2 (best for photos; one download of 1.5 GB), sift, "
-            "color, regions, none, or an image encoder's hub name or folder.",
+            "color, regions or none. For texts: minilm or minilm-multilingual. Or any encoder's "
+            "hub name or folder.",
             usual="sift,color",
         ),
     ),
@@ -76,6 +77,9 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
         _word("LIST|FILE", "Words, language codes and files, with commas; or none."),
     ),
     "phrases": (bool, _word(None, "Make single words of collocations.", "--phrases")),
+    "lemmas": (bool, _word(None, "Count each word as its dictionary form.", "--lemmas")),
+    "passages": (int, _word("[N]", "Cut texts into passages of about N words, or else 120.")),
+    "name_in": (str, _word("LANGUAGE", "The language, or the mode, that names the topics.")),
     "pretokenized": (bool, _word(None, "Split text at spaces alone.", "--pretokenized")),
 }
 
@@ -89,7 +93,7 @@ def reads_new_items(command: Command) -> Command:
     """The same for a fitted model. So that one list of options serves a fit and the commands after
     it, those for its modes are let through, but not offered."""
     options = {key: value for key, value in _SOURCE_OPTIONS.items() if key not in FIXED_BY_A_FIT}
-    for name in _OF_MODES:
+    for name in (*_OF_MODES, "passages"):
         options[name] = _SOURCE_OPTIONS[name][0], typer.Option(flag(name), hidden=True)
     return _with_options(command, options)
 

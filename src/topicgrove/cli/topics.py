@@ -12,6 +12,7 @@ from topicgrove.cli.files import check_plot, check_table
 from topicgrove.cli.fitted import check_pictures, open_model
 from topicgrove.cli.options import (
     ALL_CORES,
+    Cluster,
     Jobs,
     Json,
     ModelFile,
@@ -49,6 +50,7 @@ def topics(
         list[str] | None,
         option("time|place|event|COL", "Show the shares of each period or group; repeats."),
     ] = None,
+    cluster: Cluster = None,
     plot: PlotFile = None,
     pictures: Annotated[
         bool, option(None, "Plot the topics with typical pictures.", "--pictures")
@@ -70,6 +72,8 @@ def topics(
     graphml = output if output and output.lower().endswith(".graphml") else None
     asked = given(depth=depth, by=by, pictures=pictures, epoch=epoch)
     _check(asked | given(plot=plot, root=root, show=view, topic=topic), graphml)
+    if not by:
+        refuse(given(cluster=cluster), "Only the shares of --by have intervals")
     if graphml:
         check_output(graphml)
     else:
@@ -87,7 +91,7 @@ def topics(
         check_plot(plot)
         if by:
             level = min(max(depth - 1, 1), estimator.paths_.shape[1] - 1) if depth else None
-            shares = estimator.topic_shares(by, level=level)
+            shares = estimator.topic_shares(by, level=level, cluster=cluster)
             if plot is not None:
                 draw(tg.plot_shares(shares), plot)
             show(shares, _share_cells, as_json, output)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from topicgrove.data.locations import Location
-from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.data.modes import OF_TEXT, Mode, TokenMode, VectorMode
 from topicgrove.data.options import ReadOptions
 from topicgrove.data.shots import Shot
 
@@ -82,6 +82,7 @@ class Collection:
     stamps: NDArray[np.int64] | None = None
     """Items × 2: the stamps of an item's picture or video, and of all files with its metadata."""
     origin: Origin | None = None  # None where the items came from memory.
+    texts: Sequence[str | None] | None = None  # The whole text, where the snippet is only a part.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -100,15 +101,18 @@ class Collection:
 
     @property
     def word_modes(self) -> list[str]:
-        """The modes that a person can read, the most telling first: tags, text, then counts."""
+        """The modes that a person can read, the most telling first: that of `name_in`, tags, text,
+        then counts."""
         kinds = ("tags", "text", "counts")
-        return [name for kind in kinds for name, mode in self.modes.items() if mode.kind == kind]
+        names = [name for kind in kinds for name, mode in self.modes.items() if mode.kind == kind]
+        return sorted(names, key=lambda name: name != self.options.vocabulary.name_in)
 
     @property
     def picture_modes(self) -> list[str]:
         """The modes that were computed from the pictures, rather than given."""
-        pairs = self.modes.items()
-        return [name for name, m in pairs if m.kind == "visual" or getattr(m, "encoder", None)]
+        encoded = (n for n, m in self.vector_modes.items() if m.encoder)
+        own = {n for n in encoded if not str(self.vector_modes[n].encoder).startswith(OF_TEXT)}
+        return [name for name, mode in self.modes.items() if mode.kind == "visual" or name in own]
 
     @property
     def files(self) -> list[str | None]:
@@ -116,6 +120,17 @@ class Collection:
         nothing = [None] * len(self)
         pairs = zip(self.shots or nothing, self.pictures or nothing, strict=True)
         return [shot.video if shot else picture for shot, picture in pairs]
+
+    @property
+    def documents(self) -> list[str] | None:
+        """If the items are passages, the id of each one's document."""
+        if not self.options.vocabulary.passages:
+            return None
+        return [id.rpartition("#")[0] or id for id in self.ids]
+
+    def text(self, row: int) -> str | None:
+        """Return all of an item's text that the collection has kept."""
+        return next((each[row] for each in (self.texts, self.snippets) if each and each[row]), None)
 
     @property
     def headings(self) -> frozenset[str]:
@@ -174,6 +189,7 @@ class Collection:
             labels=pick(self.labels),
             times=pick(self.times),
             snippets=pick(self.snippets),
+            texts=pick(self.texts),
             locations=pick(self.locations),
             origin=self.origin and replace(self.origin, stamp=0),  # These are not all its items.
             stamps=None if self.stamps is None else self.stamps[chosen],

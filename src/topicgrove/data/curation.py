@@ -24,11 +24,13 @@ class ItemReport:
     time: str | None
     place: str | None = field(default=None, kw_only=True)  # Such as "Rome, Italy".
     event: str | None = field(default=None, kw_only=True)
+    share: float | None = field(default=None, kw_only=True)  # Of the topic asked for, in a list.
+    text: str | None = field(default=None, kw_only=True)  # The passage that shows the topic best.
 
     def rows(self) -> Iterator[Row]:
         flat = {"path": "/".join(map(str, self.path)), "tags": "; ".join(self.tags)}
         cells = {"id": self.id, "topic": self.path[-1], **vars(self), **flat}
-        facets = {key: cells.pop(key) for key in ("place", "event")}
+        facets = {key: cells.pop(key) for key in ("place", "event", "share", "text")}
         yield cells | facets
 
 

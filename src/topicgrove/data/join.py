@@ -49,6 +49,7 @@ def joined(old: Collection, new: Collection) -> Collection:
         labels=both(old.labels, new.labels),
         times=both(old.times, new.times),
         snippets=both(old.snippets, new.snippets),
+        texts=both(old.texts, new.texts),
         locations=both(old.locations, new.locations),
         people=old.people | new.people,
         stamps=np.vstack([stamps_of(old), stamps_of(new)])

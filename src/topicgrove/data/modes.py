@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 TokenKind = Literal["tags", "text", "visual", "counts"]
 
+OF_TEXT = "text:"  # It stands before the name of a sentence encoder.
 MAX_ITEM_TOKENS = 10_000_000  # In one mode of one item.
 
 
@@ -55,8 +56,8 @@ class VectorMode:
     """A real vector per item. An item that lacks the mode has a row of zeros.
 
     `vectors` is items × width, float32 and finite. `encoder` is the hub name or folder of the
-    image encoder that made them, or None where the user gave them. A row holds the vectors of
-    `regions` parts of a picture, side by side.
+    encoder that made them, or None where the user gave them. A row holds the vectors of `regions`
+    parts of a picture, side by side.
     """
 
     vectors: NDArray[np.float32]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 SEGMENTERS = ("characters", "jieba", "sudachi")
+USUAL_WORDS = 120  # Of a passage. Even one that is half as long again fits MiniLM's 256 tokens.
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -47,6 +48,9 @@ class VocabularyOptions:
     stop_words: tuple[str, ...] | None = None
     pretokenized: bool = False
     phrases: bool = False
+    lemmas: bool = False
+    passages: int = 0  # Their length in words, if texts are cut.
+    name_in: str | None = None  # The mode whose words name the topics.
 
 
 @dataclass(frozen=True)

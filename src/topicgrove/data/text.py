@@ -1,7 +1,8 @@
 """Users' text and numbers, as messages show them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from html import escape
 
 # Control characters, line separators, direction overrides, and surrogates, which UTF-8 refuses.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,3 +22,20 @@ def listed(names: Sequence[str], most: int = 20) -> str:
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, such as "1 item" or "2,000 items"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def html_table(rows: Iterable[Iterable[object]]) -> str:
+    """Return a table for a notebook. The first row is its head."""
+
+    def cell(value: object, tag: str) -> str:
+        is_short = isinstance(value, float) and abs(value) < 1000
+        text = "" if value is None else format(value, ".4g" if is_short else "")
+        return f'<{tag} style="text-align:left">{escape(printable(text[:1500]))}</{tag}>'
+
+    lines = (
+        "".join(cell(each, "td" if at else "th") for each in row) for at, row in enumerate(rows)
+    )
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="max-height:40em;overflow:auto">'
+        f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table></div>"
+    )

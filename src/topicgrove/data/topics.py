@@ -1,13 +1,13 @@
 """Topics, and trees and lists of them, as values that know nothing of the model that found them."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from heapq import nlargest
 from html import escape
 from typing import Any, NamedTuple
 
 from topicgrove.data.answers import Row, to_frame
-from topicgrove.data.text import printable
+from topicgrove.data.text import html_table, printable
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,9 @@ class Topic:
     their part of all. In a list, `size` counts those whose largest topic it is, and `share` is its
     mean proportion.
 
-    `top` gives, for each mode, its likeliest words with their probabilities. `parent` is None at
-    the root and in a list. All fields are for users.
+    `top` gives, for each mode, its likeliest words with their probabilities. `words` gives those
+    that set it apart, in a list with their probabilities, and in a tree with the share of its items
+    that have them. `parent` is None at the root and in a list. All fields are for users.
     """
 
     id: int
@@ -27,6 +28,11 @@ class Topic:
     name: str
     top: Mapping[str, list[tuple[str, float]]]
     share: float
+    words: Mapping[str, list[tuple[str, float]]] = field(default_factory=dict, kw_only=True)
+
+    def shown_words(self, mode: str) -> list[tuple[str, float]]:
+        """Return its distinctive words in a mode or, if it has none, its likeliest."""
+        return self.words.get(mode) or self.top[mode]
 
     def rows(self) -> Iterator[Row]:
         """Yield the fields that fit a cell."""
@@ -87,6 +93,25 @@ class Proportions:
     def rows(self) -> Iterator[Row]:
         columns = {f"topic_{id}": share for id, share in enumerate(self.topics)}
         yield {"id": self.id, "topic": self.largest(1)[0][0], "informed": self.informed, **columns}
+
+
+@dataclass(frozen=True)
+class TopicWords:
+    """A topic's best words by one ranking, each with its score."""
+
+    topic: int
+    name: str
+    words: list[tuple[str, float]]
+
+    def rows(self) -> Iterator[Row]:
+        for rank, (word, score) in enumerate(self.words, 1):
+            yield {
+                "topic": self.topic,
+                "name": self.name,
+                "rank": rank,
+                "word": word,
+                "score": score,
+            }
 
 
 class WordTopic(NamedTuple):
@@ -253,16 +278,7 @@ class TopicList:
 
     def _repr_html_(self) -> str:
         """Show the list in a notebook, as a table."""
-
-        def line(row: list[str], tag: str) -> str:
-            cells = (f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in row)
-            return f"<tr>{''.join(cells)}</tr>"
-
-        rows = "".join(line(row, "td" if at else "th") for at, row in enumerate(self._cells()))
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore" style="max-height:40em;overflow:auto">'
-            f"<table>{rows}</table></div>"
-        )
+        return html_table(self._cells())
 
     def __str__(self) -> str:
         return self.to_text()
@@ -277,12 +293,12 @@ class TopicList:
         return list(self)[position]
 
     def _cells(self) -> list[list[str]]:
-        modes = {} if self.mode is None else {self.mode: "likeliest words"}
+        modes = {} if self.mode is None else {self.mode: "words"}
         if all(topic.top.keys() == {"source", "target"} for topic in self):  # Two languages.
             modes = {side: f"{side} words" for side in ("source", "target")}
         rows = [["topic", "share", "items", "name", *modes.values()]]
         for topic in self.by_share():
             row = [f"#{topic.id}", f"{topic.share:.1%}", f"{topic.size:,}", topic.name]
-            row += (", ".join(word for word, _ in topic.top[mode][:8]) for mode in modes)
+            row += (", ".join(word for word, _ in topic.shown_words(mode)[:8]) for mode in modes)
             rows.append(list(map(printable, row)))
         return rows

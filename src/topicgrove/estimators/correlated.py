@@ -22,6 +22,16 @@ class CorrelatedEstimator(ListEstimator):
         """Σ, topics × topics."""
         return self._posterior.model.covariances[0].copy()
 
+    @property
+    def prevalence_(self) -> dict[str, NDArray[np.float64]]:
+        """For each term of `prevalence`, what one unit of it adds to each topic's entry of μ."""
+        if (covariates := self._posterior.covariates) is None:
+            return {}
+        each = zip(
+            covariates.design.terms, self._posterior.coefficients, covariates.scales, strict=True
+        )
+        return {term: row / scale for term, row, scale in each if np.isfinite(scale)}
+
 
 class CTM(CorrelatedEstimator):
     """The correlated topic model. Several modes are merged into one bag of words.
@@ -30,6 +40,9 @@ class CTM(CorrelatedEstimator):
     ----------
     n_components : int or "auto"
         The number of topics; "auto" is 20.
+    prevalence : str
+        A formula of the items' columns, such as "party + bs(year, df=5)", which shifts each item's
+        μ. This is the prevalence of the structural topic model.
     inference : "quadratic" or "tangent", default="quadratic"
         The approximation of Ahmed and Xing, or that of Blei and Lafferty.
     threshold : float, default=0.1
@@ -53,7 +66,7 @@ class CTM(CorrelatedEstimator):
 
     Notes
     -----
-    `score` is the mean log probability of an item's tokens, under the proportions that they give.
+    `score` is the mean log probability of each half of an item's words, given the other half.
 
     References
     ----------
@@ -74,6 +87,7 @@ class CTM(CorrelatedEstimator):
         self,
         n_components: int | Auto = "auto",
         *,
+        prevalence: str | None = None,
         inference: Inference = "quadratic",
         threshold: float = 0.1,
         eta: float | Auto = "auto",
@@ -97,7 +111,7 @@ class SparseCTM(CorrelatedEstimator):
 
     Notes
     -----
-    `score` is the mean log probability of an item's tokens, under the proportions that they give.
+    `score` is the mean log probability of each half of an item's words, given the other half.
 
     References
     ----------
@@ -119,6 +133,7 @@ class SparseCTM(CorrelatedEstimator):
         n_components: int | Auto = "auto",
         *,
         penalty: float = 0.04,
+        prevalence: str | None = None,
         inference: Inference = "quadratic",
         threshold: float = 0.1,
         eta: float | Auto = "auto",
@@ -148,7 +163,7 @@ class DynamicCTM(CorrelatedEstimator):
 
     Notes
     -----
-    `score` is the mean log probability of an item's tokens, under the proportions that they give.
+    `score` is the mean log probability of each half of an item's words, given the other half.
 
     References
     ----------
@@ -174,6 +189,7 @@ class DynamicCTM(CorrelatedEstimator):
         epoch_length: str = "auto",
         drift: float = 1.0,
         penalty: float = 0.04,
+        prevalence: str | None = None,
         inference: Inference = "quadratic",
         threshold: float = 0.1,
         eta: float | Auto = "auto",

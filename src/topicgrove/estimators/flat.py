@@ -51,7 +51,7 @@ class LDA(ListEstimator):
 
     Notes
     -----
-    `score` is the mean over items of the summed log probability of each token given the others.
+    `score` is the mean log probability of each half of an item's words, given the other half.
 
     References
     ----------
@@ -147,7 +147,7 @@ class SymCorrLDA(ListEstimator):
 
     Notes
     -----
-    `score` is the mean over items of the summed log probability of each token given the others.
+    `score` is the mean log probability of each half of an item's words, given the other half.
 
     References
     ----------
@@ -251,7 +251,7 @@ class PAM(ListEstimator):
 
     Notes
     -----
-    `score` is the mean over items of the summed log probability of their tokens.
+    `score` is the mean log probability of each half of an item's words, given the other half.
 
     References
     ----------

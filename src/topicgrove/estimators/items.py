@@ -2,7 +2,6 @@
 
 import inspect
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from numbers import Integral
@@ -15,10 +14,11 @@ from sklearn.base import TransformerMixin
 from topicgrove import progress
 from topicgrove.data.answers import Annotation, Classification, Hit
 from topicgrove.data.collection import Collection
-from topicgrove.data.curation import ItemReport, Share
+from topicgrove.data.curation import ItemReport
 from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Proportions
 from topicgrove.errors import InputError
+from topicgrove.estimators.analysis import AnalysingEstimator
 from topicgrove.estimators.base import entry_of, index_of, plain_settings
 from topicgrove.estimators.curating import CuratingEstimator
 from topicgrove.library import edits
@@ -31,7 +31,6 @@ from topicgrove.queries.candidates import Names
 from topicgrove.queries.facets import Filter
 from topicgrove.queries.index import Index
 from topicgrove.queries.items import list_items
-from topicgrove.queries.shares import topic_shares
 from topicgrove.readers.memory import as_collection
 from topicgrove.storage.atomic import check_output
 from topicgrove.storage.paths import StrPath
@@ -41,7 +40,7 @@ from topicgrove.training.cluster import connected
 from topicgrove.training.run import Run
 
 
-class ItemEstimator(TransformerMixin, CuratingEstimator):
+class ItemEstimator(TransformerMixin, AnalysingEstimator, CuratingEstimator):
     """In every method, `X` is what `fit` takes, and None stands for the fitted items."""
 
     _index_type = Index
@@ -141,7 +140,7 @@ class ItemEstimator(TransformerMixin, CuratingEstimator):
         The class's notes say what it is. Scores of different kinds of model are not comparable.
         """
         with self._working() as index:
-            return float(index.model.posterior.score(index.featurise(X), index.n_jobs).mean())
+            return float(index.model.score(index.featurise(X), index.n_jobs).mean())
 
     def annotate(
         self,
@@ -274,6 +273,7 @@ class ItemEstimator(TransformerMixin, CuratingEstimator):
         *,
         sort: Literal["fit", "agreement"] | None = None,
         also: bool = False,
+        top: int | None = None,
         after: str | date | None = None,
         before: str | date | None = None,
         place: str | None = None,
@@ -283,29 +283,14 @@ class ItemEstimator(TransformerMixin, CuratingEstimator):
 
         `sort` puts first those that fit their topic worst, or whose words agree least with their
         picture. In a tree, `also` adds the items of other topics that have 15% or more of their
-        mixture in this one. The filters are those of `search`.
+        mixture in this one. `top` keeps the first so many. The filters are those of `search`.
 
         Returns
         -------
         Results of ItemReport
         """
         with self._working() as index:
-            return list_items(index, topic, sort, also, Filter(after, before, place, event))
-
-    def topic_shares(self, by: str | Sequence[str], *, level: int | None = None) -> Results[Share]:
-        """Measure each topic's share of each "time", "place", "event" or value of a column.
-
-        With several columns, each combination of their values is a group. In a list, a share is the
-        items' mean proportion. In a tree it is the share of the items, for the topics of one
-        `level`, which is 1 by default.
-
-        Returns
-        -------
-        Results of Share
-            One for each group and topic, with a 95% bootstrap interval.
-        """
-        with self._working() as index:
-            return topic_shares(index, by, level)
+            return list_items(index, topic, sort, also, Filter(after, before, place, event), top)
 
     def merge(self, *topics: int) -> Self:
         """Make one topic of several. It keeps the first one's id, name and place."""

@@ -25,7 +25,7 @@ from topicgrove.training.executor import count_jobs
 
 Rows = NDArray[np.intp]
 
-_LEAST_VIDEOS = 5  # Fewer could not be split, so their shots are.
+_LEAST_WHOLES = 5  # Fewer videos or documents could not be split, so their parts are.
 _TRAINING = ("train", "training")
 
 
@@ -67,12 +67,13 @@ def fix_words(items: Collection) -> Collection:
 
 def duplicate_groups(items: Collection) -> Rows:
     """A number for each featurised item, which near-duplicates share, as do the shots of one
-    video. Call it before `fix_words`, after which equal tags would count as equal texts."""
+    video and the passages of one document. Call it before `fix_words`, after which equal tags
+    would count as equal texts."""
     groups = Duplicates(Space(items)).groups(items).numbers.astype(np.intp)
-    videos = [shot and shot.video for shot in items.shots or ()]
-    if len(numbers := {video: at for at, video in enumerate(videos) if video}) < _LEAST_VIDEOS:
+    wholes = items.documents or [shot.video if shot else "" for shot in items.shots or ()]
+    if len(numbers := {whole: at for at, whole in enumerate(wholes) if whole}) < _LEAST_WHOLES:
         return groups
-    mates = [groups[numbers[video]] if video else groups[at] for at, video in enumerate(videos)]
+    mates = [groups[numbers[whole]] if whole else groups[at] for at, whole in enumerate(wholes)]
     links = csr_array((np.ones(len(groups)), (groups, mates)), (len(groups), len(groups)))
     return connected_components(links, directed=False)[1][groups].astype(np.intp)
 
@@ -178,7 +179,7 @@ def _held_out(items: Collection, name: str, shown: NDArray, hidden: NDArray) -> 
         matrix.eliminate_zeros()
         return TokenMode(matrix, mode.vocabulary, mode.kind, mode.codebook)
 
-    seen = replace(items, modes={**items.modes, name: part(shown)}, snippets=None)
+    seen = replace(items, modes={**items.modes, name: part(shown)}, snippets=None, texts=None)
     return HeldOut(seen, name, part(hidden))
 
 

@@ -1,14 +1,18 @@
 """What the plots share: their colours, users' text and the fonts for it, and their files."""
 
+from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib import rcParams
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.text import Text
 
-from topicgrove.data.text import printable
+from topicgrove.data.text import counted, printable
 from topicgrove.errors import InputError, warn
 from topicgrove.explorer.frame import cut
 from topicgrove.storage.atomic import StrPath, atomic_write, check_output, resolved
@@ -17,14 +21,63 @@ INK, FAINT, ACCENT = "#222222", "#aaaaaa", "#1f6f50"
 AS_TEXT: dict[str, Any] = {"parse_math": False}  # A dollar in a user's tag is a dollar.
 MOST_PANELS = 24
 
+Size = tuple[float, float] | None  # A figure's width and height, in inches.
+
+
+def panels(
+    n: int, across: int, usual: tuple[float, float], ax: Any, size: Size, **shared: Any
+) -> tuple[Figure, list[Any]]:
+    """Return a figure with `n` axes: the caller's `ax`, or a new grid of the `usual` size."""
+    if ax is None:
+        figure = Figure(checked_size(size) or usual, layout="constrained")
+        grid = figure.subplots(-(-n // across), across, squeeze=False, **shared).ravel().tolist()
+        for spare in grid[n:]:
+            spare.remove()
+        return figure, grid[:n]
+    given = np.ravel(ax).tolist()
+    if len(given) < n or not all(isinstance(each, Axes) for each in given):
+        raise InputError(
+            f"This plot needs {counted(n, 'panel')}. Give so many of Matplotlib's axes as `ax`, "
+            "or fewer topics as `ids`."
+        )
+    return given[0].figure.figure, given[:n]
+
+
+def canvas(usual: tuple[float, float], ax: Any, size: Size) -> tuple[Figure, Any]:
+    """Return a figure with one bare axes, for a diagram."""
+    if ax is None:
+        ax = Figure(checked_size(size) or usual).add_axes((0, 0, 1, 1))
+    figure, [axes] = panels(1, 1, usual, ax, size)
+    axes.set_axis_off()
+    return figure, axes
+
+
+def checked_size(size: Any) -> Size:
+    if size is None:
+        return None
+    if not (
+        np.shape(size) == (2,) and all(isinstance(x, Real) and 0 < float(x) <= 200 for x in size)
+    ):
+        raise InputError(f"`size` is {size!r:.60}. Give a width and a height in inches.")
+    return size[0], size[1]
+
+
+def chosen_ids(ids: Sequence[int] | None, known: Sequence[int]) -> list[int]:
+    """Return the topics to draw: those asked for, or else the first of the `known`."""
+    if ids is not None and not (np.ndim(ids) == 1 and len(ids) and all(id in known for id in ids)):
+        raise InputError(f"`ids` is {ids!r:.60}. Give a list of the ids of these topics.")
+    if len(chosen := list(known if ids is None else ids)) > MOST_PANELS:
+        warn(f"The plot shows {MOST_PANELS} of {len(chosen):,} topics.")
+    return chosen[:MOST_PANELS]
+
 
 def short(text: str, width: int) -> str:
     return cut(printable(text), width)
 
 
-def finished(figure: Figure) -> Figure:
-    """Every plot ends with this."""
-    for axes in figure.axes:
+def finished(figure: Figure, own: Sequence[Any] | None = None) -> Figure:
+    """Every plot ends with this. In a caller's figure, only our `own` axes are touched."""
+    for axes in own or figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
     _add_fallback_fonts(figure)
     return figure

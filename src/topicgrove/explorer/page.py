@@ -84,7 +84,9 @@ def _originals(items: Collection, page: StrPath) -> list[str | None]:
             return resolved(path).as_uri()
 
     files = (items.root / name if name and "::" not in name else None for name in items.files)
-    return [file and f"{folder(file.parent)}/{quote(os.fsencode(file.name))}" for file in files]
+    return [
+        f"{folder(file.parent)}/{quote(os.fsencode(file.name))}" if file else None for file in files
+    ]
 
 
 def _prominent_first(report: ReportData) -> NDArray[np.intp]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,36 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from topicgrove.data.alignments import BilingualReportData
-from topicgrove.data.curation import Share
 from topicgrove.data.report import ReportData
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.errors import InputError, warn
-from topicgrove.explorer.drawing import ACCENT, AS_TEXT, FAINT, INK, MOST_PANELS, finished, short
+from topicgrove.explorer.drawing import (
+    ACCENT,
+    AS_TEXT,
+    FAINT,
+    MOST_PANELS,
+    Size,
+    canvas,
+    checked_size,
+    finished,
+    panels,
+    short,
+)
 from topicgrove.explorer.relations import refuse_model
 from topicgrove.features.previews import load_pixels
 
-_PICTURES, _MOST_GROUPS, _MOST_ROWS, _MOST_BARS = 4, 60, 300, 12
+_PICTURES, _MOST_ROWS = 4, 300
 _TOP_CHILDREN, _CHILDREN = 30, 4
 
 
-def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3) -> Figure:
+def plot_tree(
+    topics: TopicTree | ReportData,
+    *,
+    topic: int = 0,
+    depth: int = 3,
+    ax: Any = None,
+    size: Size = None,
+) -> Figure:
     """Draw `depth` levels of a tree, from a `topic` down.
 
     From `model.topics_` it shows words, and from `model.survey()` pictures too.
@@ -58,9 +75,7 @@ def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3)
     if n_rows > _MOST_ROWS:
         raise InputError(f"That plot has {n_rows} rows, and {_MOST_ROWS} fit. Give a lower depth.")
     n_columns, width, height = max(c for c, _ in places.values()) + 1, 2.9, 0.78 if report else 0.22
-    figure = Figure((n_columns * width, (n_rows + 0.6) * height))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.1, n_columns * width - 0.1))
-    axes.set_axis_off()
+    figure, axes = canvas((n_columns * width, (n_rows + 0.6) * height), ax, size)
     ends, missing = {}, 0
     for id, (column, row) in places.items():
         x, y, node = column * width, row * height, tree[id]
@@ -71,7 +86,7 @@ def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3)
         text = axes.text(
             x, y - 0.3 * bool(report), label, size=8, va="center", weight=weight, **AS_TEXT
         )
-        ends[id] = x + text.get_window_extent().width / figure.dpi + 0.05
+        ends[id] = x + n_columns * width * text.get_window_extent().width / axes.bbox.width + 0.05
         if report:
             missing += _draw_pictures(axes, report, node, x, y)
             ends[id] = x + _PICTURES * 0.52 + 0.03
@@ -82,15 +97,19 @@ def plot_tree(topics: TopicTree | ReportData, *, topic: int = 0, depth: int = 3)
         axes.plot(xs, np.multiply(ys, height), color=FAINT, linewidth=0.8)
     axes.set(xlim=(-0.1, n_columns * width - 0.1), ylim=((n_rows - 0.2) * height, -0.8 * height))
     _warn_of_missing(missing)
-    return finished(figure)
+    return finished(figure, [axes])
 
 
 def plot_topics(
-    topics: TopicList | ReportData | BilingualReportData, *, ids: Sequence[int] | None = None
+    topics: TopicList | ReportData | BilingualReportData,
+    *,
+    ids: Sequence[int] | None = None,
+    ax: Any = None,
+    size: Size = None,
 ) -> Figure:
-    """Draw the likeliest words of a list's topics, in both languages if it has two.
+    """Draw the distinctive words of a list's topics, in both languages if it has two.
 
-    From `model.survey()` it shows typical pictures too.
+    From `model.survey()` it shows typical pictures too, but not in a given `ax`.
 
     Returns
     -------
@@ -107,7 +126,7 @@ def plot_topics(
         )
     report = topics if isinstance(topics, ReportData) and topics.items.pictures else None
     modes = _drawn_modes(listed)
-    if not modes and report is None:
+    if not modes and (report is None or ax is not None):
         raise InputError(
             "These topics have no words to draw. Give --pictures (model.survey() in Python)."
         )
@@ -115,10 +134,18 @@ def plot_topics(
     if len(chosen) > MOST_PANELS:
         warn(f"The plot shows {MOST_PANELS} of {len(chosen):,} topics.")
     chosen, across = chosen[:MOST_PANELS], min(len(chosen), 3 if len(modes) > 1 else 4)
+    if ax is not None:
+        figure, grid = panels(len(chosen) * len(modes), across, (1, 1), ax, size)
+        for axes, (topic, mode) in zip(grid, product(chosen, modes), strict=True):
+            _draw_words(axes, topic.shown_words(mode))
+            axes.set_title(short(f"#{topic.id} {topic.name}", 34), size=8, weight="bold", **AS_TEXT)
+        return finished(figure, grid)
     down, missing = -(-len(chosen) // across), 0
     heights = [0.7] * (report is not None) + [1.7] * bool(modes)
     width = 4.2 if len(modes) > 1 else 2.8
-    figure = Figure((width * across, (sum(heights) + 0.3) * down), layout="constrained")
+    figure = Figure(
+        checked_size(size) or (width * across, (sum(heights) + 0.5) * down), layout="constrained"
+    )
     for panel, topic in zip(figure.subfigures(down, across, False).flat, chosen, strict=False):
         title = f"#{topic.id} {short(topic.name, 28)} ({topic.share:.1%})"
         panel.suptitle(title, size=8, weight="bold", **AS_TEXT)
@@ -129,66 +156,29 @@ def plot_topics(
             axes.set(xlim=(0, _PICTURES * 0.52), ylim=(0.3, -0.2), aspect="equal")
             axes.set_axis_off()
         for column, mode in enumerate(modes, 1):
-            _draw_words(parts[-1].add_subplot(1, len(modes), column), topic.top[mode][:_MOST_BARS])
+            _draw_words(parts[-1].add_subplot(1, len(modes), column), topic.shown_words(mode))
     _warn_of_missing(missing)
     return finished(figure)
 
 
-def plot_history(history: Sequence[Mapping[str, float]]) -> Figure:
+def plot_history(
+    history: Sequence[Mapping[str, float]], *, ax: Any = None, size: Size = None
+) -> Figure:
     """Draw the training curve of `model.history_`. A model solved at once has only a time."""
     refuse_model(history, "history_")
     if not history:
         raise InputError("The fit ran no sweeps, so it has no curve. Fit with a higher max_iter.")
     keys = [key for key in ("log_likelihood", "nodes") if any(key in sweep for sweep in history)]
     keys = keys or ["seconds"]
-    figure = Figure((5, 1.9 * len(keys) + 0.4), layout="constrained")
-    for axes, key in zip(
-        figure.subplots(len(keys), sharex=True, squeeze=False)[:, 0], keys, strict=True
-    ):
+    keys = keys if ax is None else keys[: np.size(ax)]
+    figure, grid = panels(len(keys), 1, (5, 1.9 * len(keys) + 0.4), ax, size, sharex=True)
+    for axes, key in zip(grid, keys, strict=True):
         points = [(number, sweep[key]) for number, sweep in enumerate(history, 1) if key in sweep]
         axes.plot(*zip(*points, strict=True), color=ACCENT, marker=".")
         axes.set_ylabel(key.replace("_", " "))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_xlabel("sweep")
-    return finished(figure)
-
-
-def plot_shares(shares: Sequence[Share]) -> Figure:
-    """Draw what `model.topic_shares` returns: a line over periods, or a dot for each group.
-
-    Returns
-    -------
-    Figure
-        An axes for each of the 24 largest topics.
-    """
-    timed = bool(shares) and shares[0].position is not None
-    most_groups = None if timed else _MOST_GROUPS  # A line has room for all periods.
-    sizes = {share.group: share.items for share in shares}
-    groups = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:most_groups])
-    by_topic: dict[int, list[Share]] = defaultdict(list)
-    for share in shares:
-        if share.group in groups:
-            by_topic[share.topic].append(share)
-    if not by_topic:
-        raise InputError("There are no shares to plot. Give what `topic_shares` returns.")
-    panels = sorted(by_topic.values(), key=lambda p: -sum(s.share * s.items for s in p))
-    if len(panels) > MOST_PANELS or len(sizes) > len(groups):
-        of_groups = f" and {most_groups} groups" * (most_groups is not None)
-        warn(f"The plot shows the largest {MOST_PANELS} topics{of_groups} at most.")
-    panels = panels[:MOST_PANELS]
-    across = min(len(panels), 4)
-    down, height = -(-len(panels) // across), 1.9 if timed else 0.7 + 0.15 * len(groups)
-    figure = Figure((2.6 * across + 1, height * down + 0.4), layout="constrained")
-    grid = figure.subplots(down, across, sharex=not timed, sharey=True, squeeze=False).ravel()
-    for axes, panel in zip(grid, panels, strict=False):
-        (_draw_periods if timed else _draw_groups)(axes, panel)
-        axes.set_title(
-            short(f"#{panel[0].topic} {panel[0].name}", 34), size=9, loc="left", **AS_TEXT
-        )
-        axes.tick_params(labelsize=7, labelbottom=True)
-    for axes in grid[len(panels) :]:
-        axes.remove()
-    return finished(figure)
+    return finished(figure, grid)
 
 
 def _drawn_modes(topics: TopicList) -> list[str]:
@@ -239,25 +229,6 @@ def _draw_words(axes: Any, words: Sequence[tuple[str, float]]) -> None:
     axes.barh(ys, [chance for _, chance in words], color=ACCENT)
     axes.set_yticks(ys, [short(word, 18) for word, _ in words], **AS_TEXT)
     axes.invert_yaxis()
+    axes.set_xlabel("probability", size=7)
     axes.xaxis.set(major_locator=MaxNLocator(3), major_formatter=PercentFormatter(1))
     axes.tick_params(labelsize=7, left=False)
-
-
-def _draw_periods(axes: Any, panel: Sequence[Share]) -> None:
-    xs = [share.position for share in panel]
-    lows, highs = [share.low for share in panel], [share.high for share in panel]
-    axes.fill_between(xs, lows, highs, color=ACCENT, alpha=0.2, linewidth=0)
-    axes.plot(xs, [share.share for share in panel], color=ACCENT, marker=".")
-    ticks = panel[:: -(-len(panel) // 4)]
-    axes.set_xticks([share.position for share in ticks], [share.group for share in ticks])
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-
-
-def _draw_groups(axes: Any, panel: Sequence[Share]) -> None:
-    ys = range(len(panel))
-    axes.hlines(ys, [share.low for share in panel], [share.high for share in panel], color=ACCENT)
-    axes.plot([share.share for share in panel], ys, "o", color=INK, markersize=3)
-    axes.set_yticks(ys, [short(share.group, 26) for share in panel], **AS_TEXT)
-    axes.set_ylim(len(panel) - 0.5, -0.5)
-    axes.grid(axis="y", color="#eeeeee")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))

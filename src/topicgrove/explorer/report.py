@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -14,16 +15,18 @@ from topicgrove.data.report import ReportData, WordsByTopic
 from topicgrove.errors import InputError
 from topicgrove.features.concepts.labels import concept_lists
 from topicgrove.features.concepts.vocabulary import load_concepts
-from topicgrove.models.naming.lists import likeliest_words
 from topicgrove.models.naming.trees import words_by_topic
 from topicgrove.queries import curation, placement
 from topicgrove.queries.answers import annotate
 from topicgrove.queries.index import Index
+from topicgrove.queries.quotes import quotes
+from topicgrove.queries.words import distinctive_words
 from topicgrove.storage.inputs import protect_items
 from topicgrove.storage.paths import StrPath, resolved
 
 MAX_ITEMS = 8000
 _SIMILAR, _SUGGESTIONS, _LEAST_SUGGESTED, _LABELS, _WORDS = 8, 12, 0.05, 12, 20
+_QUOTED_WORDS = 45
 
 
 def report_data(index: Index, root: StrPath | None = None) -> ReportData:
@@ -49,7 +52,7 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
         model=index.model.entry.name,
         topics=index.topics,
         **portraits(index),
-        items=items,
+        items=with_quotes(index, items, rows),
         paths=taxonomy.paths[rows],
         typicality=typicality[rows],
         agreement=curation.agreement(index.predictor, items, mode),
@@ -62,6 +65,14 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
         synonyms=dict(zip(vocabulary.names, vocabulary.synonyms, strict=True)),
         events=[events[row] for row in rows] if any(events := index.facets.events.names) else None,
     )
+
+
+def with_quotes(index: Index, items: Collection, rows: NDArray[np.integer]) -> Collection:
+    """Return these fitted items with, as snippets, the passages that show their topics best."""
+    if not items.texts:
+        return items
+    found = quotes(index, rows.tolist(), index.taxonomy.leaves[rows].tolist(), _QUOTED_WORDS)
+    return replace(items, snippets=tuple(found))
 
 
 def portraits(index: Index) -> dict[str, Any]:
@@ -93,11 +104,7 @@ def _rooted(items: Collection, root: StrPath | None) -> Collection:
 def _words(index: Index) -> WordsByTopic:
     if index.flat is None:
         return words_by_topic(index.items, index.outline.visible)
-    words = {
-        name: likeliest_words(mode, index.topic_words(name), _WORDS)
-        for name, mode in index.items.token_modes.items()
-        if mode.readable
-    }
+    words = {name: distinctive_words(index, name, _WORDS) for name in index.items.word_modes}
     return {i: {name: words[name][i] for name in words} for i in range(index.n_topics)}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import Mode, TokenMode
+from topicgrove.data.modes import OF_TEXT, Mode, TokenMode
 from topicgrove.data.own_tags import keeping_tags
 from topicgrove.errors import warn
 from topicgrove.features import patches
@@ -61,7 +61,9 @@ class Featurizer:
         }
         options = collection.options
         if codebooks:
-            encoders = [mode.encoder for mode in self._vectors.values() if mode.encoder]
+            encoders = [
+                m.encoder.removeprefix(OF_TEXT) for m in self._vectors.values() if m.encoder
+            ]
             options = options.updated(
                 features=(*codebooks, *encoders), grid=self.grid, scale=self.scale
             )

@@ -9,22 +9,27 @@ from scipy.sparse.csgraph import connected_components
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode, map_words
-from topicgrove.data.options import FittedTexts
+from topicgrove.data.options import FittedTexts, ReadOptions
 from topicgrove.data.own_tags import keeping_tags
 from topicgrove.data.shots import HISTOGRAM
-from topicgrove.data.text import listed
+from topicgrove.data.text import counted, listed
 from topicgrove.errors import InputError, warn
 from topicgrove.features import patches
 from topicgrove.features.featurizer import Featurizer
+from topicgrove.features.stop_words import named_language
 from topicgrove.features.tokens import FittedMode, is_numbered
 from topicgrove.features.vectors import FittedVectors, encoded_modes
 from topicgrove.features.visual import describers, learn_visual_modes
-from topicgrove.features.vocabulary import Choice, ModeVocabulary, build_vocabulary
+from topicgrove.features.vocabulary import Choice, ModeVocabulary, build_vocabulary, has_long_texts
 from topicgrove.readers.counts.modes import CountMode
 
 _ENCODER_NOTE = (
     "Few of these pictures have tags, so SIFT will group them by colour and texture. To group, "
     "name and search them by subject, fit with --features siglip2."
+)
+_PASSAGES_NOTE = (
+    "Most of these texts are long, so each probably has many subjects, and a sentence encoder "
+    "reads only its beginning. --passages cuts them into paragraphs."
 )
 
 
@@ -52,9 +57,11 @@ def fit_features(
         if counts.nnz:
             modes[name] = TokenMode(counts, built.choice.kept, mode.kind, mode.codebook)
             vocabularies[name] = built
+            _advise(name, mode, built, options)
         else:
             emptied[name] = _why_empty(mode, built.choice)
 
+    options = options.updated(name_in=_naming_mode(collection, vocabularies))
     for name, encoded in encoded_modes(collection, n_jobs=n_jobs).items():
         if encoded is None:
             emptied[name] = "no picture could be read"
@@ -97,6 +104,35 @@ def fit_features(
     return Featurizer(fitted, grid, scale), keeping_tags(items, collection)
 
 
+def _advise(name: str, mode: TokenMode, built: ModeVocabulary, options: ReadOptions) -> None:
+    if lines := built.boilerplate:
+        progress.note(
+            f"Three or more texts repeat each of {counted(len(lines), 'line')}, such as "
+            f"{lines[0]!r:.70}, so those are left out. --stop-words none keeps them."
+        )
+    if (choice := built.choice).common and options.vocabulary.max_df is None:
+        progress.note(
+            f"Nearly all items have these words of {name!r}, so they are left out: "
+            f"{listed(choice.common, 12)}. --max-df 1.0 keeps them."
+        )
+    if mode.kind == "text" and not options.vocabulary.passages and has_long_texts(mode):
+        progress.note(_PASSAGES_NOTE)
+
+
+def _naming_mode(items: Collection, vocabularies: Mapping[str, ModeVocabulary]) -> str | None:
+    """Return the mode that --name-in stands for, by its name or its language."""
+    if (wanted := items.options.vocabulary.name_in) is None or wanted in vocabularies:
+        return wanted
+    names = [name for name in items.word_modes if name in vocabularies]
+    for name in names:
+        if wanted.lower() in (name.lower(), vocabularies[name].language or named_language(name)):
+            return name
+    raise InputError(
+        f"--name-in is {wanted!r}, but {items.source} has no words in a language or a mode of "
+        f"that name. Give one of its modes of words: {listed(names) or 'it has none'}."
+    )
+
+
 def _are_mostly_undescribed(items: Collection) -> bool:
     """Whether under half of the items have words or vectors. A shot's colours do not count."""
     return 2 * int(items.without([HISTOGRAM]).informed.sum()) < len(items)
@@ -122,6 +158,8 @@ def _fitted(
     segmenter, phrases = (built.segmenter, built.phrases) if built else (None, ())
     width = len(given.vocabulary) if given is not None and is_numbered(given) else None
     fitted = FittedMode(mode.kind, mode.vocabulary, mode.codebook, width, segmenter, phrases)
+    if built:
+        fitted = replace(fitted, lemmas=built.lemmas, boilerplate=built.boilerplate)
     if not isinstance(given, CountMode):
         return fitted
     moved = width is None and given.words_by_id != mode.vocabulary

@@ -12,7 +12,7 @@ from topicgrove.data.own_tags import all_tags, keeping_tags
 from topicgrove.errors import warn
 from topicgrove.features.featurizer import Featurizer
 from topicgrove.features.tokens import FittedMode
-from topicgrove.features.vocabulary import choose_vocabulary, cut_alike
+from topicgrove.features.vocabulary import choose_vocabulary
 from topicgrove.readers.items.embeddings import DEFAULT_NAME
 
 Vocabularies = Mapping[str, tuple[str, ...]]
@@ -69,7 +69,7 @@ def narrowed(wide: Featurizer, old: Collection, items: Collection) -> tuple[Feat
 def _offered(fitted: FittedMode, mode: TokenMode | None) -> tuple[str, ...]:
     if mode is None or (mode.kind == "counts" and all(map(str.isdecimal, mode.vocabulary))):
         return ()  # Columns without words are matched by position.
-    return cut_alike(mode, fitted.segmenter, fitted.phrases).vocabulary
+    return fitted.cut_alike(mode).vocabulary
 
 
 def _warn_of_new_modes(fitted: Mapping[str, object], old: Collection, new: Collection) -> None:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions
+from topicgrove.features.lemmas import has_lemmas, lemma
 from topicgrove.features.stop_words import fold, is_bare, named_language, stop_list
 from topicgrove.readers.words.tokenizer import normalise, tokenize
 
@@ -34,9 +35,14 @@ def query_words(
             mode, dict(options.texts.segmenters).get(name), language == "en"
         )
     known, unknown = [], []
+    has_forms = options.vocabulary.lemmas and mode.kind == "text" and has_lemmas(language)
     for word, is_known in index.match(normalise(query)):
         if is_known:
             known.append(word)
+        elif (
+            has_forms and fold(word) not in stop_words and lemma(word, language) in mode.vocabulary
+        ):
+            known.append(lemma(word, language))
         elif fold(word) not in stop_words and not (is_bare(word) and word.isalpha()):
             unknown.append(word)
     return known, unknown
@@ -52,9 +58,7 @@ def _singular(word: str) -> str:
     """Other endings are left alone, since a painting is no paint."""
     if not word.endswith(_PLURAL_ENDINGS) or word in stop_list(None, "en", is_prose=True):
         return word
-    from simplemma import lemmatize  # Its dictionary takes a fifth of a second to load.
-
-    return lemmatize(word, "en").lower()
+    return lemma(word, "en")
 
 
 def loose_spelling(words: str) -> str:

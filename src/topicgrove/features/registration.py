@@ -165,13 +165,13 @@ def _judge(first: View, second: View, transform: np.ndarray) -> Match | None:
     borders = [1 - each.box.of(each.grey).size / each.grey.size for each in views]
     derived = None
     if min(overlaps) < _WHOLE:
-        derived = np.argmax(overlaps)
+        derived = int(np.argmax(overlaps))
     elif abs(borders[0] - borders[1]) > 0.05:
-        derived = np.argmax(borders)
+        derived = int(np.argmax(borders))
     elif abs(extra) >= _ADDED:
-        derived = extra < 0
+        derived = int(extra < 0)
     likeness = Likeness.ALTERED if is_contrary.sum() > 1 else Likeness.SAME
-    return Match(likeness, -1 if derived is None else int(derived) ^ is_swapped)
+    return Match(likeness, -1 if derived is None else derived ^ is_swapped)
 
 
 def _overlap(fixed: View, moving: View, transform: np.ndarray) -> float:

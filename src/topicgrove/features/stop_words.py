@@ -22,9 +22,11 @@ _LETTER = regex.compile(r"\p{Latin}")
 _TELLING_SHARE = 0.15  # Of the tokens. A language's own list covers 30 to 60% of its prose.
 _TELLING_WORDS = 3
 _COMMONEST = 10
-# Nouns in the ISO lists that are the subject of many a caption.
+# Words of the lists that are the subject of many a text.
 _SUBJECTS = {
     "de": "mann mensch menschen gott ei",
+    "en": "amount bill bottom cry detail empty fire front interest mill serious side sincere "
+    "system thick thin top",
     "es": "trabajo estado estados pais",
     "fr": "gens personne personnes dos force pièce",
     "it": "casa uomo città governo ministro lavoro mondo paese vita",
@@ -109,7 +111,8 @@ def _stop_list(entries: tuple[str, ...], is_prose: bool) -> frozenset[str]:
 @cache
 def _language(code: str) -> frozenset[str]:
     if code in _ENGLISH:  # The ISO list has 1,300 words, "home" and "world" too.
-        return _english() | {word for word in stopwordsiso.stopwords("en") if "'" in word}
+        words = _english() | {word for word in stopwordsiso.stopwords("en") if "'" in word}
+        return words.difference(_SUBJECTS["en"].split())
     words = frozenset(map(fold, stopwordsiso.stopwords(code)))
     return words.difference(_SUBJECTS.get(code, "").split())
 

@@ -11,10 +11,13 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenKind, TokenMode, VectorMode, map_words, numbered_words
 from topicgrove.data.options import SEGMENTERS, PictureOptions
 from topicgrove.errors import InputError, warn
+from topicgrove.features.boilerplate import without_lines
 from topicgrove.features.codebook import MAX_CODEBOOK_SIZE
+from topicgrove.features.lemmas import Lemmas
 from topicgrove.features.visual import describers
-from topicgrove.features.vocabulary import cut_alike
+from topicgrove.features.vocabulary import count_phrased
 from topicgrove.readers.counts.modes import SETTLE, CountMode
+from topicgrove.readers.words.texts import TextMode, clauses
 from topicgrove.storage.section import Section
 
 
@@ -30,12 +33,23 @@ class FittedMode:
     phrases: tuple[str, ...] = ()
     words_by_id: tuple[str, ...] = ()  # Of counts, where pruning or repeats moved their words.
     first_id: int | None = None  # As in `CountMode`.
+    lemmas: Lemmas | None = None
+    boilerplate: tuple[str, ...] = ()
+
+    def cut_alike(self, mode: TokenMode) -> TokenMode:
+        """Return new text as the fit would have counted it, however it was read."""
+        if not isinstance(mode, TextMode):
+            return mode
+        cut: TokenMode = (own := without_lines(mode, self.boilerplate))
+        if (self.phrases or own.segmenter != self.segmenter) and own.is_intact:
+            cut = count_phrased([clauses(text, self.segmenter) for text in own.texts], self.phrases)
+        return self.lemmas.apply(cut) if self.lemmas else cut
 
     def matches(self, mode: Mode) -> bool:
         return isinstance(mode, TokenMode) and mode.vocabulary == self.vocabulary
 
     def to_state(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return vars(self) | {"lemmas": self.lemmas and self.lemmas._asdict()}
 
     @classmethod
     def from_state(cls, part: Section) -> Self:
@@ -55,7 +69,13 @@ class FittedMode:
         phrases = part.texts("phrases") if part.has("phrases") else ()
         by_id = part.texts("words_by_id") if part.has("words_by_id") else ()
         first_id = part.integer("first_id", 0, 1) if part.has("first_id") else None
-        return cls(kind, vocabulary, codebook, width, segmenter, phrases, by_id, first_id)
+        lemmas, lines = None, part.texts("boilerplate") if part.has("boilerplate") else ()
+        if part.has("lemmas"):
+            own = part.section("lemmas")
+            lemmas = Lemmas(own.text("language"), own.texts("stop_words"))
+        return cls(
+            kind, vocabulary, codebook, width, segmenter, phrases, by_id, first_id, lemmas, lines
+        )
 
 
 def fitted_counts(
@@ -77,7 +97,7 @@ def fitted_counts(
         )
     if isinstance(mode, CountMode) and fitted.kind == "counts":
         return map_words(_in_fitted_words(mode, fitted, where), fitted.vocabulary)
-    mode = cut_alike(mode, fitted.segmenter, fitted.phrases)
+    mode = fitted.cut_alike(mode)
     if mode.vocabulary == fitted.vocabulary:
         return mode.counts
     if mode.kind != "counts" or (fitted.width is None and not is_numbered(mode)):

@@ -8,13 +8,15 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import Mode, VectorMode
+from topicgrove.data.modes import OF_TEXT, Mode, VectorMode
 from topicgrove.data.shots import HISTOGRAM
 from topicgrove.errors import InputError, warn
-from topicgrove.features.encoders.inference import encode_pictures
-from topicgrove.features.encoders.lookup import REGIONS, encoders, fetch_encoder
+from topicgrove.features.encoders.inference import encode_pictures, encode_sentences
+from topicgrove.features.encoders.lookup import REGIONS, encoders, fetch_encoder, reads_sentences
+from topicgrove.features.encoders.sentences import ALIASES
 from topicgrove.readers.items.embeddings import DEFAULT_NAME
 from topicgrove.readers.vectors import MAX_REGIONS, MAX_VECTOR_WIDTH, check_width
+from topicgrove.readers.words.texts import TextMode
 from topicgrove.storage.section import Section
 
 
@@ -52,9 +54,7 @@ def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMod
     done = {name for name, mode in collection.vector_modes.items() if mode.encoder}
     chosen = collection.options.pictures.chosen_features
     features = [entry for entry in chosen if Path(entry).name not in done]
-    wanted = encoders(features)
-    if not any(collection.pictures or ()):
-        return {}
+    wanted = _applicable(encoders(features), collection)
     taken = {*collection.modes, *({"sift", "color"} & set(features))}
     for name, encoder in wanted.items():
         if name in taken:
@@ -62,14 +62,43 @@ def encoded_modes(collection: Collection, *, n_jobs: int) -> dict[str, VectorMod
                 f"{collection.source} has a mode called {name!r}, which is also the name of the "
                 f"vectors from {encoder}. Rename one, or leave the encoder out of --features."
             )
-        fetch_encoder(encoder)
-    return {name: encode_pictures(collection, each, n_jobs=n_jobs) for name, each in wanted.items()}
+        if not encoder.startswith(OF_TEXT):
+            fetch_encoder(encoder)
+    return {name: _encode(collection, each, n_jobs) for name, each in wanted.items()}
+
+
+def _applicable(wanted: dict[str, str], collection: Collection) -> dict[str, str]:
+    """Mark the sentence encoders, and leave out the encoders that have nothing to read."""
+    has_pictures = any(collection.pictures or ())
+    has_texts = any(isinstance(mode, TextMode) for mode in collection.modes.values())
+    found = {}
+    for name, encoder in wanted.items():
+        if encoder in ALIASES or (has_texts and reads_sentences(encoder)):
+            if not has_texts:
+                raise InputError(
+                    f"--features has {encoder}, which reads texts, and {collection.source} has "
+                    "none. Name their column with --text, or leave the encoder out."
+                )
+            found[name] = OF_TEXT + encoder
+        elif has_pictures:
+            found[name] = encoder
+        elif has_texts and encoder != REGIONS:
+            warn(
+                f"{collection.source} has no pictures, so {encoder} is not used. To encode its "
+                "texts, give --features minilm."
+            )
+    return found
+
+
+def _encode(collection: Collection, encoder: str, n_jobs: int) -> VectorMode | None:
+    encode = encode_sentences if encoder.startswith(OF_TEXT) else encode_pictures
+    return encode(collection, encoder, n_jobs=n_jobs)
 
 
 def fitted_vector_modes(
     collection: Collection, fitted: Mapping[str, FittedVectors], *, n_jobs: int
 ) -> dict[str, VectorMode]:
-    """Return each fitted mode from the collection's vectors, else its pictures, else empty."""
+    """Return each fitted mode from the collection's vectors, else by its encoder, else empty."""
     given = dict(collection.modes)
     if len(fitted) == 1 and list(collection.vector_modes) == [DEFAULT_NAME]:
         given.setdefault(next(iter(fitted)), given[DEFAULT_NAME])
@@ -77,7 +106,7 @@ def fitted_vector_modes(
     for name, wanted in fitted.items():
         mode, where = given.get(name), f"{collection.source}, mode {name!r}"
         if mode is None and wanted.encoder:
-            mode = encode_pictures(collection, wanted.encoder, n_jobs=n_jobs)
+            mode = _encode(collection, wanted.encoder, n_jobs)
         elif mode is None and name != HISTOGRAM:  # Only a shot has one.
             option = "FILE" if len(fitted) == 1 else f"{name}=FILE"
             warn(

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
 from topicgrove.data.modes import TokenMode
 from topicgrove.data.options import ReadOptions, VocabularyOptions
+from topicgrove.errors import warn
+from topicgrove.features.boilerplate import repeated_lines, without_lines
+from topicgrove.features.lemmas import Lemmas, has_lemmas
 from topicgrove.features.phrases import Clauses, Joiner, learn_phrases, spelled
 from topicgrove.features.stop_words import (
     choose_language,
@@ -17,12 +20,13 @@ from topicgrove.features.stop_words import (
     stop_list,
     warn_of_replaced_list,
 )
-from topicgrove.numerics.blocks import dense_blocks
+from topicgrove.numerics.blocks import dense_blocks, row_sums
 from topicgrove.readers.matrices import count_tokens
 from topicgrove.readers.words.texts import TextMode, clauses
 
 _SMALL = 50  # With fewer items than this, frequencies say too little to drop a word.
 LARGE = 2000
+_LONG = 1000  # Words.
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class ModeVocabulary:
     language: str | None = None
     segmenter: str | None = None
     phrases: tuple[str, ...] = ()
+    lemmas: Lemmas | None = None
+    boilerplate: tuple[str, ...] = ()
 
 
 def build_vocabulary(name: str, mode: TokenMode, options: ReadOptions) -> ModeVocabulary:
@@ -59,15 +65,48 @@ def build_vocabulary(name: str, mode: TokenMode, options: ReadOptions) -> ModeVo
         return ModeVocabulary(mode, choose_vocabulary(mode, limits))
     segmenter = mode.segmenter if isinstance(mode, TextMode) else dict(fitted.segmenters).get(name)
     language = dict(fitted.languages).get(name) or choose_language(name, mode, segmenter)
+    lines: tuple[str, ...] = ()
+    if isinstance(mode, TextMode) and _drops_boilerplate(mode, limits):
+        mode = without_lines(mode, lines := repeated_lines(mode))
     choice = choose_vocabulary(mode, limits, language)
     if not isinstance(mode, TextMode):
         known = tuple(phrase for owner, phrase in fitted.learned_phrases if owner == name)
-        return ModeVocabulary(mode, choice, language, segmenter, known)
+        is_lemmatised = limits.lemmas and name in dict(fitted.languages) and has_lemmas(language)
+        lemmas = _lemmas(limits, language) if is_lemmatised else None
+        return ModeVocabulary(mode, choice, language, segmenter, known, lemmas)
     if language == "en":
         warn_of_replaced_list(name, mode, choice.kept, limits.stop_words)
-    if not (limits.phrases and mode.is_intact):
-        return ModeVocabulary(mode, choice, language, segmenter)
+    built = ModeVocabulary(mode, choice, language, segmenter)
+    if limits.phrases and mode.is_intact:
+        built = _with_phrases(mode, limits, language)
+    built = replace(built, boilerplate=lines)
+    return _with_lemmas(name, built, limits, language) if limits.lemmas else built
 
+
+def _drops_boilerplate(mode: TextMode, limits: VocabularyOptions) -> bool:
+    has_stop_words = bool(stop_list(limits.stop_words, "en", is_prose=True))
+    return len(mode) >= _SMALL and has_stop_words and mode.is_intact
+
+
+def _lemmas(limits: VocabularyOptions, language: str) -> Lemmas:
+    return Lemmas(language, tuple(sorted(stop_list(limits.stop_words, language, True))))
+
+
+def _with_lemmas(
+    name: str, built: ModeVocabulary, limits: VocabularyOptions, language: str
+) -> ModeVocabulary:
+    if not has_lemmas(language):
+        warn(f"The words of {name!r} stay as they are, since {language!r} has no lemmas.")
+        return built
+    lemmas = _lemmas(limits, language)
+    mode = lemmas.apply(built.mode)
+    return replace(
+        built, mode=mode, choice=choose_vocabulary(mode, limits, language), lemmas=lemmas
+    )
+
+
+def _with_phrases(mode: TextMode, limits: VocabularyOptions, language: str) -> ModeVocabulary:
+    segmenter = mode.segmenter
     # Stop words that stay in the vocabulary make no phrases either: "of the" names nothing.
     stop_words = stop_list(None, language, True) | stop_list(limits.stop_words, language, True)
     items = [clauses(text, segmenter) for text in mode.texts]
@@ -77,7 +116,7 @@ def build_vocabulary(name: str, mode: TokenMode, options: ReadOptions) -> ModeVo
         least_items=5 if mode.present.sum() >= LARGE else 3,
     )
     while True:  # A phrase that the vocabulary drops gives its words back.
-        joined = _count(items, phrases)
+        joined = count_phrased(items, phrases)
         choice = choose_vocabulary(joined, limits, language)
         dropped = set(chain.from_iterable(choice.dropped.values()))
         if dropped.isdisjoint(map(spelled, phrases)):
@@ -88,14 +127,7 @@ def build_vocabulary(name: str, mode: TokenMode, options: ReadOptions) -> ModeVo
     return ModeVocabulary(joined, choice, language, segmenter, used)
 
 
-def cut_alike(mode: TokenMode, segmenter: str | None, phrases: Sequence[str]) -> TokenMode:
-    """New text, cut with a fit's segmenter and phrases however it was read."""
-    if isinstance(mode, TextMode) and (phrases or mode.segmenter != segmenter) and mode.is_intact:
-        return _count([clauses(text, segmenter) for text in mode.texts], phrases)
-    return mode
-
-
-def _count(items: Sequence[Clauses], phrases: Sequence[str]) -> TokenMode:
+def count_phrased(items: Sequence[Clauses], phrases: Sequence[str]) -> TokenMode:
     join = Joiner(phrases)
     words = ([word for clause in item for word in join(clause)] for item in items)
     return count_tokens(words, "text", lambda row: f"item {row}")
@@ -143,7 +175,7 @@ def _rules(
     usual_least, usual_most = least, most
     if n_items >= _SMALL and options.min_df is None and mode.kind != "counts":
         usual_least = 5 if is_text and n_items >= LARGE else 2
-    if n_items >= _SMALL and options.max_df is None and is_text:
+    if n_items >= _SMALL and options.max_df is None and is_text and not has_long_texts(mode):
         usual_most = n_items * 9 // 10
     asked = stop_list(options.stop_words or (), language, is_prose=mode.kind != "tags")
     usual = stop_list(options.stop_words, language, is_prose=True) if is_text else asked
@@ -155,6 +187,12 @@ def _rules(
         (usual, False, least, most),
         (asked, False, least, most),
     ]
+
+
+def has_long_texts(mode: TokenMode) -> bool:
+    """Whether most items are so long that even a subject's main words are in nearly all."""
+    lengths = row_sums(mode.counts)
+    return bool(2 * np.count_nonzero(lengths > _LONG) > np.count_nonzero(lengths))
 
 
 def _items(limit: float, n_items: int) -> float:

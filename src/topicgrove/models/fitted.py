@@ -16,7 +16,8 @@ from topicgrove.data.replay import ABSENT
 from topicgrove.errors import InputError, warn
 from topicgrove.features.featurizer import Featurizer
 from topicgrove.models import checks
-from topicgrove.models.protocols import Params, Posterior
+from topicgrove.models.completion import completion_scores
+from topicgrove.models.protocols import Mixture, Params, Posterior
 from topicgrove.models.provenance import Provenance
 from topicgrove.models.registry import ModelEntry, Trait
 from topicgrove.numerics.arrays import Ints
@@ -67,6 +68,14 @@ class FittedModel:
         from topicgrove.readers.memory import as_collection  # It loads every reader.
 
         return self.featurizer.apply(as_collection(X, like=self.items), n_jobs=n_jobs)
+
+    def score(self, items: Collection, n_jobs: int) -> NDArray[np.float64]:
+        """A list of topics of tokens is scored by completion, and any other in its own way."""
+        own = self.posterior
+        is_list = Trait.LIST in self.entry.traits and not own.reads_vectors
+        if is_list and isinstance(own, Mixture) and not self.provenance.has_first_score:
+            return completion_scores(own, items)
+        return own.score(items, n_jobs)
 
     def word_mode(self, mode: str | None) -> str:
         """Return the mode of tokens that was asked for or, by default, the most telling one."""

@@ -88,6 +88,10 @@ class FlatTopicModel(Posterior, Protocol):
         """
         return topics
 
+    def without_covariates(self) -> "FlatTopicModel | None":
+        """If covariates shift the items' priors, return the same topics under one prior for all."""
+        return None
+
     def prefixes(self) -> list[str]:
         """Return what stands before each topic's usual name."""
         return [""] * self.n_topics

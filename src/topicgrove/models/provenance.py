@@ -28,6 +28,7 @@ class Provenance:
     versions: dict[str, str] = field(default_factory=installed_versions)
     edits: tuple[Edit, ...] = ()
     file_format: int = FORMAT_VERSION  # Of the file that the model came from.
+    has_first_score: bool = False  # A model of the first release keeps that release's `score`.
 
     def info(self, facts: dict[str, Any]) -> dict[str, Any]:
         """Return `topicgrove info`, around the facts that depend on the kind of model."""
@@ -44,6 +45,7 @@ class Provenance:
             "model": self.entry.name,
             "versions": self.versions,
             "history": self.history,
+            "first_score": self.has_first_score,
             "edits": list(map(edit_state, self.edits)),
         }
 
@@ -63,7 +65,10 @@ class Provenance:
             edits = tuple(
                 Edit.rename(at, name) for at, name in enumerate(names) if name is not None
             )
-        return cls(entry, state.value("history"), state.value("versions"), edits, state.version)
+        is_first = state.version == 1 or (state.has("first_score") and state.flag("first_score"))
+        return cls(
+            entry, state.value("history"), state.value("versions"), edits, state.version, is_first
+        )
 
 
 def stored_entry(state: Section) -> ModelEntry:

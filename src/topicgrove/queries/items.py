@@ -5,6 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from topicgrove.data.curation import ItemReport, ShotReport
+from topicgrove.data.options import USUAL_WORDS
 from topicgrove.data.own_tags import tag_lists
 from topicgrove.data.shots import shot_fields
 from topicgrove.errors import InputError
@@ -13,15 +14,23 @@ from topicgrove.queries import curation
 from topicgrove.queries.facets import ANY, Filter
 from topicgrove.queries.index import Index
 from topicgrove.queries.placement import also_in
+from topicgrove.queries.quotes import quotes
 from topicgrove.storage.tables import Results
 
 
 def list_items(
-    index: Index, topic: int | None, sort: str | None, also: bool = False, wanted: Filter = ANY
+    index: Index,
+    topic: int | None,
+    sort: str | None,
+    also: bool = False,
+    wanted: Filter = ANY,
+    top: int | None = None,
 ) -> Results[ItemReport]:
     """Return every fitted item in order or, of one topic, the most typical first.
 
     With `also`, the items that have a large share of the topic follow its own, the largest first.
+    Only with a topic or a `top` are long texts searched for a passage; otherwise they give their
+    beginning.
     """
     if also and (topic is None or index.flat):
         raise InputError("`also` (--also) adds to one topic of a tree. Give the topic too.")
@@ -42,6 +51,8 @@ def list_items(
         unsorted = np.append(np.nan_to_num(unsorted, nan=1.5), 3 - shares[shares > 0])
     is_chosen = index.facets.chosen(wanted)[rows]
     rows, unsorted = rows[is_chosen], unsorted[is_chosen]
+    if top is not None:
+        top = checks.whole("top", top, 1, 10**9)
     if not len(rows):
         return Results((), ["id", "topic", *(each.name for each in fields(ItemReport)[1:])])
     items = index.items.take(rows)
@@ -55,7 +66,7 @@ def list_items(
     tags, absent = tag_lists(items), [None] * len(rows)
     places, events = index.facets.places, index.facets.events.names
 
-    def report(at: int) -> ItemReport:
+    def report(at: int, text: str | None) -> ItemReport:
         item = ItemReport(
             items.ids[at],
             tuple(dict.fromkeys(paths[at])),
@@ -66,11 +77,22 @@ def list_items(
             *((column or absent)[at] for column in (items.pictures, items.labels, items.times)),
             place=places[rows[at]],
             event=events[rows[at]],
+            share=_score(index.proportions[rows[at], topic])
+            if index.flat and topic is not None
+            else None,
+            text=text,
         )
         return ShotReport(**vars(item), **shot_fields(items.shots, at)) if items.shots else item
 
     key = {None: unsorted, "fit": fit, "agreement": agreement}[sort]
-    return Results(map(report, np.argsort(key, kind="stable").tolist()))
+    order = np.argsort(key, kind="stable")[:top].tolist()
+    texts = [(items.snippets or absent)[at] for at in order]
+    if items.texts and (topic is not None or top):
+        topics = (paths[at][-1] if topic is None else topic for at in order)
+        texts = quotes(
+            index, rows[order].tolist(), topics, 2 * USUAL_WORDS if items.documents else USUAL_WORDS
+        )
+    return Results(map(report, order, texts))
 
 
 def _score(value: float) -> float | None:

@@ -17,7 +17,7 @@ from topicgrove.readers.matrices import checked_counts
 from topicgrove.readers.source import read
 from topicgrove.readers.tables.frames import column_cells, is_frame
 from topicgrove.readers.vectors import as_matrix, vector_mode
-from topicgrove.readers.words.texts import Text, read_texts, ready_words, snippets
+from topicgrove.readers.words.texts import Text, kept_texts, read_texts, ready_words
 
 _WANTED = (
     "Give a collection from `topicgrove.read`, a data frame, a list of texts, a list of lists of "
@@ -64,7 +64,7 @@ def as_collection(X: Any, like: Collection | None = None) -> Collection:
             "item, with an empty row where an item lacks the mode."
         )
     ids = tuple(map(str, range(max(lengths.values()))))
-    return Collection(ids=ids, modes=modes, snippets=snippets(modes.values()), source="X")
+    return Collection(ids=ids, modes=modes, source="X", **kept_texts(modes.values()))
 
 
 def _mode(value: Any, name: str, text_name: str, earlier: Collection) -> TokenMode:
@@ -190,10 +190,11 @@ def _checked(collection: Collection) -> Collection:
             raise InputError(f"The {field} of {name} must be a string or None for each item.")
     if any(
         len(each) != n_items
-        for each in (collection.locations, collection.stamps)
+        for each in (collection.locations, collection.stamps, collection.texts)
         if each is not None
     ):
-        collection = replace(collection, locations=None, stamps=None)  # They are other items'.
+        # They are other items'.
+        collection = replace(collection, locations=None, stamps=None, texts=None)
     modes: dict[str, Mode] = {}
     for key, mode in collection.modes.items():
         if isinstance(mode, VectorMode):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
+from topicgrove.data.options import USUAL_WORDS
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import text_lines
 from topicgrove.readers.files.paths import expanded
@@ -80,6 +81,14 @@ def _positive(option: str, value: Any) -> int:
     return int(value)
 
 
+def _passages(option: str, value: Any) -> int:
+    if isinstance(value, bool):
+        return USUAL_WORDS * value
+    if not isinstance(value, Integral) or int(value) < 10:
+        raise InputError(f"--{option} is {value!r:.60}. Give a number of words, 10 or more.")
+    return int(value)
+
+
 def _frequency(option: str, value: Any) -> int | float:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 0:
         return int(value)
@@ -102,13 +111,14 @@ def _separator(option: str, value: Any) -> str:
 
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["image", "video", "language"], _column),
+    **dict.fromkeys(["image", "video", "language", "name_in"], _column),
     **dict.fromkeys(["id", "label", "time"], _column_or_file),
     **dict.fromkeys(["tags", "text"], _columns),
     **dict.fromkeys(["grid", "scale", "codebook_size"], _positive),
     **dict.fromkeys(["min_df", "max_df"], _frequency),
     "features": _features,
+    "passages": _passages,
     "stop_words": _stop_words,
     "tag_separator": _separator,
-    **dict.fromkeys(["pretokenized", "phrases"], lambda option, value: bool(value)),
+    **dict.fromkeys(["pretokenized", "phrases", "lemmas"], lambda option, value: bool(value)),
 }

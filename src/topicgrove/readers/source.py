@@ -17,6 +17,7 @@ from topicgrove.readers.items.assembly import gather_items
 from topicgrove.readers.items.counts import open_with_counts
 from topicgrove.readers.items.embeddings import read_embeddings
 from topicgrove.readers.items.labels import names_a_file, with_column
+from topicgrove.readers.items.passages import into_passages
 from topicgrove.readers.items.roles import choose_roles, named_columns
 from topicgrove.readers.items.rows import select_rows
 from topicgrove.readers.options import checked_options
@@ -53,6 +54,9 @@ def read(
     max_df: int | float | None = None,
     stop_words: str | Iterable[str] | None = None,
     phrases: bool | None = None,
+    lemmas: bool | None = None,
+    passages: bool | int | None = None,
+    name_in: str | None = None,
     pretokenized: bool | None = None,
     tag_separator: str | None = None,
     strict: bool = False,
@@ -106,7 +110,8 @@ def read(
     features : str or list of str
         How pictures become modes: "sift" and "color" (the default), "regions", "none", "siglip2",
         or another image encoder's hub name or folder, such as "facebook/dinov2-small". "siglip2"
-        suits photos best, and downloads 1.5 GB on its first use.
+        suits photos best, and downloads 1.5 GB on its first use. For vectors of the texts, give
+        "minilm", "minilm-multilingual", or another sentence encoder's hub name or folder.
     grid, scale, codebook_size : int
         The pixels between patches, a patch's width, and the number of visual words in a mode.
     min_df, max_df : int or float
@@ -116,6 +121,12 @@ def read(
         By default each mode of text drops its own language's list.
     phrases : bool
         Let the fit make single words of collocations, such as "new_york".
+    lemmas : bool
+        Let the fit count each word as its dictionary form, such as "tax" for "taxes".
+    passages : bool or int
+        Cut the texts into passages of about so many words; True is 120. Each is an item.
+    name_in : str
+        The mode, or the language, whose words name the topics.
     pretokenized : bool
         Split text at spaces alone, and take the entries of a list as they are.
     tag_separator : str
@@ -197,6 +208,8 @@ def read_changed(
         origin = origin_of({**keywords, "videos": hints.videos}, role_files, table.stamp)
         items = replace(items, modes={**items.modes, **vectors}, origin=origin)
         items = replace(items, strict=strict, cache=bool(keywords.get("cache", True)))
+        if items.options.vocabulary.passages:
+            items = into_passages(items)
         if items.shots:
             from topicgrove.readers.videos.shots import cut_into_shots  # It loads OpenCV.
 

@@ -18,6 +18,7 @@ from topicgrove.numerics.blocks import dense_blocks, row_sums
 from topicgrove.storage.inputs import moved_with
 from topicgrove.storage.paths import resolved
 from topicgrove.storage.section import Section, counts_state
+from topicgrove.storage.texts import StoredTexts, texts_state
 
 _NO_DEGREES = 999.0  # A file holds no NaN.
 
@@ -34,6 +35,7 @@ def collection_state(collection: Collection) -> dict[str, Any]:
         "labels": collection.labels,
         "times": collection.times,
         "snippets": collection.snippets,
+        "texts": texts_state(collection.texts) if collection.texts else None,
         "columns": [
             {"name": name, "values": values} for name, values in collection.columns.items()
         ],
@@ -67,6 +69,7 @@ def collection_from(section: Section) -> Collection:
         labels=per_item("labels"),
         times=per_item("times"),
         snippets=per_item("snippets"),
+        texts=StoredTexts(section.section("texts"), len(ids)) if section.has("texts") else None,
         columns={
             part.text("name"): part.optional_texts("values", len(ids))
             for part in section.sections("columns")
@@ -137,14 +140,16 @@ def _options_from(section: Section) -> ReadOptions:
 
     getters: dict[str, Any] = {
         **dict.fromkeys(
-            ["image", "video", "id", "label", "time", "language", "tag_separator"], section.text
+            ["image", "video", "id", "label", "time", "language", "tag_separator", "name_in"],
+            section.text,
         ),
         **dict.fromkeys(["tags", "text", "features", "stop_words"], section.texts),
         **dict.fromkeys(["grid", "scale", "codebook_size"], lambda key: section.integer(key, 1)),
         **dict.fromkeys(["min_df", "max_df"], frequency),
-        **dict.fromkeys(["pretokenized", "phrases"], section.flag),
+        **dict.fromkeys(["pretokenized", "phrases", "lemmas"], section.flag),
         **dict.fromkeys(["separators", "languages", "learned_phrases", "common_words"], pairs_of),
         "segmenters": segmenters,
+        "passages": lambda key: section.integer(key, 0),
     }
     stored = {key: get(key) for key, get in getters.items() if section.has(key)}
     return ReadOptions().updated(**stored)

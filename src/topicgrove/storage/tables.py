@@ -3,15 +3,17 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, Self, SupportsIndex, TypeVar, overload
 
 from topicgrove.data.answers import Row, to_frame
+from topicgrove.data.text import html_table
 from topicgrove.errors import InputError
 from topicgrove.storage.atomic import StrPath, atomic_write, check_output
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SHOWN_ROWS = 60
 _SHEET_ROWS = 2**20  # Excel has no more.
 _SPACES = str.maketrans("\t\n\r", "   ")  # A token from a list in Python may hold these.
 
@@ -57,6 +59,16 @@ class Results(list[T]):
     def to_frame(self) -> Any:
         """A pandas data frame."""
         return to_frame(self.rows()) if self else to_frame(()).reindex(columns=self._columns)
+
+    def _repr_html_(self) -> str:
+        """Show the first rows in a notebook."""
+        rows = list(islice(self.rows(), _SHOWN_ROWS + 1))
+        cells = [
+            list(rows[0] if rows else self._columns),
+            *(r.values() for r in rows[:_SHOWN_ROWS]),
+        ]
+        more = f"The first {_SHOWN_ROWS} rows of {len(self):,} results." * (len(rows) > _SHOWN_ROWS)
+        return html_table(cells) + more
 
     def save(self, path: StrPath) -> None:
         """Write a .csv, .xlsx or .parquet file."""

@@ -94,13 +94,16 @@ def _ids(section: Section, key: str) -> tuple[int, ...]:
 
 
 def _topic_from(part: Section) -> Topic:
-    words = part.section("top")
+    def by_mode(key: str) -> dict[str, list[tuple[str, float]]]:
+        return {mode: part.section(key).pairs(mode, float) for mode in part.section(key).to_state()}
+
     return Topic(
         id=part.integer("id", 0, _MOST_IDS),
         parent=part.integer("parent", 0, _MOST_IDS) if part.has("parent") else None,
         level=part.integer("level", 0, 64),
         size=part.integer("size", 0, 2**62),
         name=part.text("name"),
-        top={mode: words.pairs(mode, float) for mode in part.value("top")},
+        top=by_mode("top"),
+        words=by_mode("words") if part.has("words") else {},
         share=part.number("share", 0, 1.001),
     )

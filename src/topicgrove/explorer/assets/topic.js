@@ -85,8 +85,8 @@ function wordPanels(topic, modes) {
   const linked = (words) => words.map(([word, share]) => [word, share, searchLink(word)]);
   if (isList) {
     return modes.map(([mode, words]) => section("words",
-      { title: "Likeliest words", hint: `The probability of each, in “${mode}”` },
-      foldedBars(linked(words), 10, { full: words[0][1] || 1, figure: finePercent })));
+      { title: "Distinctive words", hint: `The probability of each, in “${mode}”` },
+      foldedBars(linked(words), 10, { full: Math.max(...words.map(([, chance]) => chance)) || 1, figure: finePercent })));
   }
   return modes.map(([mode, words, worded]) => section("words",
     {

@@ -1,1 +1,1 @@
-"""Image encoders, by name or folder. A runtime is imported only when something is encoded."""
+"""Encoders of pictures and of sentences. A runtime is imported only when something is encoded."""

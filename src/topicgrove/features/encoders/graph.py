@@ -3,6 +3,7 @@
 import hashlib
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.features.cache import DiskCache
@@ -30,6 +31,34 @@ class Graph(NamedTuple):
     outputs: list[str]
     constants: dict[str, NDArray[Any]]
     matrices: dict[str, NDArray[Any]]
+
+
+class GraphBuilder:
+    """Collects the nodes of a graph. A string names a value in it."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Node] = []
+        self._constants: dict[str, NDArray[Any]] = {}
+        self._matrices: dict[str, NDArray[Any]] = {}
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node, whose inputs are values of the graph or NumPy constants."""
+        names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
+        output = f"{operator}_{len(self._nodes)}"
+        self._nodes.append(Node(operator, names, output, attributes))
+        return output
+
+    def fused(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        return self.node(operator, *inputs, domain=CONTRIB, **attributes)
+
+    def constant(self, values: Any) -> str:
+        name = f"constant_{len(self._constants) + len(self._matrices)}"
+        values = np.require(values, requirements=["C", "ALIGNED"])
+        (self._constants if values.ndim < 2 else self._matrices)[name] = values
+        return name
+
+    def finish(self, input_shape: tuple[int | str, ...], outputs: list[str]) -> Graph:
+        return Graph(input_shape, self._nodes, outputs, self._constants, self._matrices)
 
 
 def serialise(graph: Graph, cache: DiskCache | None) -> bytes:

@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.data.modes import VectorMode
+from topicgrove.data.modes import OF_TEXT, VectorMode
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.encoders.lookup import POOLED, REGIONS, Encoder, open_encoder
-from topicgrove.features.encoders.torch_encoder import HUB_NAME
+from topicgrove.features.encoders.hub import HUB_NAME
+from topicgrove.features.encoders.lookup import POOLED, REGIONS, TextEncoder, open_encoder
+from topicgrove.features.encoders.sentences import SentenceEncoder
 from topicgrove.features.extract import BATCH
 from topicgrove.features.passes import picture_pass, rows_with_pictures
 from topicgrove.features.patches import Regions
+from topicgrove.readers.words.texts import whole_texts
 
 _MOST_TEXTS_WITHOUT_A_BAR = 16
 
@@ -43,6 +45,19 @@ def encode_pictures(collection: Collection, encoder: str, *, n_jobs: int) -> Vec
     return VectorMode(vectors, encoder, describer.side**2, network.revision if network else None)
 
 
+def encode_sentences(collection: Collection, encoder: str, *, n_jobs: int) -> VectorMode | None:
+    """Return the vectors of the items' texts, or None where there is no text."""
+    texts = whole_texts(collection.modes.values())
+    if not (rows := [row for row, text in enumerate(texts) if text]):
+        return None
+    network = _sentence_encoder(encoder.removeprefix(OF_TEXT))
+    given = [network.document_prefix + " ".join(texts[row].split()) for row in rows]
+    encoded = _through_cache(network, given, collection.cache, n_jobs)
+    vectors = np.zeros((len(collection), encoded.shape[1]), np.float32)
+    vectors[rows] = encoded.astype(np.float16)  # The model's file then takes half the room.
+    return VectorMode(vectors, encoder, revision=network.revision)
+
+
 def has_text_side(encoder: str) -> bool:
     """Whether `encode_texts` gives vectors. False if the encoder or its runtime is out of reach.
 
@@ -57,7 +72,7 @@ def why_out_of_reach(encoder: str) -> str | None:
 
 
 def encode_texts(encoder: str, texts: Sequence[str]) -> NDArray[np.float32] | None:
-    """Return a unit vector for each text, in the pictures' space; None without a text side.
+    """Return a unit vector for each text, as a query; None without a text side.
 
     Texts that the disk cache holds need no network to be loaded. An encoder that is out of reach
     raises an InputError.
@@ -69,7 +84,14 @@ def encode_texts(encoder: str, texts: Sequence[str]) -> NDArray[np.float32] | No
         return None
     if not len(texts):
         return next(network.encode_texts([""]))[:0]
-    cache, prefix = DiskCache.from_environment(), network.text_key
+    prefix = getattr(network, "query_prefix", "")
+    return _through_cache(network, [prefix + text for text in texts], True, 1)
+
+
+def _through_cache(
+    network: TextEncoder, texts: Sequence[str], is_cached: bool, n_jobs: int
+) -> NDArray[np.float32]:
+    cache, prefix = DiskCache.from_environment() if is_cached else None, network.text_key
     keys = {text: hashlib.sha256(ascii((prefix, text)).encode()).hexdigest() for text in texts}
     vectors = {
         text: np.frombuffer(entry, np.float32)
@@ -77,7 +99,7 @@ def encode_texts(encoder: str, texts: Sequence[str]) -> NDArray[np.float32] | No
         if cache and (entry := cache.get(key))
     }
     if missing := [text for text in keys if text not in vectors]:
-        batches, waiting = network.encode_texts(missing), iter(missing)
+        batches, waiting = network.encode_texts(missing, n_jobs), iter(missing)
         bar = progress.task(f"Encoding {counted(len(missing), 'text')}", len(missing))
         is_many = len(missing) > _MOST_TEXTS_WITHOUT_A_BAR
         with bar if is_many else nullcontext(lambda steps: None) as advance:
@@ -96,20 +118,23 @@ def _vector(descriptors: list[NDArray[Any]]) -> NDArray[Any]:
     return descriptors[0].ravel()
 
 
-def _text_encoder(encoder: str) -> tuple[Encoder | None, str | None]:
+def _text_encoder(encoder: str) -> tuple[TextEncoder | None, str | None]:
     """Return the encoder if it has a text side, and the message if it cannot be opened."""
     return (_open_once if HUB_NAME.fullmatch(encoder) else _open_for_texts)(encoder)
 
 
-def _open_for_texts(encoder: str) -> tuple[Encoder | None, str | None]:
+def _open_for_texts(encoder: str) -> tuple[TextEncoder | None, str | None]:
     if encoder == REGIONS or encoder.endswith(POOLED):  # Texts meet only whole pictures.
         return None, None
     try:
+        if encoder.startswith(OF_TEXT):
+            return _sentence_encoder(encoder.removeprefix(OF_TEXT)), None
         network = open_encoder(encoder)
     except InputError as error:
         return None, str(error)
     return network if network.has_text_side else None, None
 
 
+_sentence_encoder = lru_cache(maxsize=2)(SentenceEncoder)
 # A hub that cannot be reached delays one query and not each.
 _open_once = lru_cache(maxsize=16)(_open_for_texts)

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.features.encoders import download, siglip_checkpoint, torch_encoder
+from topicgrove.features.encoders.hub import HUB_NAME
+from topicgrove.features.encoders.sentences import ALIASES, is_sentence_encoder
 from topicgrove.features.encoders.siglip import SiglipEncoder
-from topicgrove.features.encoders.torch_encoder import HUB_NAME
 from topicgrove.features.extract import Describer
 
 SIGLIP2 = "siglip2"
@@ -23,15 +24,8 @@ _POOLED_SIDE = 3
 _BUILT_IN = ("sift", "color", REGIONS, "none")
 
 
-class Encoder(Describer, Protocol):
-    """A describer whose rows are unit vectors. It loads its network when it first needs it.
-
-    It is pickled for a cluster's workers, where it uses the worker's own files and libraries.
-    """
-
-    @property
-    def side(self) -> int:
-        """The number of regions along each side of a picture, or 1 for the whole picture."""
+class TextEncoder(Protocol):
+    """Makes unit vectors of texts. It loads its network when it first needs it."""
 
     @property
     def revision(self) -> str | None:
@@ -45,11 +39,22 @@ class Encoder(Describer, Protocol):
     def text_key(self) -> str:
         """The cache key: all that decides a text's vector, apart from the text."""
 
+    def encode_texts(self, texts: Sequence[str], n_jobs: int = 1) -> Iterator[NDArray[np.float32]]:
+        """Yield the texts' unit vectors in order, as a matrix for each batch."""
+
+
+class Encoder(TextEncoder, Describer, Protocol):
+    """A describer of pictures whose rows are unit vectors.
+
+    It is pickled for a cluster's workers, where it uses the worker's own files and libraries.
+    """
+
+    @property
+    def side(self) -> int:
+        """The number of regions along each side of a picture, or 1 for the whole picture."""
+
     def running(self) -> AbstractContextManager[int]:
         """Surround one pass over pictures, and give the number of pictures in a batch."""
-
-    def encode_texts(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
-        """Yield the texts' unit vectors in order, as a matrix for each batch."""
 
 
 def encoders(features: Iterable[str]) -> dict[str, str]:
@@ -67,6 +72,13 @@ def encoders(features: Iterable[str]) -> dict[str, str]:
                 f"{name!r}. Leave one out, or rename a folder."
             )
     return found
+
+
+def reads_sentences(encoder: str) -> bool:
+    """Return whether a value of `encoders` is for texts, and not for pictures."""
+    return not (encoder in (SIGLIP2, REGIONS) or encoder.endswith(POOLED)) and (
+        is_sentence_encoder(encoder)
+    )
 
 
 def is_siglip2(encoder: str) -> bool:
@@ -103,6 +115,8 @@ def _is_folder(encoder: str) -> bool:
 
 
 def _resolve(entry: str) -> str:
+    if entry in ALIASES:
+        return entry
     source = entry.removesuffix(POOLED)
     # The functions of `os.path` never raise, and `abspath` keeps links.
     if source == SIGLIP2 and not os.path.isfile(Path(SIGLIP2, "config.json")):  # noqa: PTH113
@@ -122,7 +136,8 @@ def _resolve(entry: str) -> str:
             )
         raise InputError(
             f"--features has {entry!r}. Choose from {SIGLIP2}, sift, color, regions and none, or "
-            "give an image encoder's folder or hub name, such as facebook/dinov2-small."
-            + did_you_mean(entry.lower(), (SIGLIP2, *_BUILT_IN))
+            f"for text {' and '.join(ALIASES)}, or give an encoder's "
+            "folder or hub name, such as facebook/dinov2-small."
+            + did_you_mean(entry.lower(), (SIGLIP2, *_BUILT_IN, *ALIASES))
         )
     return entry

@@ -15,13 +15,12 @@ from PIL import Image
 
 from topicgrove.features.cache import DiskCache
 from topicgrove.features.encoders import download, siglip_checkpoint
+from topicgrove.features.encoders.onnx_session import has_cuda, runtime
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
 from topicgrove.features.encoders.siglip_runtime import (
     TextTower,
     VisionTower,
     calibrate,
-    has_cuda,
-    runtime,
 )
 from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Pixels, Shape
@@ -70,7 +69,7 @@ class SiglipEncoder:
     def describe(self, pictures: Sequence[Pixels]) -> list[NDArray[Any]]:
         return list(self._tower(pictures))
 
-    def encode_texts(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
+    def encode_texts(self, texts: Sequence[str], n_jobs: int = 1) -> Iterator[NDArray[np.float32]]:
         with _loading:
             tower = _text_tower(self._checkpoint)
         return _on_all_cores(tower, texts)

@@ -4,12 +4,12 @@ The model is that of Zhai et al., "Sigmoid loss for language image pre-training"
 maps [batch, token, feature] to [batch, 1, width]. Building one copies no weights.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.features.encoders.graph import CONTRIB, Graph, Node
+from topicgrove.features.encoders.graph import Graph, GraphBuilder
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint, Tower
 from topicgrove.features.encoders.weights import Weights
 
@@ -45,15 +45,13 @@ def text_graph(checkpoint: SiglipCheckpoint) -> Graph:
     return Builder(checkpoint.weights, checkpoint.text).text()
 
 
-class Builder:
-    """Collects the nodes of one tower. A string names a value in the graph."""
+class Builder(GraphBuilder):
+    """Collects the nodes of one tower."""
 
     def __init__(self, weights: Weights, tower: Tower) -> None:
+        super().__init__()
         self.tower = tower
         self._read = weights.reader()
-        self._nodes: list[Node] = []
-        self._constants: dict[str, NDArray[Any]] = {}
-        self._matrices: dict[str, NDArray[Any]] = {}
         self._taps: list[str] = []
 
     def vision(self, *, tapped: bool = False) -> Graph:
@@ -96,22 +94,6 @@ class Builder:
     def attend(self, *query_key_value: str) -> str:
         return self.fused("MultiHeadAttention", *query_key_value, num_heads=self.tower.heads)
 
-    def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node, whose inputs are values of the graph or NumPy constants."""
-        names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
-        output = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(Node(operator, names, output, attributes))
-        return output
-
-    def fused(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        return self.node(operator, *inputs, domain=CONTRIB, **attributes)
-
-    def constant(self, values: Any) -> str:
-        name = f"constant_{len(self._constants) + len(self._matrices)}"
-        values = np.require(values, requirements=["C", "ALIGNED"])
-        (self._constants if values.ndim < 2 else self._matrices)[name] = values
-        return name
-
     def _tensor(self, name: str) -> Floats:
         return self._read(self.tower.prefix + name)
 
@@ -142,5 +124,4 @@ class Builder:
         return self._affine(joined, self._layer("head.attention.out_proj"))
 
     def _finish(self, features: int, outputs: list[str]) -> Graph:
-        shape = ("batch", self.tower.tokens, features)
-        return Graph(shape, self._nodes, outputs, self._constants, self._matrices)
+        return self.finish(("batch", self.tower.tokens, features), outputs)

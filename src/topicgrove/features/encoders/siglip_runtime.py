@@ -1,8 +1,6 @@
-"""Run the towers of SigLIP. This is the only module that imports ONNX Runtime."""
+"""Run the towers of SigLIP."""
 
-import os
 from collections.abc import Sequence
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -10,34 +8,13 @@ from numpy.typing import NDArray
 
 from topicgrove.errors import InputError
 from topicgrove.features.cache import DiskCache
-from topicgrove.features.encoders.graph import Graph, serialise
+from topicgrove.features.encoders.graph import Graph
+from topicgrove.features.encoders.onnx_session import Session, has_cuda
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
 from topicgrove.features.encoders.siglip_graph import text_graph, vision_graph
 from topicgrove.features.encoders.siglip_int8 import int8_vision_graph
 from topicgrove.features.encoders.siglip_tokens import Tokenizer
 from topicgrove.features.pictures import Pixels
-
-_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_WITHOUT_COPYING = "session.use_external_initializer_file_buffers_directly"
-
-
-def runtime() -> ModuleType:
-    """Import ONNX Runtime with its telemetry off."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read during the import.
-    try:
-        import onnxruntime
-    except ImportError as error:
-        raise InputError(
-            f"siglip2 needs ONNX Runtime ({error}). Run `pip install onnxruntime`. If there is "
-            "no build for this Python, install topicgrove under Python 3.11 to 3.14."
-        ) from None
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
-
-
-def has_cuda() -> bool:
-    """Return whether this build of ONNX Runtime can use an NVIDIA GPU."""
-    return _CUDA in runtime().get_available_providers()
 
 
 class VisionTower:
@@ -92,40 +69,14 @@ class TextTower:
         return self._session(self._weights.rows(table, self._tokenizer(texts)))[0]
 
 
-class _Session:
-    """A graph that runs on the thread that calls it, and reads its matrices where they lie.
-
-    `pack` copies them into the layout that the kernels like best, which only int8 repays.
-    """
-
-    def __init__(
-        self,
-        checkpoint: SiglipCheckpoint,
-        graph: Graph,
-        *,
-        cuda: bool = False,
-        pack: bool = False,
-        cache: DiskCache | None = None,
-    ) -> None:
-        ort = runtime()
-        options = ort.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.add_session_config_entry("session.disable_prepacking", "0" if pack else "1")
-        options.add_session_config_entry(_WITHOUT_COPYING, "1")
-        self._matrices = list(graph.matrices.values())  # They must outlive the session.
-        options.add_external_initializers_from_files_in_memory(
-            list(graph.matrices), self._matrices, [each.nbytes for each in self._matrices]
-        )
-        providers = [(_CUDA, {"use_tf32": 0}), _CPU] if cuda else [_CPU]
-        self._session = ort.InferenceSession(serialise(graph, cache), options, providers=providers)
+class _Session(Session):
+    def __init__(self, checkpoint: SiglipCheckpoint, graph: Graph, **options: Any) -> None:
+        super().__init__(graph, **options)
         self._path = checkpoint.weights.path
-        self.is_on_gpu = _CUDA in self._session.get_providers()
 
     def __call__(self, features: NDArray[np.float32]) -> list[NDArray[Any]]:
         """Return the unit vectors, followed by any other outputs."""
-        vectors, *others = self._session.run(None, {"input": features})
+        vectors, *others = self.run(input=features)
         if not np.isfinite(vectors).all():
             raise InputError(
                 f"The weights in {self._path} give numbers that are not finite. Replace the file."

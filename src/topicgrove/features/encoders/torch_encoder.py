@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -20,13 +19,13 @@ from numpy.typing import NDArray
 from topicgrove.errors import InputError
 from topicgrove.features.cache import folder_state
 from topicgrove.features.encoders.download import REPOSITORY
+from topicgrove.features.encoders.hub import HUB_NAME, cached_configuration, configuration
 from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Pixels
 
 if TYPE_CHECKING:
     from topicgrove.features.encoders.torch_network import Network
 
-HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _INSTALL = 'Run `pip install ".[neural]"` in a clone of topicgrove'
 # The types of model whose two sides share one space.
 _DUAL = {"clip", "siglip", "siglip2", "altclip", "chinese_clip", "metaclip_2", "align"}
@@ -74,7 +73,7 @@ class TorchEncoder:
         A fit needs no tokenizer itself, and no weights either if the cache has its vectors.
         """
         name, revision = self._checkpoint.name, self.revision
-        config = _cached_configuration(name, revision) if revision else Path(name, "config.json")
+        config = cached_configuration(name, revision) if revision else Path(name, "config.json")
 
         def has(*patterns: str) -> bool:
             return any(config and any(config.parent.glob(pattern)) for pattern in patterns)
@@ -101,7 +100,7 @@ class TorchEncoder:
             torch.set_num_threads(1)
         return list(network.encode_pictures(pictures, self.side))
 
-    def encode_texts(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
+    def encode_texts(self, texts: Sequence[str], n_jobs: int = 1) -> Iterator[NDArray[np.float32]]:
         network = _network(self._checkpoint)
         starts = range(0, len(texts), _TEXT_BATCH)
         return (network.encode_texts(texts[start : start + _TEXT_BATCH]) for start in starts)
@@ -123,7 +122,7 @@ def locate(encoder: str, side: int) -> TorchEncoder:
             + f"{_INSTALL}, or give ready vectors with --embedding."
         )
     try:
-        path = Path(encoder, "config.json") if is_folder else _configuration_from_hub(encoder)
+        path = configuration(encoder)
         is_dual = json.loads(path.read_bytes()).get("model_type") in _DUAL
         state = folder_state(path.parent) if is_folder else path.parent.name
     except InputError:
@@ -147,38 +146,3 @@ def _loaded(checkpoint: Checkpoint) -> "Network":
     from topicgrove.features.encoders.torch_network import Network
 
     return Network(checkpoint.name, checkpoint.revision, checkpoint.is_dual)
-
-
-def _cached_configuration(name: str, revision: str | None = None) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    path = try_to_load_from_cache(name, "config.json", revision=revision)
-    return Path(path) if isinstance(path, str) else None
-
-
-def _configuration_from_hub(name: str) -> Path:
-    """Fetch config.json. A copy on disk is preferred, so vectors do not change with the hub."""
-    from huggingface_hub import errors, hf_hub_download, is_offline_mode
-
-    try:
-        return _cached_configuration(name) or Path(hf_hub_download(name, "config.json"))
-    except errors.GatedRepoError:
-        cause = "the Hugging Face Hub gates it. Accept its terms there, and run `hf auth login`."
-    except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        cause = (
-            "the Hugging Face Hub has no public model of that name. Check the spelling, or run "
-            "`hf auth login` if it is private."
-        )
-    except errors.RemoteEntryNotFoundError:
-        cause = (
-            "the Hugging Face Hub has no config.json under that name. Check the spelling, and that "
-            "it is a model for Transformers."
-        )
-    except Exception as error:  # The hub's client and its HTTP library have no common base.
-        cause = "the Hugging Face cache lacks it. " + (
-            "HF_HUB_OFFLINE forbids its download, so unset that variable for one run."
-            if is_offline_mode()
-            else f"The hub did not give it ({type(error.__cause__ or error).__name__}), so check "
-            "the connection and the disk."
-        )
-    raise InputError(f"The image encoder {name} is no folder here, and {cause}")

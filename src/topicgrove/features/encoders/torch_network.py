@@ -21,7 +21,34 @@ from topicgrove.features.pictures import Pixels
 _MAX_ASPECT = 8  # Scaling the short side of a thinner picture up would take unbounded memory.
 _TEXT_BATCH = 64
 _CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")  # In a parameter's name.
+# Transformers could otherwise download code: an attention that the configuration names, or kernels
+# for a GPU.
+_WITHOUT_DOWNLOADED_CODE: dict[str, Any] = {
+    "dtype": torch.float32,
+    "weights_only": True,
+    "attn_implementation": "eager",
+    "use_kernels": False,
+}
 _cudnn_settings = threading.Lock()  # They belong to the process, and batches run on threads.
+
+
+def token_states(name: str, revision: str | None) -> Callable[[Any], NDArray[np.float32]]:
+    """Load a model of text, as a function from texts × tokens to the last layer's states."""
+    logging.disable_progress_bar()
+    try:
+        model = transformers.AutoModel.from_pretrained(
+            name, revision=revision, trust_remote_code=False, **_WITHOUT_DOWNLOADED_CODE
+        ).eval()
+    except Exception as error:  # Transformers raises many kinds.
+        reason = " ".join(str(error).split())
+        raise InputError(f"Cannot load the encoder {name} ({reason:.200}). Give another.") from None
+
+    def states(tokens: NDArray[np.int64]) -> NDArray[np.float32]:
+        ids = torch.from_numpy(tokens)
+        with torch.inference_mode():
+            return model(input_ids=ids, attention_mask=torch.ones_like(ids))[0].numpy()
+
+    return states
 
 
 class Network:
@@ -35,14 +62,9 @@ class Network:
             self._processor = self._load(
                 transformers.AutoImageProcessor.from_pretrained, backend="pil"
             )
-            # Transformers could otherwise download code: an attention that the configuration
-            # names, or kernels for a GPU.
             model, report = self._load(
                 transformers.AutoModel.from_pretrained,
-                dtype=torch.float32,
-                weights_only=True,
-                attn_implementation="eager",
-                use_kernels=False,
+                **_WITHOUT_DOWNLOADED_CODE,
                 output_loading_info=True,
             )
             with suppress(ValueError):

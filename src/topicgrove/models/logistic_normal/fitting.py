@@ -17,6 +17,7 @@ from topicgrove.models.logistic_normal.inference import (
     read_documents,
     score_documents,
 )
+from topicgrove.models.logistic_normal.prevalence import regress
 from topicgrove.models.logistic_normal.settings import Settings
 from topicgrove.models.logistic_normal.state import Parameters
 from topicgrove.models.logistic_normal.words import count_topics
@@ -41,25 +42,27 @@ class Problem:
     eta: float
     settings: Settings
     executor: Executor
+    design: Doubles  # [document, term]. Without covariates it has no columns.
 
 
 class State(NamedTuple):
     model: Parameters
     gamma: Doubles  # [document, topic]
     sizes: Doubles  # [topic]: its tokens and the prior's.
+    coefficients: Doubles  # [term, topic]
 
 
 def fit_parameters(
-    counts: csr_array, rows: Ints, times: Doubles, settings: Settings, run: Run
-) -> tuple[Parameters, float, list[Record]]:
-    """Return the parameters, η and the history. A last step takes the held-out tokens in."""
+    counts: csr_array, rows: Ints, times: Doubles, design: Doubles, settings: Settings, run: Run
+) -> tuple[State, float, list[Record]]:
+    """Return the last state, η and the history. A last step takes the held-out tokens in."""
     seen, held = _hold_out(counts, run.seed)
     first = lda.Settings.check(settings.of_start(int(counts.sum(dtype=np.int64))))
     priors = first.priors("X", {"words": seen})
     [table], _ = sample_tables([seen], priors, first, Run(run.seed, run.n_jobs))
     eta = float(table.eta[0])
     with threads(run.n_jobs) as executor, compile_note():
-        problem = Problem(seen, rows, times, eta, settings, executor)
+        problem = Problem(seen, rows, times, eta, settings, executor, design)
         sizes = table.counts.sum(axis=0, dtype=np.float64) + eta * counts.shape[1]
         state = _begin(problem, updates.pooled_topics(table.counts, eta), sizes)
 
@@ -75,12 +78,12 @@ def fit_parameters(
             max_iter=settings.max_iter,
             tol=settings.tol,
             window=WINDOW,
-            callback=run.callback and run.callback.through(lambda state: state.model),
+            callback=run.callback,
             title="Learning",
         )
         if held.nnz and history:
             state, _ = em_step(replace(problem, counts=counts), state)
-    return state.model, eta, history
+    return state, eta, history
 
 
 def em_step(problem: Problem, state: State) -> tuple[State, Expectations]:
@@ -94,9 +97,13 @@ def em_step(problem: Problem, state: State) -> tuple[State, Expectations]:
         problem.executor,
         state.gamma[used],
         _STEPS,
+        problem.design[used] @ state.coefficients,
     )
-    means, covariances = updates.gaussians(reading, rows[used], times, settings.penalty)
-    gamma, variances = state.model.means[rows], np.zeros_like(state.gamma)
+    coefficients = regress(problem.design[used], reading.means - state.model.means[rows[used]])
+    shifts = problem.design @ coefficients
+    rest = reading._replace(means=reading.means - shifts[used])
+    means, covariances = updates.gaussians(rest, rows[used], times, settings.penalty)
+    gamma, variances = state.model.means[rows] + shifts, np.zeros_like(state.gamma)
     gamma[used], variances[used] = reading.means, reading.variances
     reading = reading._replace(means=gamma, variances=variances)
 
@@ -109,7 +116,7 @@ def em_step(problem: Problem, state: State) -> tuple[State, Expectations]:
         fresh[1:] = updates.walking_topics(expected, fresh[1:], problem.eta, steps)
     topics += _DAMPING * (state.model.topics - topics)
     sizes = pooled.sum(axis=0, dtype=np.float64) + problem.eta * len(pooled)
-    return State(Parameters(topics, means, covariances), gamma, sizes), reading
+    return State(Parameters(topics, means, covariances), gamma, sizes, coefficients), reading
 
 
 def _begin(problem: Problem, topics: Floats, sizes: Doubles) -> State:
@@ -124,7 +131,7 @@ def _begin(problem: Problem, topics: Floats, sizes: Doubles) -> State:
     model = Parameters._make(
         np.repeat(array, n_rows, axis=0) for array in (stack, mean[None], covariance[None])
     )
-    return State(model, gamma, sizes)
+    return State(model, gamma, sizes, np.zeros((problem.design.shape[1], n_topics)))
 
 
 def _expected_counts(problem: Problem, state: State, shares: Floats) -> Floats:

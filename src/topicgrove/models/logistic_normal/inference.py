@@ -11,9 +11,9 @@ from topicgrove.models.logistic_normal.posterior import VECTORS, settle
 from topicgrove.models.logistic_normal.state import (
     LEAST_PROBABILITY,
     Documents,
-    Gaussian,
     Parameters,
     Posteriors,
+    Priors,
     Scratch,
 )
 from topicgrove.models.logistic_normal.words import log_likelihoods
@@ -49,10 +49,13 @@ def read_documents(
     executor: Executor,
     start: Doubles | None = None,
     max_steps: int = MAX_STEPS,
+    shifts: Doubles | float = 0.0,
 ) -> Expectations:
-    """Run the E-step. `rows` says which row of the model each document is read with."""
+    """Run the E-step. `rows` says which row of the model each document is read with, and
+    `shifts` what its covariates add to that row's mean."""
     n_topics, width = model.means.shape[1], model.topics.shape[2]
-    means = model.means[rows] if start is None else start.copy()
+    expected = model.means[rows] + shifts
+    means = (expected if start is None else start).copy()
     variances, steps = np.zeros_like(means), np.zeros(len(rows), np.int32)
     spreads, precisions = np.zeros_like(model.covariances), np.linalg.inv(model.covariances)
     work = np.diff(counts.indptr) * 2.0 * width + n_topics**3 / 12 + 3000
@@ -70,7 +73,7 @@ def read_documents(
             np.zeros((VECTORS, n_topics)),
             np.zeros((2, width), np.float32),
         )
-        prior = Gaussian(model.means[row], precisions[row])
+        prior = Priors(expected[batch], precisions[row])
         documents = as_documents(counts[batch])
         settle(documents, model.topics[row], prior, tangent, max_steps, SETTLED, out, scratch)
         return out

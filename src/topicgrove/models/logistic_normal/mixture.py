@@ -13,6 +13,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.topics import TopicList
 from topicgrove.models.bags import merged_counts, mode_span
 from topicgrove.models.logistic_normal.epochs import Epochs
+from topicgrove.models.logistic_normal.prevalence import Covariates
 from topicgrove.models.logistic_normal.state import LEAST_PROBABILITY, Parameters
 from topicgrove.models.protocols import FlatTopicModel, Params
 from topicgrove.numerics.arrays import Doubles, Floats, Ints
@@ -30,6 +31,8 @@ class CorrelatedMixture(FlatTopicModel):
     model: Parameters
     epochs: Epochs
     tangent: bool
+    covariates: Covariates | None = None
+    coefficients: Doubles | None = None  # [term, topic], for the standardised covariates.
 
     @property
     def n_topics(self) -> int:
@@ -47,9 +50,13 @@ class CorrelatedMixture(FlatTopicModel):
 
         return related(topics, self, proportions, settings["threshold"])
 
+    def without_covariates(self) -> Self | None:
+        return replace(self, covariates=None, coefficients=None) if self.covariates else None
+
     def to_state(self) -> dict[str, Any]:
         return {
             "tangent": self.tangent,
+            "coefficients": self.coefficients,
             "epoch_length": self.epochs.length,
             "epoch_numbers": np.array(self.epochs.numbers, np.int32),
             "epoch_names": self.epochs.names,
@@ -63,9 +70,14 @@ class CorrelatedMixture(FlatTopicModel):
 
         rows = self.epochs.rows(items)
         self.epochs.note_unread(items, rows, set(self.items.times or ()))
+        shifts: Doubles | float = 0.0
+        if self.covariates and self.coefficients is not None:
+            shifts = self.covariates.of(items) @ self.coefficients
         with threads(n_jobs) as executor:
             counts = merged_counts(items)
-            return read_documents(counts, rows, self.model, self.tangent, executor), rows
+            return read_documents(
+                counts, rows, self.model, self.tangent, executor, shifts=shifts
+            ), rows
 
     def transform(self, items: Collection, n_jobs: int) -> Doubles:
         return self.read(items, n_jobs)[0].proportions()

@@ -11,6 +11,7 @@ from topicgrove.models.bags import check_tokens, merged_counts
 from topicgrove.models.flat_sampler.table import padded
 from topicgrove.models.logistic_normal.epochs import Epochs
 from topicgrove.models.logistic_normal.mixture import CorrelatedMixture
+from topicgrove.models.logistic_normal.prevalence import Covariates
 from topicgrove.models.logistic_normal.settings import MAX_TOPICS, Settings
 from topicgrove.models.logistic_normal.state import LEAST_PROBABILITY, Parameters
 from topicgrove.models.protocols import Fit, ModelFamily, Params
@@ -24,7 +25,7 @@ class Family(ModelFamily):
         return Settings.check(params)
 
     def fit(self, items: Collection, params: Params, run: Run) -> Fit:
-        from topicgrove.models.logistic_normal.fitting import fit_parameters  # Loads Numba.
+        from topicgrove.models.logistic_normal.fitting import State, fit_parameters  # Loads Numba.
 
         check_tokens(items, self.entry.name)
         settings, counts = self.check(params), merged_counts(items)
@@ -33,18 +34,26 @@ class Family(ModelFamily):
         checks.check_bags(items.source, {"all": counts})
         settings.check_size(items.source, counts.shape[1], len(epochs.numbers))
 
-        def mixture(model: Parameters) -> CorrelatedMixture:
-            return CorrelatedMixture(items, model, epochs, settings.tangent)
+        covariates, design = None, np.zeros((len(items), 0))
+        if settings.prevalence is not None:
+            design = (covariates := Covariates(settings.prevalence, items)).matrix
+            covariates.warn_of_gaps()
+
+        def mixture(state: State) -> CorrelatedMixture:
+            coefficients = state.coefficients if covariates else None
+            return CorrelatedMixture(
+                items, state.model, epochs, settings.tangent, covariates, coefficients
+            )
 
         own = Run(run.seed, run.n_jobs, run.callback and run.callback.through(mixture))
         rows = epochs.rows(items)
-        model, eta, history = fit_parameters(counts, rows, epochs.times, settings, own)
+        state, eta, history = fit_parameters(counts, rows, epochs.times, design, settings, own)
         resolved = asdict(settings) | {
             "eta": eta,
             "epoch_length": epochs.length,
             "start_iter": settings.start_sweeps(int(counts.sum(dtype=np.int64))),
         }
-        return Fit(mixture(model), resolved, history)
+        return Fit(mixture(state), resolved, history)
 
     def from_state(self, state: Section, items: Collection, n_topics: int) -> CorrelatedMixture:
         state.section("settings").number("threshold", 0, 1)
@@ -64,4 +73,11 @@ class Family(ModelFamily):
         sound = symmetric and np.linalg.eigvalsh(covariances).min() > 1e-8
         state.require(sound, "covariances", "must be symmetric and positive definite")
         model = Parameters(padded(topics), means, covariances)
-        return CorrelatedMixture(items, model, epochs, state.flag("tangent"))
+        if not state.has("coefficients"):
+            return CorrelatedMixture(items, model, epochs, state.flag("tangent"))
+        covariates = Covariates(state.section("settings").text("prevalence"), items)
+        shape = (len(covariates.design.terms), n_topics)
+        coefficients = state.array("coefficients", np.float64, shape, -1e3, 1e3)
+        return CorrelatedMixture(
+            items, model, epochs, state.flag("tangent"), covariates, coefficients
+        )

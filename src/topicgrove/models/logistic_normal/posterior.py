@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from topicgrove.models.logistic_normal.state import Documents, Gaussian, Posteriors, Scratch
+from topicgrove.models.logistic_normal.state import Documents, Gaussian, Posteriors, Priors, Scratch
 from topicgrove.numerics.arrays import Doubles, Floats
 from topicgrove.numerics.jit import inline, jit
 from topicgrove.numerics.lanes import LANES, load, splat, store
@@ -25,7 +25,7 @@ _REFACTOR = 4  # Steps for which one Hessian serves.
 def settle(
     documents: Documents,
     topics: Floats,
-    prior: Gaussian,
+    priors: Priors,
     tangent: bool,
     max_steps: int,
     tol: float,
@@ -33,10 +33,11 @@ def settle(
     scratch: Scratch,
 ) -> None:
     """Fit each document's q(γ), until no mean moves by more than `tol`."""
-    n_topics, vectors = len(prior.mean), scratch.vectors
+    n_topics, vectors = len(priors.precision), scratch.vectors
     shares, counts, step = vectors[_SHARES], vectors[_COUNTS], vectors[_STEP]
     for at in range(len(out.means)):
         gamma, nu = out.means[at], out.variances[at]
+        prior = Gaussian(priors.means[at], priors.precision)
         length = 0.0
         for entry in range(documents.starts[at], documents.starts[at + 1]):
             length += documents.times[entry]

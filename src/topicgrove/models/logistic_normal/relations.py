@@ -30,7 +30,9 @@ def related(
         proportions = read()
         rows = fitted.epochs.rows(fitted.items) * (np.diff(merged_counts(fitted.items).indptr) > 0)
         parts = [proportions[rows == row] for row in range(1, len(epochs) + 1)]
-        bands = _bands(parts, proportions, fitted.epochs.times)
+        units, unit_rows = _by_document(proportions, rows, fitted.items.documents)
+        own = [units[unit_rows == row] for row in range(1, len(epochs) + 1)]
+        bands = _bands(own, units, fitted.epochs.times)
         for row, (epoch, part, band) in enumerate(zip(epochs, parts, bands, strict=True), 1):
             words = {
                 name: likeliest_words(mode, fitted.topic_words(name, row), _TOP_WORDS)
@@ -42,6 +44,22 @@ def related(
                 trends[at].append(Moment(*epoch, len(part), share, low, high, top, links[row][at]))
     each = (RelatedTopic(**vars(t), links=links[0][t.id], trend=trends[t.id]) for t in topics)
     return TopicList(each, topics.mode)
+
+
+def _by_document(
+    proportions: NDArray, rows: NDArray, documents: list[str] | None
+) -> tuple[NDArray, NDArray]:
+    """A document's passages are not independent, so they count as their mean."""
+    if documents is None:
+        return proportions, rows
+    owners = np.unique(documents, return_inverse=True)[1]
+    sums, own_rows = (
+        np.zeros((owners.max() + 1, proportions.shape[1])),
+        np.zeros(owners.max() + 1, int),
+    )
+    np.add.at(sums, owners, proportions)
+    np.maximum.at(own_rows, owners, rows)
+    return sums / np.bincount(owners)[:, None], own_rows
 
 
 def _links(covariance: Doubles, threshold: float) -> list[Links]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from topicgrove.data.periods import LENGTHS
 from topicgrove.errors import InputError
+from topicgrove.features.formulas import parse_formula
 from topicgrove.models import checks
 from topicgrove.models.checks import PRIOR_RANGE
 from topicgrove.models.flat_sampler.settings import MAX_CELLS
@@ -28,11 +29,14 @@ class Settings:
     start_iter: int | None
     max_iter: int
     tol: float
+    prevalence: str | None
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Self:
         given = checks.filled(given, _USUAL)
         eta, start = given["eta"], given["start_iter"]
+        if given.get("prevalence") is not None:
+            parse_formula(given["prevalence"])
         return cls(
             checks.topics(given["n_components"], MAX_TOPICS),
             checks.one_of("inference", given["inference"], ["quadratic", "tangent"]),
@@ -44,6 +48,7 @@ class Settings:
             None if checks.is_auto(start) else checks.whole("start_iter", start, 0, 10**6),
             checks.whole("max_iter", given["max_iter"], 0, 10**6),
             checks.number("tol", given["tol"], 0, 1),
+            given.get("prevalence"),
         )
 
     @property

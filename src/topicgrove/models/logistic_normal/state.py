@@ -20,6 +20,11 @@ class Gaussian(NamedTuple):
     precision: Doubles  # [topic, topic]
 
 
+class Priors(NamedTuple):
+    means: Doubles  # [document, topic]
+    precision: Doubles  # [topic, topic]
+
+
 class Posteriors(NamedTuple):
     """q(γ) of each document."""
 

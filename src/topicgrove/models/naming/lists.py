@@ -11,11 +11,12 @@ from topicgrove.data.modes import TokenMode
 from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.data.topics import Topic, TopicList
 from topicgrove.features.concepts.zero_shot import find_siglip2
-from topicgrove.models.naming.keywords import without_headings
+from topicgrove.models.naming.keywords import Ranking, without_headings
 from topicgrove.models.naming.names import NAME_WORDS, name_topics
 from topicgrove.numerics.arrays import Floats
 
 _TOP_WORDS = 10
+_LEAST_SCORE = 0.05  # Of the best word's, for a word in a name.
 _ABOVE_FLOOR = 1.5  # A word that a topic never drew has its least probability, the prior's.
 _LEAST_TOKENS = 0.5  # Of a word in the items, weighted by their proportions of the topic.
 
@@ -30,7 +31,10 @@ def describe(
     words × topics."""
     readable = items.word_modes
     modes = {name: without_headings(items.token_modes[name], items) for name in readable}
-    rankings = {name: _distinctive_words(m, words(name), proportions) for name, m in modes.items()}
+    rankings = {
+        name: distinctive_words(mode, words(name), proportions, 2 * NAME_WORDS, _LEAST_SCORE)
+        for name, mode in modes.items()
+    }
     sizes = np.bincount(proportions.argmax(axis=1), minlength=proportions.shape[1])
     shares = proportions.mean(axis=0, dtype=np.float64)
     names: dict[int, str] = {}
@@ -38,7 +42,8 @@ def describe(
     has_concepts = find_siglip2(items) is not None
     by_items = cache(lambda: _names_by_items(items, proportions, informed))
     for topic in np.argsort(-shares, kind="stable").tolist():  # Large topics get the short names.
-        ranked = next((rankings[name][topic] for name in readable if rankings[name][topic]), [])
+        best = next((rankings[name][topic] for name in readable if rankings[name][topic]), [])
+        ranked = [word for word, _ in best]
         if (has_concepts or not ranked) and sizes[topic] and by_items()[topic] not in taken:
             names[topic] = by_items()[topic]
             taken |= {names[topic], frozenset(names[topic].split(", "))}
@@ -56,9 +61,20 @@ def describe_named(
     tops = {name: likeliest_words(mode, words(name), _TOP_WORDS) for name, mode in modes}
     sizes = np.bincount(proportions.argmax(axis=1), minlength=proportions.shape[1]).tolist()
     shares = proportions.mean(axis=0, dtype=np.float64).tolist()
+    own = {
+        name: distinctive_words(items.token_modes[name], words(name), proportions, _TOP_WORDS)
+        for name in items.word_modes
+    }
     topics = (
         Topic(
-            i, None, 0, sizes[i], names[i], {mode: top[i] for mode, top in tops.items()}, shares[i]
+            i,
+            None,
+            0,
+            sizes[i],
+            names[i],
+            {mode: top[i] for mode, top in tops.items()},
+            shares[i],
+            words={mode: ranked[i] for mode, ranked in own.items()},
         )
         for i in sorted(names)
     )
@@ -82,17 +98,21 @@ def likeliest_words(mode: TokenMode, chances: Floats, top: int) -> list[list[tup
     ]
 
 
-def _distinctive_words(mode: TokenMode, chances: Floats, proportions: Floats) -> list[list[str]]:
+def distinctive_words(
+    mode: TokenMode, chances: Floats, proportions: Floats, top: int, least: float = 0
+) -> list[Ranking]:
     """Rank words by p log(1 + p / q)², where p is the word's probability in the topic and q its
-    frequency in the collection. A topic that drew no tokens of this mode has none."""
+    frequency in the collection. A topic that drew no tokens of this mode has none. Each comes with
+    its p, and has more than the `least` share of the best score."""
     counts = mode.counts.astype(np.float32)
     totals = counts.sum(axis=0, dtype=np.float64) + 1
     frequencies, rankings = totals / totals.sum(), []
     for column, tokens in zip(chances.T, (counts.T @ proportions).T, strict=True):
         drawn = (column > _ABOVE_FLOOR * column.min(initial=1)) & (tokens >= _LEAST_TOKENS)
         scores = drawn * column * np.log1p(column / frequencies) ** 2
-        best = _largest(scores, 2 * NAME_WORDS)
-        rankings.append([mode.vocabulary[i] for i in best[scores[best] > scores[best[:1]] / 20]])
+        best = _largest(scores, top)
+        best = best[scores[best] > least * scores[best[:1]]]
+        rankings.append([(mode.vocabulary[word], float(column[word])) for word in best])
     return rankings
 
 

@@ -21,6 +21,9 @@ def describe(items: Collection, outline: Outline) -> TopicTree:
     taxonomy = outline.visible
     parents, members, levels = taxonomy.parents, taxonomy.members, taxonomy.levels
     tops = {name: _top_words(mode, members) for name, mode in items.token_modes.items()}
+    words = {
+        name: distinctive_words(items.token_modes[name], taxonomy) for name in items.word_modes
+    }
     sizes = np.diff(members.indptr).tolist()
     topics = (
         Topic(
@@ -31,6 +34,7 @@ def describe(items: Collection, outline: Outline) -> TopicTree:
             name=taxonomy.names[topic],
             top={name: top[topic] for name, top in tops.items()},
             share=sizes[topic] / max(sizes[0], 1),
+            words={name: ranked[topic] for name, ranked in words.items()},
         )
         for topic in np.flatnonzero(outline.shown).tolist()
     )

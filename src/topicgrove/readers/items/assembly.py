@@ -25,7 +25,7 @@ from topicgrove.readers.items.rows import all_texts, check_repeats, first_given,
 from topicgrove.readers.stamps import UNKNOWN, stamp
 from topicgrove.readers.table import Table, as_text
 from topicgrove.readers.words.tags import choose_separator, commonest_spellings, parse_lists, tag_of
-from topicgrove.readers.words.texts import read_texts, snippets
+from topicgrove.readers.words.texts import kept_texts, read_texts
 
 T = TypeVar("T")
 
@@ -114,8 +114,8 @@ def gather_items(
         shots=tuple(Shot(path, 0, 0) if path else None for path in videos) if any(videos) else None,
         labels=column(read_labels(table, roles.label), all_labels) if roles.label else None,
         times=column(iso_times(table.texts(roles.time), table.place)) if roles.time else None,
-        snippets=snippets(modes.values()),
-        columns=_grouping_columns(table, roles, column),
+        **kept_texts(modes.values()),
+        columns=_kept_columns(table, roles, column, keeps_all=bool(roles.text or table.modes)),
         locations=read_locations(table, rows, groups),
         people=table.people,
         stamps=_stamps(table, videos, pictures, column(table.stamps) if table.stamps else ()),
@@ -163,11 +163,12 @@ def _paths(table: Table, name: str | None) -> Sequence[str | None] | None:
     ]
 
 
-def _grouping_columns(
-    table: Table, roles: Roles, column: Callable[[Sequence[Any]], tuple[Any, ...]]
+def _kept_columns(
+    table: Table, roles: Roles, column: Callable[[Sequence[Any]], tuple[Any, ...]], keeps_all: bool
 ) -> dict[str, tuple[str | None, ...]]:
     """Return the columns of short, repeated values that are no mode, id, label, time or
-    coordinate. A photo library's ratings are kept however few they are."""
+    coordinate. A photo library's ratings are kept however few they are. If it `keeps_all`, as for
+    the analysis of texts, the values need not repeat."""
     kept = (roles.image, roles.video, roles.id, roles.label, roles.time)
     names = (*kept, *roles.tags.values(), *roles.text.values())
     used = {*(table.find(name) for name in names if name), *roles.vectors.values()}
@@ -178,12 +179,17 @@ def _grouping_columns(
             continue
         with suppress(TypeError):  # It holds lists or objects.
             cells = column(table.values(position))
-            if len(set(map(as_text, cells[: 4 * _MOST_GROUPS]))) > _MOST_GROUPS + 1:
+            if (
+                not keeps_all
+                and len(set(map(as_text, cells[: 4 * _MOST_GROUPS]))) > _MOST_GROUPS + 1
+            ):
                 continue
             values = tuple(map(as_text, cells))
             groups = {value for value in values if value is not None}
             repeated = len(groups) < min(len(values) - values.count(None), _MOST_GROUPS + 1)
             is_rating = bool(groups and table.stamps) and title == "rating"
-            if is_rating or (repeated and max(map(len, groups)) <= _LONGEST_GROUP):
+            if is_rating or (
+                groups and (repeated or keeps_all) and max(map(len, groups)) <= _LONGEST_GROUP
+            ):
                 columns[title.strip()] = values
     return columns

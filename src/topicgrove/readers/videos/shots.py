@@ -21,7 +21,7 @@ from topicgrove.readers.videos.decoder import BrokenVideoError, open_video, requ
 from topicgrove.readers.videos.files import subtitles_beside, subtitles_by_owner
 from topicgrove.readers.videos.shot_detection import BINS, Stretch, scan
 from topicgrove.readers.videos.subtitles import Cue, read_cues, unrolled, words_within
-from topicgrove.readers.words.texts import Text, TextMode, read_texts, ready_words, snippets
+from topicgrove.readers.words.texts import Text, TextMode, kept_texts, read_texts, ready_words
 
 _MOST_NAMED = 5
 
@@ -80,7 +80,7 @@ def cut_into_shots(
         modes=modes,
         pictures=tuple(pictures),
         shots=tuple(shots),
-        snippets=snippets(modes.values()),
+        **kept_texts(modes.values()),
         options=options,
         reading=reading,
     )

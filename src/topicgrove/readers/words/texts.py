@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +55,12 @@ def read_texts(
         segmenter = known.segmenter
     else:
         segmenter = dict(earlier.options.texts.segmenters).get(name)
+    return count_words(texts, segmenter, place)
+
+
+def count_words(
+    texts: Sequence[Text], segmenter: str | None, place: Callable[[int], str]
+) -> TextMode:
     mode = count_tokens((_words(text, segmenter) for text in texts), "text", place)
     lengths = row_sums(mode.counts)
     return TextMode(**vars(mode), texts=tuple(texts), lengths=lengths, segmenter=segmenter)
@@ -83,13 +89,27 @@ def _joined(text: str | list[str]) -> str:
     return text if isinstance(text, str) else " ".join(text)
 
 
-def snippets(modes: Iterable[Mode]) -> tuple[str | None, ...] | None:
-    """Return the beginning of each item's first text, on one line."""
+def whole_texts(modes: Iterable[Mode]) -> list[str]:
+    """Return each item's texts in all modes as paragraphs, or [] if no mode has texts."""
+    return ["\n\n".join(map(_plain, filter(None, own))).strip() for own in _by_item(modes)]
 
-    def beginning(texts: Sequence[Text]) -> str | None:
-        text = next(filter(None, texts), "")
-        line = " ".join((text if isinstance(text, str) else " ".join(text))[:2000].split())
-        return line[: _SNIPPET - 1] + "…" if len(line) > _SNIPPET else line or None
 
-    columns = [mode.texts for mode in modes if isinstance(mode, TextMode)]
-    return tuple(map(beginning, zip(*columns, strict=True))) or None
+def kept_texts(modes: Iterable[Mode]) -> dict[str, Any]:
+    """Return a collection's `snippets`, which are how each item's first text begins, on one line,
+    and its `texts`."""
+    snippets, texts = [], []
+    for own in _by_item(modes):
+        parts = list(map(_plain, filter(None, own)))
+        line = " ".join(parts[0][:2000].split()) if parts else ""
+        snippets.append(line[: _SNIPPET - 1] + "…" if len(line) > _SNIPPET else line or None)
+        is_whole = len(parts) <= 1 and sum(map(len, parts)) <= _SNIPPET
+        texts.append(None if is_whole else "\n\n".join(parts))
+    return {"snippets": tuple(snippets) or None, "texts": tuple(texts) if any(texts) else None}
+
+
+def _by_item(modes: Iterable[Mode]) -> Iterable[tuple[Text, ...]]:
+    return zip(*(mode.texts for mode in modes if isinstance(mode, TextMode)), strict=True)
+
+
+def _plain(text: Text) -> str:
+    return text if isinstance(text, str) else " ".join(text or ())
