@@ -1,121 +1,140 @@
-"""Planted collections like MIRFLICKR-25000, up to a million items, on threads and on Dask."""
+"""Planted collections of up to five million items, from disk, on threads and on Dask.
+
+Each fit is a process of its own, from the files to the saved model. Its memory is the peak of what
+is resident and not file cache, which Linux reports. The largest needs 10 GB of temporary disk.
+"""
 
 import json
-import resource
+import re
 import subprocess
 import sys
 import tempfile
+import time
+import zlib
+from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
-from time import perf_counter
-from unittest import mock
 
 import numpy as np
+import pyarrow as pa
 from common import run_parts
+from pyarrow.parquet import write_table
 from scipy.sparse import load_npz, save_npz
 from sklearn.metrics import adjusted_mutual_info_score
 
 import topicgrove as tg
-from topicgrove.models.tree.chains import advance
 from topicgrove.models.tree.simulate import ModeShape, simulate
 
-BRANCHES = (10, 5, 4)
-MODES = {"visual": ModeShape(1000, 215), "tags": ModeShape(1386, 4)}
-TOKENS = sum(mode.tokens for mode in MODES.values())
-SETTINGS = {"n_chains": 1, "detail": 0.2, "max_iter": 4, "tol": 0}  # 200 leaves at each size.
+BRANCHES, WIDTH, SHARD_ROWS = (10, 8, 6), 256, 100_000
+MIRFLICKR = {"visual": ModeShape(1000, 215), "tags": ModeShape(1386, 4)}
 
 
-def in_a_process(*arguments) -> str:
-    """So that each peak of memory is its own."""
-    return subprocess.check_output([sys.executable, __file__, "--child", *map(str, arguments)])
+def plant_vectors(folder: Path, n_items: int, seed: int) -> None:
+    """Write Parquet with ids and tags, and `.npy` with float16 vectors, in shards.
+
+    An item has a tag for each of its three topics, and a fifth of the tags are wrong.
+    """
+    random, sizes = np.random.default_rng(seed), np.cumprod(BRANCHES)
+    steps = [random.standard_normal((size, WIDTH), np.float32) for size in sizes]
+    paths = random.integers(sizes[-1], size=n_items)[:, None] // (sizes[-1] // sizes)
+    np.save(folder / "paths.npy", np.pad(paths, ((0, 0), (1, 0))))
+    for first in range(0, n_items, SHARD_ROWS):
+        own = paths[first : first + SHARD_ROWS]
+        vectors = 2.5 * random.standard_normal((len(own), WIDTH), np.float32)
+        vectors += sum(step[nodes] for step, nodes in zip(steps, own.T, strict=True))
+        np.save(folder / f"vectors-{first:08}.npy", vectors.astype(np.float16))
+        tags = np.where(random.random(own.shape) < 0.2, random.integers(sizes, size=own.shape), own)
+        columns = {
+            "id": [f"item{first + at}" for at in range(len(own))],
+            "tags": [[f"main{a}", f"sub{b}", f"leaf{c}"] for a, b, c in tags.tolist()],
+        }
+        write_table(pa.table(columns), folder / f"items-{first:08}.parquet")
 
 
-def plant(folder: str, n_items: str, seed: str) -> None:
-    planted = simulate(int(n_items), BRANCHES, MODES, seed=int(seed))
-    np.save(Path(folder, "paths.npy"), planted.paths)
+def plant_words(folder: Path, n_items: int, seed: int) -> None:
+    planted = simulate(n_items, (10, 5, 4), MIRFLICKR, seed=seed)
+    np.save(folder / "paths.npy", planted.paths)
     for name, counts in planted.counts.items():
-        save_npz(Path(folder, name), counts, compressed=False)
+        save_npz(folder / name, counts, compressed=False)
 
 
-def fit(folder: str, seed: str) -> None:
-    counts, began = {name: load_npz(Path(folder, f"{name}.npz")) for name in MODES}, perf_counter()
-    model = tg.HSymCorrLDA(random_state=int(seed), **SETTINGS).fit(counts)
-    seconds = perf_counter() - began
-    model.save(Path(folder, "m.grove"))
-    peak, planted = (
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-        np.load(Path(folder, "paths.npy")),
-    )
-    tokens, every = TOKENS * len(planted), slice(None, None, len(planted) // 25_000)
-    figures = {
-        "nanoseconds a token and sweep": 1e9 * sweep_seconds(model) / tokens,
-        "nodes": median(record["nodes"] for record in model.history_),
-        "seconds of the fit": seconds,
-        "peak bytes a token": 1024 * peak / tokens,
-    }
-    for level in range(1, planted.shape[1]):
-        pair = planted[every, level], model.paths_[every, level]
-        figures[f"AMI at level {level}"] = adjusted_mutual_info_score(*pair)
+def fit(folder: Path, seed: int, threads: int, n_workers: int) -> None:
+    """The child process. It prints its figures."""
+    model = tg.HSymCorrLDA(random_state=seed, n_jobs=threads, verbose=False)
+    with ExitStack() as stack:
+        client = None
+        if n_workers:
+            from distributed import Client, LocalCluster
+
+            options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+            cluster = stack.enter_context(LocalCluster(n_workers=n_workers, **options))
+            client = stack.enter_context(Client(cluster))
+        began = time.perf_counter()
+        if (folder / "visual.npz").exists():
+            items = tg.read(counts={name: load_npz(folder / f"{name}.npz") for name in MIRFLICKR})
+        else:
+            vectors = {"vectors": folder / "vectors-*.npy"}
+            items = tg.read(folder / "items-*.parquet", embedding=vectors)
+        read = time.perf_counter()
+        model.fit(items, scheduler=client)
+        fitted = time.perf_counter()
+        model.save(folder / "m.grove")
+        saved = time.perf_counter()
+    figures = {"seconds to read": read - began, "to fit": fitted - read, "to save": saved - fitted}
+    figures["microseconds an item"] = 1e6 * (saved - began) / len(items)
+    planted, every = np.load(folder / "paths.npy", "r"), slice(None, None, len(items) // 25_000)
+    found = model.paths_[every]
+    for level in range(1, found.shape[1]):
+        ami = adjusted_mutual_info_score(planted[every, level], found[:, level])
+        figures[f"AMI at level {level}"] = ami
+    figures |= {"leaves": len(set(found[:, -1])), "checksum": zlib.crc32(found.tobytes())}
     print(json.dumps(figures))
 
 
-def sweep_seconds(model) -> float:
-    return median(record["seconds"] for record in model.history_)
+def measured(folder, seed: int, threads: int = -1, n_workers: int = 0) -> dict[str, float]:
+    command = [sys.executable, __file__, "--child", folder, seed, threads, n_workers]
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as child:
+        peak = 0
+        while child.poll() is None:
+            now = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+            peak = max(peak, int(now[1]) if now else 0)
+            time.sleep(0.02)
+        return json.loads(child.stdout.read()) | {"peak GB": peak * 1024 / 1e9}
 
 
-def sizes(data, seed: int) -> dict[str, float]:
-    """On all cores. The peak is resident memory, with the input matrices and the save."""
-    figures = {}
-    for n_items in (25_000, 250_000, 1_000_000):
-        with tempfile.TemporaryDirectory() as folder:
-            in_a_process("plant", folder, n_items, seed)
-            found = json.loads(in_a_process("fit", folder, seed))
-        figures |= {f"{n_items:,}, {name}": value for name, value in found.items()}
-    times = [figures[f"{n}, nanoseconds a token and sweep"] for n in ("25,000", "1,000,000")]
-    return figures | {"time a token, largest to smallest": times[1] / times[0]}
+def runs(plant, n_items: int, seed: int, *settings) -> list[dict[str, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        plant(Path(folder), n_items, seed)
+        found = [measured(folder, seed, *each) for each in settings or [()]]
+    if len({each.pop("checksum") for each in found}) > 1:
+        raise SystemExit("The models differ.")
+    return found
+
+
+def labelled(**figures: dict[str, float]) -> dict[str, float]:
+    return {f"{run}, {name}": v for run, own in figures.items() for name, v in own.items()}
+
+
+def disk(data, seed: int) -> dict[str, float]:
+    [small], [large] = (runs(plant_vectors, n, seed) for n in (500_000, 5_000_000))
+    ratio = large["microseconds an item"] / small["microseconds an item"]
+    return labelled(small=small, large=large) | {"time an item, large over small": ratio}
 
 
 def workers(data, seed: int) -> dict[str, float]:
-    """Two one-thread workers against one thread. Bytes are those that crossed loopback."""
-    import psutil
-    from distributed import Client, LocalCluster
-
-    counts, sent = simulate(250_000, BRANCHES, MODES, seed=seed).counts, []
-    alone, spread = (tg.HSymCorrLDA(random_state=seed, n_jobs=1, **SETTINGS) for _ in range(2))
-
-    def counting(*arguments, **options):
-        sent.append(psutil.net_io_counters(pernic=True)["lo"].bytes_sent)
-        return advance(*arguments, **options)
-
-    seconds = [timed(alone.fit, counts)]
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, **options) as cluster,
-        Client(cluster) as client,
-        mock.patch("topicgrove.models.tree.fitting.advance", counting),
-    ):
-        seconds.append(timed(spread.fit, counts, scheduler=client))
-    if not np.array_equal(alone.paths_, spread.paths_):
-        raise SystemExit("The two models differ.")
-    return {
-        "seconds a sweep on one thread": sweep_seconds(alone),
-        "on two workers": sweep_seconds(spread),
-        "times as fast, a sweep": sweep_seconds(alone) / sweep_seconds(spread),
-        "times as fast, the whole fit": seconds[0] / seconds[1],
-        "nodes": spread.history_[-1]["nodes"],
-        "MB moved with the shards": (sent[1] - sent[0]) / 1e6,
-        "MB moved in a sweep": (sent[-1] - sent[-2]) / 1e6,
-    }
-
-
-def timed(function, *arguments, **options) -> float:
-    began = perf_counter()
-    function(*arguments, **options)
-    return perf_counter() - began
+    """Two one-thread workers against one thread, on a million items of each kind."""
+    figures = {}
+    for kind, plant in {"vectors": plant_vectors, "words": plant_words}.items():
+        alone, spread = runs(plant, 1_000_000, seed, (1, 0), (1, 2))
+        [quarter] = runs(plant, 250_000, seed, (1, 2))
+        figures |= labelled(**{f"{kind} alone": alone, f"{kind} on workers": spread})
+        figures[f"{kind}, the fit is times as fast"] = alone["to fit"] / spread["to fit"]
+        figures[f"{kind}, client's memory over 250,000"] = spread["peak GB"] / quarter["peak GB"]
+    return figures
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--child"]:
-        {"plant": plant, "fit": fit}[sys.argv[2]](*sys.argv[3:])
+        fit(Path(sys.argv[2]), *map(int, sys.argv[3:]))
     else:
-        run_parts(__doc__, sizes, workers)
+        tg.HSymCorrLDA(depth=2, verbose=False).fit(["red car", "green tree"] * 20)  # Compiles.
+        run_parts(__doc__, disk, workers)

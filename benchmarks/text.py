@@ -45,12 +45,12 @@ def coins(data, seed):
         np.random.default_rng(seed),
     )
 
-    def flipped(items):
-        sides = random.choice(["heads", "tails"], owners.max() + 1)[owners]
+    def flipped(items, chance=0.5):
+        sides = random.choice(["heads", "tails"], owners.max() + 1, p=[1 - chance, chance])[owners]
         return replace(items, columns={"coin": tuple(sides.tolist())})
 
     def significant(model):
-        return np.mean([each.p < 0.05 for each in model.effects("coin").select("coin")])
+        return np.mean([(each.p or 1) < 0.05 for each in model.effects("coin").select("coin")])
 
     figures = {}
     for name, model in {"LDA": tg.LDA(25), "tree": tg.HSymCorrLDA()}.items():
@@ -64,6 +64,11 @@ def coins(data, seed):
                 [significant(model), np.mean([a.low > b.high or b.low > a.high for a, b in pairs])]
             )
         figures[f"{name}, significant"], figures[f"{name}, disjoint"] = np.mean(rates, axis=0)
+        rates = []
+        for _ in range(FLIPS):
+            model.items_ = flipped(model.items_, 0.15)
+            rates.append(significant(model))
+        figures[f"{name}, significant with 15% tails"] = np.mean(rates)
     model = tg.CTM(25, prevalence="coin", random_state=seed)
     rates = [significant(model.fit(flipped(speeches))) for _ in range(FLIPS // 5)]
     return figures | {"CTM with the coin in its prior, significant": np.mean(rates)}

@@ -11,7 +11,7 @@ from topicgrove.data.guide import Heading
 from topicgrove.data.modes import VectorMode
 from topicgrove.features.concepts.vocabulary import load_concepts
 from topicgrove.features.concepts.zero_shot import concept_directions
-from topicgrove.models.tree import initial
+from topicgrove.models.tree import passes
 from topicgrove.readers.guide import read_guide
 from topicgrove.readers.memory import as_collection
 
@@ -186,7 +186,7 @@ def test_a_seed_word_goes_before_a_broad_heading():
 
 
 def test_a_large_collection_is_matched_on_a_sample(posts, monkeypatch):
-    monkeypatch.setattr(initial, "START_ITEMS", 80)
+    monkeypatch.setattr(passes, "FEWEST_WITH_WORDS", 80)
     model = tg.HLDA(guide=["Cooking: oven, flour"]).fit(posts[0])
     assert np.array_equal(model.paths_[:, 1] == topics_of(model)["Cooking"], posts[1] == "baking")
 

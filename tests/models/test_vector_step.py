@@ -7,6 +7,7 @@ import pytest
 from models.test_posterior import chances_of, events
 from models.workbench import (
     Bench,
+    exposed,
     make_problem,
     random_paths,
     reference_items,
@@ -79,7 +80,7 @@ def test_a_point_scores_its_density_at_each_leaf_and_new_branch(width, scale):
     spreads = random.uniform(0.1, 3, (3, width)) * [[0], [scale], [scale]]
     bench = bench_for(point, spreads)
     table = bench.table
-    score_point(point, table, bench.priors, bench.scratch)
+    exposed(score_point)(point, table, bench.priors, bench.scratch)
     for level in range(3):
         columns = slice(table.starts[level], table.ends[level])
         deviation = np.sqrt(1 + spreads[level + 1 :].sum(axis=0))
@@ -100,7 +101,7 @@ def test_a_new_branch_draws_its_means_given_the_point():
     bench = bench_for(point, SPREADS)
     path, draws = np.int64([0, *bench.table.ends[1:]]), []
     for _ in range(4000):
-        draw_new_means(point, path, bench.table, bench.priors, bench.stream)
+        exposed(draw_new_means)(point, path, bench.table, bench.priors, bench.stream)
         draws.append(bench.table.means[:, path[1:]])
     for component in range(2):
         values, spreads = point[[component]], SPREADS[:, component]

@@ -1,7 +1,9 @@
 """The one place where tests build the sampler's tuples and translate them for the reference."""
 
 from collections import Counter
+from functools import cache
 
+import numba
 import numpy as np
 from reference import trees
 from scipy.sparse import csr_array
@@ -19,6 +21,12 @@ from topicgrove.training.executor import Local
 
 INLINE = Local()
 _PLAIN = {"depth": 3, "mode_weights": 1, "mode_masses": 2, "alpha": 1, "gamma": 1}
+
+
+@cache
+def exposed(callee):
+    """A part of a kernel, compiled so that Python can call it."""
+    return numba.njit(error_model="numpy")(callee.py_func)
 
 
 def make_problem(
@@ -120,19 +128,21 @@ class Bench:
         self.path, self.flags = self.state.paths[item], self.state.flags[item]
         self.levels = self.state.levels[self.shard.bounds[item, 0] : self.shard.bounds[item, -1]]
         for mode in range(len(self.flags)):
-            path_step.count_tokens(self.shard, self.state, self.table, item, mode, np.int64(-1))
-        path_step.count_path(self.table, self.path, self.priors.log_gamma, np.int64(-1))
+            exposed(path_step.count_tokens)(
+                self.shard, self.state, self.table, item, mode, np.int64(-1)
+            )
+        exposed(path_step.count_path)(self.table, self.path, self.priors.log_gamma, np.int64(-1))
         self._lifted = self.table.counts.copy(), self.table.totals.copy()
 
     def node_scores(self):
         arguments = self.shard, self.state, self.table, self.priors, self.scratch
-        path_step.score_words(*arguments, self.item)
+        exposed(path_step.score_words)(*arguments, self.item)
         return self.scratch.node_scores
 
     def weigh_paths(self):
         """The probability of each path that may be drawn, and the log of their total score."""
         self.node_scores()
-        log_total = path_step.weigh_paths(self.table, self.priors.log_gamma, self.scratch)
+        log_total = exposed(path_step.weigh_paths)(self.table, self.priors.log_gamma, self.scratch)
         choices, chances = self.scratch.choices[: self.table.ends[-1]], {}
         for column in np.flatnonzero(choices):
             path = [column]
@@ -145,7 +155,7 @@ class Bench:
     def draw_path(self):
         """A path from the last `weigh_paths`, in which a node without other items is new."""
         path, ends = self.path.copy(), self.table.ends.copy()
-        path_step.draw_path(self.table, self.scratch, self.stream, path)
+        exposed(path_step.draw_path)(self.table, self.scratch, self.stream, path)
         assert self.table.parents[path[1:]].tolist() == path[:-1].tolist()
         self.table.ends[:] = ends
         return tuple(self.ids[node] if self.table.sizes[node] else trees.NEW for node in path)
@@ -166,5 +176,5 @@ class Bench:
         """Redraw the item's levels and flags, and lift it out again."""
         kernel = draw_levels_serially if self.priors.serial else draw_levels
         arguments = self.shard, self.state, self.table, self.priors, self.scratch, self.stream
-        kernel(*arguments, self.item)
+        exposed(kernel)(*arguments, self.item)
         self.table.counts[:], self.table.totals[:] = self._lifted

@@ -87,7 +87,6 @@ def out_of_range(form):
         ([[np.inf]], "infinity"),
         (COUNTS * 1j, "Complex"),
         ([[2**40]], "row 0: the item has .* limit"),
-        (np.full((300, 1), 10**7), "over 2,147,483,647 tokens"),
         (sparse.coo_array((1, 10**8)), "the limit is"),
         (out_of_range(sparse.csr_array), "damaged"),
         (out_of_range(sparse.csc_array), "damaged"),

@@ -19,12 +19,13 @@ def test_with_fixed_shares_it_is_statsmodels_least_squares():
     model = tg.LDA(3, max_iter=20).fit(frame)
     frame["share"] = model.transform(frame)[:, 1]
     theirs = formulas.ols("share ~ party * year", frame).fit(cov_type="HC2")
-    ours = model.effects("party * year", fixed=True).select(ids=[1])
+    with pytest.warns(tg.TopicgroveWarning, match="where year is 0"):
+        ours = model.effects("party * year", fixed=True).select(ids=[1])
     assert [each.term for each in ours] == list(theirs.params.index)
     assert [each.estimate for each in ours] == pytest.approx(list(theirs.params), rel=1e-4)
     assert [each.error for each in ours] == pytest.approx(list(theirs.bse), rel=1e-4)
-    unsure = model.effects("party * year").select(ids=[1])
-    assert all(a.error > b.error for a, b in zip(unsure, ours, strict=True))
+    unsure, sure = (model.effects("party", fixed=fixed) for fixed in (False, True))
+    assert all(a.error > b.error for a, b in zip(unsure, sure, strict=True))
 
 
 def test_passages_are_clustered_by_document_and_corrected_for_many_topics(model):
@@ -53,9 +54,38 @@ def test_errors_and_degrees_of_freedom_are_bell_and_mccaffreys():
     G = np.array(
         [rest[:, m] @ fractional_matrix_power(rest[m][:, m], -0.5) @ weights[m] for m in masks]
     )
-    found, values = Regression(X, y, clusters).estimate(contrast), np.linalg.eigvalsh(G @ G.T)
+    found, values = (
+        Regression(X, y, clusters, pools=False).estimate(contrast),
+        np.linalg.eigvalsh(G @ G.T),
+    )
     assert found.errors[0] == pytest.approx(np.linalg.norm(G @ y))
     assert found.freedom == pytest.approx(values.sum() ** 2 / np.square(values).sum())
+
+
+def test_a_small_group_without_a_rare_topic_is_no_discovery():
+    X = np.column_stack([np.ones(1000), np.arange(1000) < 50])
+    y = (np.random.default_rng(0).random((1000, 400)) < 0.02).astype(float)
+    plain, pooled = (
+        np.mean(Regression(X, y, np.arange(1000), pools=pools).estimate([0, 1]).p_values() < 0.05)
+        for pools in (False, True)
+    )
+    assert pooled < 0.05 < 0.25 < plain
+
+
+def test_odd_columns_are_noted_and_lines_run_over_time():
+    frame = speeches().drop(columns="speaker")
+    frame["code"], frame["side"] = np.arange(40) % 3, ["NA", *["a", "b", "b"] * 13]
+    frame["score"] = ["?", *np.arange(39) % 5]
+    frame["printed"] = [f"{1990 + at * 7 % 40}-03-01" for at in range(40)]
+    model = tg.LDA(3, max_iter=20).fit(frame)
+    for column, words in [("side", "'NA' counts as a category"), ("score", "which is no number")]:
+        with pytest.warns(tg.TopicgroveWarning, match=words):
+            model.effects(column)
+    assert len(model.effects("printed")) == 2 * 3
+    lines = model.effects("C(code) + `age at speech`:code + cr(year, df=3)").predictions
+    assert {(each.variable, each.group) for each in lines} == {
+        ("year", f"code = {code}") for code in range(3)
+    }
 
 
 def test_a_coin_for_each_speech_is_seldom_significant(passages):
@@ -152,5 +182,6 @@ def test_prevalence_shifts_the_prior_of_fitted_and_new_items(tmp_path):
     model, war = tg.load(tmp_path / "m.grove"), topic_of(model, "war")
     assert model.prevalence_["party[T.hawk]"].argmax() == war
     new = speeches(3).assign(text="", party=["dove", "hawk", "owl"], year=2500)
-    dove, hawk, unknown = model.transform(new)[:, war]
+    with pytest.warns(tg.TopicgroveWarning, match="1 items lack party or year"):
+        dove, hawk, unknown = model.transform(new)[:, war]
     assert dove < unknown < hawk

@@ -52,6 +52,21 @@ def test_passages_inherit_columns_stay_together_and_roll_up(model, passages):
     assert len(tg.read(speeches(2), like=model)) == 20
 
 
+def test_a_title_counts_once_and_an_empty_document_has_no_shares():
+    frame = speeches(6).assign(title="Address")
+    frame.loc[0, ["text", "title"]] = ""
+    items = tg.read(frame, text=["title", "text"], passages=True)
+    assert sum(bool(text) for text in items.modes["title"].texts) == 5
+    empty, full, *_ = tg.LDA(3, max_iter=5).fit(items).table("document")
+    assert (empty.topic, *empty.shares.values()) == (None,) * 4
+    assert sum(full.shares.values()) == pytest.approx(1, abs=1e-4)
+
+
+def test_hindi_is_cut_at_its_sentences_and_thai_without_spaces():
+    assert {each[-1] for each in cut_passages("यह एक छोटा सा नया सरल वाक्य। " * 30, 20)} == {"।"}
+    assert len(cut_passages("ภาษาไทยไม่เว้นวรรค" * 100, 50)) > 4
+
+
 def test_the_commands_go_from_a_file_to_quotes(run, tmp_path):
     speeches(60, 30).to_csv(source := tmp_path / "s.csv", index=False)
     whole = run("fit", source, "--model", "lda", "--topics", 3, "-o", path := tmp_path / "m.grove")

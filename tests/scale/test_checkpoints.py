@@ -16,7 +16,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 import topicgrove as tg
 from topicgrove.estimators.base import index_of
 from topicgrove.models.flat_sampler import chains as flat
-from topicgrove.models.tree import initial
+from topicgrove.models.tree import passes
 from topicgrove.models.tree.simulate import ModeShape, simulate
 from topicgrove.storage import container
 from topicgrove.training import checkpoints, executor, spill
@@ -165,8 +165,9 @@ def test_shards_in_a_file_give_the_same_model(name, monkeypatch):
 
 
 def test_a_start_from_a_sample_finds_the_planted_leaves(monkeypatch):
-    monkeypatch.setattr(initial, "START_ITEMS", 200)
+    monkeypatch.setattr(passes, "FEWEST_WITH_WORDS", 100)
+    monkeypatch.setattr(passes, "FEWEST_WITH_VECTORS", 100)
     planted = simulate(1000, (3, 2), {"a": ModeShape(200, 200)}, alpha=100)
-    model = tg.HSymCorrLDA(depth=3, detail=0.43, n_chains=2, max_iter=0).fit(planted.counts)
+    model = tg.HSymCorrLDA(depth=3, detail=0.6, n_chains=2, max_iter=0).fit(planted.counts)
     for sample in index_of(model).model.posterior.samples:
         assert adjusted_mutual_info_score(planted.paths[:, -1], sample.paths[:, -1]) > 0.9

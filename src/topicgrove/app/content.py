@@ -59,7 +59,7 @@ def one_item(index: Index, row: int) -> dict[str, Any]:
     item, similar, suggestions = index.items.take([row]), [], []
     if item.informed[0]:
         hits = answers.search(index, None, item.ids[0], None, _SIMILAR, True, True)
-        similar = [index.predictor.fitted_rows[hit.id] for hit in hits]
+        similar = [index.rows[hit.id] for hit in hits]
         if index.model.caption_mode is not None or find_siglip2(index.items):
             suggestions = answers.annotate(index, item, top=_SUGGESTIONS, min_score=0.05)[
                 0
@@ -107,7 +107,7 @@ def _examples(index: Index) -> Rows:
     """Return each leaf's most typical items that are no spare copies; of a large leaf, more."""
     leaves, is_spare = (
         index.taxonomy.leaves,
-        index.predictor.duplicates.groups(index.items).are_spare(),
+        index.are_spare(),
     )
     scores = index.proportions.max(axis=1) if index.flat else index.fitted_typicality()[:, -1]
     order = np.lexsort((-scores, is_spare, leaves))

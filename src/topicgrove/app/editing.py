@@ -61,7 +61,7 @@ def known_ids(index: Index, given: Any) -> list[str]:
     """Return these ids of items. A request may not name a file, as a command may."""
     if not (isinstance(given, list) and given and all(isinstance(id, str) for id in given)):
         raise InputError("Give a list of items' ids.")
-    known = index.predictor.fitted_rows
+    known = index.rows
     if not all(id in known for id in given):
         # The page spells a byte of a name that is not UTF-8 as an escape.
         spelled = {id.encode(errors="backslashreplace").decode(): id for id in known}

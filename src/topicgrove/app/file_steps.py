@@ -85,8 +85,8 @@ def _step(index: Index, reviews: Reviews, given: Mapping[str, Any]) -> Callable[
 def _accepted_groups(index: Index, reviews: Reviews) -> list[list[int]]:
     """Return the accepted groups that the files still make, each with its chosen keeper first."""
     found, rows = (
-        index.predictor.duplicates.find(index.items, opens_all=True),
-        index.predictor.fitted_rows,
+        index.find_duplicates(),
+        index.rows,
     )
     present = {frozenset(group.ids) for group in list_duplicates(found, index.items.ids, None)}
     return [

@@ -54,7 +54,7 @@ class Listing:
         elif self.query or self.like or self.example:
             if self.example and self.example not in examples:
                 raise InputError("The server no longer has that picture. Drop it again.")
-            if self.like and self.like not in index.predictor.fitted_rows:
+            if self.like and self.like not in index.rows:
                 raise InputError(f"The model has no item {self.like!r:.200}.")
             like = examples[self.example] if self.example else self.like
             hits = answers.search(
@@ -65,7 +65,7 @@ class Listing:
                 for at, hit in enumerate(hits)
                 if at < _FEWEST_HITS or hit.score >= max(_WEAKEST * hits[0].score, _UNLIKELY)
             ]
-            rows = np.array([index.predictor.fitted_rows[hit.id] for hit in good], np.intp)
+            rows = np.array([index.rows[hit.id] for hit in good], np.intp)
             if self.sort is None:
                 return rows
         keys = self._keys(index, rows)

@@ -34,7 +34,7 @@ def thumbnail(items: Collection, row: int) -> Response:
 def picture(items: Collection, row: int) -> Response:
     """Send a file as it is only if its content is a picture that every browser shows upright.
     Any other, such as a HEIC or a RAW, becomes a JPEG."""
-    if not (name := items.pictures and items.pictures[row]):
+    if not (name := items.pictures[row] if items.pictures else None):
         raise HTTPException(404, _MISSING)
     try:
         with closing(Pictures([items.root / name])) as files, files.open(0) as file:

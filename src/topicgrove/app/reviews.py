@@ -43,7 +43,7 @@ def _tags(index: Index) -> list[Entry]:
 
 
 def _duplicates(index: Index) -> list[Entry]:
-    found = index.predictor.duplicates.find(index.items, opens_all=True)
+    found = index.find_duplicates()
     return [Entry(group.kind, group.ids) for group in list_duplicates(found, index.items.ids, None)]
 
 
@@ -82,7 +82,10 @@ class Reviews:
             if topic not in (None, ""):
                 number = index.checked_topic(int(topic) if str(topic).isdecimal() else topic)
                 is_inside &= index.taxonomy.subtree(number)
-            ids = {index.items.ids[row] for row in np.flatnonzero(is_inside[index.taxonomy.leaves])}
+            ids = {
+                index.items.ids[row]
+                for row in np.flatnonzero(is_inside[index.taxonomy.leaves]).tolist()
+            }
         inside = [
             each
             for each in entries

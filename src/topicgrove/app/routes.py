@@ -115,7 +115,7 @@ class Api:
         waiting, kinds = self._reviews.listed(given)
         shown, decided = waiting[:_QUEUE_PAGE], self._reviews.decisions()[given["queue"]]
         with self._session.reading() as index:
-            known = index.predictor.fitted_rows
+            known = index.rows
             rows = np.unique(
                 [known[id] for each in shown for id in each.ids if id in known]
             ).astype(np.intp)
@@ -240,6 +240,6 @@ def _number(given: Given, name: str) -> int:
 
 def _row(index: Index, given: Given) -> int:
     try:
-        return index.predictor.fitted_rows[known_ids(index, [given.get("id")])[0]]
+        return index.rows[known_ids(index, [given.get("id")])[0]]
     except InputError as error:
         raise HTTPException(404, str(error)) from None

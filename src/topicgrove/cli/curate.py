@@ -61,7 +61,7 @@ def duplicates(
         if undo:
             moves = restore_duplicates(move_to or _last_folder(model), dry_run)
         else:
-            found = index.predictor.duplicates.find(index.items, opens_all=True)
+            found = index.find_duplicates()
             if move_to is None:
                 groups = list_duplicates(found, index.items.ids, kind)
                 spare = sum(len(group.ids) - 1 for group in groups)

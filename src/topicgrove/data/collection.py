@@ -55,16 +55,17 @@ class Collection:
     modes : dict
         By name. Each has `counts` (items × words) and `vocabulary`, or `vectors` (items × width).
     pictures, labels, times : tuple or None
-        A string for each item, or None where it has no value.
+        A string for each item, or None where it has no value. A collection of over 300,000 items
+        may keep these and its ids on disk, in a sequence that reads as a tuple does.
     """
 
-    ids: tuple[str, ...]
+    ids: Sequence[str]
     modes: Mapping[str, Mode]
-    pictures: tuple[str | None, ...] | None = None  # Paths, absolute or relative to `root`.
-    labels: tuple[str | None, ...] | None = None
-    times: tuple[str | None, ...] | None = None  # Dates in ISO form; others as written.
-    snippets: tuple[str | None, ...] | None = None  # How each item's text begins.
-    columns: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)  # To group by.
+    pictures: Sequence[str | None] | None = None  # Paths, absolute or relative to `root`.
+    labels: Sequence[str | None] | None = None
+    times: Sequence[str | None] | None = None  # Dates in ISO form; others as written.
+    snippets: Sequence[str | None] | None = None  # How each item's text begins.
+    columns: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # To group by.
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Tags as their owner writes them: {"paris": ("Places", "France", "Paris")}."""
     shots: tuple[Shot | None, ...] | None = None  # A shot's picture is its keyframe.
@@ -174,7 +175,8 @@ class Collection:
 
     def take(self, rows: ArrayLike) -> Self:
         """Return the items at these positions, or where this mask is true."""
-        chosen = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
+        are_rows = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"
+        chosen = np.atleast_1d(rows if are_rows else np.arange(len(self))[rows])  # type: ignore[index]
         positions = chosen.tolist()
 
         def pick(values: Sequence[T] | None) -> tuple[T, ...] | None:

@@ -1,8 +1,10 @@
 """The columns of a collection by which its items can be grouped or explained."""
 
+from collections.abc import Sequence
+
 from topicgrove.data.collection import Collection
 
-Columns = dict[str, tuple[str | None, ...]]
+Columns = dict[str, Sequence[str | None]]
 
 DOCUMENT = "document"
 

@@ -54,7 +54,7 @@ class TableRow:
     columns: Mapping[str, Any]
     topic: int | None  # None where it has no share of any shown topic.
     name: str | None
-    shares: Mapping[str, float]  # By headings such as "topic_3_war_army_enemy".
+    shares: Mapping[str, float | None]  # By headings such as "topic_3_war_army_enemy".
 
     def rows(self) -> Iterator[Row]:
         yield {"id": self.id, **self.columns, "topic": self.topic, "name": self.name, **self.shares}

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from topicgrove.numerics.blocks import has_values
+
 TokenKind = Literal["tags", "text", "visual", "counts"]
 
 OF_TEXT = "text:"  # It stands before the name of a sentence encoder.
@@ -55,7 +57,8 @@ class TokenMode:
 class VectorMode:
     """A real vector per item. An item that lacks the mode has a row of zeros.
 
-    `vectors` is items × width, float32 and finite. `encoder` is the hub name or folder of the
+    `vectors` is items × width, finite, and float32 or, in a large collection, also float16.
+    `encoder` is the hub name or folder of the
     encoder that made them, or None where the user gave them. A row holds the vectors of `regions`
     parts of a picture, side by side.
     """
@@ -74,17 +77,17 @@ class VectorMode:
     @property
     def present(self) -> NDArray[np.bool_]:
         """A mask of the items that have this mode."""
-        return np.asarray(self.vectors.any(axis=1))
+        return has_values(self.vectors)
 
     @property
     def rows(self) -> NDArray[np.float32]:
         return self.vectors
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return replace(self, vectors=self.vectors[rows])
+        return replace(self, vectors=self.vectors[rows].astype(np.float32, copy=False))
 
     def emptied(self) -> Self:
-        return replace(self, vectors=np.zeros_like(self.vectors))
+        return replace(self, vectors=np.zeros(self.vectors.shape, np.float32))
 
 
 Mode = TokenMode | VectorMode

@@ -32,7 +32,14 @@ def keeping_tags(pruned: Collection, given: Collection) -> Collection:
     dropped, kept = {}, all_tags(replace(pruned, dropped_tags={}))
     for name, mode in all_tags(given).items():
         lost = mode.counts
-        if name in kept:
+        if name in kept and kept[name].counts is lost:
+            continue
+        known = set(kept[name].vocabulary if name in kept else ())
+        others = tuple(word for word in mode.vocabulary if word not in known)
+        rest = map_words(mode, others)
+        if name in kept and rest.nnz + kept[name].counts.nnz == lost.nnz:  # Whole words were lost.
+            mode, lost = TokenMode(rest, others, "tags"), rest
+        elif name in kept:
             lost = lost - lost * map_words(kept[name], mode.vocabulary).sign()
         if len(used := np.unique(lost.indices)):
             words = tuple(mode.vocabulary[word] for word in used)

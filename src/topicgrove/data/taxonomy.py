@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class Taxonomy:
     def from_paths(cls, paths: NDArray[np.integer]) -> Self:
         """Return an unnamed tree from items × levels of ids. A short path repeats its leaf."""
         parents = np.full(paths.max() + 1, -1, np.int32)
-        for above, below in zip(paths.T, paths.T[1:], strict=False):
+        for above, below in pairwise(leaf_paths(paths).T):
             parents[below[below != above]] = above[below != above]
         return cls.from_leaves(parents, paths[:, -1])
 
@@ -91,6 +92,13 @@ class Taxonomy:
         """Return the items whose leaf is this topic, or lies below it."""
         return self.members.indices[slice(*self.members.indptr[topic : topic + 2])]
 
+    def even_sample(self, size: int, least: int = 30) -> NDArray[np.intp]:
+        """Return about `size` random items in order, with about `least` or more of each leaf."""
+        sizes = np.bincount(self.leaves).clip(1)
+        shares = np.maximum(size / len(self.leaves), least / sizes).astype(np.float32)
+        draws = np.random.default_rng(0).random(len(self.leaves), np.float32)
+        return np.flatnonzero(draws < shares[self.leaves])
+
     def subtree(self, topic: int) -> NDArray[np.bool_]:
         """Return which topics are this one, or lie below it."""
         return np.asarray((self.lineages == topic).any(axis=1))
@@ -128,6 +136,13 @@ class Taxonomy:
         below = np.repeat(np.arange(len(self), dtype=np.int32), self.lineages.shape[1])
         cells = (np.ones_like(below), (self.lineages.ravel(), below))
         return csr_array(cells, (len(self), len(self))).sign()
+
+
+def leaf_paths(paths: NDArray[np.integer]) -> NDArray[Any]:
+    """Return one of the items' paths for each leaf, in the order of the leaves' ids."""
+    rows = np.full(paths[:, -1].max() + 1, -1)
+    rows[paths[:, -1]] = np.arange(len(paths))
+    return paths[rows[rows >= 0]]
 
 
 def _one_hot(columns: NDArray[np.integer], width: int, dtype: type) -> csr_array:

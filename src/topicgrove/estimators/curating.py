@@ -33,7 +33,7 @@ class CuratingEstimator(Estimator[Index]):
         """
         kind_name = checked_kind(kind)
         with self._working() as index:
-            found = index.predictor.duplicates.find(index.items, opens_all=True)
+            found = index.find_duplicates()
             return list_duplicates(found, index.items.ids, kind_name)
 
     def move_duplicates(
@@ -52,7 +52,7 @@ class CuratingEstimator(Estimator[Index]):
         with self._working() as index:
             if undo:
                 return moves.restore_duplicates(folder, dry_run)
-            found = index.predictor.duplicates.find(index.items, opens_all=True)
+            found = index.find_duplicates()
             return moves.move_duplicates(index.items, found, folder, kind_name, dry_run)
 
     def audit(self, split: str | None = None) -> Audit:

@@ -1,6 +1,6 @@
 """`compare`: any models on one source, with the same splits and the same hidden tokens."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -128,7 +128,7 @@ def _own_split(items: Collection, test: Any, seed: int) -> splits.Split:
     return splits.column_split(items, str(column), str(value), seed)
 
 
-def _coarse_labels(items: Collection, column: str) -> tuple[str | None, ...]:
+def _coarse_labels(items: Collection, column: str) -> Sequence[str | None]:
     values = splits.column_values(items, column, "with coarse classes")
     if not any(a and b for a, b in zip(values, items.labels or (), strict=False)):
         raise InputError(

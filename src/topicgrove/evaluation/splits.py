@@ -1,6 +1,7 @@
 """What a model may see: the same words for all, seeded splits, and hidden tokens."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -97,7 +98,7 @@ def fold_splits(groups: Rows, folds: int, seed: int) -> list[Split]:
     return [Split(order[fold_of != f], np.sort(order[fold_of == f])) for f in range(folds)]
 
 
-def column_values(items: Collection, column: str, purpose: str) -> tuple[str | None, ...]:
+def column_values(items: Collection, column: str, purpose: str) -> Sequence[str | None]:
     columns = kept_columns(items)
     if column not in columns:
         raise InputError(

@@ -61,7 +61,7 @@ def report_data(index: Index, root: StrPath | None = None) -> ReportData:
         mixtures=mixtures,
         also_in=None if index.flat else placement.also_in(index, rows),
         concepts=concepts,
-        spare=index.predictor.duplicates.groups(index.items).are_spare()[rows],
+        spare=index.are_spare()[rows],
         synonyms=dict(zip(vocabulary.names, vocabulary.synonyms, strict=True)),
         events=[events[row] for row in rows] if any(events := index.facets.events.names) else None,
     )

@@ -118,7 +118,10 @@ def _plot_predictions(
             ).T
             axes.fill_between(xs, lows, highs, color=colour, alpha=0.18, linewidth=0)
             drawn += axes.plot(xs, ys, color=colour)
-        axes.set_ylim(bottom=0)
+        # A group's band can be vast where it has few items, so the lines decide the scale.
+        top = np.median([max(p.share for p in own) for own in lines[id].values()])
+        highest = max(p.share for own in lines[id].values() for p in own)
+        axes.set_ylim(0, min(axes.get_ylim()[1], max(2.5 * top, 1.1 * highest, 1e-3), 1))
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))

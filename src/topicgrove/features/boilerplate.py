@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from topicgrove.readers.words.texts import TextMode, count_words
 
 _LEAST_ITEMS, _LEAST_WORDS, _LONGEST = 3, 2, 500  # The last is in characters.
+_MOST_READ = 100_000  # Texts.
 _MOST = 0.25  # Of all characters. Texts that repeat more are made from templates, and stay whole.
 
 
 def repeated_lines(mode: TextMode) -> tuple[str, ...]:
     """Copies of one text count once."""
-    texts = {text for text in mode.texts if isinstance(text, str)}
+    texts = {text for text in mode.texts[:: 1 + len(mode) // _MOST_READ] if isinstance(text, str)}
     found = Counter(line for text in texts if "\n" in text for line in set(_lines(text)))
     lines = [
         line

@@ -1,9 +1,11 @@
 """Turn a formula and a collection's columns into a design matrix."""
 
 import math
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,14 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.columns import Columns, source_columns
 from topicgrove.data.periods import moments
 from topicgrove.data.text import listed
-from topicgrove.errors import InputError, did_you_mean
+from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.features.formulas import parse_formula
 from topicgrove.numerics.arrays import Doubles
 
 Values = NDArray[Any]  # Numbers, with NaN where one is missing, or strings, with None.
 
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "."}  # In a column of numbers.
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d|$)")
 _MOST_COLUMNS, _MOST_CELLS = 300, 3 * 10**8
 
 
@@ -67,6 +70,27 @@ class Design:
             return is_complete, self.matrix[:0]
         return is_complete, self.at({name: each[is_complete] for name, each in values.items()})
 
+    def is_inside(self, name: str, functions: str) -> bool:
+        """Say whether a variable is the argument of one of these `functions`, such as "bs|cr"."""
+        call = re.compile(rf"\b({functions})\(`?{re.escape(name)}`?[,)]")
+        return any(map(call.search, self.terms))
+
+    def warn_of_odd_values(self) -> None:
+        """Warn of categories that are probably missing values, or slips in a column of numbers."""
+        for name, values in self.variables.items():
+            levels = sorted(set(values)) if values.dtype == object else []
+            texts = [level for level in levels if _number(level) is None]
+            if 2 * len(texts) < len(levels) and not self.is_inside(name, "C"):
+                warn(
+                    f"{name!r} has {texts[0]!r:.40}, which is no number, so each of its values "
+                    "counts as a category. If that is not meant, empty that cell and fit again."
+                )
+            elif missing := [text for text in texts if text in ("NA", "N/A", "NaN", "nan", "NULL")]:
+                warn(
+                    f"{missing[0]!r} counts as a category of {name!r}. If it stands for a missing "
+                    "value, empty those cells and fit again."
+                )
+
     def _check_size(self, parsed: Any, needs: list[list[list[str]]]) -> None:
         levels = {name: len(set(each.tolist())) for name, each in self.variables.items()}
 
@@ -93,10 +117,15 @@ class Design:
 
     def _evaluated(self, spec: Any, values: Mapping[str, Values], **options: str) -> Any:
         import pandas as pd
+        from formulaic.transforms import TRANSFORMS, stateful_transform
 
+        # Without the constraint, this basis has the intercept in it.
+        context = {"cr": stateful_transform(partial(TRANSFORMS["cr"], constraints="center"))}
         try:
             with warnings.catch_warnings(action="ignore"):
-                built = spec.get_model_matrix(pd.DataFrame(dict(values)), context={}, **options)
+                built = spec.get_model_matrix(
+                    pd.DataFrame(dict(values)), context=context, **options
+                )
             is_finite = np.isfinite(np.asarray(built, np.float64)).all()
         except Exception as error:  # Formulaic lets the errors of its functions through.
             texts = {n: _first_text(each) for n, each in values.items() if f"({n}" in str(error)}
@@ -114,7 +143,7 @@ def _with_year(columns: Columns) -> Columns:
 
 
 def _values(items: Collection, columns: Columns, name: str) -> Values:
-    """A column is of numbers if all its values are. The items' dates count as years."""
+    """A column is of numbers if all its values are. Dates count as years."""
     if name not in columns:
         raise InputError(
             f"{items.source} has no column {name!r:.60} for the formula."
@@ -129,7 +158,7 @@ def _numbers(cells: Sequence[str | None], are_times: bool) -> tuple[Doubles, boo
     """Return the cells as numbers, and whether each is a number or missing."""
     given = list({cell for cell in cells if cell and cell.strip().lower() not in _MISSING})
     found = {cell: number for cell in given if (number := _number(cell)) is not None}
-    if are_times:
+    if are_times or (given and all(map(_DATE.match, given))):
         days = moments(given)
         years = days.astype("M8[Y]")
         dates = 1970 + years.astype(float) + (days - years) / np.timedelta64(366, "D")

@@ -69,7 +69,7 @@ def load_preview(items: Collection, row: int) -> Preview | None:
 
 def load_pixels(items: Collection, row: int, area: int) -> Pixels | None:
     """Return an item's picture with at most about `area` pixels, or None if it cannot be read."""
-    if not (name := items.pictures and items.pictures[row]):
+    if not (name := items.pictures[row] if items.pictures else None):
         return None
     try:
         with closing(Pictures([items.root / name])) as files, files.open(0) as file:

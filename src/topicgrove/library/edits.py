@@ -90,7 +90,7 @@ def split_as_given(
 def move(index: Index, items: Iterable[Any], to: Any) -> Edit:
     """Each item goes to the topic or, if that has subtopics, to the most similar leaf below it."""
     outline, topic = _tree(index, "move"), index.checked_topic(to)
-    rows = np.unique(find_rows(index.items, items, index.predictor.fitted_rows))
+    rows = np.unique(find_rows(index.items, items, index.rows))
     leaves = np.array(_leaves(outline, topic))
     chosen, is_below = np.full(len(rows), leaves[0]), outline.taxonomy.subtree(topic)
     inside = (

@@ -130,7 +130,9 @@ class Matching:
         if self._later.options.columns.id is not None or not (later.pictures and _look_modes(old)):
             return
         by_id = {old.ids[row]: row for row in self.unmatched.tolist()}
-        namesakes = [at for at in np.flatnonzero(self.origins == NEW) if later.ids[at] in by_id]
+        namesakes = [
+            at for at in np.flatnonzero(self.origins == NEW).tolist() if later.ids[at] in by_id
+        ]
         rows = np.array([by_id[later.ids[at]] for at in namesakes], np.intp)
         is_same = cosines(old.take(rows), later.take(np.array(namesakes, np.intp))) >= SAME_NAME
         self.origins[namesakes] = np.where(is_same, rows, NEW)
@@ -156,7 +158,7 @@ class Matching:
         """If most rows equal the old ones of their numbers, this is the same table grown longer."""
         by_id = {id: row for row, id in enumerate(old.ids)}
         again = np.flatnonzero(numbered(self._later) & [id in by_id for id in later.ids])
-        rows = np.array([by_id[later.ids[at]] for at in again], np.intp)
+        rows = np.array([by_id[later.ids[at]] for at in again.tolist()], np.intp)
         if len(rows) >= min(len(old), _TELLING_ROWS):
             before = old.take(rows)
             is_same = before.informed & ~differ(before, later.take(again))

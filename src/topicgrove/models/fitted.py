@@ -171,6 +171,11 @@ def _growth_from(part: Section, n_topics: int, n_items: int) -> Growth:
 
 def fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) -> FittedModel:
     """Choose the modes of a collection, and fit a model to them."""
+    with entry.open_family().preparing(params, run):
+        return _fit_model(entry, given, params, run)
+
+
+def _fit_model(entry: ModelEntry, given: Collection, params: Params, run: Run) -> FittedModel:
     from topicgrove.features.distributed import spread_over
     from topicgrove.features.fitting import fit_features  # Only a fit needs these.
     from topicgrove.readers.guide import read_guide

@@ -5,6 +5,7 @@ A class that names a protocol among its bases gets the defaults that the protoco
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -146,6 +147,10 @@ class ModelFamily(ABC):
     @abstractmethod
     def from_state(self, state: Section, items: Collection, n_topics: int) -> Posterior:
         """Read what the posterior's `to_state` wrote, and check every value against the items."""
+
+    def preparing(self, params: Params, run: Run) -> AbstractContextManager[None]:
+        """Return a context for work that can go on beside the whole fit."""
+        return nullcontext()
 
     def default_features(self, items: Collection, params: Params) -> tuple[str, ...] | None:
         """Return how pictures become modes unless the user says. The paper uses SIFT alone."""

@@ -16,10 +16,18 @@ def row_blocks(sizes: NDArray[np.integer]) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(sizes)])]
 
 
-def dense_blocks(array: np.ndarray) -> list[np.ndarray]:
-    """Return views of a dense array's runs of rows, of about a million cells each."""
-    step = max(1, BLOCK // (array[:1].size or 1))
+def dense_blocks(array: np.ndarray, cells: int = 0) -> list[np.ndarray]:
+    """Return views of a dense array's runs of rows, of about a million `cells` each."""
+    step = max(1, (cells or BLOCK) // (array[:1].size or 1))
     return [array[first : first + step] for first in range(0, len(array) or 1, step)]
+
+
+def has_values(vectors: np.ndarray) -> NDArray[np.bool_]:
+    """Return which rows are not all zeros. The first column settles that for nearly all."""
+    found = np.asarray(vectors[:, :1].any(axis=1))
+    for rows in dense_blocks(np.flatnonzero(~found), BLOCK // (vectors.shape[1] or 1)):
+        found[rows] = vectors[rows].any(axis=1)
+    return found
 
 
 def row_sums(counts: csr_array) -> NDArray[np.int64]:

@@ -1,6 +1,8 @@
-"""The one decorator for kernels, and a note for the user while they compile."""
+"""The decorators for kernels, their cache, and what happens while they compile."""
 
 import hashlib
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -16,6 +18,7 @@ from topicgrove import progress
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS |= {"no_cfunc_wrapper": True}
 
 
 def jit(function: F) -> F:
@@ -25,7 +28,17 @@ def jit(function: F) -> F:
     drop reference counting, which otherwise costs an atomic operation per array per call.
     Division follows NumPy, since the check for zero keeps loops from being vectorised.
     """
-    kernel: Any = numba.njit(**_OPTIONS)(function)
+    return _cached(function)
+
+
+def callee(function: F) -> F:
+    """Compile a part that only kernels call. Python must not call it: it lacks the wrapper for
+    that, which takes longer to compile than most parts do."""
+    return _cached(function, no_cpython_wrapper=True)
+
+
+def _cached(function: F, **options: Any) -> F:
+    kernel: Any = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         kernel._cache = _Cache(function)
     return cast(F, kernel)
@@ -41,6 +54,12 @@ class _Cache(FunctionCache):
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(sig, codegen), _sources_hash(), numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
+
+    def is_empty(self) -> bool:
+        with suppress(Exception):  # As in `load_overload`.
+            own = (_sources_hash(), numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
+            return all(key[-2:] != own for key in self._cache_file._load_index())
+        return False
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -61,10 +80,28 @@ def _sources_hash() -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
-        marks = (b"@jit", b"@inline", b"import numba", b"from numba")
+        marks = (b"@jit", b"@callee", b"@inline", b"import numba", b"from numba")
         if path.name == "state.py" or any(mark in source for mark in marks):
             digest.update(source)
     return digest.hexdigest()
+
+
+@contextmanager
+def compiling_ahead(kernel: Any, module: str) -> Iterator[None]:
+    """Run a module in a second process during this block, unless the kernel is in the cache.
+
+    The module compiles into the cache, and this process loads whatever is ready when it needs it.
+    """
+    is_wanted = not kernel.overloads and isinstance(kernel._cache, _Cache) and sys.executable
+    if not (is_wanted and kernel._cache.is_empty()):
+        yield
+        return
+    silent: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+    with subprocess.Popen([sys.executable, "-P", "-m", module], **silent) as helper:
+        try:
+            yield
+        finally:
+            helper.kill()
 
 
 class _CompileNote(event.Listener):

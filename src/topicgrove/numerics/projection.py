@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
+from topicgrove.numerics.blocks import has_values
+
 Points = NDArray[np.float32]
 Rows: TypeAlias = csr_array | Points  # Counts or vectors. A row of zeros lacks the mode.
 
@@ -50,7 +52,7 @@ def unit_rows(rows: Any) -> Any:
 
 
 def is_present(rows: Rows) -> NDArray[np.bool_]:
-    return np.diff(rows.indptr) > 0 if isinstance(rows, csr_array) else np.asarray(rows.any(axis=1))
+    return np.diff(rows.indptr) > 0 if isinstance(rows, csr_array) else has_values(rows)
 
 
 def fit_projection(rows: Rows, width: int, seed: int = 0) -> Projection:
@@ -79,5 +81,5 @@ def weighted_rows(rows: Rows, idf: Points | None) -> Rows:
     """Return counts as √count × idf. Those rows, and embeddings, get the length 1."""
     if isinstance(rows, csr_array):
         return unit_rows(rows.astype(np.float32).sqrt() @ diags_array(idf))
-    wide = rows.astype(np.float64)
+    wide = rows.astype(np.float32 if rows.dtype == np.float16 else np.float64)  # For the squares.
     return unit_rows(wide) if rows.shape[1] >= _ANGULAR_WIDTH else wide

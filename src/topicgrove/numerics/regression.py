@@ -2,6 +2,9 @@
 
 The errors are the bias-reduced ones (CR2) of Bell and McCaffrey (2002), with their degrees of
 freedom, which hold their level with few or uneven clusters. With one item a cluster they are HC2.
+
+They fail where a small group has none of a rare topic: its residuals are then all zero, and so is
+its part of the error. An error is therefore never below the one that the pooled residuals give.
 """
 
 from itertools import pairwise
@@ -35,7 +38,8 @@ class Estimate(NamedTuple):
 
 class Regression:
     """`design` is items × terms, of full rank. `variances` are those of the `outcomes` themselves,
-    where these were only estimated. `clusters` numbers the items' clusters from 0."""
+    where these were only estimated. `clusters` numbers the items' clusters from 0. Unless it
+    `pools`, the errors are plain CR2."""
 
     def __init__(
         self,
@@ -43,6 +47,7 @@ class Regression:
         outcomes: Doubles,
         clusters: NDArray[np.integer],
         variances: Doubles | None = None,
+        pools: bool = True,
     ) -> None:
         self._basis, self._triangle = basis, _ = np.linalg.qr(design)
         self._projections, self._variances = basis.T @ outcomes, variances
@@ -61,6 +66,7 @@ class Regression:
                 self._adjusted[rows] = (left * values * _inverse_roots(1 - values**2)) @ right
                 decided.append(right[1 - values**2 < _TINY])
         self._decided, self._unshifted = np.vstack(decided), self._projections
+        self._pooled = _variance_components(self._residuals, members) if pools else None
 
     def allow_for_prior(self, unshifted: Doubles) -> None:
         """Give the outcomes as they would be if their prior had not been fitted to the design.
@@ -78,8 +84,12 @@ class Regression:
             return Estimate(values, np.full_like(values, np.nan), 1.0)
         weighted = csr_array(self._members * (self._adjusted @ direction))
         variances = np.square(weighted @ self._residuals).sum(axis=0)
+        weights = self._basis @ direction
+        if self._pooled is not None:
+            loads = np.array([weights @ weights, np.square(self._members @ weights).sum()])
+            variances = np.maximum(variances, loads @ self._pooled)
         if self._variances is not None:
-            variances += np.square(self._basis @ direction) @ self._variances
+            variances += np.square(weights) @ self._variances
         own, shared = weighted.power(2).sum(axis=1), weighted @ self._basis
         lengths = np.square(shared).sum(axis=1)
         squares = own @ own - 2 * own @ lengths + np.square(shared.T @ shared).sum()
@@ -88,6 +98,14 @@ class Regression:
         whole, without = scaled @ values, scaled @ (direction @ self._unshifted)
         gain = whole / np.clip(without, whole / _MOST_GAIN, whole) if whole > 0 else 1.0
         return Estimate(values, gain * np.sqrt(variances), max(float(freedom), 1.0))
+
+
+def _variance_components(residuals: Doubles, members: csr_array) -> Doubles:
+    """Return each outcome's variance within clusters and between them, by the method of moments."""
+    sizes, squares = np.diff(members.indptr).astype(float), np.square(residuals).sum(axis=0)
+    total, pairs = squares / len(residuals), max(sizes @ (sizes - 1), 1)
+    between = np.clip((np.square(members @ residuals).sum(axis=0) - squares) / pairs, 0, total)
+    return np.array([total - between, between])
 
 
 def _inverse_roots(values: Doubles) -> Doubles:

@@ -28,7 +28,8 @@ from topicgrove.queries.candidates import (
 from topicgrove.queries.facets import ANY, Facets, Filter
 from topicgrove.queries.index import Index
 from topicgrove.queries.place_tags import people_tags, unsupported_places
-from topicgrove.queries.search import Searcher
+from topicgrove.queries.search import Scores, Searcher
+from topicgrove.queries.shortlist import shortlist
 from topicgrove.readers.videos.files import is_video
 from topicgrove.storage.tables import Results
 
@@ -88,16 +89,27 @@ def search(
     if not words and like is None:
         cure = "" if wanted == ANY else " `items` takes the filters alone."
         raise InputError(f"There is nothing to search for. Give words, --like, or both.{cure}")
-    searcher, own_row = index.searcher(within), None
-    is_chosen = (index.facets if within is None else Facets(searcher.items)).chosen(wanted)
-    factors = [searcher.by_words(words, blend)] if words else []
-    if like is not None:
-        example, own_row = _example(index, like, searcher)
-        factors.append(searcher.by_example(example))
-    scores = np.where(is_chosen & among, np.prod(factors, axis=0), np.nan)
+    is_chosen = (index.facets if within is None else Facets(index.searcher(within).items)).chosen(
+        wanted
+    ) & among
     if within is None and not index.is_plain and not index.flat:
-        scores[~index.outline.shown[index.outline.leaves]] = np.nan
-    hits = searcher.best(scores, top, collapse, own_row)
+        is_chosen &= index.outline.shown[index.outline.leaves]
+    is_large = within is None and index.is_large
+
+    def scored(searcher: Searcher) -> tuple[Scores, int | None]:
+        factors, own_row = [searcher.by_words(words, blend and not is_large)] if words else [], None
+        if like is not None:
+            example, own_row = _example(index, like, searcher)
+            factors.append(searcher.by_example(example))
+        return np.prod(factors, axis=0), own_row
+
+    if is_large:
+        rows = shortlist(index, words, is_chosen, top, lambda each: scored(each)[0])
+        searcher, is_chosen = Searcher(index.predictor, index.items.take(rows)), is_chosen[rows]
+    else:
+        searcher = index.searcher(within)
+    scores, own_row = scored(searcher)
+    hits = searcher.best(np.where(is_chosen, scores, np.nan), top, collapse, own_row)
     return Results(hits, ("id", "score", "duplicates"))
 
 
@@ -107,7 +119,7 @@ def _example(index: Index, like: Any, searcher: Searcher) -> tuple[Collection, i
         return index.featurise(like), None
     if not isinstance(like, str | os.PathLike):
         raise InputError(f"`like` is {like!r:.60}. Give an id, a file, or one item.")
-    name, fitted_rows = os.fspath(like), index.predictor.fitted_rows
+    name, fitted_rows = os.fspath(like), index.rows
     if name in searcher.rows:
         return searcher.items.take([searcher.rows[name]]), searcher.rows[name]
     if name in fitted_rows:

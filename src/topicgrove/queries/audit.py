@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
-from topicgrove.data.collection import SEPARATOR
+from topicgrove.data.collection import SEPARATOR, Collection
 from topicgrove.data.findings import Finding, Shift
 from topicgrove.data.text import counted, listed, printable
 from topicgrove.errors import InputError
@@ -17,7 +17,7 @@ from topicgrove.numerics.nearest import nearest_points
 from topicgrove.queries.duplicates.groups import Found
 from topicgrove.queries.index import Index
 from topicgrove.queries.label_errors import judge_labels
-from topicgrove.queries.space import by_modes
+from topicgrove.queries.space import Space, by_modes
 from topicgrove.storage.tables import Results
 
 Splits = Sequence[str | None]
@@ -81,24 +81,35 @@ def describe_shift(shift: Shift) -> str:
 
 
 def audit(index: Index, split: str | None) -> Audit:
-    items, notes = index.items, {}
-    splits, found = _splits(index, split), index.predictor.duplicates.find(items, opens_all=True)
+    items, notes, splits = index.items, {}, _splits(index, split)
     with one_thread():
-        if (labels := _wrong_labels(index)) is None:
-            notes["label"] = f"not checked, since no two labels have {_FEWEST_OF_CLASS} items each"
-        outliers = _findings(index, "outlier", _outlier_scores(index, found))
+        judged = (
+            [_wrong_labels(own, index.predictor.space) for _, own in index.parts(mixed=True)]
+            if items.labels
+            else []
+        )
+    if all(each is None for each in judged):
+        notes["label"] = f"not checked, since no two labels have {_FEWEST_OF_CLASS} items each"
+    parts: list[list[Finding]] = [[each for own in judged for each in own or ()], [], [], [], []]
+    sizes, has_pictures = Counter(splits or ()), False
+    for rows, own in index.parts():
+        found = index.predictor.duplicates.find(own, opens_all=True)
+        is_seen, prints = found.pictures.is_seen, found.pictures.prints
+        with one_thread():
+            parts[1] += _findings(
+                own, "outlier", _outlier_scores(own, index.predictor.space, found)
+            )
+        if splits is not None:
+            parts[2] += _leaks(own.ids, found, [splits[row] for row in rows.tolist()], sizes)
+        parts[3] += _findings(
+            own, "blurry", is_seen * expit((_BLURRY - prints["sharpness"]) / 0.03)
+        )
+        parts[4] += _findings(own, "dark", is_seen * expit((_DARK - prints["brightness"]) / 0.03))
+        has_pictures |= bool(is_seen.any())
     if splits is None:
         notes["leak"] = "not checked, since the items have no column of splits (--split COL)"
-    if not (is_seen := found.pictures.is_seen).any():
+    if not has_pictures:
         notes |= dict.fromkeys(["blurry", "dark"], "not checked, since no picture can be read")
-    prints = found.pictures.prints
-    parts = [
-        labels or [],
-        outliers,
-        [] if splits is None else list(_leaks(index, found, splits)),
-        _findings(index, "blurry", is_seen * expit((_BLURRY - prints["sharpness"]) / 0.03)),
-        _findings(index, "dark", is_seen * expit((_DARK - prints["brightness"]) / 0.03)),
-    ]
     worst_first = (each for part in parts for each in sorted(part, key=lambda each: -each.score))
     result = Audit(worst_first, [each.name for each in fields(Finding)])
     shifts = sorted(_shifts(index, splits or ()), key=lambda shift: -abs(shift.z))
@@ -119,14 +130,13 @@ def _splits(index: Index, name: str | None) -> Splits | None:
     return columns[found[0]] if found and len(set(columns[found[0]]) - {None}) > 1 else None
 
 
-def _findings(index: Index, issue: str, scores: NDArray[np.floating]) -> list[Finding]:
+def _findings(items: Collection, issue: str, scores: NDArray[np.floating]) -> list[Finding]:
     rows = np.flatnonzero(scores >= _LEAST_SCORE).tolist()
-    return [Finding(index.items.ids[row], issue, round(float(scores[row]), 6)) for row in rows]
+    return [Finding(items.ids[row], issue, round(float(scores[row]), 6)) for row in rows]
 
 
-def _wrong_labels(index: Index) -> list[Finding] | None:
+def _wrong_labels(items: Collection, space: Space) -> list[Finding] | None:
     """Only the items that have one label, and one that enough others share, are judged."""
-    items = index.items
     pairs = zip(items.labels or (), items.informed, strict=False)
     labels = [
         label if is_informed and SEPARATOR not in (label or "") else None
@@ -138,7 +148,7 @@ def _wrong_labels(index: Index) -> list[Finding] | None:
     numbers = {name: number for number, name in enumerate(names)}
     rows = [row for row, label in enumerate(labels) if label in numbers]
     classes = np.array([numbers[labels[row] or ""] for row in rows])
-    points = index.predictor.space.points(items, list(items.modes))
+    points = space.points(items, list(items.modes))
     scores, predicted = judge_labels(points[rows], classes)
     return [
         Finding(
@@ -152,10 +162,10 @@ def _wrong_labels(index: Index) -> list[Finding] | None:
     ]
 
 
-def _outlier_scores(index: Index, found: Found) -> NDArray[np.float64]:
+def _outlier_scores(whole: Collection, space: Space, found: Found) -> NDArray[np.float64]:
     """Compare each item's mean cosine with its nearest others to that of the items that have the
     same modes. Pictures and vectors are judged without their words, and duplicates count once."""
-    items, groups = index.items, found.groups().numbers
+    items, groups = whole, found.groups().numbers
     if any(not mode.readable for mode in items.modes.values()):
         items = items.without([name for name, mode in items.modes.items() if mode.readable])
     scores = np.zeros(len(items))
@@ -163,7 +173,7 @@ def _outlier_scores(index: Index, found: Found) -> NDArray[np.float64]:
         _, firsts, group_of = np.unique(groups[rows], return_index=True, return_inverse=True)
         if not modes or len(firsts) < _FEWEST_PEERS:
             continue
-        points = index.predictor.space.points(index.items, modes)[rows[firsts]]
+        points = space.points(whole, modes)[rows[firsts]]
         known = np.random.default_rng(0).permutation(len(points))[:_REFERENCE_ITEMS]
         k = int(np.clip(len(known) // 50, 3, _NEIGHBOURS))
         cosines = np.sort(nearest_points(points, points[known], k + 1)[1], axis=1)
@@ -177,9 +187,11 @@ def _outlier_scores(index: Index, found: Found) -> NDArray[np.float64]:
     return scores
 
 
-def _leaks(index: Index, found: Found, splits: Splits) -> Iterator[Finding]:
+def _leaks(
+    ids: Sequence[str], found: Found, splits: Splits, sizes: Counter[str | None]
+) -> Iterator[Finding]:
     """Yield the items that have a duplicate in a larger split, by the closest kind of duplicate."""
-    sizes, ids, seen = Counter(splits), index.items.ids, set()
+    seen = set()
     for kind, score in enumerate(_LEAK_SCORES):
         groups, members = found.groups(kind).numbers, defaultdict(list)
         for row in np.unique(found.links.pairs).tolist():

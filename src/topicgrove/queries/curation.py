@@ -7,11 +7,15 @@ from scipy.special import expit
 
 from topicgrove.data.collection import Collection
 from topicgrove.numerics.nearest import nearest_points
+from topicgrove.numerics.projection import unit_rows
+from topicgrove.numerics.scratch import scratch
 from topicgrove.queries.predictor import Predictor
 from topicgrove.queries.space import Space
+from topicgrove.training.executor import threads
 
 Scores = NDArray[np.float32]
 
+_BLOCK = 1024  # Items.
 _NATS = 4  # Spreads the usual agreements between 0 and 1.
 _EXAMPLES = 24  # Of a topic in a list.
 _LEAST_PROPORTION = 0.03
@@ -45,6 +49,39 @@ def typicality(space: Space, paths: NDArray[np.int32]) -> Scores:
             np.isnan(scores[:, level]), scores[:, level - 1], scores[:, level]
         )
     return scores.astype(np.float32)
+
+
+def typicality_by_sample(
+    space: Space, known: NDArray[np.int32], items: Collection, paths: NDArray[np.int32], n_jobs: int
+) -> Scores:
+    """Return the same for many items, with the topics' means of the space's sample, whose paths are
+    `known`. It goes through the items once, in blocks."""
+    directions, scores = {}, scratch(paths.shape, np.float32)
+    for name in items.modes:
+        owners = np.repeat(np.arange(len(known)), known.shape[1])
+        members = csr_array(
+            (np.ones(known.size, np.float32), (known.ravel(), owners)),
+            (paths.max() + 1, len(known)),
+        )
+        directions[name] = unit_rows(members @ space.points(space.fitted, [name]))
+
+    def score(first: int) -> None:
+        rows = np.arange(first, min(first + _BLOCK, len(items)))
+        totals, counted = (
+            np.zeros((len(rows), paths.shape[1] - 1), np.float32),
+            np.zeros((len(rows), 1)),
+        )
+        for name, mode in items.modes.items():
+            points = space.projection(name).directions((own := mode.take(rows)).rows)
+            totals += np.vecdot(points[:, None], directions[name][paths[rows, 1:]])
+            counted[:, 0] += own.present
+        scores[rows] = np.where(counted > 0, totals / counted.clip(1), np.nan).clip(-1, 1)[
+            :, [0, *range(totals.shape[1])]
+        ]
+
+    with threads(n_jobs) as executor:
+        list(executor.map(score, range(0, len(items), _BLOCK)))
+    return scores
 
 
 def agreement(predictor: Predictor, items: Collection, mode: str | None) -> Scores:

@@ -14,7 +14,7 @@ from topicgrove.data.columns import Columns
 from topicgrove.data.effects import Effect, Prediction
 from topicgrove.data.text import counted, listed
 from topicgrove.errors import InputError, warn
-from topicgrove.features.design import Design, Values
+from topicgrove.features.design import Design
 from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.regression import Regression
 from topicgrove.queries import placement
@@ -28,9 +28,9 @@ _STEPS, _MOST_GROUPS = 40, 6  # Of the predictions.
 class Effects(Results[Effect]):
     """An effect for each topic and term.
 
-    If the formula has a column of numbers, `predictions` has the expected shares along the first
-    such, for each level of the first column of categories. Other columns are at their median or
-    their commonest level.
+    If the formula has a column of numbers, `predictions` has the expected shares along it, or
+    along the time if it has several, for each level of the first column of categories. Other
+    columns are at their median or their commonest level.
     """
 
     predictions: Results[Prediction] = Results()
@@ -55,6 +55,7 @@ def effects(
     profiles, rows = topic_profiles(index, level), np.flatnonzero(index.informed)
     items = index.items.take(rows) if len(rows) < len(index.items) else index.items
     design = Design(formula, items, columns := kept_columns(items))
+    design.warn_of_odd_values()
     _check_rank(design, formula)
     clusters = clusters_of(items, cluster)
     if clusters is None:
@@ -70,7 +71,7 @@ def effects(
             "have nothing that the model knows, and are left out."
         )
     variances = None if fixed else _variances(index, profiles)[rows]
-    regression = Regression(design.matrix, profiles.of(rows), clusters, variances)
+    regression = Regression(design.matrix, profiles.of(rows), clusters, variances, not fixed)
     if not fixed and index.flat and (plain := index.flat.without_covariates()):
         unshifted = index.merged(plain.proportions(index.items, index.n_jobs))
         regression.allow_for_prior(unshifted[rows][:, list(profiles.topics)])
@@ -83,6 +84,7 @@ def effects(
             f"One of {counted(clusters.max() + 1, 'cluster')} alone decides {listed(unknown, 4)}, "
             "so there is no interval. Join rare levels, or give a finer --cluster."
         )
+    _note_interactions(design)
     found = Effects(
         (e for own in zip(*by_term, strict=True) for e in own), [f.name for f in fields(Effect)]
     )
@@ -170,16 +172,22 @@ def _predictions(
     design: Design, regression: Regression, topics: Mapping[int, str]
 ) -> Iterator[Prediction]:
     variables = design.variables
-    over = next((name for name, each in variables.items() if _is_continuous(each)), None)
-    if over is None:
+    if not (numbers := _continuous(design)):
         return
-    by = next((name for name, each in variables.items() if not _is_continuous(each)), None)
-    usual = {name: _usual(each) for name, each in variables.items()}
-    levels = Counter(variables[by].tolist() if by else [0]).most_common(_MOST_GROUPS)
-    for level in sorted(level for level, _ in levels):
+    over = max(
+        numbers, key=lambda name: (name in ("year", "time"), design.is_inside(name, "bs|cr|poly"))
+    )
+    by = next((name for name in variables if name not in numbers), None)
+    usual = {name: _usual(each, name in numbers) for name, each in variables.items()}
+    levels = Counter(variables[by].tolist() if by else [0])
+    if len(levels) > _MOST_GROUPS:
+        warn(
+            f"The lines over {over} are only for the {_MOST_GROUPS} commonest of the "
+            f"{len(levels):,} values of {by}. The effects are for all."
+        )
+    for level in sorted(level for level, _ in levels.most_common(_MOST_GROUPS)):
         seen = np.unique(variables[over][variables[by] == level] if by else variables[over])
-        is_category = any(re.search(rf"C\(.*{re.escape(over)}", term) for term in design.terms)
-        steps = seen if is_category else np.unique(np.linspace(seen[0], seen[-1], _STEPS))
+        steps = np.unique(np.linspace(seen[0], seen[-1], _STEPS))
         given = {
             name: np.repeat(level if name == by else value, len(steps))
             for name, value in usual.items()
@@ -192,11 +200,26 @@ def _predictions(
                 yield Prediction(topic, name, group, over, value, share, _known(low), _known(high))
 
 
-def _is_continuous(values: Values) -> bool:
-    return values.dtype != object and len(np.unique(values)) > 2
+def _note_interactions(design: Design) -> None:
+    """In `party * year`, the term of the party is the difference in the year 0."""
+    factors = {factor for term in design.terms if ":" in term for factor in term.split(":")}
+    for name in factors.intersection(_continuous(design)):
+        if not design.variables[name].min() <= 0 <= design.variables[name].max():
+            warn(
+                f"The terms that {name} is crossed with are differences where {name} is 0, which "
+                f"no item has. Write center({name}) to get them at its mean."
+            )
 
 
-def _usual(values: NDArray) -> str | float:
-    if _is_continuous(values):
+def _continuous(design: Design) -> list[str]:
+    return [
+        name
+        for name, values in design.variables.items()
+        if values.dtype != object and len(np.unique(values)) > 2 and not design.is_inside(name, "C")
+    ]
+
+
+def _usual(values: NDArray, is_continuous: bool) -> str | float:
+    if is_continuous:
         return float(np.quantile(values, 0.5, method="lower"))
     return Counter(values.tolist()).most_common(1)[0][0]

@@ -1,6 +1,6 @@
 """A fitted model of items, with all that queries derive from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -12,22 +12,28 @@ from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.edits import Edit, checked_topic, given_names, only_rename
 from topicgrove.data.guide import guided_names
+from topicgrove.data.packed import RowsById
 from topicgrove.data.relations import regrouped
 from topicgrove.data.replay import Outline
 from topicgrove.data.taxonomy import Taxonomy
 from topicgrove.data.topics import TopicList, TopicTree, with_names
 from topicgrove.models.fitted import FittedModel
-from topicgrove.models.protocols import FlatTopicModel, Mixture, TreeTopicModel
+from topicgrove.models.protocols import FlatTopicModel, TreeTopicModel
 from topicgrove.models.provenance import Provenance
+from topicgrove.numerics import scratch
 from topicgrove.numerics.blas import one_thread
 from topicgrove.queries import curation
 from topicgrove.queries.cache import Cache
+from topicgrove.queries.duplicates.groups import Found
+from topicgrove.queries.duplicates.links import Links
+from topicgrove.queries.duplicates.pictures import Compared
 from topicgrove.queries.facets import Facets
 from topicgrove.queries.predictor import Predictor
 from topicgrove.queries.search import Searcher
 from topicgrove.storage.section import Section
 from topicgrove.storage.topics import topics_from, topics_state
 
+REFERENCE_ITEMS = 50_000  # Of a large tree: its sample, and each of its parts.
 _PREPARED_MODES = 2  # Of words. A search in any further mode prepares that by itself.
 _NO_SCORE = -2.0  # What a file holds for NaN.
 
@@ -40,20 +46,87 @@ class Index:
         self._stored = stored if stored is not None and stored.version > 1 else None
         self._cache = Cache(self._stored and self._stored.section("index"))
         self._searched: tuple[Any, Searcher] | None = None
-        self.predictor = self._new_predictor()
+        self._n_jobs = 1
 
     @property
     def n_jobs(self) -> int:
-        return self.predictor.duplicates.n_jobs
+        return self._n_jobs
 
     @n_jobs.setter
     def n_jobs(self, n_jobs: int) -> None:
-        self.predictor.duplicates.n_jobs = n_jobs
+        self._n_jobs = n_jobs
+        if "predictor" in vars(self):
+            self.predictor.duplicates.n_jobs = n_jobs
+
+    @property
+    def is_large(self) -> bool:
+        """Whether this is a tree of so many items that queries work on parts of them."""
+        return not self.flat and scratch.is_large(len(self.items))
+
+    @cached_property
+    def reference(self) -> Any:
+        """The posterior that reads other items. A large tree's has a sample's counts."""
+        posterior: Any = self.model.posterior
+        return posterior.of_rows(self.reference_rows) if self.is_large else posterior
+
+    @cached_property
+    def reference_rows(self) -> NDArray[np.intp]:
+        if not self.is_large:
+            return np.arange(len(self.items))
+        return self.fitted_outline.taxonomy.even_sample(REFERENCE_ITEMS)
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        fitted = self.reference.items if self.is_large else self.items
+        predictor = Predictor(fitted, self.reference, self._cache)
+        predictor.duplicates.n_jobs = self._n_jobs
+        return predictor
+
+    @cached_property
+    def rows(self) -> Mapping[str, int]:
+        """Each fitted item's row, by its id."""
+        return RowsById(self.items.ids) if self.is_large else self.predictor.fitted_rows
+
+    def parts(self, mixed: bool = False) -> Iterator[tuple[NDArray[np.intp], Collection]]:
+        """Yield all items with their rows. A large tree yields them a few neighbouring leaves at a
+        time or, if `mixed`, in parts that each have some of all."""
+        if not self.is_large:
+            yield np.arange(len(self.items)), self.items
+            return
+        tree, n_parts = self.taxonomy, -(-len(self.items) // REFERENCE_ITEMS)
+        order = np.argsort(np.lexsort(tree.lineages.T[::-1]).argsort()[tree.leaves], kind="stable")
+        parts = (
+            [order[at::n_parts] for at in range(n_parts)]
+            if mixed
+            else np.array_split(order, n_parts)
+        )
+        with progress.task("Going through the items", len(order)) as advance:
+            for rows in map(np.sort, parts):
+                yield rows, self.items.take(rows)
+                advance(len(rows))
+
+    def find_duplicates(self) -> Found:
+        """Link the fitted items as their files are now."""
+        links, ranks = [], np.empty(len(self.items), np.int32)
+        for rows, items in self.parts():
+            found = self.predictor.duplicates.find(items, opens_all=True)
+            if items is self.items:
+                return found
+            links.append((rows[found.links.pairs], found.links.kinds))
+            ranks[rows] = found.ranks
+        return Found(Links.of(*links), ranks, Compared.nothing())
+
+    def are_spare(self) -> NDArray[np.bool_]:
+        """Which fitted items have a better duplicate, as far as the model's file knows."""
+        if self.is_large:
+            return np.zeros(len(self.items), bool)
+        return self.predictor.duplicates.groups(self.items).are_spare()
 
     def succeed(self, earlier: "Index") -> Self:
         """Take over an earlier index's threads, and what it has learned from the pictures."""
         self.n_jobs = earlier.n_jobs
-        self.predictor.duplicates.earlier = earlier.predictor.duplicates.known()
+        if not (self.is_large or earlier.is_large):
+            self.predictor.duplicates.earlier = earlier.predictor.duplicates.known()
         return self
 
     @classmethod
@@ -227,19 +300,16 @@ class Index:
     @cached_property
     def _prepared(self) -> dict[str, Any]:
         """It starts afresh on one thread, so that the file depends on the fitted model alone."""
-        earlier, self._cache, self._searched = self.predictor.duplicates, Cache(), None
-        self.predictor = predictor = self._new_predictor()
-        self.n_jobs, predictor.duplicates.earlier = earlier.n_jobs, earlier.known()
+        known, self._cache, self._searched = self.predictor.duplicates.known(), Cache(), None
+        del self.predictor
+        (predictor := self.predictor).duplicates.earlier = known
         with one_thread():
-            predictor.duplicates.groups(self.items)
+            predictor.duplicates.groups(predictor.fitted)
         with progress.task("Preparing for queries"), one_thread():
             self.fitted_typicality()
             for mode in self.items.word_modes[:_PREPARED_MODES]:
-                predictor.prepare(predictor.target(mode))
+                predictor.prepare(predictor.target(mode), with_neighbours=not self.is_large)
         return self._cache.to_state()
-
-    def _new_predictor(self) -> Predictor:
-        return Predictor(self.items, cast(Mixture, self.model.posterior), self._cache)
 
     def fitted_typicality(self) -> curation.Scores:
         """Return the same before any edit, which the model's file holds."""
@@ -250,12 +320,12 @@ class Index:
             return cast(TreeTopicModel, self.model.posterior).paths
 
         def build() -> dict[str, Any]:
-            return {"cosines": np.nan_to_num(self._typicality(paths()), nan=_NO_SCORE)}
+            return {"cosines": np.nan_to_num(self._typicality(paths()), False, _NO_SCORE)}
 
         def read(state: Section) -> curation.Scores:
             shape = (len(self.items), 1 if self.flat else paths().shape[1])
             scores = state.array("cosines", np.float32, shape, _NO_SCORE, 1)
-            return np.where(scores < -1, np.nan, scores)
+            return np.where(scores < -1, np.nan, scores) if scores.min() < -1 else scores
 
         return self._cache.get(("typicality",), build, read)
 
@@ -264,6 +334,11 @@ class Index:
         return self._typicality(self.taxonomy.paths)
 
     def _typicality(self, paths: NDArray[np.int32]) -> curation.Scores:
+        if self.is_large:
+            known = paths[self.reference_rows]
+            return curation.typicality_by_sample(
+                self.predictor.space, known, self.items, paths, self.n_jobs
+            )
         rooted = np.pad(paths, ((0, 0), (1, 0))) if self.flat else paths
         return curation.typicality(self.predictor.space, rooted)[:, -paths.shape[1] :]
 

@@ -53,6 +53,9 @@ def list_items(
     rows, unsorted = rows[is_chosen], unsorted[is_chosen]
     if top is not None:
         top = checks.whole("top", top, 1, 10**9)
+        if sort != "agreement":  # The others need not be read.
+            first = np.argsort(typicality[rows, -1] if sort else unsorted, kind="stable")[:top]
+            rows, unsorted = rows[first], unsorted[first]
     if not len(rows):
         return Results((), ["id", "topic", *(each.name for each in fields(ItemReport)[1:])])
     items = index.items.take(rows)

@@ -90,18 +90,19 @@ def exemplars(
     is_silent[[] if ignored is None else ignored] = True
     homes = outline.destinations[index.model.topic_ids]
     stayers = np.where(is_split & ~is_moved, homes[_tree(index).paths[:, -1]], NOBODY)
+    known, space = np.union1d(index.reference_rows, np.flatnonzero(is_moved)), index.predictor.space
+    fitted = index.items.take(known) if index.is_large else index.items
     for modes, rows in by_modes(items):
-        queries = index.predictor.space.points(items.take(rows), modes)
-        for part, cosines in product_blocks(
-            queries, index.predictor.space.points(index.items, modes)
-        ):
-            cosines[:, is_silent] = -2
-            is_near = stayers == homes[nodes[rows[part]], None]
+        queries = space.points(items.take(rows), modes)
+        for part, cosines in product_blocks(queries, space.points(fitted, modes)):
+            cosines[:, is_silent[known]] = -2
+            is_near = stayers[known] == homes[nodes[rows[part]], None]
             nearest = np.where(
                 is_near.any(axis=1), np.where(is_near, cosines, -3).argmax(axis=1), NOBODY
             )
-            voted = _by_vote(cosines, is_moved, outline.leaves) if modes else NOBODY
-            found[rows[part]] = np.where(voted == NOBODY, nearest, voted)
+            voted = _by_vote(cosines, is_moved[known], outline.leaves[known]) if modes else NOBODY
+            chosen = np.where(voted == NOBODY, nearest, voted)
+            found[rows[part]] = np.where(chosen == NOBODY, NOBODY, known[chosen])
     return found
 
 

@@ -128,16 +128,17 @@ class Predictor:
             groups.append(Group(rows, _rows(codes, rows), neighbours, calibration, pictures))
         return Prediction(target, self._scorer, groups)
 
-    def prepare(self, target: Target) -> None:
+    def prepare(self, target: Target, with_neighbours: bool = True) -> None:
         """Put into the cache what a search for a word needs, and what new pictures need."""
         self._is_announced = True
         looks = tuple(name for name, mode in self.fitted.modes.items() if not mode.readable)
         if looks and self._has_neighbours(target, looks):
             self.calibration(target, looks, blend=True)
-        self._codes(self.fitted, target)
+        if with_neighbours:
+            self._codes(self.fitted, target)
         groups = sorted(by_modes(self.fitted), key=lambda group: -len(group[1]))
         for modes, rows in groups[:_PREPARED_GROUPS]:
-            if blend := self._has_neighbours(target, modes):
+            if blend := with_neighbours and self._has_neighbours(target, modes):
                 self._neighbours(self.fitted, rows, modes, target)
             self.calibration(target, modes, blend)
 

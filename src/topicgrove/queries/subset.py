@@ -7,17 +7,20 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from topicgrove.data.collection import Collection
 from topicgrove.data.findings import SampledItem
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.numerics.blas import one_thread
 from topicgrove.numerics.projection import Points, unit_rows
 from topicgrove.queries.index import Index
+from topicgrove.queries.space import Space
 from topicgrove.storage.tables import Results
 
 _BANDWIDTH = 0.35  # Of the cosine distance between two unlike items.
 _WORDS_WEIGHT = 0.7
 _SAME_LEAF = 0.05  # What a chosen item adds to the density of its whole leaf.
+_LEAST_POOL = 50_000
 _LARGEST_BLOCK = 2000  # Items. More siblings are dealt into several blocks.
 
 
@@ -31,14 +34,20 @@ def sample(index: Index, size: int, seed: int) -> Results[SampledItem]:
     items, taxonomy = index.items, index.taxonomy
     size = checks.whole("size (--size)", size, 1, 10**12)
     random = np.random.default_rng(checks.whole("random_state (--seed)", seed, 0, 2**32 - 1))
+    leaves = taxonomy.leaves
+    if index.is_large:  # Each leaf offers the same number of items, or all that it has.
+        pool = taxonomy.even_sample(
+            0, _quota(np.bincount(leaves) * index.outline.shown[: leaves.max() + 1], size)
+        )
+        items, leaves = items.take(pool), leaves[pool]
     is_spare = index.predictor.duplicates.find(items, opens_all=True).groups().are_spare()
-    rows = random.permutation(np.flatnonzero(index.outline.shown[taxonomy.leaves] & ~is_spare))
+    rows = random.permutation(np.flatnonzero(index.outline.shown[leaves] & ~is_spare))
     if size > len(rows):
         raise InputError(
             f"--size is {size:,}, but {items.source} has only {len(rows):,} items that are neither "
             "duplicates nor hidden. Give a smaller size."
         )
-    points, leaves = _points(index, random), taxonomy.leaves
+    points = _points(items, index.predictor.space, random)
     parents = taxonomy.parents[leaves[rows]]
     families = np.where(parents > 0, parents, leaves[rows])
     by_family = np.argsort(families, kind="stable")
@@ -53,12 +62,19 @@ def sample(index: Index, size: int, seed: int) -> Results[SampledItem]:
     return Results(SampledItem(items.ids[row], int(leaves[row])) for row in chosen)
 
 
-def _points(index: Index, random: np.random.Generator) -> Points:
+def _quota(sizes: NDArray[np.intp], size: int) -> int:
+    """Return how many items each leaf has to offer, for a pool of a few times the `size`."""
+    quota = 1
+    while np.minimum(sizes, quota).sum() < min(max(3 * size, _LEAST_POOL), sizes.sum()):
+        quota += 1 + quota // 4
+    return quota
+
+
+def _points(items: Collection, space: Space, random: np.random.Generator) -> Points:
     """Return coordinates in which half a squared distance is in units of the bandwidth.
 
     Vectors are not centred, since that would make a subject look varied if it is most of the items.
     """
-    items, space = index.items, index.predictor.space
     parts = [unit_rows(mode.vectors) for mode in items.vector_modes.values()]
     if items.token_modes:
         parts.append(_WORDS_WEIGHT * space.points(items, list(items.token_modes)))

@@ -20,17 +20,21 @@ _OWN = re.compile(r"id|name|topic|topic_\d+.*|document|passages|text")  # The ta
 
 
 def table(index: Index, per: str, level: int | None, text: bool) -> Results[TableRow]:
-    """A document's share of a topic is the mean over its passages."""
+    """A document's share of a topic is the mean over its passages. An item with nothing that the
+    model knows has no shares, and counts for none."""
     checks.one_of("per (--per)", per, ["item", DOCUMENT])
     items, profiles = index.items, topic_profiles(index, level)
     ids, shares, columns = list(items.ids), profiles.of(), _columns(items)
+    shares, is_informed = shares * index.informed[:, None], index.informed
     texts = list(map(items.text, range(len(items)))) if text else []
     if (documents := items.documents) and per == DOCUMENT:
         numbers: dict[str, int] = {}
         owners = np.array([numbers.setdefault(each, len(numbers)) for each in documents])
         members = csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
         sizes, parts = np.diff(members.indptr), np.split(members.indices, members.indptr[1:-1])
-        ids, shares = list(numbers), members @ shares / sizes[:, None]
+        counted = members @ is_informed
+        ids, shares = list(numbers), members @ shares / counted.clip(1)[:, None]
+        is_informed = counted > 0
         columns = {name: [values[own[0]] for own in parts] for name, values in columns.items()}
         columns["passages"] = sizes.tolist()
         texts = ["\n\n".join(texts[row] or "" for row in own) for own in parts if text]
@@ -42,9 +46,8 @@ def table(index: Index, per: str, level: int | None, text: bool) -> Results[Tabl
     def entry(row: int) -> TableRow:
         own, cells = shares[row], {name: values[row] for name, values in columns.items()}
         topic, name = topics[own.argmax()] if own.any() else (None, None)
-        return TableRow(
-            ids[row], cells, topic, name, dict(zip(headings, own.round(6).tolist(), strict=True))
-        )
+        shown = own.round(6).tolist() if is_informed[row] else [None] * len(own)
+        return TableRow(ids[row], cells, topic, name, dict(zip(headings, shown, strict=True)))
 
     return Results(map(entry, range(len(ids))))
 

@@ -91,7 +91,7 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
     if not (exists or is_pattern(str(path))):
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
     files = [path] if exists else matching_files(str(path))
-    name = _recognised(files[0]) if layout is None else _named(layout)
+    name = layout_of(files[0], layout)
     chosen = LAYOUTS[name]
     if exists:
         return replace(chosen.read(path, hints), layout=name)
@@ -100,6 +100,10 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
     root = Path(os.path.commonpath([file.absolute().parent for file in files]))
     names = [file.absolute().relative_to(root).as_posix() for file in files]
     return replace(chosen.read_several(path, root, names, hints), layout=name)
+
+
+def layout_of(path: Path, given: str | None) -> str:
+    return _recognised(path) if given is None else _named(given)
 
 
 def is_photo_folder(path: Path) -> bool:

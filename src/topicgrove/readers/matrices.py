@@ -12,7 +12,7 @@ from topicgrove.data.modes import MAX_ITEM_TOKENS, TokenKind, TokenMode
 from topicgrove.errors import InputError
 from topicgrove.numerics.blocks import dense_blocks, row_sums
 
-MAX_MODE_TOKENS = 2**31 - 1  # In one mode of all items together.
+MAX_MODE_TOKENS = 2**31 - 1  # That are counted at once, and entries of one matrix.
 MAX_WORDS = 10_000_000  # Columns of one matrix.
 MAX_ITEMS = 100_000_000
 
@@ -110,7 +110,7 @@ def _as_it_is(matrix: Any) -> sparse.csr_array | None:
 def _check_totals(lengths: np.ndarray, name: str) -> None:
     if len(lengths):
         longest = int(lengths.argmax())
-        _check_lengths(lengths[longest], lengths.sum(), lambda row: f"{name}, row {row}", longest)
+        _check_lengths(lengths[longest], 0, lambda row: f"{name}, row {row}", longest)
 
 
 def _dense(matrix: Any, name: str) -> np.ndarray:

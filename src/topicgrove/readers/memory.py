@@ -11,6 +11,7 @@ from scipy.sparse import issparse
 from topicgrove.data.bitext import Bitext
 from topicgrove.data.collection import Collection
 from topicgrove.data.modes import Mode, TokenMode, VectorMode, numbered_words
+from topicgrove.data.packed import PackedTexts
 from topicgrove.errors import InputError
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.readers.matrices import checked_counts
@@ -180,12 +181,19 @@ def _checked(collection: Collection) -> Collection:
     name, n_items = collection.source, len(collection)
     if not n_items:
         raise InputError(f"There are no items in {name}. Give at least one.")
-    if not all(isinstance(item, str) for item in collection.ids):
+    if not (
+        isinstance(collection.ids, PackedTexts)
+        or all(isinstance(item, str) for item in collection.ids)
+    ):
         raise InputError(f"The ids of {name} must be strings.")
     for field in ("pictures", "labels", "times", "snippets"):
         values = getattr(collection, field)
         if values is not None and not (
-            len(values) == n_items and all(isinstance(value, str | None) for value in values)
+            len(values) == n_items
+            and (
+                isinstance(values, PackedTexts)
+                or all(isinstance(value, str | None) for value in values)
+            )
         ):
             raise InputError(f"The {field} of {name} must be a string or None for each item.")
     if any(

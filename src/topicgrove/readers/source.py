@@ -1,17 +1,19 @@
 """`read`: from a file, a folder or a data frame to a collection."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.data.collection import Collection
 from topicgrove.data.join import stamps_of
-from topicgrove.data.options import ReadOptions
+from topicgrove.data.options import Columns, ReadOptions
+from topicgrove.data.packed import RowsById
 from topicgrove.errors import InputError
+from topicgrove.numerics.scratch import Spool
 from topicgrove.readers.files.encodings import one_encoding_warning
 from topicgrove.readers.items.assembly import gather_items
 from topicgrove.readers.items.counts import open_with_counts
@@ -20,12 +22,16 @@ from topicgrove.readers.items.labels import names_a_file, with_column
 from topicgrove.readers.items.passages import into_passages
 from topicgrove.readers.items.roles import choose_roles, named_columns
 from topicgrove.readers.items.rows import select_rows
+from topicgrove.readers.items.stacking import Stack
 from topicgrove.readers.options import checked_options
 from topicgrove.readers.origin import origin_of
+from topicgrove.readers.parts import open_parts
 from topicgrove.readers.stamps import UNKNOWN
-from topicgrove.readers.table import Hints
+from topicgrove.readers.table import Hints, Table
 from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.inputs import protect_items, recording
+
+_FILE_ROLES = ("id", "label", "time")  # Each may be a file with a value on each line.
 
 
 def read(
@@ -177,33 +183,31 @@ def read_changed(
         given.setdefault("features", ())
     with recording() as files, one_encoding_warning():
         layout, counts, vocabulary = map(keywords.get, ("format", "counts", "vocabulary"))
-        table = open_with_counts(source, layout, hints, counts, vocabulary, known)
-        if not len(table):
-            raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
-        if keywords.get("videos") and table.layout != "photos":
-            raise InputError(
-                f"--videos is for a folder of photos, which {table.source} is not. Leave it out."
-            )
-        role_files = [
-            r for r in ("id", "label", "time") if r in given and names_a_file(table, given[r])
-        ]
-        for role in role_files:
-            table, given[role] = with_column(table, role, given[role], encoding), role
-            asked = replace(asked, **{role: given[role]})
-        if columns is not None and table.stamps:  # A library may get its first keywords later.
-            first: dict[str, Any] = {
-                role: (role,)
-                for role in ("tags", "text")
-                if table.has(role) and not getattr(columns, role)
-            }
-            columns = replace(
-                columns, **{role: v for role, v in first.items() if role not in _declined(known)}
-            )
-        roles = choose_roles(table, asked, columns, has_vectors or bool(table.modes))
         options = (ReadOptions() if known is None else known.options).updated(**given)
-        items, firsts = gather_items(table, select_rows(table, where or {}), roles, options, known)
+        found, role_files = None, list[str]()
+        if counts is None and not (options.vocabulary.passages or keywords.get("videos")):
+            found = _gather_parts(
+                source, layout, hints, asked, where or {}, options, known, has_vectors
+            )
+        if found is None:
+            table = open_with_counts(source, layout, hints, counts, vocabulary, known)
+            _check_table(table, bool(keywords.get("videos")))
+            role_files = [r for r in _FILE_ROLES if r in given and names_a_file(table, given[r])]
+            for role in role_files:
+                table = with_column(table, role, given[role], encoding)
+                asked = replace(asked, **cast(Any, {role: role}))
+            roles = choose_roles(
+                table, asked, _earlier_columns(table, known), has_vectors or bool(table.modes)
+            )
+            found = (
+                *gather_items(table, select_rows(table, where or {}), roles, options, known),
+                table,
+            )
+        items, firsts, table = found
         vectors = (
-            read_embeddings(embedding, items, firsts, len(table), known) if has_vectors else {}
+            read_embeddings(embedding, items, firsts, table.first_row + len(table), known)
+            if has_vectors
+            else {}
         )
         origin = origin_of({**keywords, "videos": hints.videos}, role_files, table.stamp)
         items = replace(items, modes={**items.modes, **vectors}, origin=origin)
@@ -221,6 +225,61 @@ def read_changed(
     items = replace(items, inputs=tuple(files))
     protect_items(items)  # No output may replace a file that was read.
     return items, _skipped(items, table.layout, hints)
+
+
+def _check_table(table: Table, videos: bool) -> None:
+    if not len(table):
+        raise InputError(f"{table.source} has no rows. Give a table with one item a row.")
+    if videos and table.layout != "photos":
+        raise InputError(
+            f"--videos is for a folder of photos, which {table.source} is not. Leave it out."
+        )
+
+
+def _earlier_columns(table: Table, known: Collection | None) -> Columns | None:
+    if known is None or not table.stamps:
+        return None if known is None else known.options.columns
+    first: dict[str, Any] = {  # A library may get its first keywords later.
+        role: (role,)
+        for role in ("tags", "text")
+        if table.has(role)
+        and not getattr(known.options.columns, role)
+        and role not in _declined(known)
+    }
+    return replace(known.options.columns, **first)
+
+
+def _gather_parts(
+    source: Any,
+    layout: str | None,
+    hints: Hints,
+    asked: Columns,
+    where: Mapping[str, Any],
+    options: ReadOptions,
+    known: Collection | None,
+    has_vectors: bool,
+) -> tuple[Collection, Sequence[int], Table] | None:
+    """Return a large source's items, the rows at which they begin, and its last part.
+
+    It is None for a source that has to be read whole, as one with an id in several parts has.
+    """
+    if (parts := open_parts(source, layout, hints)) is None:
+        return None
+    stack, firsts = Stack(), Spool(np.int64)
+    for table in parts:
+        if any(getattr(asked, r) and names_a_file(table, getattr(asked, r)) for r in _FILE_ROLES):
+            return None
+        roles = choose_roles(table, asked, _earlier_columns(table, known), has_vectors)
+        if roles.video:
+            return None
+        if rows := select_rows(table, where, is_part=True):
+            items, own = gather_items(table, rows, roles, options, known)
+            stack.add(items)
+            firsts.add(table.first_row + np.asarray(own))
+            options = options.updated(separators=items.options.columns.separators)
+    if stack.first is None or RowsById((items := stack.collection()).ids).has_repeats():
+        return None
+    return replace(items, source=str(source)), cast(Sequence[int], firsts.array()), table
 
 
 def _skipped(items: Collection, layout: str, hints: Hints) -> NDArray[np.bool_]:

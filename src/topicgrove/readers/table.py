@@ -71,6 +71,7 @@ class Table:
     people: frozenset[str] = frozenset()  # As in `Collection`.
     stamps: Sequence[int] = ()  # For each row, of the files that hold its metadata.
     stamp: int = 0  # Of all files of a folder of photos.
+    first_row: int = 0  # Of a part, within its whole source.
 
     @classmethod
     def of(

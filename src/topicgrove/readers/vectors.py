@@ -1,7 +1,8 @@
 """Check a user's vectors, whether they come as an array or as a .npy file."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -13,6 +14,10 @@ from scipy.sparse import issparse
 
 from topicgrove.data.modes import VectorMode
 from topicgrove.errors import InputError
+from topicgrove.numerics.arrays import are_finite
+from topicgrove.numerics.blocks import dense_blocks
+from topicgrove.numerics.scratch import Spool, is_large
+from topicgrove.numerics.stored import note_copy
 from topicgrove.storage.inputs import record
 
 MAX_VECTOR_WIDTH = 16_384  # Of one region.
@@ -79,9 +84,35 @@ def checked_vectors(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[
 
     An array that is in that form already is shared, so nothing may write to the result.
     """
-    is_plain = matrix.dtype == np.float32 and matrix.flags.c_contiguous and matrix.flags.aligned
-    if is_plain and matrix.size and np.isfinite([matrix.min(), matrix.max()]).all():
+    kinds = (np.float32, np.float16) if is_large(len(matrix)) else (np.float32,)
+    is_plain = matrix.dtype in kinds and matrix.flags.c_contiguous and matrix.flags.aligned
+    if is_plain and matrix.size and are_finite(matrix):
         return np.asarray(matrix).reshape(len(matrix), -1)
+    if is_large(len(matrix)):
+        return spooled_vectors([matrix], None, place)
+    return _mended(matrix, place)
+
+
+def spooled_vectors(
+    matrices: Sequence[np.ndarray], rows: NDArray[np.integer] | None, place: Callable[[int], str]
+) -> NDArray[np.float32]:
+    """Check the matrices' vectors, or those of these rising `rows`, into a temporary file."""
+    is_half = all(each.dtype == np.float16 for each in matrices)
+    spool, first = Spool(np.float16 if is_half else np.float32, math.prod(matrices[0].shape[1:])), 0
+    is_copy = True
+    for block in chain.from_iterable(map(dense_blocks, matrices)):
+        chosen, first = block, first + len(block)
+        if rows is not None:
+            chosen = block[rows[slice(*rows.searchsorted([first - len(block), first]))] - first]
+        spool.add(_mended(chosen, lambda row: place(spool.length + row)))
+        is_copy &= len(chosen) == len(block) and not np.isnan(block[..., 0]).any()
+    vectors = spool.array()
+    if is_copy:
+        note_copy(vectors, matrices)
+    return vectors
+
+
+def _mended(matrix: np.ndarray, place: Callable[[int], str]) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):
         vectors = np.array(matrix, np.float32, order="C")
     vectors[np.isnan(vectors).all(axis=-1)] = 0

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -15,29 +17,31 @@ from topicgrove.data.modes import MAX_ITEM_TOKENS, Mode, TokenKind, TokenMode, V
 from topicgrove.data.options import SEGMENTERS, ReadOptions
 from topicgrove.data.shots import MAX_SECONDS, Shot
 from topicgrove.numerics.blocks import dense_blocks, row_sums
+from topicgrove.numerics.scratch import is_large
 from topicgrove.storage.inputs import moved_with
 from topicgrove.storage.paths import resolved
 from topicgrove.storage.section import Section, counts_state
-from topicgrove.storage.texts import StoredTexts, texts_state
+from topicgrove.storage.texts import texts_from, texts_state
 
 _NO_DEGREES = 999.0  # A file holds no NaN.
 
 
 def collection_state(collection: Collection) -> dict[str, Any]:
     return {
-        "ids": collection.ids,
+        "ids": texts_state(collection.ids),
         "modes": [{"name": name, **_mode_state(mode)} for name, mode in collection.modes.items()],
         "dropped_tags": [
             {"name": name, **_mode_state(mode)} for name, mode in collection.dropped_tags.items()
         ],
-        "pictures": collection.pictures,
+        "pictures": texts_state(collection.pictures),
         "shots": _shots_state(collection.shots) if collection.shots else None,
-        "labels": collection.labels,
-        "times": collection.times,
-        "snippets": collection.snippets,
-        "texts": texts_state(collection.texts) if collection.texts else None,
+        "labels": texts_state(collection.labels),
+        "times": texts_state(collection.times),
+        "snippets": texts_state(collection.snippets),
+        "texts": texts_state(collection.texts, packs=True),
         "columns": [
-            {"name": name, "values": values} for name, values in collection.columns.items()
+            {"name": name, "values": texts_state(values)}
+            for name, values in collection.columns.items()
         ],
         "spellings": _spellings_state(collection),
         "root": str(collection.root.absolute() if collection.pictures else collection.root),
@@ -52,14 +56,14 @@ def collection_state(collection: Collection) -> dict[str, Any]:
 
 
 def collection_from(section: Section) -> Collection:
-    ids = section.texts("ids")
+    ids = texts_from(section, "ids", None)
     parts = section.sections("modes")
     modes = {part.text("name"): _mode_from(part, len(ids)) for part in parts}
     section.require(len(modes) == len(parts), "modes", "must have different names")
     dropped = section.sections("dropped_tags") if section.has("dropped_tags") else []
 
-    def per_item(key: str) -> tuple[str | None, ...] | None:
-        return section.optional_texts(key, len(ids)) if section.has(key) else None
+    def per_item(key: str) -> Sequence[str | None] | None:
+        return texts_from(section, key, len(ids)) if section.has(key) else None
 
     return Collection(
         ids=ids,
@@ -69,9 +73,9 @@ def collection_from(section: Section) -> Collection:
         labels=per_item("labels"),
         times=per_item("times"),
         snippets=per_item("snippets"),
-        texts=StoredTexts(section.section("texts"), len(ids)) if section.has("texts") else None,
+        texts=per_item("texts"),
         columns={
-            part.text("name"): part.optional_texts("values", len(ids))
+            part.text("name"): texts_from(part, "values", len(ids))
             for part in section.sections("columns")
         },
         spellings=dict(map(_spelling_from, section.sections("spellings"))),
@@ -157,11 +161,16 @@ def _options_from(section: Section) -> ReadOptions:
 
 def fingerprint(collection: Collection) -> str:
     """A SHA-256 of the ids and the modes. Labels, times and where the files lie play no part."""
-    digest = hashlib.sha256(json.dumps(collection.ids).encode())
+    digest, ids, gap = hashlib.sha256(b"["), iter(collection.ids), ""
+    while block := list(islice(ids, 2**16)):  # As one JSON list.
+        digest.update((gap + json.dumps(block)[1:-1]).encode())
+        gap = ", "
+    digest.update(b"]")
     for name, mode in sorted(collection.modes.items()):
         if isinstance(mode, VectorMode):
             digest.update(json.dumps([name, mode.kind, mode.vectors.shape]).encode())
-            digest.update(np.ascontiguousarray(mode.vectors, "<f4").data)
+            for part in dense_blocks(mode.vectors):
+                digest.update(np.ascontiguousarray(part, "<f4").data)
             continue
         digest.update(json.dumps([name, mode.kind, mode.vocabulary]).encode())
         for array in (mode.counts.indptr, mode.counts.indices, mode.counts.data):
@@ -227,7 +236,9 @@ def _mode_state(mode: Mode) -> dict[str, Any]:
     if isinstance(mode, VectorMode):
         with np.errstate(over="ignore"):
             parts = dense_blocks(mode.vectors)
-            are_halves = all(np.array_equal(part.astype(np.float16), part) for part in parts)
+            are_halves = not is_large(len(mode)) and all(
+                np.array_equal(part.astype(np.float16), part) for part in parts
+            )
         vectors = mode.vectors.astype(np.float16) if are_halves else mode.vectors
         return {
             "vectors": vectors,
@@ -245,7 +256,7 @@ def _mode_state(mode: Mode) -> dict[str, Any]:
 
 def _mode_from(part: Section, n_items: int) -> Mode:
     if part.text("kind") == VectorMode.kind:
-        vectors = part.floats("vectors", (n_items, None))
+        vectors = part.floats("vectors", (n_items, None), keeps_halves=is_large(n_items))
         part.require(vectors.shape[1], "vectors", "must have a width")
         regions = part.integer("regions", 1)
         part.require(vectors.shape[1] % regions == 0, "regions", "must divide the width")

@@ -26,7 +26,7 @@ _recording: ContextVar[dict[str, None] | None] = ContextVar("recording", default
 _files: set[str] = set()
 _models: set[str] = set()
 _patterns: set[tuple[str, str]] = set()  # Sources, each with a pattern of its tables' names.
-_pictures: set[tuple[Path, tuple[str | None, ...]]] = set()  # Each with the folder it starts from.
+_pictures: set[tuple[Path, Sequence[str | None]]] = set()  # Each with the folder it starts from.
 
 
 @contextmanager

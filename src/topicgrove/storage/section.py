@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from topicgrove.errors import InputError
+from topicgrove.numerics.arrays import are_finite
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # Listing topics needs no SciPy.
@@ -126,10 +127,14 @@ class Section:
             self._within(key, least, most, low, high)
         return np.require(value, wanted, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED"])
 
-    def floats(self, key: str, shape: Shape) -> NDArray[np.float32]:
+    def floats(self, key: str, shape: Shape, keeps_halves: bool = False) -> NDArray[np.float32]:
         """An array that was saved as float32 or, to take less room, as float16."""
         value = self._get(key)
         if getattr(value, "itemsize", None) == 2 and value.dtype.kind == "f":
+            if keeps_halves:
+                bits = Section({key: value.view(np.uint16)}, self.file, self._prefix)
+                self.require(are_finite(value), key, "must be finite")
+                return bits.array(key, np.uint16, shape).view(np.float16)
             value = value.astype(np.float32)  # NumPy is slow to compare halves.
         return Section({key: value}, self.file, self._prefix).array(key, np.float32, shape)
 

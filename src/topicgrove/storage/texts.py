@@ -1,39 +1,29 @@
-"""The items' whole texts in a .grove file. They are read only when one of them is asked for."""
+"""A string for each item in a .grove file: as a JSON list, or packed into two arrays."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from topicgrove.data.packed import PackedTexts
+from topicgrove.numerics import scratch
 from topicgrove.storage.section import Section
 
 
-def texts_state(texts: Sequence[str | None]) -> dict[str, Any]:
-    encoded = [(text or "").encode(errors="backslashreplace") for text in texts]
-    return {
-        "utf8": np.frombuffer(b"".join(encoded), np.uint8),
-        "offsets": np.cumsum([0, *map(len, encoded)], dtype=np.int64),
-    }
+def texts_state(texts: Sequence[str | None] | None, packs: bool = False) -> Any:
+    """Those of a large collection are always packed, and so are read only when they are needed."""
+    if texts is None or not (packs or scratch.is_large(len(texts))):
+        return texts and list(texts)
+    packed = PackedTexts.of(texts)
+    return {"utf8": packed.utf8, "offsets": packed.offsets}
 
 
-class StoredTexts(Sequence[str | None]):
-    def __init__(self, part: Section, n_items: int) -> None:
-        self._part, self._offsets = part, part.array("offsets", np.int64, (n_items + 1,), 0)
-        part.require((np.diff(self._offsets) >= 0).all(), "offsets", "must rise")
-
-    def __len__(self) -> int:
-        return len(self._offsets) - 1
-
-    def __getitem__(self, row: Any) -> Any:
-        row = range(len(self))[row]
-        own = self._bytes[self._offsets[row] : self._offsets[row + 1]]
-        return own.tobytes().decode(errors="replace") or None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return tuple, (list(self),)
-
-    @cached_property
-    def _bytes(self) -> NDArray[np.uint8]:
-        return self._part.array("utf8", np.uint8, (int(self._offsets[-1]),))
+def texts_from(section: Section, key: str, n_items: int | None) -> Any:
+    """Without `n_items` these are the ids, of which none may be missing."""
+    if not isinstance(section.to_state().get(key), dict):
+        return section.texts(key) if n_items is None else section.optional_texts(key, n_items)
+    part = section.section(key)
+    offsets = part.array("offsets", np.int64, (None if n_items is None else n_items + 1,), 0)
+    is_sound = len(offsets) and (np.diff(offsets) >= (n_items is None)).all()
+    part.require(is_sound, "offsets", "must rise")
+    return PackedTexts(offsets, lambda: part.array("utf8", np.uint8, (int(offsets[-1]),)))

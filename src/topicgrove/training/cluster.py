@@ -18,9 +18,10 @@ import numpy as np
 
 from topicgrove import __version__, progress
 from topicgrove.errors import InputError
-from topicgrove.numerics.blas import one_thread
 from topicgrove.training.executor import Call, Executor, Work
+from topicgrove.training.folding import Block, Fold, fold_there
 from topicgrove.training.interrupts import deferred, raise_if_pending
+from topicgrove.training.worker import as_task
 
 T = TypeVar("T")
 
@@ -181,6 +182,18 @@ class Cluster:
             return self._replayed(shards, held)
         return held.copy
 
+    def fold(self, fold: Fold, blocks: Iterable[Block]) -> Any:
+        def wait(future: Any) -> Any:
+            while True:
+                try:
+                    return future.result(_POLL if not future.done() else None).content
+                except TimeoutError:
+                    _threads_of(self._client)
+                except CancelledError:
+                    raise _NoClusterError("The scheduler is gone.") from None
+
+        return fold_there(fold, blocks, self._client, self.width, wait)
+
     def _replayed(self, shards: Sequence[Any], held: _Held) -> Sequence[Any]:
         def replay(work: Work, at: int) -> Any:
             return work(at, shards[at], held.copy[at])[0]
@@ -291,7 +304,7 @@ class Cluster:
 
 def _sweep(call: _Parcel, first: int, states: _Parcel, *shards: _Parcel) -> _Parcel:
     (work, combine), pairs = call.content, zip(shards, states.content, strict=True)
-    with one_thread():
+    with as_task():
         swept = [work(at, shard.content, state) for at, (shard, state) in enumerate(pairs, first)]
         return _Parcel([state for state, _ in swept], combine and combine([r for _, r in swept]))
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from topicgrove import progress
 from topicgrove.numerics import blas
+from topicgrove.training.folding import Block, Fold, fold_here
 from topicgrove.training.interrupts import interruptible
 
 T = TypeVar("T")
@@ -46,6 +47,9 @@ class Executor(Protocol):
 
     def fetch(self, shards: Sequence[Any], states: Any) -> Sequence[Any]: ...
 
+    def fold(self, fold: Fold, blocks: Iterable[Block]) -> Any:
+        """Return the sum over the blocks."""
+
 
 @dataclass
 class Local:
@@ -68,6 +72,9 @@ class Local:
 
     def fetch(self, shards: Sequence[Any], states: Any) -> Sequence[Any]:
         return states
+
+    def fold(self, fold: Fold, blocks: Iterable[Block]) -> Any:
+        return fold_here(fold, blocks, self.map, self.width)
 
 
 def count_jobs(n_jobs: int | None) -> int:

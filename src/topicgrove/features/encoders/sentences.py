@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import groupby
@@ -18,7 +19,6 @@ from topicgrove.features.encoders.bert_graph import Bert
 from topicgrove.features.encoders.hub import HUB_NAME, configuration, fetched_files
 from topicgrove.features.encoders.onnx_session import Session
 from topicgrove.features.encoders.weights import Weights
-from topicgrove.training.executor import threads
 
 Vectors = NDArray[np.float32]
 Network = Callable[[NDArray[np.int64]], Vectors]  # From texts × tokens to their states.
@@ -78,7 +78,7 @@ class SentenceEncoder:
     def encode_texts(self, texts: Sequence[str], n_jobs: int = 1) -> Iterator[Vectors]:
         """A batch holds texts of one length, so it needs no padding."""
         network, pool = self.network, self._pooling
-        with threads(n_jobs) as executor:
+        with ThreadPoolExecutor(n_jobs, "encode") as executor:
             for start in range(0, len(texts), _WINDOW):
                 tokens = [self._tokens(text) for text in texts[start : start + _WINDOW]]
                 batches = list(_batches(list(map(len, tokens))))

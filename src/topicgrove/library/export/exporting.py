@@ -54,7 +54,7 @@ def export(
         )
     folder = Folder(path, partial(_file_times, index.items))
     if adds:
-        known = index.predictor.fitted_rows
+        known = index.rows
         rows = sorted({*rows, *(known[id] for id in folder.ids if id in known)})
         albums = selection.albums(index, rows)
     items, names = index.items.take(rows) if rows else index.items, Names(folder.is_free)

@@ -40,7 +40,7 @@ class Selection(NamedTuple):
                 find_rows(
                     index.items,
                     [getattr(each, "id", each) for each in ids],
-                    index.predictor.fitted_rows,
+                    index.rows,
                 ),
             )
         elif self.topic is None:
@@ -49,7 +49,7 @@ class Selection(NamedTuple):
             hits = answers.search(
                 index, self.query, None, None, self.top, True, True, among=is_chosen
             )
-            is_chosen = np.isin(rows, [index.predictor.fitted_rows[hit.id] for hit in hits])
+            is_chosen = np.isin(rows, [index.rows[hit.id] for hit in hits])
         if not is_chosen.any():
             raise InputError(
                 f"No item of {index.items.source} meets all conditions. Leave one out."

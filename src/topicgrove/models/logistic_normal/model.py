@@ -37,7 +37,8 @@ class Family(ModelFamily):
         covariates, design = None, np.zeros((len(items), 0))
         if settings.prevalence is not None:
             design = (covariates := Covariates(settings.prevalence, items)).matrix
-            covariates.warn_of_gaps()
+            covariates.design.warn_of_odd_values()
+            covariates.warn_of_gaps(covariates.design.is_complete)
 
         def mixture(state: State) -> CorrelatedMixture:
             coefficients = state.coefficients if covariates else None

@@ -41,10 +41,14 @@ class Covariates:
         return np.where(spreads > 1e-12 * np.abs(self.design.matrix).max(axis=0), spreads, np.inf)
 
     def of(self, items: Collection) -> Doubles:
-        return self.matrix if items is self.items else self._standardised(*self.design.of(items))
+        if items is self.items:
+            return self.matrix
+        is_complete, rows = self.design.of(items)
+        self.warn_of_gaps(is_complete)
+        return self._standardised(is_complete, rows)
 
-    def warn_of_gaps(self) -> None:
-        if lacking := np.count_nonzero(~self.design.is_complete):
+    def warn_of_gaps(self, is_complete: np.ndarray) -> None:
+        if lacking := np.count_nonzero(~is_complete):
             names = " or ".join(self.design.variables)
             warn(f"{lacking:,} items lack {names}, so their prior is that of an average item.")
 

@@ -24,6 +24,8 @@ class Context:
 
     def trip(self, rows: Sequence[int]) -> str | None:
         """Return the title of the trip that nearly all of these items are from."""
+        if not (self._items.times or self._items.pictures):
+            return None
         found = self._events
         for event, count in Counter(found.of_item[rows].tolist()).most_common(1):
             if event != NO_EVENT and count >= max(_ONE_TRIP * len(rows), _FEWEST_OF_TRIP):

@@ -48,7 +48,7 @@ def describe(
             names[topic] = by_items()[topic]
             taken |= {names[topic], frozenset(names[topic].split(", "))}
             continue
-        example = items.ids[(proportions[:, topic] * informed).argmax()]
+        example = items.ids[int((proportions[:, topic] * informed).argmax())]
         names[topic] = _new_name(topic, ranked, example, taken)
     return describe_named(items, proportions, words, names)
 

@@ -39,12 +39,15 @@ class Dendrogram(NamedTuple):
             kept = int(cosines[np.arange(n), nearest].argmax())
             pair = [kept, gone := int(nearest[kept])]
             merges[merge], heights[merge] = nodes[pair], cosines[kept, gone]
-            joined = np.average(cosines[pair], axis=0, weights=weights[pair])
+            first, second = weights[pair]
+            joined = (first * cosines[kept] + second * cosines[gone]) / (first + second)
             cosines[kept] = cosines[:, kept] = joined
             cosines[gone] = cosines[:, gone] = -np.inf
-            nodes[kept], weights[kept] = n + merge, weights[pair].sum()
+            nodes[kept], weights[kept] = n + merge, first + second
             # A mean is no nearer than the nearer of its parts, so all other rows keep theirs.
-            stale = np.append(np.flatnonzero(np.isin(nearest, pair) & np.isfinite(joined)), kept)
+            is_stale = ((nearest == kept) | (nearest == gone)) & np.isfinite(joined)
+            is_stale[kept] = True
+            stale = np.flatnonzero(is_stale)
             nearest[stale] = cosines[stale].argmax(axis=1)
         return cls(merges, heights, sizes)
 

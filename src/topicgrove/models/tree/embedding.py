@@ -8,13 +8,14 @@ from scipy.sparse import csr_array, eye_array
 from sklearn.preprocessing import normalize
 
 from topicgrove.data.modes import Mode, TokenMode, VectorMode
+from topicgrove.models.tree.gaussian import MAX_COMPONENTS
 from topicgrove.models.tree.reliability import reliability
 from topicgrove.numerics.nearest import nearest_points
-from topicgrove.numerics.projection import Points, fit_projection
+from topicgrove.numerics.projection import Points, Projection, fit_projection
 from topicgrove.training.executor import Executor
 
 _NEIGHBOURS, _GRAPH_NEIGHBOURS = 10, 15
-_EMBEDDING_WIDTH, _WHITENING = 128, 0.3
+_EMBEDDING_WIDTH, _WHITENING = MAX_COMPONENTS, 0.3
 _WHITENED_ITEMS = (1000, 3000)  # From none to all of that power.
 _LONG_BAG = 40  # Tokens an item.
 _REFERENCE_ITEMS = 10_000  # Neighbours are sought among this many, which keeps the search linear.
@@ -23,6 +24,7 @@ _REFERENCE_ITEMS = 10_000  # Neighbours are sought among this many, which keeps 
 class Embedding(NamedTuple):
     views: list[Points]  # One block of coordinates for each view.
     reliabilities: dict[str, float]  # Of each mode of words.
+    projections: dict[str, Projection]  # Of each embedding.
 
 
 def embed(modes: Mapping[str, Mode], seed: int, executor: Executor) -> Embedding:
@@ -34,7 +36,13 @@ def embed(modes: Mapping[str, Mode], seed: int, executor: Executor) -> Embedding
     """
     each = list(modes.values())
     width = int(np.clip(1.7 * len(each[0]) ** 0.5, 8, 128))
-    reduced = dict(zip(modes, executor.map(lambda m: _reduced(m, width, seed), each), strict=True))
+
+    def project(mode: Mode) -> Projection:
+        return fit_projection(mode.rows, _EMBEDDING_WIDTH if _is_embedding(mode) else width, seed)
+
+    projections = dict(zip(modes, executor.map(project, each), strict=True))
+    points = executor.map(lambda name: _reduced(modes[name], projections[name]), list(modes))
+    reduced = dict(zip(modes, points, strict=True))
     words = [name for name, mode in modes.items() if mode.readable]
 
     def judge(name: str) -> float:
@@ -53,7 +61,8 @@ def embed(modes: Mapping[str, Mode], seed: int, executor: Executor) -> Embedding
     random = np.random.default_rng(seed)
     filled = [_filled(view, views[:i] + views[i + 1 :], random) for i, view in enumerate(views)]
     filled[: len(words)] = [trust * w * view for w, view in zip(weights, filled, strict=False)]
-    return Embedding(filled, dict(zip(words, weights, strict=True)))
+    kept = {name: projections[name] for name, mode in modes.items() if _is_embedding(mode)}
+    return Embedding(filled, dict(zip(words, weights, strict=True)), kept)
 
 
 def _trust_in_words(modes: Sequence[Mode]) -> float:
@@ -72,14 +81,13 @@ def _is_embedding(mode: Mode) -> bool:
     return isinstance(mode, VectorMode) and mode.vectors.shape[1] >= _EMBEDDING_WIDTH
 
 
-def _reduced(mode: Mode, width: int, seed: int) -> Points:
-    """Return a mode's principal directions. An embedding keeps more of them.
+def _reduced(mode: Mode, projection: Projection) -> Points:
+    """Return a mode's principal directions.
 
     An embedding and a long bag of tokens are partly whitened, since their small components still
     tell subjects apart. Among few items those components are mostly noise.
     """
-    width = _EMBEDDING_WIDTH if _is_embedding(mode) else width
-    points = fit_projection(mode.rows, width, seed).directions(mode.rows)
+    points = projection.directions(mode.rows)
     is_long = isinstance(mode, TokenMode) and mode.counts.sum() > _LONG_BAG * mode.present.sum()
     if not (is_long or _is_embedding(mode)):
         return points

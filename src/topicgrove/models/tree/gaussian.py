@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from topicgrove.data.taxonomy import leaf_paths
 from topicgrove.models.tree.state import Ids, Moments
 from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.numerics.projection import Points, Projection, fit_projection, is_present
+from topicgrove.numerics.scratch import scratch
 
 MAX_COMPONENTS = 128
 _COMPONENTS_COUNTED = 48  # By default, a mode weighs as much as this many independent components.
+_PROJECTED_CELLS = 2**17  # At a time, so that they stay in the processor's cache.
 _LEAST_GAIN = 20  # In nats, after weighting.
 _LEAST_VARIANCE = 1e-3  # Around a leaf, as a share of the mean variance of the components.
 
@@ -30,7 +33,10 @@ class GaussianPrior(NamedTuple):
     weight: float
 
     def points(self, vectors: Points) -> Points:
-        return np.concatenate([self._points(part) for part in dense_blocks(vectors)])
+        result, first = scratch((len(vectors), len(self.projection.centre)), np.float32), 0
+        for part in dense_blocks(vectors, _PROJECTED_CELLS):
+            result[first : (first := first + len(part))] = self._points(part)
+        return result
 
     def _points(self, vectors: Points) -> Points:
         points = np.clip(self.projection(vectors), -1e6, 1e6)
@@ -39,38 +45,41 @@ class GaussianPrior(NamedTuple):
 
 
 def choose_gaussian_prior(
-    vectors: Points, paths: Ids, weight: float | None, seed: int
+    vectors: Points, paths: Ids, weight: float | None, seed: int, known: Projection | None = None
 ) -> GaussianPrior:
-    """Estimate the variances from the first clustering."""
-    projection, present = fit_projection(vectors, MAX_COMPONENTS, seed), is_present(vectors)
-    points, paths = projection(vectors[present]).astype(np.float64), paths[present]
-    centres = level_centres(points, paths)
+    """Estimate the variances from the first clustering. The projection may be `known` already."""
+    projection, present = (
+        known or fit_projection(vectors, MAX_COMPONENTS, seed),
+        is_present(vectors),
+    )
+    points = np.vstack([projection(part) for part in dense_blocks(vectors)])[present]
+    steps, squares = level_steps(points, paths := paths[present]), np.zeros(points.shape[1])
+    for part in dense_blocks(points):
+        squares += np.square(part, dtype=np.float64).sum(axis=0)
     freedom = max(len(points) - len(np.unique(paths[:, -1])), 1)
-    noise = np.square(points - centres[-1]).sum(axis=0) / freedom
+    noise = (squares - len(points) * steps.sum(axis=0)).clip(0) / freedom
     # Halfway to one variance for all, so that a component of no account is not blown up.
-    noise = (noise + noise.mean()) / 2 + _LEAST_VARIANCE * (np.square(points).mean() or 1)
-    spreads = level_spreads(centres / noise**0.5)
+    noise = (noise + noise.mean()) / 2 + _LEAST_VARIANCE * (squares.mean() / len(points) or 1)
+    spreads = level_spreads(steps / noise)
     scale = (noise**-0.5).astype(np.float32)
     scaled = Projection(projection.axes * scale, projection.centre * scale, None)
     return GaussianPrior(scaled, spreads, _choose_weight(spreads) if weight is None else weight)
 
 
-def level_centres(points: NDArray[np.floating], paths: NDArray[np.integer]) -> Doubles:
-    """Return levels × items × components: the mean of each item's node. The root's is 0, and items
-    that lack the mode are left out."""
-    present = ~np.isnan(points[:, 0])
-    points, paths = points[present], paths[present]
-    centres = np.zeros((paths.shape[1], *points.shape))
-    for level, nodes in enumerate(paths.T[1:], 1):
-        moments = sum_points(points, nodes)
-        centres[level] = (moments.sums / moments.counts)[np.searchsorted(moments.ids, nodes)]
-    return centres
+def level_steps(points: NDArray[np.floating], paths: NDArray[np.integer]) -> Doubles:
+    """Return the levels below the root × components: the mean square of the step from the mean of
+    an item's parent to that of its node. The root's is 0. Items that lack the mode are left out."""
+    leaves, ends = sum_points(points, paths[:, -1]), leaf_paths(paths)
+    squares = [np.zeros(points.shape[1])]
+    for nodes in ends.T[1:]:
+        counts, sums = (sum_points(each, nodes).sums for each in (leaves.counts, leaves.sums))
+        squares.append((np.square(sums) / counts.clip(1)).sum(axis=0))
+    return np.diff(squares, axis=0).clip(0) / leaves.counts.sum(axis=0).clip(1)
 
 
-def level_spreads(centres: Doubles) -> Doubles:
-    """Return levels × components: the variance of those centres around their parents'."""
-    steps = np.square(np.diff(centres, axis=0)).sum(axis=1) / max(centres.shape[1], 1)
-    return np.vstack([np.zeros(centres.shape[2]), steps + 0.01])
+def level_spreads(steps: Doubles) -> Doubles:
+    """Return levels × components: the prior variance of a node around its parent."""
+    return np.vstack([np.zeros(steps.shape[1]), steps + 0.01])
 
 
 def _choose_weight(spreads: Doubles) -> float:

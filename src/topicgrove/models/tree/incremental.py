@@ -16,7 +16,7 @@ from topicgrove.models.tree.carrying import carried
 from topicgrove.models.tree.chains import Fixed, Problem, cut_shards, fetched, to_sample
 from topicgrove.models.tree.counts import word_rows
 from topicgrove.models.tree.fitting import first_chains, max_level_nodes, step
-from topicgrove.models.tree.gaussian import level_centres, level_spreads, sum_points
+from topicgrove.models.tree.gaussian import level_spreads, level_steps, sum_points
 from topicgrove.models.tree.initial import dirichlet_priors, weighted_points
 from topicgrove.models.tree.leaves import Leaves
 from topicgrove.models.tree.novelty import Subjects, find_subjects, is_in_graph
@@ -92,7 +92,7 @@ def _sample(
     observed, trees = fitted.observe(later), fitted.trees()
     shared, graph = weighted_points(items, fitted.vector_priors), subjects.graph
     old_points, points = np.split(np.hstack([shared, graph]), [n_old])
-    spreads = level_spreads(level_centres(graph[:n_old], fitted.samples[0].paths))
+    spreads = level_spreads(level_steps(graph[:n_old], fitted.samples[0].paths))
     priors = priors._replace(spreads=np.hstack([priors.spreads, spreads]))
     shards = cut_shards(list(observed.counts.values()), points, 1 if priors.serial else None)
     fixed = [

@@ -69,26 +69,26 @@ class Words:
         """Return words × leaves: each word's probability in each leaf."""
         result = (self.counts[words] @ self._mixer).toarray()
         result += np.outer(
-            self.prior.base[words], self._shares.sum(axis=1) * np.float32(self.prior.mass)
+            self.prior.base[words], self.shares.sum(axis=1) * np.float32(self.prior.mass)
         )
         return result
 
     def total(self, words: slice) -> Doubles:
         """Return the sum of `probabilities` over a run of words."""
-        smoothing = self.prior.base[words].sum() * self.prior.mass * self._shares.sum(axis=1)
+        smoothing = self.prior.base[words].sum() * self.prior.mass * self.shares.sum(axis=1)
         return self.counts[words].sum(axis=0) @ self._mixer + smoothing
 
     def by_level(self, words: NDArray[np.integer], leaf: int) -> Doubles:
         """Return words × levels: the terms of one leaf's `probabilities`."""
         counts = self.counts[words][:, self.paths[leaf]].toarray()
-        return (counts + self.prior.mass * self.prior.base[words, None]) * self._shares[leaf]
+        return (counts + self.prior.mass * self.prior.base[words, None]) * self.shares[leaf]
 
     @cached_property
     def _logs(self) -> NDArray[np.float32]:
         return np.log(self.probabilities(np.arange(self.counts.shape[0])))
 
     @cached_property
-    def _shares(self) -> NDArray[np.float32]:
+    def shares(self) -> NDArray[np.float32]:
         """Leaves × levels of θ̄ / (the node's tokens + λ)."""
         overall = self.level_counts.sum(axis=0) + 1
         theta = self.level_counts + _LEVEL_PSEUDO_TOKENS * overall / overall.sum()
@@ -100,7 +100,7 @@ class Words:
     def _mixer(self) -> csr_array:
         n_leaves, depth = self.paths.shape
         cells = (self.paths.ravel(), np.repeat(np.arange(n_leaves), depth))
-        return csr_array((self._shares.ravel(), cells), shape=(self.counts.shape[1], n_leaves))
+        return csr_array((self.shares.ravel(), cells), shape=(self.counts.shape[1], n_leaves))
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,10 +202,10 @@ def count_leaves(
     return Leaves(paths, np.bincount(leaf_of[rows], minlength=len(paths)), words, means)
 
 
-def token_lengths(items: Observed) -> NDArray[np.int64]:
+def token_lengths(items: Observed, n_items: int | None = None) -> NDArray[np.int64]:
     """Return items × token modes: the numbers of tokens."""
     lengths = [row_sums(counts) for counts in items.counts.values()]
-    return np.array(lengths, np.int64).reshape(len(lengths), items.n_items).T.copy()
+    return np.array(lengths, np.int64).reshape(len(lengths), n_items or items.n_items).T.copy()
 
 
 def _sum_rows(points: Points, leaves: Ints, rows: Positions) -> tuple[Moments, ...]:

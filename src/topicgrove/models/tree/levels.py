@@ -1,5 +1,7 @@
 """Kernels of the blocked level step: a whole mode's tokens at once, given θ and π."""
 
+from typing import Any
+
 import numpy as np
 
 from topicgrove.models.tree.state import (
@@ -13,11 +15,11 @@ from topicgrove.models.tree.state import (
     Words,
 )
 from topicgrove.numerics.arrays import Doubles, Ints
-from topicgrove.numerics.jit import jit
+from topicgrove.numerics.jit import callee
 from topicgrove.numerics.random import Stream, binomial, bits_at, dirichlet, reserve, two_uniforms
 
 
-@jit
+@callee
 def draw_levels(
     shard: Shard,
     state: Assignments,
@@ -52,7 +54,7 @@ def draw_levels(
         draw_flags(flags[mode], scratch.tallies, scratch.by_source, stream)
 
 
-@jit
+@callee
 def weigh_sources(
     flags: Ints, mode: int, fixed_pivot: int, pivots: Doubles, sources: Doubles, prior: Doubles
 ) -> None:
@@ -87,7 +89,7 @@ def weigh_sources(
         prior[level] /= total
 
 
-@jit
+@callee
 def propose_levels(
     words: Words,
     levels: Levels,
@@ -149,7 +151,7 @@ def propose_levels(
             thresholds[i] *= into * (exit_cost / value if levels[i] == code else one)
 
 
-@jit
+@callee
 def accept_levels(
     levels: Levels, path: Ids, table: Table, mass: float, mode: int, scratch: Scratch
 ) -> None:
@@ -185,7 +187,7 @@ def accept_levels(
         table.totals[mode, path[level]] += scratch.tallies[level]
 
 
-@jit
+@callee
 def _tally(levels: Levels, level: int) -> np.int32:
     count, code = np.int32(0), np.uint8(level)
     for i in range(len(levels)):
@@ -193,12 +195,12 @@ def _tally(levels: Levels, level: int) -> np.int32:
     return count
 
 
-@jit
+@callee
 def draw_flags(flags: Ints, tallies: Ints, sources: Doubles, stream: Stream) -> None:
     """Share each level's tokens among the pivots: a flag depends on the level alone."""
     n_modes, depth = sources.shape
     for level in range(depth):
-        left = tallies[level]
+        left: Any = np.int64(tallies[level])
         for pivot in range(n_modes):
             rest = 0.0
             for later in range(pivot, n_modes):

@@ -1,6 +1,7 @@
 """The three trees: how they are fitted, grown and read back."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.edits import renamed
 from topicgrove.data.guide import Guide, guided_names, lineage, outcome
 from topicgrove.data.replay import ABSENT
-from topicgrove.data.taxonomy import Taxonomy
+from topicgrove.data.taxonomy import Taxonomy, leaf_paths
 from topicgrove.errors import InputError, warn
 from topicgrove.features.featurizer import Featurizer
 from topicgrove.models.bags import token_bags
@@ -26,18 +27,33 @@ from topicgrove.models.tree.leaves import DirichletPrior
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import MAX_DEPTH, WEIGHT_RANGE, Settings
 from topicgrove.models.tree.state import Ids, Sample
-from topicgrove.numerics.arrays import Doubles, Ints
+from topicgrove.numerics.arrays import Ints
+from topicgrove.numerics.blocks import dense_blocks
 from topicgrove.storage.section import Section
 from topicgrove.training.run import Run
+from topicgrove.training.worker import import_ahead
+
+_NAMING_ITEMS = 100_000
 
 
 class Family(ModelFamily):
     def check(self, params: Params) -> Settings:
         return Settings.check(params)
 
+    def preparing(self, params: Params, run: Run) -> AbstractContextManager[None]:
+        from topicgrove.models.tree.sweep import visit
+        from topicgrove.numerics.jit import compiling_ahead
+
+        if run.client is not None:
+            import_ahead(run.client, "topicgrove.models.tree.fitting")
+        if run.n_jobs == 1 or self.check(params).sampler == "serial":
+            return nullcontext()
+        return compiling_ahead(visit, "topicgrove.models.tree.precompile")
+
     def fit(self, items: Collection, params: Params, run: Run) -> Fit:
         from topicgrove.features.seeds import warn_of_unsupported
         from topicgrove.models.naming.trees import warn_if_degenerate
+        from topicgrove.models.tree import passes
         from topicgrove.models.tree.fitting import max_level_nodes, sample_trees  # Loads Numba.
         from topicgrove.models.tree.guide import heading_nodes
 
@@ -45,20 +61,40 @@ class Family(ModelFamily):
         guide = params.get("guide") or []
         if guide:
             _check_guide(guide, settings, max_level_nodes(bags, settings.depth))
-        posterior, pivot, history, assignment = sample_trees(items, bags, settings, guide, run)
-        ranked, chances = posterior.likeliest(items)
-        paths, topics = ranked[:, 0], {}
-        if assignment is not None:
-            paths[assignment.is_sure] = posterior.paths[assignment.is_sure]
+        # A checkpoint of the first release has all items, in four chains.
+        is_old = bool(
+            run.checkpoints and run.checkpoints.state and run.checkpoints.state.version == 1
+        )
+        rows = None if is_old or settings.start != "ward" else passes.sampled_rows(items, run.seed)
+        seen = items if rows is None else items.take(rows)
+        if not is_old:
+            settings = settings.thrifty(params, seen, rows is not None)
+        posterior, pivot, history, assignment = sample_trees(
+            seen, token_bags(seen, self.merges_modes), settings, guide, run
+        )
+        topics = {}
+        if rows is None:
+            ranked, chances = posterior.likeliest(items)
+            paths, certainty = ranked[:, 0], chances[:, 0]
+            if assignment is not None:
+                paths[assignment.is_sure] = posterior.paths[assignment.is_sure]
+        else:
+            with run.executor() as executor:
+                posterior = passes.extend(posterior, items, self.merges_modes, run.seed, executor)
+            paths, certainty = posterior.paths, np.ones(len(items), np.float32)
         posterior = posterior.numbered(paths)
         if assignment is not None:
-            topics = heading_nodes(guide, assignment.headings, posterior.paths)
+            topics = heading_nodes(
+                guide,
+                assignment.headings,
+                posterior.paths if rows is None else posterior.paths[rows],
+            )
             fitting = {at for at in range(len(guide)) if len(lineage(guide, at)) < settings.depth}
             warn_of_unsupported(guide, fitting - topics.keys(), items)
         warn_if_degenerate(items.source, taxonomy := Taxonomy.from_paths(posterior.paths))
         resolved = asdict(settings) | _per_mode(posterior)
         resolved |= {"pivot": pivot, "guide": outcome(guide, topics)}
-        names = _names(items, taxonomy, chances[:, 0], guided_names(resolved))
+        names = _names(items, taxonomy, certainty, guided_names(resolved))
         return Fit(posterior, resolved, history, names)
 
     def from_state(self, state: Section, items: Collection, n_topics: int) -> TreePosterior:
@@ -150,10 +186,14 @@ def _check_guide(guide: Guide, settings: Settings, max_nodes: int) -> None:
 
 
 def _names(
-    items: Collection, taxonomy: Taxonomy, certainty: Doubles, fixed: Mapping[int, str]
+    items: Collection, taxonomy: Taxonomy, certainty: NDArray[np.floating], fixed: Mapping[int, str]
 ) -> tuple[str, ...]:
     from topicgrove.models.naming.names import name_topics
 
+    if len(items) > _NAMING_ITEMS:
+        rows = taxonomy.even_sample(_NAMING_ITEMS)
+        items, certainty = items.take(rows), certainty[rows]
+        taxonomy = Taxonomy.from_leaves(taxonomy.parents, taxonomy.leaves[rows])
     return tuple(name_topics(items, taxonomy, certainty, fixed))
 
 
@@ -180,7 +220,7 @@ def posterior_from(
         )
         for part, (name, matrix) in zip(parts, counts.items(), strict=True)
     }
-    n_tokens = sum(int(matrix.sum(dtype=np.int64)) for matrix in counts.values())
+    n_tokens = sum(int(matrix.data.sum(dtype=np.int64)) for matrix in counts.values())
     paths = _paths(section, "paths", (len(items), None))
     parts, vectors = section.sections("vector_modes"), items.vector_modes
     names = [part.text("name") for part in parts]
@@ -197,14 +237,10 @@ def posterior_from(
         for chain in stored_chains(section)
     ]
     section.require(n_topics == paths.max() + 1, "names", "must be one for each topic")
-    shown = samples[0].paths[samples[0].paths[:, -1] < n_topics]
-    agree = np.array_equal(_leaf_paths(shown), _leaf_paths(paths))
+    first = leaf_paths(samples[0].paths)
+    agree = np.array_equal(first[first[:, -1] < n_topics], leaf_paths(paths))
     section.require(agree, "paths", "must be those of the first chain")
     return TreePosterior(items, word_priors, vector_priors, samples, paths)
-
-
-def _leaf_paths(paths: Ints) -> Ints:
-    return paths[np.unique(paths[:, -1], return_index=True)[1]]
 
 
 def _gaussian_prior(part: Section, width: int, depth: int) -> GaussianPrior:
@@ -217,11 +253,16 @@ def _paths(section: Section, key: str, shape: tuple[int | None, ...]) -> Ints:
     """Read paths that make a tree: the root is 0, ids have no gaps, and a node has one place."""
     paths = section.array(key, np.int32, shape, low=0)
     section.require(2 <= paths.shape[1] <= MAX_DEPTH, key, f"must have 2 to {MAX_DEPTH} levels")
-    ids = np.unique(paths)
+    section.require(paths.max() < paths.size, key, "must form a tree")
+    own = leaf_paths(paths)
+    ids = np.unique(own)
     edges = sum(
-        len(np.unique(paths[:, level].astype(np.int64) << 32 | paths[:, level + 1]))
+        len(np.unique(own[:, level].astype(np.int64) << 32 | own[:, level + 1]))
         for level in range(paths.shape[1] - 1)
     )
-    is_tree = not paths[:, 0].any() and ids[-1] == len(ids) - 1 == edges
+    is_tree = not own[:, 0].any() and ids[-1] == len(ids) - 1 == edges
+    is_tree = is_tree and all(
+        (own[own[:, -1].searchsorted(part[:, -1])] == part).all() for part in dense_blocks(paths)
+    )
     section.require(is_tree, key, "must form a tree")
     return paths

@@ -15,7 +15,7 @@ from topicgrove.models.tree.embedding import embed, smooth
 from topicgrove.models.tree.evidence import Evidence
 from topicgrove.models.tree.fitting import first_chains
 from topicgrove.models.tree.gaussian import sum_points
-from topicgrove.models.tree.initial import START_ITEMS, weighted_points
+from topicgrove.models.tree.initial import weighted_points
 from topicgrove.models.tree.leaves import Leaves, Observed, count_leaves
 from topicgrove.models.tree.posterior import TreePosterior
 from topicgrove.models.tree.settings import Settings
@@ -25,6 +25,7 @@ from topicgrove.numerics.arrays import Doubles, Ints
 from topicgrove.numerics.projection import Points
 from topicgrove.training.executor import Executor
 
+_MOST_IN_GRAPH = 30_000  # Items.
 _BATCH = 4096
 _FOLDS = 5
 _MOST_RECENT = 3000
@@ -113,7 +114,7 @@ def find_subjects(
     is_candidate = is_novel | (np.arange(len(pool)) >= len(recent))
     staying = landmarks - np.searchsorted(leaving, landmarks)
     graph = np.empty((n_old + len(new), 0), np.float32)
-    if len(graph) <= START_ITEMS and settings.start == "ward":
+    if len(graph) <= _MOST_IN_GRAPH and settings.start == "ward":
         rows = np.concatenate([landmarks, recent, np.arange(n_old, len(graph))])
         chosen = np.sort(random.permutation(len(rows))[:_GRAPH_ITEMS])
         graph = graph_mode(smooth(np.vstack([marks, points])[chosen]), rows[chosen], len(graph))

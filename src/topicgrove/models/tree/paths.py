@@ -7,7 +7,7 @@ import numpy as np
 
 from topicgrove.models.tree.state import Assignments, Ids, Priors, Scratch, Shard, Table
 from topicgrove.numerics.arrays import Doubles
-from topicgrove.numerics.jit import jit
+from topicgrove.numerics.jit import callee
 from topicgrove.numerics.lanes import (
     LANES,
     exponent_gap,
@@ -23,7 +23,7 @@ from topicgrove.numerics.random import Stream, categorical
 _NEGLIGIBLE = -20.0  # Paths this far below the best in log probability are not drawn.
 
 
-@jit
+@callee
 def count_tokens(
     shard: Shard, state: Assignments, table: Table, item: int, mode: int, change: np.int64
 ) -> None:
@@ -37,7 +37,7 @@ def count_tokens(
             table.totals[mode, path[level]] += change * state.flags[item, mode, pivot, level]
 
 
-@jit
+@callee
 def count_path(table: Table, path: Ids, log_gamma: Doubles, change: np.int64) -> None:
     for level in range(len(path)):
         column, own = path[level], log_gamma[level]
@@ -47,7 +47,7 @@ def count_path(table: Table, path: Ids, log_gamma: Doubles, change: np.int64) ->
         table.log_crowds[column] = math.log(size + math.exp(own)) if size else own
 
 
-@jit
+@callee
 def score_words(
     shard: Shard, state: Assignments, table: Table, priors: Priors, scratch: Scratch, item: int
 ) -> float:
@@ -86,7 +86,7 @@ def score_words(
     return of_levels
 
 
-@jit
+@callee
 def _list_factors(rows: Any, pseudo: Any, base: Any, mass: np.float32, width: int) -> None:
     """Turn sorted words into row offsets, with β plus the earlier repeats of each word."""
     previous, repeats = np.int64(-1), np.int64(0)
@@ -98,7 +98,7 @@ def _list_factors(rows: Any, pseudo: Any, base: Any, mass: np.float32, width: in
         rows[i] = word * width
 
 
-@jit
+@callee
 def _score_block(counts: Any, column: int, rows: Any, pseudo: Any, denominator: Any) -> Any:
     """Return log Π (count + pseudo) / (denominator + i) over the tokens, for one block of columns.
 
@@ -129,7 +129,7 @@ def _score_block(counts: Any, column: int, rows: Any, pseudo: Any, denominator: 
     return log_ratio(mantissa(above), mantissa(below)) + twos * math.log(2)
 
 
-@jit
+@callee
 def weigh_paths(table: Table, log_gamma: Doubles, scratch: Scratch) -> float:
     """Set `choices` to the paths' relative probabilities, and return the log of their total.
 
@@ -167,7 +167,7 @@ def weigh_paths(table: Table, log_gamma: Doubles, scratch: Scratch) -> float:
     return best + math.log(total)
 
 
-@jit
+@callee
 def draw_path(table: Table, scratch: Scratch, stream: Stream, path: Ids) -> None:
     """Replace the path with one drawn from `choices`, opening the nodes that it needs."""
     depth = len(path)

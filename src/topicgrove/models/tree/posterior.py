@@ -11,14 +11,23 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import logsumexp, softmax
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.taxonomy import leaf_paths
 from topicgrove.models.bags import MERGED, mode_span, token_bags
 from topicgrove.models.protocols import TreeTopicModel
 from topicgrove.models.targets import Positions
 from topicgrove.models.tree.gaussian import GaussianPrior
-from topicgrove.models.tree.leaves import DirichletPrior, Leaves, Observed, count_leaves
+from topicgrove.models.tree.leaves import (
+    DirichletPrior,
+    Leaves,
+    Observed,
+    count_leaves,
+    token_lengths,
+)
 from topicgrove.models.tree.mixture import leaf_shares
 from topicgrove.models.tree.state import Sample
 from topicgrove.numerics.arrays import Doubles, Ints
+from topicgrove.numerics.blocks import dense_blocks
+from topicgrove.numerics.scratch import scratch
 from topicgrove.training.executor import stop_if_cancelled
 
 _BATCH = 4096
@@ -166,17 +175,30 @@ class TreePosterior(TreeTopicModel):
 
     def numbered(self, paths: Ints) -> Self:
         """Make the nodes on these paths the topics, numbered by level, then parent, then size."""
-        sampled = self.samples[0].paths
-        sizes = np.bincount(paths.ravel(), minlength=sampled.max() + 1)
+        sampled, own = self.samples[0].paths, leaf_paths(paths)
+        weights = np.repeat(np.bincount(paths[:, -1])[own[:, -1]], own.shape[1])
+        sizes = np.bincount(own.ravel(), weights, sampled.max() + 1)
         ids, taken = np.full(len(sizes), -1, np.int32), 0
         for level in range(paths.shape[1]):
-            nodes, first = np.unique(paths[:, level], return_index=True)
-            order = np.lexsort((-sizes[nodes], ids[paths[first, max(level - 1, 0)]]))
+            nodes, first = np.unique(own[:, level], return_index=True)
+            order = np.lexsort((-sizes[nodes], ids[own[first, max(level - 1, 0)]]))
             ids[nodes[order]] = taken + np.arange(len(nodes))
             taken += len(nodes)
         ids[ids < 0] = np.arange(taken, len(ids))
-        first_sample = self.samples[0]._replace(paths=ids[sampled])
-        return replace(self, samples=[first_sample, *self.samples[1:]], paths=ids[paths])
+        first_sample = self.samples[0]._replace(paths=_renumbered(sampled, ids))
+        return replace(
+            self, samples=[first_sample, *self.samples[1:]], paths=_renumbered(paths, ids)
+        )
+
+    def of_rows(self, rows: Positions) -> Self:
+        """Return the same tree with the counts of these fitted items alone."""
+        lengths = token_lengths(
+            Observed(token_bags(self.items, self._merged), {}), len(self.items)
+        ).sum(axis=1)
+        own = lengths[rows]
+        tokens = np.repeat(lengths.cumsum()[rows] - own.cumsum(), own) + np.arange(own.sum())
+        samples = [Sample(each.paths[rows], each.levels[tokens]) for each in self.samples]
+        return replace(self, items=self.items.take(rows), samples=samples, paths=self.paths[rows])
 
     @property
     def _merged(self) -> bool:
@@ -231,3 +253,10 @@ class TreePosterior(TreeTopicModel):
         if self._merged:
             return MERGED, mode_span(self.items, mode)
         return mode, slice(0, len(self.items.token_modes[mode].vocabulary))
+
+
+def _renumbered(paths: Ints, ids: Ints) -> Ints:
+    result = scratch(paths.shape, np.int32)
+    for new, old in zip(dense_blocks(result), dense_blocks(paths), strict=True):
+        new[:] = ids[old]
+    return result

@@ -6,11 +6,11 @@ from topicgrove.models.tree.levels import weigh_sources
 from topicgrove.models.tree.paths import count_tokens
 from topicgrove.models.tree.state import Assignments, Levels, Priors, Scratch, Shard, Table
 from topicgrove.numerics.arrays import Doubles, Ints
-from topicgrove.numerics.jit import jit
+from topicgrove.numerics.jit import callee
 from topicgrove.numerics.random import Stream, categorical, uniform
 
 
-@jit
+@callee
 def draw_levels_serially(
     shard: Shard,
     state: Assignments,
@@ -50,7 +50,7 @@ def draw_levels_serially(
             state.levels[token] = level
 
 
-@jit
+@callee
 def _expect_proportions(
     flags: Ints, mode: int, priors: Priors, pivots: Doubles, theta: Doubles
 ) -> None:
@@ -67,7 +67,7 @@ def _expect_proportions(
                 pivots[pivot] += priors.weights[borrower] * flags[borrower, pivot, level]
 
 
-@jit
+@callee
 def _deal_flags(flags: Ints, levels: Levels, scratch: Scratch, stream: Stream) -> None:
     """Give each token a flag, in `scratch.picks`. Only their counts per level are stored, since
     the tokens of one level are exchangeable in them."""

@@ -5,7 +5,7 @@ Each mode's base measure, prior mass and weight are chosen without labels.
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,9 +21,11 @@ from topicgrove.models.tree.gaussian import GaussianPrior, choose_gaussian_prior
 from topicgrove.models.tree.state import Ids, Priors
 from topicgrove.numerics.arrays import Doubles
 from topicgrove.numerics.blocks import column_sums, row_sums
+from topicgrove.numerics.projection import Projection
 
 MAX_DEPTH = 8
 WEIGHT_RANGE = (0.0, 1e3)
+_FEW_SWEEPS, _VECTOR_VISITS = 3, 15_000  # The second is sweeps × items.
 _LEAST_BETA = 1e-9  # The path kernel multiplies four of these in a float32.
 
 _PRESETS: dict[str | None, dict[str, Any]] = {
@@ -94,6 +96,20 @@ class Settings:
             pivot=checks.pivot_name(chosen),
         )
 
+    def thrifty(self, given: Mapping[str, Any], items: Collection, is_sample: bool) -> Self:
+        """Leave out the work that does not pay, where the user has not asked for it.
+
+        Later chains only predict words, which a large collection does well enough by its size.
+        Many vectors settle within a few sweeps.
+        """
+        chosen: dict[str, Any] = {}
+        if self.preset is None and self.start == "ward" and (is_sample or not items.token_modes):
+            sweeps = min(max(_VECTOR_VISITS // len(items), _FEW_SWEEPS), self.max_iter)
+            chosen = {"n_chains": 1} | ({"max_iter": sweeps} if items.vector_modes else {})
+        return replace(
+            self, **{name: value for name, value in chosen.items() if checks.is_auto(given[name])}
+        )
+
     def check_modes(self, bags: Mapping[str, csr_array], vector_names: list[str]) -> None:
         names = list(bags)
         checks.per_mode("mode_weights", self.mode_weights, names + vector_names, *WEIGHT_RANGE)
@@ -106,10 +122,14 @@ class Settings:
         masses = checks.per_mode("mode_masses", self.mode_masses, names, *PRIOR_RANGE)
         return self.start == "ward" or len(masses) < len(names)
 
-    def vector_priors(self, items: Collection, paths: Ids, seed: int) -> dict[str, GaussianPrior]:
+    def vector_priors(
+        self, items: Collection, paths: Ids, seed: int, projections: Mapping[str, Projection]
+    ) -> dict[str, GaussianPrior]:
         weights = self._weights(items.vector_modes)
         return {
-            name: choose_gaussian_prior(mode.vectors, paths, weights.get(name), seed)
+            name: choose_gaussian_prior(
+                mode.vectors, paths, weights.get(name), seed, projections.get(name)
+            )
             for name, mode in items.vector_modes.items()
         }
 

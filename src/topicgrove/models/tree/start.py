@@ -15,10 +15,14 @@ from topicgrove.models.tree.embedding import smooth
 from topicgrove.models.tree.evidence import Evidence
 from topicgrove.models.tree.state import Ids
 from topicgrove.numerics.projection import Points
+from topicgrove.training.executor import Executor, Local
+from topicgrove.training.folding import Block, Fold
 
 _ITEMS_PER_LEAF = 15
 _BRANCHES = 12  # The most that a node gets on average, at detail 1.
 _WARD_ITEMS = 5_000  # Ward is quadratic, so it sees at most this many and the rest follow them.
+_WARD_LEAVES, _MANY_ITEMS = 1000, 30_000  # More items get more leaves, in two steps.
+_PARTS, _BATCH = 8, 16  # In the second step: the parts of a cluster, and the clusters of a task.
 _GRAPH_COMPONENTS, _GRAPH_PRECISION = 32, 25.0
 
 
@@ -39,11 +43,14 @@ class Clusters(NamedTuple):
 
 def leaf_budget(n_items: int, depth: int, detail: float, max_nodes: int) -> int:
     """Return how many leaves a start has before it is pruned."""
-    leaves = min(max(n_items / _ITEMS_PER_LEAF, n_items**0.5), _BRANCHES ** (depth - 1), 1000)
-    return round(np.clip(leaves * detail, 1, min(n_items, max_nodes, _WARD_ITEMS // 2)))
+    most = min(_BRANCHES ** (depth - 1), _WARD_LEAVES) * max(n_items / _MANY_ITEMS, 1) ** 0.75
+    leaves = min(max(n_items / _ITEMS_PER_LEAF, n_items**0.5), most)
+    return round(np.clip(leaves * detail, 1, min(n_items, max_nodes)))
 
 
-def find_leaves(views: Sequence[Points], n_leaves: int, seed: int, chain: int) -> Clusters:
+def find_leaves(
+    views: Sequence[Points], n_leaves: int, seed: int, chain: int, executor: Executor | None = None
+) -> Clusters:
     """Cluster the items. The first chain gets the best start that the views give.
 
     The others each cluster a random part of the items, with the views weighted at random, so
@@ -53,12 +60,39 @@ def find_leaves(views: Sequence[Points], n_leaves: int, seed: int, chain: int) -
     weights = np.exp(random.normal(0, 0.3 if chain else 0, len(views))).astype(np.float32)
     points = normalize(np.hstack([w * view for w, view in zip(weights, views, strict=True)]))
     wanted = max(n_items // 2, 2 * n_leaves) if chain else n_items
-    sample = np.sort(random.permutation(n_items)[: min(wanted, _WARD_ITEMS)])
+    has_steps = n_leaves > _WARD_LEAVES and n_items > _WARD_ITEMS
+    most = _WARD_ITEMS // 2 if has_steps else _WARD_ITEMS
+    sample = np.sort(random.permutation(n_items)[: min(wanted, most)])
     diffused = smooth(points[sample], 2 if chain else 6)
-    by_leaf = members(found := _ward(diffused, n_leaves))
+    by_leaf = members(found := _ward(diffused, n_leaves // _PARTS if has_steps else n_leaves))
     leaves = pairwise_distances_argmin(points, normalize(by_leaf, "l1") @ points[sample])
     leaves[sample] = found
-    return Clusters(leaves.astype(np.int64), sample, diffused)
+    coarse = Clusters(leaves.astype(np.int64), sample, diffused)
+    return _subdivided(coarse, points, n_leaves, executor or Local()) if has_steps else coarse
+
+
+def _subdivided(coarse: Clusters, points: Points, n_leaves: int, executor: Executor) -> Clusters:
+    """Cluster each cluster's own items, into its share of the leaves."""
+    groups = [np.flatnonzero(coarse.leaves == at) for at in range(coarse.leaves.max() + 1)]
+    batches = [groups[first : first + _BATCH] for first in range(0, len(groups), _BATCH)]
+    blocks = ({str(at): points[rows] for at, rows in enumerate(each)} for each in batches)
+    found: list[Clusters] = []
+    executor.fold(Fold(_subdivide, n_leaves / len(points), _nothing, found.extend), blocks)
+    leaves, diffused, first = np.empty_like(coarse.leaves), points.copy(), 0
+    for rows, own in zip(groups, found, strict=True):
+        leaves[rows], diffused[rows[own.rows]] = first + own.leaves, own.points
+        first += own.leaves.max() + 1
+    return Clusters(leaves, np.arange(len(points)), diffused)
+
+
+def _subdivide(rate: float, number: int, block: Block) -> tuple[list[Clusters], None]:
+    sizes = (int(np.clip(rate * len(each), 1, _WARD_LEAVES)) for each in block.values())
+    pairs = zip(block.values(), sizes, strict=True)
+    return [find_leaves([points], size, 0, 0) for points, size in pairs], None
+
+
+def _nothing(*parts: None) -> None:
+    return None
 
 
 def build_levels(clusters: Clusters, depth: int, evidence: Evidence | None = None) -> Ids:

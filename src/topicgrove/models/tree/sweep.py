@@ -18,7 +18,7 @@ from topicgrove.models.tree.serial import draw_levels_serially
 from topicgrove.models.tree.state import Assignments, Moments, Priors, Scratch, Shard, Table, Tree
 from topicgrove.models.tree.vectors import draw_new_means, score_point
 from topicgrove.numerics.arrays import Doubles, Ints
-from topicgrove.numerics.jit import jit
+from topicgrove.numerics.jit import callee, jit
 from topicgrove.numerics.random import Stream, stream_for
 from topicgrove.training.executor import stop_if_cancelled
 
@@ -70,12 +70,12 @@ def sweep_shard(
     block = max(
         1, int(CELLS_PER_CALL / ((width + 500) * (n_tokens / n_items + len(table.means) + 50)))
     )
-    visit = _visit_serially if priors.serial else _visit
+    kernel = _visit_serially if priors.serial else visit
     log_likelihood = 0.0
     for first in range(0, n_items, block):
         stop_if_cancelled()
         items = (first, min(first + block, n_items))
-        log_likelihood += visit(shard, state, table, priors, scratch, stream, items, move)
+        log_likelihood += kernel(shard, state, table, priors, scratch, stream, items, move)
     change = close_table(table, tree, columns, ids, n_tokens)
     state = state._replace(paths=ids[state.paths])
     return Outcome(state, change, sum_points(shard.points, state.paths[:, -1]), log_likelihood)
@@ -102,7 +102,7 @@ def make_scratch(shard: Shard, table: Table) -> Scratch:
 
 
 @jit
-def _visit(
+def visit(
     shard: Shard,
     state: Assignments,
     table: Table,
@@ -138,7 +138,7 @@ def _visit_serially(
     return total
 
 
-@jit
+@callee
 def resample_path(
     shard: Shard,
     state: Assignments,

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from topicgrove.models.tree.state import Ids, Priors, Scratch, Table
-from topicgrove.numerics.jit import jit
+from topicgrove.numerics.jit import callee
 from topicgrove.numerics.lanes import LANES, load, splat, store
 from topicgrove.numerics.projection import Points
 from topicgrove.numerics.random import Stream, normal
 
 
-@jit
+@callee
 def score_point(point: Points, table: Table, priors: Priors, scratch: Scratch) -> None:
     """Set `fits` to the point's log density at each leaf, and at a new branch below each other
     node, whose means are integrated out."""
@@ -36,7 +36,7 @@ def score_point(point: Points, table: Table, priors: Priors, scratch: Scratch) -
             store(scratch.fits, column, total)
 
 
-@jit
+@callee
 def draw_new_means(point: Points, path: Ids, table: Table, priors: Priors, stream: Stream) -> None:
     """Give each node that the item has just opened a mean, from its posterior given the point."""
     for level in range(1, len(path)):
@@ -53,7 +53,7 @@ def draw_new_means(point: Points, path: Ids, table: Table, priors: Priors, strea
                 table.means[component, path[level]] = mean + np.sqrt(spread) * normal(stream)
 
 
-@jit
+@callee
 def _variance_below(priors: Priors, level: int, component: int) -> float:
     """Return the variance of a point around its node at this level, when nothing is known of the
     nodes between."""

@@ -1,6 +1,7 @@
 """The groups of duplicates, as people see them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,9 +33,7 @@ def group_rows(found: Found, loosest: int, only: bool) -> list[tuple[int, list[i
     return sorted(group for group in groups if group[0] == loosest or not only)
 
 
-def list_duplicates(
-    found: Found, ids: tuple[str, ...], kind: str | None
-) -> Results[DuplicateGroup]:
+def list_duplicates(found: Found, ids: Sequence[str], kind: str | None) -> Results[DuplicateGroup]:
     groups = group_rows(found, KINDS.index(kind or "burst"), only=kind is not None)
     each = (
         DuplicateGroup(KINDS[own], ids[rows[0]], tuple(ids[r] for r in rows))

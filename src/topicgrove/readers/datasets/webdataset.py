@@ -46,11 +46,11 @@ class _Sample:
 def is_webdataset(path: Path) -> bool:
     """A folder of photos or tables may hold a tar too. Shards have only their own notes beside."""
     if not path.is_dir():
-        return _is_tar(path.name)
-    if not any(_is_tar(name) for each in folders.nearby(path, 2) for name in names_in(each)):
+        return is_tar(path.name)
+    if not any(is_tar(name) for each in folders.nearby(path, 2) for name in names_in(each)):
         return False
     files = walk(path)[0]
-    stems = {name.rpartition(".t")[0] for name in files if _is_tar(name)}
+    stems = {name.rpartition(".t")[0] for name in files if is_tar(name)}
     others = [name for name in files if name.rpartition(".")[0] not in stems]
     if any(is_picture(name) or name.lower().endswith(folders.TABLE_SUFFIXES) for name in others):
         return False
@@ -61,8 +61,8 @@ def read_webdataset(source: Path, hints: Hints) -> Table:
     if not source.is_dir():
         return read_tars(source, source.parent, [source.name], hints)
     files, passed = walk(source)
-    table = read_tars(source, source, list(filter(_is_tar, files)), hints)
-    if others := [name for name in files if not _is_tar(name)]:
+    table = read_tars(source, source, list(filter(is_tar, files)), hints)
+    if others := [name for name in files if not is_tar(name)]:
         passed["files that are no shards"] = others
     return replace(table, skipped={**passed, **table.skipped})
 
@@ -129,7 +129,7 @@ def _picture_column(path: Path) -> str | None:
     return next((n for n in ("jpg", "png", "webp") if {n, "key", "status"} <= {*names}), None)
 
 
-def _is_tar(name: str) -> bool:
+def is_tar(name: str) -> bool:
     return name.lower().endswith((".tar", ".tar.gz", ".tgz"))
 
 

@@ -1,5 +1,7 @@
 """`--embedding`: ready vectors for the rows of a source, in their order or joined by id."""
 
+import math
+import os
 from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -12,13 +14,21 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import VectorMode
 from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
-from topicgrove.readers.files.paths import expanded, is_path
+from topicgrove.numerics.scratch import is_large
+from topicgrove.readers.files.paths import expanded, is_path, is_pattern, matching_files
 from topicgrove.readers.formats import open_table
 from topicgrove.readers.items.vector_columns import entries, is_list, stack_vectors
 from topicgrove.readers.table import DEFAULTS, Table
 from topicgrove.readers.tables.frames import is_frame
 from topicgrove.readers.tables.layouts import holds_shards, table_format
-from topicgrove.readers.vectors import as_matrix, check_width, open_npy, vector_mode
+from topicgrove.readers.tables.shards import in_natural_order
+from topicgrove.readers.vectors import (
+    as_matrix,
+    check_width,
+    open_npy,
+    spooled_vectors,
+    vector_mode,
+)
 
 DEFAULT_NAME = "embedding"
 _LAYOUT = "Give a column of ids, and either one column of lists or a column for each number."
@@ -98,17 +108,29 @@ def _mode(
         if (key := _id_column(table, items)) or is_path(value):
             return VectorMode(_join_by_id(table, key, items))
         value = value.to_numpy()
-    elif is_path(value):
-        value = open_npy(expanded(value))
-    matrix = as_matrix(value, label)
-    if len(matrix) != n_rows:
+    shards = map(open_npy, _npy_files(expanded(value))) if is_path(value) else [value]
+    matrix, *others = matrices = [as_matrix(each, label) for each in shards]
+    if any(each.shape[1:] != matrix.shape[1:] for each in others):
+        raise InputError(f"The files {label} differ in width. Give vectors from one encoder.")
+    if (height := sum(map(len, matrices))) != n_rows:
         before = " before --where" if len(rows) < n_rows else ""
         raise InputError(
-            f"{label} has {len(matrix):,} rows, but {items.source} has {n_rows:,}{before}. Give "
+            f"{label} has {height:,} rows, but {items.source} has {n_rows:,}{before}. Give "
             "one vector for each of those rows, in their order, or a table of ids and vectors."
         )
+    if others or (is_large(n_rows) and len(rows) < n_rows):
+        vectors = spooled_vectors(matrices, np.asarray(rows), lambda at: f"{label}, row {rows[at]}")
+        vectors = vectors if is_large(len(rows)) else vectors.astype(np.float32)
+        return VectorMode(vectors, regions=math.prod(matrix.shape[1:-1]))
     chosen = matrix if len(rows) == n_rows else matrix[list(rows)]
     return vector_mode(chosen, lambda item: f"{label}, row {rows[item]}")
+
+
+def _npy_files(path: Path) -> list[Path]:
+    """A pattern such as `part-*.npy` gives the rows of its files, one file after another."""
+    if os.path.exists(path) or not is_pattern(str(path)):  # noqa: PTH110 (never raises)
+        return [path]
+    return in_natural_order(matching_files(str(path)))
 
 
 def _join_by_id(table: Table, key: str | None, items: Collection) -> NDArray[np.float32]:

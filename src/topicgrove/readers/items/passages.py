@@ -10,7 +10,8 @@ from topicgrove.readers.words.texts import Text, TextMode, kept_texts, read_text
 
 def into_passages(items: Collection) -> Collection:
     """A passage's id is its document's, with `#1`, `#2` and so on. It has the document's tags and
-    columns, and any short text beside the long one, such as a title."""
+    columns. A short text beside the long one, such as a title, goes with the first passage alone:
+    in every passage, it would make a topic of each document."""
     modes = {name: mode for name, mode in items.modes.items() if isinstance(mode, TextMode)}
     others = [name for name, mode in items.modes.items() if mode.kind not in ("text", "tags")]
     if not modes:
@@ -30,7 +31,7 @@ def into_passages(items: Collection) -> Collection:
             rows.append(row)
             ids.append(f"{id}#{number}")
             for name, column in texts.items():
-                column.append((short | own).get(name))
+                column.append((short | own if number == 1 else own).get(name))
     cut = {
         name: read_texts(own, name, items.source, items, lambda at: f"{items.source}, {ids[at]!r}")
         for name, own in texts.items()

@@ -55,7 +55,7 @@ def group_rows(
     """Group rows by the id column, else the picture, else their number from 0 before --where."""
     given = table.texts(roles.id) if roles.id else None
     if given is None and paths is None:
-        return Groups(tuple(map(str, rows)), range(len(rows)), {})
+        return Groups(tuple(str(table.first_row + row) for row in rows), range(len(rows)), {})
     named = list(filter(None, table.names))
     names = table.names if paths and len(set(named)) == len(named) else ()
     ids = [""] * len(rows)
@@ -66,7 +66,7 @@ def group_rows(
             f"{table.place(rows[ids.index('')])}: the id is empty. Fill it in, or give "
             f"{table.option('id')} another column."
         )
-    ids = [name or str(row) for name, row in zip(ids, rows, strict=True)]
+    ids = [name or str(table.first_row + row) for name, row in zip(ids, rows, strict=True)]
     if len(set(ids)) == len(ids):
         return Groups(tuple(ids), range(len(rows)), {})
     positions: dict[str, list[int]] = defaultdict(list)
@@ -130,7 +130,7 @@ def check_repeats(
         )
 
 
-def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
+def select_rows(table: Table, where: Mapping[str, Any], is_part: bool = False) -> Sequence[int]:
     """Return the rows that hold, in each of these columns, the value or one of the values."""
     rows: Sequence[int] = range(len(table))
     for done, (name, value) in enumerate(where.items()):
@@ -144,7 +144,7 @@ def select_rows(table: Table, where: Mapping[str, Any]) -> Sequence[int]:
             ) from None
         texts, choices = table.texts(name), set(wanted)
         kept = [row for row in rows if texts[row] in choices]
-        if not kept:
+        if not (kept or is_part):
             held = list(dict.fromkeys(texts[row] or "" for row in rows))
             raise InputError(
                 f"No row of {table.source} has {name}={' or '.join(w or '' for w in wanted)}"

@@ -44,6 +44,37 @@ def read_parquet(path: Path, hints: Hints, pictures: str | None = None) -> Table
     return _with_pictures(table, path, schema, pictures)
 
 
+def parquet_shape(path: Path) -> tuple[int, tuple[str, ...]]:
+    """Return the number of rows, and the columns' names."""
+    import pyarrow.parquet as pq
+
+    with _refusing(path), pq.ParquetFile(_source(path)()) as file:
+        return file.metadata.num_rows, tuple(file.schema_arrow.names)
+
+
+def parquet_parts(path: Path, hints: Hints, n_rows: int) -> Iterator[Table]:
+    """Yield tables of so many rows. A file that may hold pictures is one table."""
+    import pyarrow.parquet as pq
+
+    with (
+        _refusing(path),
+        pq.ParquetFile(_source(path)(), pre_buffer=False, buffer_size=2**20) as file,
+    ):
+        schema, first = file.schema_arrow, 1
+        if any(word in str(kind) for kind in schema.types for word in ("binary", "struct")):
+            yield read_parquet(path, hints)
+            return
+        for batch in file.iter_batches(n_rows, use_threads=False):
+            table = _table(path, schema, len(batch), lambda at, own=batch: _chunked(own.column(at)))  # type: ignore[misc]
+            yield replace(table, lines=range(first, first := first + len(batch)))
+
+
+def _chunked(array: Any) -> Any:
+    import pyarrow as pa
+
+    return pa.chunked_array([array])
+
+
 def read_arrow(path: Path, hints: Hints) -> Table:
     """Read a Feather file, or the stream that Hugging Face saves."""
     import pyarrow as pa

@@ -47,6 +47,10 @@ def read_tables(name: str, path: Path, hints: Hints) -> Table:
     return read_shards(files, str(path), hints, lambda file: read(file, hints))
 
 
+def parquet_files(folder: Path) -> list[Path]:
+    return [file for file in _files(folder) if table_format(file) == "parquet"]
+
+
 def holds_shards(path: Path) -> bool:
     """Return whether a folder holds tables, other than a few that come with its texts."""
     files = _files(path)

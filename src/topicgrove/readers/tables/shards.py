@@ -24,12 +24,12 @@ def read_shards(
     paths: Sequence[Path], name: str, hints: Hints, read_one: Callable[[Path], Table]
 ) -> Table:
     """`name` is what messages call them. The order is natural: part2 comes before part10."""
-    paths = sorted(paths, key=lambda path: (_natural(path), path))
+    paths = in_natural_order(paths)
     folder = common_folder([path.parent for path in paths])
     read = {Path(os.path.relpath(path, folder)).as_posix(): read_one(path) for path in paths}
     shards = {shard: table for shard, table in read.items() if len(table)}
     titles = _titles(shards, name, hints)
-    splits = {shard: _split(shard) for shard in shards}
+    splits = {shard: split_of_shard(shard) for shard in shards}
     if any(splits.values()):
         titles.setdefault("split", "split")
     header = list(titles.values())
@@ -81,6 +81,10 @@ def read_shards(
     )
 
 
+def in_natural_order(paths: Sequence[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: (_natural(path), path))
+
+
 def _natural(path: Path) -> list[Any]:
     parts = re.split(r"([0-9]+)", path.as_posix().casefold())
     return [int(part) if at % 2 else part for at, part in enumerate(parts)]
@@ -91,7 +95,7 @@ def _folders(table: Table, root: Path) -> Sequence[str]:
     return [within + folder for folder in table.folders] or [within] * len(table)
 
 
-def _split(shard: str) -> str | None:
+def split_of_shard(shard: str) -> str | None:
     """Find a shard's split in the nearest name: train-00000.parquet, or test/part1.csv."""
     return next(filter(None, map(split_in, reversed(shard.split("/")))), None)
 

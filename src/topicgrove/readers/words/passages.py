@@ -1,18 +1,21 @@
 """Cut a text into passages at its paragraphs and sentences."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import regex
 
-_END = r"""[.!?…]["'”’»)\]]*"""
+_END = r"""[\p{Sentence_Terminal}…]["'”’»)\]]*"""
 _PARAGRAPH = regex.compile(rf"\s*\n\s*\n\s*|(?<={_END}|[。！？])[^\S\n]*\n\s*")
 # A full stop after an initial or a title, as in "Mr. Speaker", ends no sentence.
 _SENTENCE = regex.compile(
     rf"(?<={_END})(?<!\b(?:\p{{Lu}}|Mr|Mrs|Ms|Dr|St|Prof|vs)\.)\s+(?![\s\p{{Ll}}])|(?<=[。！？])"
 )
 _IDEOGRAPHS = "\u3041-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_IDEOGRAPHS}]{{1,2}}|[^\s{_IDEOGRAPHS}]+")  # Two ideographs count as one.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer.
+# Two ideographs count as one word, and so do four such letters with their marks.
+_WORD = regex.compile(
+    rf"[{_IDEOGRAPHS}]{{1,2}}|(?:[{_UNSPACED}]\p{{M}}*){{1,4}}|[^\s{_IDEOGRAPHS}{_UNSPACED}]+"
+)
 
 Span = tuple[int, int, int]  # The start, the end and the number of words.
 
@@ -55,7 +58,7 @@ def _sentences(text: str, paragraph: Span, most: float) -> Iterator[Span]:
         if size <= most:
             yield start, end, size
         else:
-            yield from ((*word.span(), 1) for word in _WORD.finditer(text, start, end))
+            yield from ((word.start(), word.end(), 1) for word in _WORD.finditer(text, start, end))
 
 
 def _even_parts(units: Sequence[Span], words: int) -> list[Span]:

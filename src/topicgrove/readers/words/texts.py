@@ -25,7 +25,7 @@ _PAUSE = re.compile(r'[.,;:!?()\[\]{}<>"“”„«»|/…—。、，；：！�
 class TextMode(TokenMode):
     """`lengths` are the items' numbers of tokens as they were counted from `texts`."""
 
-    texts: tuple[Text, ...] = field(kw_only=True, repr=False)
+    texts: Sequence[Text] = field(kw_only=True, repr=False)
     lengths: NDArray[np.int64] = field(kw_only=True, repr=False)
     segmenter: str | None = field(kw_only=True)
 
