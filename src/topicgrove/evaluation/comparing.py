@@ -1,6 +1,6 @@
 """`compare`: any models on one source, with the same splits and the same hidden tokens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -128,14 +128,14 @@ def _own_split(items: Collection, test: Any, seed: int) -> splits.Split:
     return splits.column_split(items, str(column), str(value), seed)
 
 
-def _coarse_labels(items: Collection, column: str) -> Sequence[str | None]:
+def _coarse_labels(items: Collection, column: str) -> tuple[str | None, ...]:
     values = splits.column_values(items, column, "with coarse classes")
     if not any(a and b for a, b in zip(values, items.labels or (), strict=False)):
         raise InputError(
             f"No item of {items.source} has both a label and a value in {column!r:.60}. Give the "
             "fine classes with --label COL."
         )
-    return values
+    return tuple(values)
 
 
 def _splits(items: Collection, seeds: range, folds: int | None) -> list[tuple[splits.Split, int]]:
