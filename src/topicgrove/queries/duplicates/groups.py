@@ -109,7 +109,9 @@ class Duplicates:
             rest = np.flatnonzero([name is None for name in items.pictures])
         has_look = points[rest].any(axis=1)
         equal, firsts = equal_pairs(rest[has_look], map(np.ndarray.tobytes, points[rest[has_look]]))
-        parts += [(equal, EXACT), (near_pairs(points, firsts, _NEIGHBOURS, self._threshold), COPY)]
+        # The threshold suits the usual subject, and a tighter one would become a single group.
+        near = near_pairs(points, firsts, _NEIGHBOURS, self._threshold, stands_out=True)
+        parts += [(equal, EXACT), (near, COPY)]
         if self._texts:
             is_text = np.array([name is None for name in items.pictures or [None] * len(items)])
             rows = np.flatnonzero(is_text & ~points.any(axis=1))
