@@ -5,8 +5,8 @@ import pytest
 from features.samples import dense, photos, stripes
 
 from topicgrove import InputError
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.fitting import fit_features
+from topicgrove.storage.cache import DiskCache
 
 
 def fit(collection):

@@ -11,11 +11,11 @@ from photo_files import exif, packet, picture, write
 from PIL import Image, ImageOps, PngImagePlugin
 
 import topicgrove as tg
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.extract import describe_files
 from topicgrove.features.pictures import decode
 from topicgrove.features.previews import load_pixels
 from topicgrove.readers.locations import UnreadablePictureError
+from topicgrove.storage.cache import DiskCache
 
 AREA = (1, 1_000_000)
 RAMP = np.tile(np.linspace(0, 1, 300), (200, 1))

@@ -21,6 +21,8 @@ from topicgrove.readers.photos.files import is_raw
 _SHOWN_AS_THEY_ARE = ("JPEG", "PNG", "WEBP", "GIF")
 _MOST_PIXELS, _MOST_BYTES = 40_000_000, 60_000_000
 _VIDEO_TYPES = {".webm": "video/webm", ".mkv": "video/webm", ".ogv": "video/ogg"}
+_VIDEO_TYPES |= {".mp3": "audio/mpeg", ".wav": "audio/wav", ".flac": "audio/flac"}
+_VIDEO_TYPES |= dict.fromkeys([".ogg", ".oga", ".opus"], "audio/ogg")
 _CACHED = {"Cache-Control": "private, max-age=600"}
 _MISSING = "The file is missing, or cannot be read."
 

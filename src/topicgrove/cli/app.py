@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -39,7 +40,7 @@ class _Command(TyperCommand):
     """Says so where an option that takes one value is given twice, since the first is lost."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        args = _with_passage_length(args)
+        args = _with_optional_values(args)
         given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2]) if args else {}
         for option, times in given.items():
             is_flag = isinstance(option, TyperOption) and option.is_flag
@@ -48,12 +49,22 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _with_passage_length(args: list[str]) -> list[str]:
+def _with_optional_values(args: list[str]) -> list[str]:
     """Typer has no option whose value may be left out."""
-    return [
-        f"{each}={USUAL_WORDS}" if each == "--passages" and not after.isdecimal() else each
-        for each, after in zip(args, [*args[1:], ""], strict=False)
-    ]
+
+    def completed(each: str, after: str) -> str:
+        if each == "--passages" and not after.isdecimal():
+            return f"{each}={USUAL_WORDS}"
+        return f"{each}=" if each == "--transcribe" and not _names_a_model(after) else each
+
+    return list(map(completed, args, [*args[1:], ""]))
+
+
+def _names_a_model(text: str) -> bool:
+    """Tell a model's folder or hub name from a SOURCE that follows the option."""
+    if os.path.exists(text):  # noqa: PTH110 (pathlib's raises for an overlong name)
+        return Path(text, "config.json").is_file()
+    return "whisper" in text.lower() and not text.startswith("-")
 
 
 app = typer.Typer(

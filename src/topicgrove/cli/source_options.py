@@ -41,6 +41,14 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
     ),
     "video": (str, _column("COL", "Paths of videos to cut into shots.", usual="video")),
     "videos": (bool, _picture(None, "Read the videos in a folder of photos too.", "--videos")),
+    "transcribe": (
+        str,
+        _picture(
+            "[MODEL]",
+            "Let Whisper write down the speech in videos without subtitles, and in sound files.",
+            usual="off; without MODEL, openai/whisper-base",
+        ),
+    ),
     "tags": (list[str], _column("COL", "A mode of tags; repeats.", usual="tags, keywords")),
     "text": (
         list[str],
@@ -126,6 +134,8 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     reading = given(**options)
     if reading.pop("no_cache", False):
         reading["cache"] = False
+    if reading.get("transcribe") == "":
+        reading["transcribe"] = True
     for entry in reading.pop("where", []):
         column, value = split_pair("where", entry, "split=train")
         reading.setdefault("where", {}).setdefault(column, []).append(value)

@@ -13,9 +13,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from topicgrove.data.text import printable
 from topicgrove.errors import InputError
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.extract import BATCH, Describer, Descriptors, describe_files
 from topicgrove.readers.locations import Pictures, picture_exists
+from topicgrove.storage.cache import DiskCache
 
 T = TypeVar("T")
 

@@ -15,10 +15,10 @@ import numpy as np
 import PIL
 from numpy.typing import NDArray
 
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.pictures import Area, Pixels, decode
 from topicgrove.numerics.blas import one_thread
 from topicgrove.readers.locations import Pictures, UnreadablePictureError
+from topicgrove.storage.cache import DiskCache
 
 T = TypeVar("T")
 Descriptors = NDArray[Any]  # Of one picture: rows × the describer's width.

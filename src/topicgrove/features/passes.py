@@ -9,9 +9,9 @@ from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.text import counted, printable
 from topicgrove.errors import InputError, warn
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.distributed import current_client, describe_on_workers
 from topicgrove.features.extract import BATCH, Describer, Descriptors, describe_files
+from topicgrove.storage.cache import DiskCache
 
 T = TypeVar("T")
 

@@ -15,11 +15,11 @@ from PIL import Image
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.join import stamps_of
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.extract import quiet_libraries
 from topicgrove.features.pictures import Pixels, decode, measure
 from topicgrove.readers.locations import Pictures, UnreadablePictureError, holder
 from topicgrove.readers.stamps import UNKNOWN, stamp
+from topicgrove.storage.cache import DiskCache
 
 T = TypeVar("T")
 

@@ -91,7 +91,8 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
     if not (exists or is_pattern(str(path))):
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
     files = [path] if exists else matching_files(str(path))
-    name = layout_of(files[0], layout)
+    is_spoken = hints.transcribes and not (layout or hints.videos) and _is_spoken(files[0])
+    name = "videos" if is_spoken else layout_of(files[0], layout)
     chosen = LAYOUTS[name]
     if exists:
         return replace(chosen.read(path, hints), layout=name)
@@ -108,6 +109,12 @@ def layout_of(path: Path, given: str | None) -> str:
 
 def is_photo_folder(path: Path) -> bool:
     return path.is_dir() and _recognised(path) == "photos"
+
+
+@unrecorded()
+def _is_spoken(path: Path) -> bool:
+    """Recordings often lie beside a cover or notes, which must not decide the layout."""
+    return videos.is_recordings(path) and not imagefolder.is_imagefolder(path)
 
 
 @unrecorded()
@@ -128,6 +135,8 @@ def _recognised(path: Path) -> str:
                 )
     elif cure := _CURES.get(path.suffix.lower()):
         raise InputError(f"{path} cannot be a SOURCE. {cure}")
+    if videos.is_recordings(path):
+        raise InputError(f"{path} is sound. Give --transcribe to read the speech in it.")
     problem = "holds no pictures, tables or texts" if path.is_dir() else "is in no known format"
     raise InputError(f"{path} {problem}. If it is one of {', '.join(LAYOUTS)}, give --format.")
 

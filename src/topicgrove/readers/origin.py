@@ -26,7 +26,9 @@ def origin_of(
     if not (is_path(source) or (source is None and _are_files(counts))):
         return None
     kept: dict[str, Any] = {
-        key: keywords[key] for key in ("format", "encoding", "videos") if keywords.get(key)
+        key: keywords[key]
+        for key in ("format", "encoding", "videos", "transcribe")
+        if keywords.get(key)
     }
     kept |= {role: [] for role in ("tags", "text") if keywords.get(role) in ([], ())}
     if where := keywords.get("where"):

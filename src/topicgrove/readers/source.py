@@ -28,6 +28,7 @@ from topicgrove.readers.origin import origin_of
 from topicgrove.readers.parts import open_parts
 from topicgrove.readers.stamps import UNKNOWN
 from topicgrove.readers.table import Hints, Table
+from topicgrove.readers.videos.speech import speech_model
 from topicgrove.readers.videos.threads import decoding_jobs
 from topicgrove.storage.inputs import protect_items, recording
 
@@ -42,6 +43,7 @@ def read(
     image: str | None = None,
     video: str | None = None,
     videos: bool = False,
+    transcribe: bool | str | Path | None = None,
     tags: str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
     id: str | Path | None = None,
@@ -90,6 +92,9 @@ def read(
         The column of video paths, relative to the table. By default `video`; "" reads none.
     videos : bool
         In a folder of photos, make the shots of its videos items too.
+    transcribe : bool or str
+        Let Whisper write down the speech in videos that have no subtitles, and make files of sound
+        items too, cut into passages. True is "openai/whisper-base"; or give a hub name or folder.
     tags, text : str or list of str
         Columns that each become a mode. By default `tags` and `keywords`, and `text`, `caption`
         and `captions`. An empty list reads none.
@@ -166,16 +171,17 @@ def read_changed(
         raise InputError(f"`like` is {like!r:.60}. Give a fitted model or a Collection.")
     asked = ReadOptions().updated(**given).columns
     columns = None if known is None else known.options.columns
+    remembered = known.origin.keywords if known and known.origin else {}
+    asks = keywords.get("transcribe")
+    whisper = speech_model(remembered.get("transcribe") if asks is None else asks)
     hints = Hints(
         encoding,
         strict,
         named_columns(asked) + named_columns(columns),
         given.get("tag_separator"),
         for_model=known is not None,
-        videos=bool(
-            keywords.get("videos")
-            or (known and known.origin and known.origin.keywords.get("videos"))
-        ),
+        videos=bool(keywords.get("videos") or remembered.get("videos")),
+        transcribes=whisper is not None,
         unchanged=_unchanged(earlier, where),
     )
     has_vectors = not (embedding is None or (isinstance(embedding, list | dict) and not embedding))
@@ -209,7 +215,9 @@ def read_changed(
             if has_vectors
             else {}
         )
-        origin = origin_of({**keywords, "videos": hints.videos}, role_files, table.stamp)
+        origin = origin_of(
+            {**keywords, "videos": hints.videos, "transcribe": whisper}, role_files, table.stamp
+        )
         items = replace(items, modes={**items.modes, **vectors}, origin=origin)
         items = replace(items, strict=strict, cache=bool(keywords.get("cache", True)))
         if items.options.vocabulary.passages:
@@ -218,10 +226,15 @@ def read_changed(
             from topicgrove.readers.videos.shots import cut_into_shots  # It loads OpenCV.
 
             has_text = known is None or any(mode.kind == "text" for mode in known.modes.values())
-            subtitled = has_text and asked.text != ()
+            subtitled = (has_text or bool(asks)) and asked.text != ()
             uncut = _skipped(items, table.layout, hints).tolist()
             with decoding_jobs(getattr(like, "n_jobs", None)):
-                items = cut_into_shots(items, known, encoding, subtitled=subtitled, uncut=uncut)
+                items = cut_into_shots(items, known, encoding, subtitled, whisper, uncut)
+        elif asks and known is None:
+            raise InputError(
+                f"{items.source} has no videos or sound for --transcribe. Leave it out, or name "
+                "their column with --video."
+            )
     items = replace(items, inputs=tuple(files))
     protect_items(items)  # No output may replace a file that was read.
     return items, _skipped(items, table.layout, hints)

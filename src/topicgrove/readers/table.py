@@ -45,6 +45,7 @@ class Hints:
     vocabulary: Any = None  # Of counts: a path, a list or "none". None looks beside the file.
     for_model: bool = False  # Whether a model's fit settles where the ids of counts start.
     videos: bool = False  # Whether the videos among photos are items too.
+    transcribes: bool = False  # Whether files of sound are items too.
     unchanged: Container[tuple[str, int]] = ()
     """Pictures' paths, each with a stamp of its metadata, for which that need not be read again."""
 

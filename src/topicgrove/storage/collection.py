@@ -102,7 +102,7 @@ def origin_from(section: Section) -> Origin | None:
 
 def relocated(items: Collection, state: Section) -> Collection:
     """Point the items to their pictures, if those were moved or copied along with this file."""
-    if not (items.pictures and state.has("folder")):
+    if not ((items.pictures or items.shots) and state.has("folder")):
         return items
     if state.text("folder") == str(resolved(state.file).parent):
         return items
@@ -116,11 +116,11 @@ def relocated(items: Collection, state: Section) -> Collection:
     def follow(name: str) -> str:
         return Path(moved_with(state, name)).as_posix() if ABSOLUTE.match(name) else name
 
-    names = list(filter(None, items.pictures))
+    names = list(filter(None, items.files))
     if have_moved([name for name in names if ABSOLUTE.match(name)]):
         shots = tuple(s and replace(s, video=follow(s.video)) for s in items.shots or ())
-        pictures = tuple(name and follow(name) for name in items.pictures)
-        items = replace(items, pictures=pictures, shots=shots or None)
+        pictures = tuple(name and follow(name) for name in items.pictures or ())
+        items = replace(items, pictures=pictures or None, shots=shots or None)
     if have_moved([name for name in names if not ABSOLUTE.match(name)]):
         items = replace(items, root=Path(moved_with(state, items.root)))
     return items

@@ -52,6 +52,7 @@ addPanel("item", ({ item, rank, moves: { up, previous, next } }) => h("div.topic
 addPanel("item", ({ item }) => isList && mixturePanel(item));
 
 function linkedPicture(item) {
+  if (!item.picture) return null;
   const picture = pictureFrame(item, wordsOf(item).slice(0, 14).join(", ") || item.id);
   if (item.shot) return playLink(item, "a.keyframe", picture, h("span.play", null, clock(item.shot.start)));
   const link = source.originalLink(item);
@@ -61,7 +62,7 @@ function linkedPicture(item) {
 addPanel("item", ({ item, moves }) => {
   const details = source.details(item);
   const exhibit = [
-    item.picture && itemExtras.picture(item, moves),
+    (item.picture || item.shot) && itemExtras.picture(item, moves),
     item.snippet && h("blockquote", { dir: "auto" }, item.snippet),
   ].filter(Boolean);
   const aside = later("div.aside", () => details, (whole) => [
@@ -106,7 +107,7 @@ function itemFacts(item) {
       h("a", { href: topicLink(item.leaf) }, `#${item.leaf.id} ${item.leaf.name}`)],
     ["Also in", !isList && otherTopics(item)],
     ["File", shot ? shot.video : item.picture && h(link ? "a" : "span", link, item.picture)],
-    ["Shot", shot && playLink(item, "a", `${clock(shot.start)} to ${clock(shot.end)}`)],
+    [item.picture ? "Shot" : "Passage", shot && playLink(item, "a", `${clock(shot.start)} to ${clock(shot.end)}`)],
     ["Label", item.label],
     ["Time", item.time?.replace(/(?<=\d)T(?=\d)/, " ")],
     ["Place", item.place],

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicgrove.features.cache import DiskCache
+from topicgrove.storage.cache import DiskCache
 
 CONTRIB = "com.microsoft"  # The domain of ONNX Runtime's fused operators.
 _OPSETS = (("", 20), (CONTRIB, 1))

@@ -14,7 +14,6 @@ from topicgrove.data.collection import Collection
 from topicgrove.data.modes import OF_TEXT, VectorMode
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.encoders.hub import HUB_NAME
 from topicgrove.features.encoders.lookup import POOLED, REGIONS, TextEncoder, open_encoder
 from topicgrove.features.encoders.sentences import SentenceEncoder
@@ -22,6 +21,7 @@ from topicgrove.features.extract import BATCH
 from topicgrove.features.passes import picture_pass, rows_with_pictures
 from topicgrove.features.patches import Regions
 from topicgrove.readers.words.texts import whole_texts
+from topicgrove.storage.cache import DiskCache
 
 _MOST_TEXTS_WITHOUT_A_BAR = 16
 

@@ -6,8 +6,8 @@ from types import ModuleType
 from typing import Any
 
 from topicgrove.errors import InputError
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.encoders.graph import Graph, serialise
+from topicgrove.storage.cache import DiskCache
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _WITHOUT_COPYING = "session.use_external_initializer_file_buffers_directly"

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.errors import InputError
-from topicgrove.features.cache import DiskCache, folder_state
 from topicgrove.features.encoders.bert_graph import Bert
 from topicgrove.features.encoders.hub import HUB_NAME, configuration, fetched_files
 from topicgrove.features.encoders.onnx_session import Session
 from topicgrove.features.encoders.weights import Weights
+from topicgrove.storage.cache import DiskCache, folder_state
 
 Vectors = NDArray[np.float32]
 Network = Callable[[NDArray[np.int64]], Vectors]  # From texts × tokens to their states.

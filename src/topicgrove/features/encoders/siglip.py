@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.encoders import download, siglip_checkpoint
 from topicgrove.features.encoders.onnx_session import has_cuda, runtime
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
@@ -24,6 +23,7 @@ from topicgrove.features.encoders.siglip_runtime import (
 )
 from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Pixels, Shape
+from topicgrove.storage.cache import DiskCache
 
 _VERSION = 3  # Raise it whenever a tower gives other numbers than before.
 _GPU_BATCH = 64

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from topicgrove.errors import InputError
-from topicgrove.features.cache import folder_state
 from topicgrove.features.encoders.weights import Weights
 from topicgrove.features.pictures import Shape
+from topicgrove.storage.cache import folder_state
 
 # Transformers leaves a setting out of a file where it has its default value.
 _TOWER_DEFAULTS = {

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.errors import InputError
-from topicgrove.features.cache import DiskCache
 from topicgrove.features.encoders.graph import Graph
 from topicgrove.features.encoders.onnx_session import Session, has_cuda
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
@@ -15,6 +14,7 @@ from topicgrove.features.encoders.siglip_graph import text_graph, vision_graph
 from topicgrove.features.encoders.siglip_int8 import int8_vision_graph
 from topicgrove.features.encoders.siglip_tokens import Tokenizer
 from topicgrove.features.pictures import Pixels
+from topicgrove.storage.cache import DiskCache
 
 
 class VisionTower:

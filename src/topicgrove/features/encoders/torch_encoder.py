@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicgrove.errors import InputError
-from topicgrove.features.cache import folder_state
 from topicgrove.features.encoders.download import REPOSITORY
 from topicgrove.features.encoders.hub import HUB_NAME, cached_configuration, configuration
 from topicgrove.features.extract import BATCH
 from topicgrove.features.pictures import Pixels
+from topicgrove.storage.cache import folder_state
 
 if TYPE_CHECKING:
     from topicgrove.features.encoders.torch_network import Network

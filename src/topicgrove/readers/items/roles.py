@@ -8,7 +8,7 @@ from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.items.vector_columns import vector_columns
 from topicgrove.readers.table import DEFAULTS, Table
-from topicgrove.readers.videos.files import is_video
+from topicgrove.readers.videos.files import is_audio, is_video
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,8 @@ def _names(columns: Columns | None, role: str) -> tuple[str, ...] | None:
 def _names_videos(table: Table, column: str) -> bool:
     """Return whether a column names video files. One called `video` may hold ids or URLs."""
     cells = table.values(table.find(column) or 0)
-    return any(isinstance(c, str) and is_video(c.strip()) and "://" not in c for c in cells)
+    names = (cell.strip() for cell in cells if isinstance(cell, str) and "://" not in cell)
+    return any(is_video(name) or is_audio(name) for name in names)
 
 
 def _name_modes(

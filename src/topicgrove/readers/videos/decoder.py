@@ -18,6 +18,7 @@ from PIL import Image
 from topicgrove.data.shots import MAX_SECONDS
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import decode_text
+from topicgrove.readers.videos.files import is_audio
 from topicgrove.readers.videos.subtitles import Cue, plain_lines
 from topicgrove.readers.videos.threads import decoding_threads
 
@@ -26,7 +27,7 @@ MAX_FRAME_PIXELS = 50_000_000
 # Playlists, concat scripts and picture sequences are left out: FFmpeg would open what they name.
 _OPENING = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,dv,gif,rm,nut,ivf,"
-    "wtv,yuv4mpegpipe",
+    "wtv,yuv4mpegpipe,mp3,wav,w64,flac,aac,aiff,caf,amr",
     "protocol_whitelist": "none",
     "merge_pmt_versions": "1",  # The parts of a joined MPEG-TS may number their streams anew.
 }
@@ -51,9 +52,9 @@ class Video:
 
     def __init__(self, container: Any) -> None:
         self._container, self._format = container, container.format.name
-        if not (moving := [s for s in container.streams.video if not _is(s, "attached_pic")]):
+        if not (moving := moving_pictures(container)):
             raise BrokenVideoError("it has no moving picture")
-        self.stream = max(moving, key=lambda stream: _is(stream, "default"))
+        self.stream = max(moving, key=lambda stream: is_marked(stream, "default"))
         if self.stream.codec_context is None:
             raise BrokenVideoError("FFmpeg has no decoder for it")
         self.stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
@@ -114,7 +115,9 @@ class Video:
         decodable = (track for track in self._container.streams.subtitles if track.codec_context)
         if not (tracks := [each for each in decodable if each.codec_context.name in _TEXT_TRACKS]):
             return []
-        track = min(tracks, key=lambda track: (_is(track, "forced"), not _is(track, "default")))
+        track = min(
+            tracks, key=lambda track: (is_marked(track, "forced"), not is_marked(track, "default"))
+        )
         cues = []
         for packet in self._container.demux(track):
             if packet.pts is not None:
@@ -185,6 +188,11 @@ class Video:
         return round(float(stamp * stream.time_base) - self._origin, 6)
 
 
+def moving_pictures(container: Any) -> list[Any]:
+    """Return the streams of video, without an album's cover."""
+    return [each for each in container.streams.video if not is_marked(each, "attached_pic")]
+
+
 def require_pyav() -> Any:
     try:
         import av
@@ -197,18 +205,24 @@ def require_pyav() -> Any:
 
 @contextmanager
 def open_video(path: Path) -> Iterator[Video]:
+    with open_container(path) as container:
+        yield Video(container)
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[Any]:
     """Whatever goes wrong with the file within the block becomes a BrokenVideoError."""
     av = require_pyav()
     if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises for an overlong name)
         raise BrokenVideoError("no such file")
-    failure = "not a video in a known format, or damaged"
+    failure = f"not {'sound' if is_audio(path.name) else 'a video'} in a known format, or damaged"
     try:
         with (
             path.open("rb") as file,
             av.open(file, container_options=_OPENING, metadata_errors="replace") as container,
         ):
             failure = "damaged"
-            yield Video(container)
+            yield container
     except av.FFmpegError:
         raise BrokenVideoError(failure) from None
     except OSError as error:  # FFmpeg also seeks before the start of a file that is too short.
@@ -240,5 +254,5 @@ def _jumps(path: Path, modified: int) -> bool:
         return any(shift for _, shift in video.shifted_packets())
 
 
-def _is(stream: Any, disposition: str) -> bool:
+def is_marked(stream: Any, disposition: str) -> bool:
     return bool(stream.disposition & type(stream.disposition)[disposition])

@@ -16,6 +16,10 @@ VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".mpg"),
     *(".mpeg", ".vob", ".m2ts", ".mts", ".ts", ".3gp", ".3g2", ".mxf", ".dv", ".rm", ".y4m"),
 )
+AUDIO_SUFFIXES = (
+    *(".mp3", ".m4a", ".m4b", ".aac", ".wav", ".flac", ".ogg", ".oga", ".opus", ".wma", ".mka"),
+    *(".aif", ".aiff", ".caf", ".amr"),
+)
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
 
 _MARK = re.compile(r"[a-z]{2,3}([-_]\w{2,8}){0,2}|forced|default|english")  # As in a.en-US.sdh.srt.
@@ -23,6 +27,10 @@ _MARK = re.compile(r"[a-z]{2,3}([-_]\w{2,8}){0,2}|forced|default|english")  # As
 
 def is_video(name: str) -> bool:
     return name.lower().endswith(VIDEO_SUFFIXES)
+
+
+def is_audio(name: str) -> bool:
+    return name.lower().endswith(AUDIO_SUFFIXES)
 
 
 def is_surely_video(name: str) -> bool:
@@ -46,7 +54,7 @@ def subtitles_beside(video: Path, owned: dict[str, list[str]]) -> list[Path]:
 def subtitles_by_owner(folder: Path) -> dict[str, list[str]]:
     """Subtitle files by the name or the stem of their video."""
     names = names_in(folder)
-    stems = {_plain(name).rpartition(".")[0] for name in names if is_video(name)}
+    stems = {_plain(name).rpartition(".")[0] for name in names if is_video(name) or is_audio(name)}
     owned = defaultdict(list)
     for name in names:
         if name.lower().endswith(SUBTITLE_SUFFIXES):
@@ -65,12 +73,17 @@ def is_videos(path: Path) -> bool:
     return holds(path, is_surely_video) if path.is_dir() else is_video(path.name)
 
 
+def is_recordings(path: Path) -> bool:
+    """Return whether this is, or holds, a file of video or of sound."""
+    return is_videos(path) or (holds(path, is_audio) if path.is_dir() else is_audio(path.name))
+
+
 def read_videos(source: Path, hints: Hints) -> Table:
     if not source.is_dir():
         return Table.of(source, source.parent, {"video": [source.name]})
     paths, skipped = walk(source)
     warn_of_skipped(source, skipped)
-    others = [p for p in paths if not (is_video(p) or p.lower().endswith(SUBTITLE_SUFFIXES))]
+    others = [p for p in paths if not (_is_read(p, hints) or p.lower().endswith(SUBTITLE_SUFFIXES))]
     skipped["files that are no videos"] = others
     # Downloaders leave a .json beside each video.
     warn_of_table(source, "videos", (path for path in others if not path.endswith(".json")))
@@ -78,7 +91,14 @@ def read_videos(source: Path, hints: Hints) -> Table:
 
 
 def read_chosen(source: Path, root: Path, paths: list[str], hints: Hints) -> Table:
-    if not (videos := list(filter(is_video, paths))):
-        raise InputError(f"{source} holds no videos. Check the path, or give another --format.")
+    if not (videos := [path for path in paths if _is_read(path, hints)]):
+        cure = (
+            "give --transcribe for sound" if any(map(is_audio, paths)) else "give another --format"
+        )
+        raise InputError(f"{source} holds no videos. Check the path, or {cure}.")
     labels, splits = labels_and_splits(videos)
     return Table.of(source, root, filled({"video": videos, "label": labels, "split": splits}))
+
+
+def _is_read(path: str, hints: Hints) -> bool:
+    return is_video(path) or (hints.transcribes and is_audio(path))

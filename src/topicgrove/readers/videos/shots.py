@@ -1,4 +1,4 @@
-"""Replace each item that has a video by its shots."""
+"""Replace each item that has a video by its shots, and each that has only sound by its passages."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,31 +8,41 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection, SourceInfo
 from topicgrove.data.modes import Mode, VectorMode
-from topicgrove.data.shots import HISTOGRAM, Shot, clock
+from topicgrove.data.shots import HISTOGRAM, MAX_SECONDS, Shot, clock
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.coordinates import location_of
 from topicgrove.readers.places import with_names
-from topicgrove.readers.videos.decoder import BrokenVideoError, open_video, require_pyav
+from topicgrove.readers.videos.decoder import (
+    BrokenVideoError,
+    moving_pictures,
+    open_container,
+    open_video,
+    require_pyav,
+)
 from topicgrove.readers.videos.files import subtitles_beside, subtitles_by_owner
 from topicgrove.readers.videos.shot_detection import BINS, Stretch, scan
+from topicgrove.readers.videos.sound import Sound
+from topicgrove.readers.videos.speech import Transcriber, passages
 from topicgrove.readers.videos.subtitles import Cue, read_cues, unrolled, words_within
+from topicgrove.readers.videos.threads import decoding_threads
 from topicgrove.readers.words.texts import Text, TextMode, kept_texts, read_texts, ready_words
 
 _MOST_NAMED = 5
 
 
 class _Part(NamedTuple):
-    """A shot, or a whole item that has no video."""
+    """A shot, a passage of sound, or a whole item that has neither."""
 
     row: int
-    video: str = ""
-    stretch: Stretch | None = None
+    shot: Shot | None = None
     said: str = ""
+    stretch: Stretch | None = None
 
 
 def cut_into_shots(
@@ -40,11 +50,12 @@ def cut_into_shots(
     earlier: Collection | None,
     encoding: str | None,
     subtitled: bool,
+    whisper: str | None,
     uncut: Sequence[bool],
 ) -> Collection:
     """Replace each video, given as a shot of no length, by shots that inherit its other fields.
 
-    The `uncut` ones stay as they are.
+    The `uncut` ones stay as they are. `whisper` is the model that transcribes, if any.
     """
     require_pyav()
     if HISTOGRAM in items.modes:
@@ -52,33 +63,39 @@ def cut_into_shots(
             f"{items.source} has a mode called {HISTOGRAM!r}, which is also the name of the "
             "shots' colours. Rename it."
         )
-    cutter = _Cutter(items, encoding, subtitled)
+    cutter = _Cutter(items, encoding, subtitled, whisper)
     parts = list(cutter.parts(uncut))
     reading = cutter.finish(anything_left=bool(parts))
     whole = items.take([part.row for part in parts])
     ids, pictures = list(whole.ids), list(whole.pictures or [None] * len(parts))
     shots = list(whole.shots or ())
     histograms = np.zeros((len(parts), BINS), np.float32)
-    for at, (_, video, stretch, _) in enumerate(parts):
-        if stretch:
-            ids[at] += f"@{clock(stretch.start)}"
-            pictures[at] = f"{video}::{stretch.keyframe:.3f}s"
-            shots[at], histograms[at] = Shot(video, stretch.start, stretch.end), stretch.histogram
+    for at, (_, shot, _, stretch) in enumerate(parts):
+        if shot:
+            ids[at], shots[at] = f"{ids[at]}@{clock(shot.start)}", shot
+        if shot and stretch:
+            pictures[at], histograms[at] = (
+                f"{shot.video}::{stretch.keyframe:.3f}s",
+                stretch.histogram,
+            )
     modes = {**whole.modes, **_with_subtitles(whole, [part.said for part in parts], earlier)}
     options = whole.options
     if (added := modes.keys() - whole.modes.keys()) and not options.columns.text:
         options = options.updated(text=tuple(added))
     # Among photos, a mode that only shots have would set the videos apart from their subjects.
     is_among_photos = items.reading is not None and items.reading.layout == "photos"
-    if not is_among_photos if earlier is None else HISTOGRAM in earlier.vector_modes:
+    is_new_mode = not is_among_photos and any(part.stretch for part in parts)
+    if is_new_mode if earlier is None else HISTOGRAM in earlier.vector_modes:
         modes[HISTOGRAM] = VectorMode(histograms)
     if is_among_photos:
-        whole = _with_recording(whole, [part.video for part in parts])
+        whole = _with_recording(
+            whole, [p.shot.video if p.shot and p.stretch else "" for p in parts]
+        )
     return replace(
         whole,
         ids=tuple(ids),
         modes=modes,
-        pictures=tuple(pictures),
+        pictures=tuple(pictures) if any(pictures) else None,
         shots=tuple(shots),
         **kept_texts(modes.values()),
         options=options,
@@ -89,7 +106,13 @@ def cut_into_shots(
 class _Cutter:
     """Goes through the videos, and notes what it could not use."""
 
-    def __init__(self, items: Collection, encoding: str | None, subtitled: bool) -> None:
+    def __init__(
+        self, items: Collection, encoding: str | None, subtitled: bool, whisper: str | None
+    ) -> None:
+        self._transcriber = None
+        if whisper and subtitled:
+            n_threads = decoding_threads.get() or effective_n_jobs(-1)
+            self._transcriber = Transcriber(whisper, items.cache, n_threads)
         self._items, self._encoding, self._subtitled = items, encoding, subtitled
         self._listed = cache(subtitles_by_owner)
         self._counts: Counter[str] = Counter()
@@ -102,7 +125,9 @@ class _Cutter:
         pairs = zip(self._items.shots or (), uncut, strict=True)
         shots = [None if stays else shot for shot, stays in pairs]
         total = len(shots) - shots.count(None)
-        with progress.task(f"Finding shots in {counted(total, 'video')}", total) as advance:
+        what = "Reading" if self._transcriber else "Finding shots in"
+        noun = "recording" if self._transcriber else "video"
+        with progress.task(f"{what} {counted(total, noun)}", total) as advance:
             for row, shot in enumerate(shots):
                 yield from self._cut(row, shot.video) if shot else [_Part(row)]
                 advance(shot is not None)
@@ -122,6 +147,11 @@ class _Cutter:
             "videos": f"{counts['videos']:,}, cut into {counts['shots']:,} shots",
             "subtitles": f"{counts['files']:,} from files, {counts['tracks']:,} from tracks",
         }
+        if self._transcriber:
+            details["sound files"] = (
+                f"{counts['sounds']:,}, cut into {counts['passages']:,} passages"
+            )
+            details["transcribed"] = counted(counts["transcribed"], "file")
         if self._partial:
             details["read in part"] = "; ".join(self._partial.values())
         skipped = {
@@ -138,10 +168,19 @@ class _Cutter:
         try:
             if "://" in video:
                 raise BrokenVideoError("an address; download it, and give its path")
-            stretches, loss = scan(path)
+            with open_container(path) as container:
+                is_sound = bool(container.streams.audio) and not moving_pictures(container)
+            if is_sound and not self._transcriber:
+                raise BrokenVideoError("it has no moving picture; --transcribe reads its speech")
+            stretches, loss = ([], None) if is_sound else scan(path)
+            cues = unrolled(self._subtitles(path, video, stretches)) if self._subtitled else []
+            if self._transcriber and not cues:
+                cues, damage = self._transcribe(self._transcriber, path, video)
+                loss = loss or damage
             if loss and self._items.strict:
                 raise BrokenVideoError(loss)
-            cues = unrolled(self._cues(path, video, stretches[-1].end)) if self._subtitled else []
+            if is_sound and not cues:
+                raise BrokenVideoError("no speech was found in it")
         except BrokenVideoError as error:
             if self._items.strict:
                 raise InputError(
@@ -152,13 +191,33 @@ class _Cutter:
             return []
         if loss:
             self._partial[video] = f"{video} ({loss})"
+        if is_sound:
+            found = [_Part(row, Shot(video, a, b), text) for a, b, [text] in passages(cues)]
+            self._counts.update(sounds=1, passages=len(found))
+            return found
         self._counts.update(videos=1, shots=len(stretches))
         said = words_within(cues, [(each.start, each.end) for each in stretches])
-        return [_Part(row, video, *pair) for pair in zip(stretches, said, strict=True)]
+        return [
+            _Part(row, Shot(video, each.start, each.end), text, each)
+            for each, text in zip(stretches, said, strict=True)
+        ]
 
-    def _cues(self, path: Path, video: str, end: float) -> list[Cue]:
+    def _transcribe(
+        self, transcriber: Transcriber, path: Path, video: str
+    ) -> tuple[list[Cue], str | None]:
+        """Return the words, and a few on any part of the sound that could not be read."""
+        with open_container(path) as container:
+            if (sound := Sound(container)).track is None:
+                return [], None
+            title = f"Transcribing {video}, by the second"
+            with progress.task(title, int(sound.seconds) or None) as advance:
+                cues = transcriber.words(sound, advance)
+        self._counts["transcribed"] += 1
+        return cues, f"sound damaged near {sound.damage:.1f} seconds" if sound.damage else None
+
+    def _subtitles(self, path: Path, video: str, stretches: Sequence[Stretch]) -> list[Cue]:
         """Read subtitles from the best readable file beside the video, else from its own track."""
-        cues: list[Cue] = []
+        cues, end = list[Cue](), stretches[-1].end if stretches else MAX_SECONDS
         for file in subtitles_beside(path, self._listed(path.parent)):
             name = video.removesuffix(path.name) + file.name
             if cues:
@@ -178,7 +237,7 @@ class _Cutter:
                     raise
                 self._broken_subtitles[name] = str(error)
         self._counts["files"] += bool(cues)
-        if not cues:
+        if stretches and not cues:
             with open_video(path) as opened:
                 cues = opened.cues()
             self._counts["tracks"] += bool(cues)

@@ -61,14 +61,17 @@ function zoomable(stage, layer) {
   });
 }
 
+const playedFrom = (item) => `${apiAddress("video", { id: item.id })}#t=${item.shot.start}`;
+
 itemExtras.picture = (item, { previous, next }) => {
+  if (!item.picture) return h("audio", { src: playedFrom(item), controls: "", autoplay: "" });
   const stage = h(isFull ? "div.stage.full" : "div.stage");
   const fail = (message) => () => stage.append(h("p.lost", { role: "alert" }, message));
   const control = (label, text, onclick) => h("button", { type: "button", title: label, "aria-label": label, onclick }, text);
   const poster = apiAddress("thumbnail", { id: item.id });
   if (item.shot) {
     stage.append(h("video", {
-      src: `${apiAddress("video", { id: item.id })}#t=${item.shot.start}`,
+      src: playedFrom(item),
       poster,
       controls: "",
       autoplay: "",
