@@ -30,7 +30,7 @@ WINDOW = 100  # Sweeps, for the stopping rule. The topics go on improving slowly
 FIRST_LEARNING, LEARNING_GAP = 100, 20  # Sweeps. Learned priors are sharp, and slow the mixing.
 # A fit too short for that begins with the priors to be learned this much broader. It finds good
 # topics in two thirds of the sweeps, but a long fit would end a little worse for it.
-BROAD = 20.0
+BROAD = 8.0
 _SCORE_UNIT = 2**24  # Scores are summed as whole numbers, so that the cuts do not matter.
 
 
@@ -69,7 +69,7 @@ class Chain:
 
 def narrowing(sweeps: int, first_learning: int = FIRST_LEARNING) -> float:
     """Return `Problem.narrowing`: 0 in a fit that is long enough to learn its priors on the way."""
-    return 0.75 * sweeps * (sweeps < first_learning)
+    return sweeps * (sweeps < first_learning)
 
 
 def begin(problem: Problem, number: int) -> Chain:
