@@ -1,5 +1,6 @@
 import csv
 import random
+from pathlib import Path
 
 import pytest
 
@@ -92,6 +93,18 @@ def test_a_words_translations_by_topic(run):
     assert back["overall"][0][0] == "bank"
 
 
+def test_a_documents_lexicon_is_written_as_moses_reads_it(run, files):
+    Path("article.txt").write_text("Bank water1\n", encoding="utf-8-sig")
+    tables = {}
+    for name in "lex.f2e", "lex.e2f":
+        assert run("lexicon", "model.grove", "--document", "article.txt", "-o", name).status == 0
+        rows = [line.split(" ") for line in Path(name).read_text("utf-8").splitlines()]
+        tables[name] = {(drawn, given): float(chance) for drawn, given, chance in rows}
+    assert {given for _, given in tables["lex.f2e"]} == {"bank", "water1", "NULL"}
+    assert tables["lex.f2e"]["rive", "bank"] > 0.75
+    assert tables["lex.e2f"]["bank", "rive"] > 0.8
+
+
 def test_a_lexicon_is_exact_in_tsv_and_no_formula_in_csv(run, files):
     for name in ("words.tsv", "words.csv"):
         assert run("lexicon", "model.grove", "--topic", 0, "-o", name).status == 0
@@ -142,6 +155,9 @@ def test_a_variant_and_its_page(run, files):
         ("lexicon model.grove --topic 2", "from 0 to 1"),
         ("lexicon model.grove bank -o a.tsv", "the whole lexicon"),
         ("lexicon model.grove -o a.txt", ".tsv, .csv or .parquet"),
+        ("lexicon model.grove --document a.txt", "Add -o"),
+        ("lexicon model.grove --document none.txt -o a.f2e", "none.txt"),
+        ("lexicon model.grove --side target -o a.f2e", "Leave out --side"),
         ("lexicon model.grove unheard", "unheard"),
     ],
 )

@@ -100,3 +100,43 @@ def test_a_tolerance_cannot_end_the_fit_before_the_hmm():
     model = tg.HMBiTAM(1, max_iter=20, tol=1).fit(PLANTED.bitext)
     assert len(model.history_) == 4
     assert overlap(model.align(NEW.bitext), NEW.links) > 0.97
+
+
+def sense_topics(model):
+    """The model's topic for each planted one."""
+    return model.transform(NEW.bitext).argmax(axis=1)[:3].tolist()
+
+
+def test_only_bitam_2_takes_a_documents_topics_from_its_words():
+    pairs = [(f"s{at} bank s{at + 1}", f"t{at} sense1 t{at + 1}", "d") for at in range(30, 48, 2)]
+    of_words, of_links = 0, 1  # The words are those of topic 0, and the translation that of 1.
+    for variant, planted in (1, of_links), (2, of_words), (3, of_links):
+        model = fitted(f"bitam-{variant}")
+        assert model.transform(pairs).argmax() == sense_topics(model)[planted]
+
+
+def test_only_bitam_3_expects_two_topics_in_one_sentence():
+    def loss(model):
+        context = [("s31 s32", "t31 t32", "d"), ("s51 s52", "t51 t52", "d")] * 5
+        pure, mixed = (
+            model.score([*context, *[("bank bank", f"sense0 sense{other}", "d")]])
+            for other in (0, 1)
+        )
+        return (pure - mixed) * 22
+
+    assert loss(fitted("bitam-3")) < 0.5 < 1 < loss(fitted("bitam-1"))
+
+
+@pytest.mark.parametrize(("word", "sense"), [("s31", "sense0"), ("s71", "sense2")])
+def test_a_documents_lexicon_follows_its_topics(word, sense):
+    model, document = fitted("hm"), [f"{word} {word} s1", "Bank zebra"]
+    entries = list(model.lexicon(document=document, min_probability=0))
+    assert {entry[0] for entry in entries} == {word, "s1", "bank"}
+    senses = [entry[1:] for entry in entries if entry[0] == "bank"]
+    assert senses[0][0] == sense
+    assert senses[0][1] > 0.7
+    assert sum(chance for _, chance in senses) == pytest.approx(1, abs=0.01)
+    back = list(model.lexicon(side="target", document=document, min_probability=0.5))
+    assert {entry[1] for entry in back} == {word, "s1", "bank"}
+    with pytest.raises(tg.InputError, match="no topic"):
+        model.lexicon(document=document, topic=0)

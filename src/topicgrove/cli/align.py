@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import topicgrove as tg
@@ -30,7 +31,8 @@ from topicgrove.cli.output import print_json, print_row, working
 from topicgrove.data.edits import checked_topic
 from topicgrove.errors import InputError
 from topicgrove.models.registry import Trait, entry_named, models_with
-from topicgrove.storage.tables import check_lexicon_path, write_lexicon
+from topicgrove.storage.inputs import protect
+from topicgrove.storage.tables import MOSES_SIDES, check_lexicon_path, write_lexicon
 
 if TYPE_CHECKING:
     from topicgrove.data.alignments import Alignments, Translations
@@ -128,24 +130,34 @@ def lexicon(
     ] = None,
     side: Annotated[str, option("source|target", "The words' language.", usual=True)] = "source",
     topic: Annotated[int | None, option("ID", "This topic alone.")] = None,
+    document: Annotated[
+        str | None,
+        option("FILE", "With -o: adapt the lexicon to this source text, one sentence a line."),
+    ] = None,
     top: Annotated[
         int | None, option("N", "How many to list.", usual="5 translations of a WORD, or 20 words")
     ] = None,
     output: Annotated[
-        str | None, output_option("FILE", "Write the whole lexicon: .tsv, .csv or .parquet.")
+        str | None,
+        output_option("FILE", "Write the lexicon: .tsv, .csv, .parquet, or Moses' .f2e or .e2f."),
     ] = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Show how words translate in each topic, or export a lexicon."""
     if output is not None:
         if given(words=words, top=top, json=as_json):
             raise InputError("-o writes the whole lexicon. Give no WORD, --top or --json with it.")
+        protect([document])
         check_lexicon_path(output)
+    elif document is not None:
+        raise InputError("--document adapts the lexicon that -o writes. Add -o lex.f2e, say.")
     estimator = open_model(model, "lexicon", output=output)
     if topic is not None:
         checked_topic(topic, estimator.n_topics_)
     if output is not None:
-        write_lexicon(output, estimator.lexicon(side=side, topic=topic))
+        text = None if document is None else _sentences(document, encoding)
+        write_lexicon(output, estimator.lexicon(topic=topic, document=text, **_form(output, side)))
         return
     if words:
         found = [estimator.translations(word, side=side, **given(top=top)) for word in words]
@@ -163,6 +175,26 @@ def lexicon(
             print_json(asdict(entry))
         else:
             _print_translations(entry, estimator.topics_)
+
+
+def _sentences(path: str, encoding: str | None) -> list[str]:
+    from topicgrove.readers.files.lines import counted_lines
+
+    lines = list(counted_lines(path, encoding))
+    if not any(line.split() for line in lines):
+        raise InputError(f"{path} has no words. Give a text with one sentence on each line.")
+    return lines
+
+
+def _form(output: str, side: str) -> dict[str, Any]:
+    """Return what the file's format asks of a lexicon. Moses takes a missing pair for certain, so
+    its tables keep all that their seven digits can show."""
+    fixed = MOSES_SIDES.get(Path(output).suffix.lower())
+    if fixed is None:
+        return {"side": side}
+    if side not in ("source", fixed):
+        raise InputError(f"The name {output} says which side it is for. Leave out --side.")
+    return {"side": fixed, "empty_word": True, "min_probability": 1e-7}
 
 
 def _print_translations(entry: "Translations", topics: Any) -> None:

@@ -1,7 +1,7 @@
 """BiTAM and HM-BiTAM, as scikit-learn estimators."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from topicgrove import progress
 from topicgrove.data.alignments import Alignments, BilingualReportData, Links, Side, Translations
-from topicgrove.data.bitext import MAX_SENTENCE, Bitext
+from topicgrove.data.bitext import MAX_SENTENCE, Bitext, Sentences
 from topicgrove.data.edits import checked_topic
 from topicgrove.data.topics import Proportions
 from topicgrove.errors import InputError, did_you_mean
 from topicgrove.estimators.base import Estimator, entry_of, index_of
 from topicgrove.models import checks
-from topicgrove.models.alignment.dictionary import Dictionary
+from topicgrove.models.alignment.dictionary import Dictionary, Entry
 from topicgrove.models.alignment.documents import Documents, number_documents
 from topicgrove.models.alignment.settings import Settings
 from topicgrove.models.alignment.stored import Fitted, fingerprint
@@ -23,6 +23,7 @@ from topicgrove.models.alignment.summary import sample_pairs
 from topicgrove.models.alignment.words import extended, folded
 from topicgrove.models.checks import Auto
 from topicgrove.models.provenance import Provenance
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.queries.bilingual import SIDES, BilingualIndex
 from topicgrove.readers.bitext.memory import as_bitext, as_sentences, warn_of_unusable
 from topicgrove.storage.atomic import StrPath, check_output
@@ -123,13 +124,36 @@ class BilingualEstimator(Estimator[BilingualIndex]):
         return Results(dictionary.translations(word, 5) for word in words)
 
     def lexicon(
-        self, *, side: Side = "source", topic: int | None = None, min_probability: float = 0.001
+        self,
+        *,
+        side: Side = "source",
+        topic: int | None = None,
+        document: Any = None,
+        min_probability: float = 0.001,
+        empty_word: bool = False,
     ) -> Iterator[tuple[str, str, float]]:
-        """Yield (word, translation, probability) for one side's words, in one topic or in all."""
+        """Yield (word, translation, probability) for one side's words, in one topic or in all.
+
+        Parameters
+        ----------
+        document : sequence of sentences, optional
+            A text in the source language. The lexicon then follows the text's topics, and has only
+            the pairs whose source word is in the text.
+        empty_word : bool, default=False
+            Whether to add the word "NULL", whose translations are the words that had no link.
+        """
         least = checks.number("min_probability", min_probability, 0, 1)
-        return self._dictionary(side).entries(
-            None if topic is None else checked_topic(topic, self.n_topics_), least
-        )
+        dictionary = self._dictionary(side)
+        if document is None:
+            own = None if topic is None else checked_topic(topic, self.n_topics_)
+            entries = dictionary.entries(
+                None if own is None else np.eye(self.n_topics_)[own], least
+            )
+        elif topic is None:
+            entries = self._adapted(dictionary, side, as_sentences(document), least)
+        else:
+            raise InputError("A document's lexicon follows its own topics. Give no topic with it.")
+        return chain(entries, dictionary.unlinked(least)) if empty_word else entries
 
     def gloss(self, sentences: Any, documents: Sequence[Any] | None = None) -> list[str]:
         """Translate source sentences word by word, under their own and their documents' topics.
@@ -146,15 +170,8 @@ class BilingualEstimator(Estimator[BilingualIndex]):
             raise InputError(
                 f"There are {len(given):,} sentences and {len(ids):,} documents. Give one for each."
             )
-        source, tokens = extended(lexicon.words.source, given)
-        names, of_pair = number_documents(ids, len(given))
-        read = Documents.of(
-            [(tokens, given.starts)], len(source), of_pair, len(names), self._fitted.settings
-        )
-        counts = np.pad(
-            lexicon.tokens[dictionary.span], ((0, len(source) - dictionary.span.stop), (0, 0))
-        )
-        found = dictionary.gloss(tokens, given.starts, read.read(counts, len(source))[1]).tolist()
+        tokens, _, priors = self._read_sources(given, ids)
+        found = dictionary.gloss(tokens, given.starts, priors).tolist()
         words = [
             lexicon.words.all[at] if at >= 0 else given.vocabulary[own] * (at == -1)
             for at, own in zip(found, given.tokens.tolist(), strict=True)
@@ -208,6 +225,34 @@ class BilingualEstimator(Estimator[BilingualIndex]):
         warn_of_unusable(bitext := as_bitext(X))
         with self._working() as index, threads(index.n_jobs) as executor, progress.task("Aligning"):
             return read_pairs(bitext, lexicon, settings, scores, executor)
+
+    def _read_sources(
+        self, given: Sentences, ids: tuple[str, ...] | None
+    ) -> tuple[Ints, Doubles, Floats]:
+        """Return source sentences' tokens, their documents' topics, and each one's own."""
+        lexicon, (names, of_pair) = self._fitted.lexicon, number_documents(ids, len(given))
+        source, tokens = extended(lexicon.words.source, given)
+        read = Documents.of(
+            [(tokens, given.starts)], len(source), of_pair, len(names), self._fitted.settings
+        )
+        known = len(lexicon.words.source)
+        counts = np.pad(lexicon.tokens[:known], ((0, len(source) - known), (0, 0)))
+        topics, priors = read.read(counts, len(source))
+        return tokens, read.proportions(topics), priors
+
+    def _adapted(
+        self, dictionary: Dictionary, side: Side, document: Sentences, least: float
+    ) -> Iterator[Entry]:
+        if not len(document.tokens):
+            raise InputError("The document has no words. Give its sentences, one on each line.")
+        lexicon = dictionary.lexicon
+        tokens, proportions, _ = self._read_sources(document, ("",) * len(document))
+        words = np.unique(tokens[tokens < len(lexicon.words.source)]).tolist()
+        mix = dictionary.mix(proportions[0]) if lexicon.n_topics > 1 else None
+        if side == "source":
+            return dictionary.entries(mix, least, words)
+        used = {lexicon.words.all[word] for word in words}
+        return (entry for entry in dictionary.entries(mix, least) if entry[1] in used)
 
     def _dictionary(self, side: Side) -> Dictionary:
         return index_of(self).dictionary(side)

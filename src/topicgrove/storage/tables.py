@@ -15,6 +15,7 @@ from topicgrove.storage.atomic import StrPath, atomic_write, check_output
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SHOWN_ROWS = 60
 _SHEET_ROWS = 2**20  # Excel has no more.
+MOSES_SIDES = {".f2e": "source", ".e2f": "target"}  # The side that a table's words are given.
 _SPACES = str.maketrans("\t\n\r", "   ")  # A token from a list in Python may hold these.
 
 
@@ -94,24 +95,29 @@ def write_table(path: StrPath, rows: Iterable[Row], columns: Sequence[str] = ())
 
 
 def check_lexicon_path(path: StrPath) -> None:
-    if Path(path).suffix.lower() not in (".tsv", ".csv", ".parquet"):
+    if Path(path).suffix.lower() not in (".tsv", ".csv", ".parquet", *MOSES_SIDES):
         raise InputError(
-            f"Cannot write a lexicon to {path}. End its name in .tsv, .csv or .parquet."
+            f"Cannot write a lexicon to {path}. End its name in .tsv, .csv or .parquet, "
+            "or in .f2e or .e2f for Moses."
         )
     check_output(path)
 
 
 def write_lexicon(path: StrPath, entries: Iterable[tuple[str, str, float]]) -> None:
-    """TSV is for translation systems, so it has no header, no quoting and no apostrophes."""
+    """TSV and Moses' tables are for translation systems: no header, quoting or apostrophes."""
     check_lexicon_path(path)
-    if Path(path).suffix.lower() != ".tsv":
+    suffix = Path(path).suffix.lower()
+    if suffix in (".csv", ".parquet"):
         columns = "word", "translation", "probability"
         write_table(path, (dict(zip(columns, entry, strict=True)) for entry in entries), columns)
         return
     with atomic_write(path) as file:
         for word, translation, chance in entries:
-            line = f"{word.translate(_SPACES)}\t{translation.translate(_SPACES)}\t{chance:.6g}\n"
-            file.write(line.encode(errors="backslashreplace"))
+            if suffix == ".tsv":
+                line = f"{word.translate(_SPACES)}\t{translation.translate(_SPACES)}\t{chance:.6g}"
+            else:  # Moses splits a line at any white space.
+                line = f"{'_'.join(translation.split())} {'_'.join(word.split())} {chance:.7f}"
+            file.write(f"{line}\n".encode(errors="backslashreplace"))
 
 
 def _write_csv(file: BinaryIO, names: list[str], rows: Iterator[Row]) -> None:

@@ -1,6 +1,6 @@
 """What the lexicons say of one side's words: their translations, in all topics and in each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,10 +8,15 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from topicgrove.data.alignments import Side, Translations
+from topicgrove.models.alignment.documents import ETA
 from topicgrove.models.alignment.lexicon import Lexicon, ends
 from topicgrove.models.alignment.state import Rows
 from topicgrove.numerics.arrays import Doubles, Floats, Ints, Longs
 
+Entry = tuple[str, str, float]  # A word, a translation, and its probability given the word.
+EMPTY_WORD = (
+    "NULL"  # As GIZA++ and Moses write it. No word is spelled so, as words are case-folded.
+)
 _USED = 2.0  # Links of a word in a topic that is listed for it.
 _COMMON = 20  # Links of a word that can count as topical.
 _CANDIDATES = 6
@@ -70,13 +75,35 @@ class Dictionary:
         totals = self.lexicon.totals
         return self._best(self._dependence * np.sqrt(totals) * (totals >= _COMMON), top)
 
-    def entries(self, topic: int | None, least: float) -> Iterator[tuple[str, str, float]]:
+    def entries(
+        self, mix: Doubles | None, least: float, words: Iterable[int] | None = None
+    ) -> Iterator[Entry]:
+        """Yield translations, the likeliest first, of all words or of some.
+
+        `mix` is words × topics, or one row for all: the topics' weights in a word's translations.
+        """
         names = self.lexicon.words.all
-        for word in range(self.span.start, self.span.stop):
+        for word in range(self.span.start, self.span.stop) if words is None else words:
             others, overall, by_topic = self.chances(word)
-            chances = overall if topic is None else by_topic[:, topic]
+            chances = overall if mix is None else by_topic @ (mix if mix.ndim == 1 else mix[word])
             for at in np.argsort(-chances, kind="stable")[: (chances >= least).sum()].tolist():
                 yield names[word], names[others[at]], float(chances[at])
+
+    def mix(self, proportions: Doubles) -> Doubles:
+        """Return words × topics: the chance that a word has a topic, in a document with these
+        proportions. A topic that never uses the word says little of its translations."""
+        tokens = self.lexicon.tokens.astype(np.float64)
+        weights = proportions * (tokens + ETA) / (tokens[self.span] + ETA).sum(axis=0)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def unlinked(self, least: float) -> Iterator[Entry]:
+        """Yield the other side's words as translations of the empty word."""
+        lexicon = self.lexicon
+        other = lexicon.words.span("target" if self._order == 1 else "source")
+        counts, names = lexicon.unlinked[other].astype(np.float64), lexicon.words.all[other]
+        chances = counts / max(counts.sum(), 1e-30)
+        for at in np.argsort(-chances, kind="stable")[: (chances >= least).sum()].tolist():
+            yield EMPTY_WORD, names[at], float(chances[at])
 
     def gloss(self, tokens: Ints, starts: Longs, topics: Floats) -> Longs:
         """Return each token's likeliest translation under its sentence's topics. It is −1 for a

@@ -10,7 +10,7 @@ from scipy.special import digamma, softmax
 from topicgrove.models.alignment.settings import Settings
 from topicgrove.numerics.arrays import Doubles, Floats, Ints, Longs
 
-_ETA = 0.1  # A word's count in a topic under the prior.
+ETA = 0.1  # A word's count in a topic under the prior.
 _READING_STEPS = 10
 _START_DOCUMENTS = 20_000
 _START_WIDTH = 6  # Directions for each topic.
@@ -53,7 +53,7 @@ class Documents:
         counts = self.members @ topics + self.settings.alpha
         return counts / counts.sum(axis=1, keepdims=True)
 
-    def priors(self, topics: Floats, evidence: Doubles) -> Floats:
+    def priors(self, topics: Floats, evidence: Doubles | float) -> Floats:
         """Return pairs × topics: exp E[log θ], and in BiTAM-2 the words' own evidence too."""
         logs = digamma(self.members @ topics + self.settings.alpha)[self.of_pair]
         return softmax(logs + evidence * (self.settings.variant == 2), axis=1).astype(np.float32)
@@ -64,14 +64,14 @@ class Documents:
         total = np.zeros((len(self.of_pair), tokens.shape[1]))
         for bag, words in zip(self.bags, np.split(tokens, [n_source]), strict=False):
             lengths, known = np.diff(bag.indptr), tokens.sum(axis=1) > 0
-            sizes = words.sum(axis=0, dtype=np.float64) + _ETA * words.any(axis=1).sum()
+            sizes = words.sum(axis=0, dtype=np.float64) + ETA * words.any(axis=1).sum()
             if own is None:
-                total += bag @ (np.log((tokens + _ETA) / sizes) * known[:, None])
+                total += bag @ (np.log((tokens + ETA) / sizes) * known[:, None])
                 continue
             for topic, (column, mine) in enumerate(zip(tokens.T, own.T, strict=True)):
-                logs = np.log(np.maximum(column[bag.indices] - np.repeat(mine, lengths), 0) + _ETA)
+                logs = np.log(np.maximum(column[bag.indices] - np.repeat(mine, lengths), 0) + ETA)
                 total[:, topic] += np.add.reduceat(logs, bag.indptr[:-1])
-            total -= lengths[:, None] * np.log(np.maximum(sizes - own * lengths[:, None], _ETA))
+            total -= lengths[:, None] * np.log(np.maximum(sizes - own * lengths[:, None], ETA))
         return total / len(self.bags)
 
     def read(self, tokens: Floats, n_source: int) -> tuple[Floats, Floats]:

@@ -18,6 +18,8 @@ from topicgrove.numerics.arrays import Doubles, Ints, Longs
 from topicgrove.numerics.jit import compile_note
 from topicgrove.training.executor import Executor
 
+_READING_PASSES = 4
+
 
 def documents_of(bitext: Bitext, passes: Passes, settings: Settings, n_sides: int = 2) -> Documents:
     """Group pairs into documents. `passes` holds the bitext's usable pairs."""
@@ -47,6 +49,8 @@ class AlignedCorpus:
         if lexicon.n_topics > 1:
             documents = documents_of(bitext, passes, settings, 1 if scores else 2)
             beliefs.priors[:] = documents.read(lexicon.tokens, len(passes.words.source))[1]
+            if settings.variant != 2 and not scores and not settings.reads_alike:
+                _follow_links(passes, lexicon, documents, beliefs)
         passes.run(lexicon, settings.method(scores=scores), beliefs)
         return cls(bitext, passes.corpus, beliefs, documents)
 
@@ -95,6 +99,16 @@ class AlignedCorpus:
         forward = corpus.cell_starts[pairs] + i * widths[pairs] + j
         pairs, source, target = choices(self.beliefs.best_target, corpus.source_starts)
         return forward, corpus.cell_starts[pairs] + source * widths[pairs] + target
+
+
+def _follow_links(passes: Passes, lexicon: Lexicon, documents: Documents, beliefs: Beliefs) -> None:
+    """Set the pairs' priors by θ as the links alone give it, as in BiTAM-1 and BiTAM-3, whose
+    topics say nothing of which source words occur. The first pass weighs all topics alike."""
+    method = documents.settings.method()
+    beliefs.priors[:] = 1 / lexicon.n_topics
+    for done in range(_READING_PASSES):
+        passes.run(lexicon, method._replace(by_word=method.by_word or not done), beliefs)
+        beliefs.priors[:] = documents.priors(beliefs.topics, 0.0)
 
 
 def read_pairs(

@@ -24,6 +24,8 @@ class Settings:
     topic_smoothing: float
     max_iter: int
     tol: float
+    # In files of format 1, every variant reads θ from words, and scores with a topic for each link.
+    reads_alike: bool = False
 
     @classmethod
     def check(cls, given: Mapping[str, Any], n_documents: int = 0) -> Self:
@@ -44,7 +46,7 @@ class Settings:
 
     def method(self, *, learns: bool = False, scores: bool = False) -> Method:
         smoothing = _BACKOFF, _CLASS_BACKOFF, self.topic_smoothing
-        by_word = self.variant == 3
+        by_word = self.variant == 3 or (scores and self.reads_alike)
         return Method(
             self.is_chain, by_word, learns, scores, float(learns), *smoothing, EMPTY_SHARE
         )

@@ -58,6 +58,7 @@ class Fitted:
             topic_smoothing=given.number("topic_smoothing", 1e-3, 1e9),
             max_iter=given.integer("max_iter"),
             tol=given.number("tol"),
+            reads_alike=not given.has("reads_alike") or given.flag("reads_alike"),
         )
         n_pairs, n_topics = state.integer("n_pairs", 1), settings.n_components
         documents = state.texts("documents") if state.has("documents") else None

@@ -33,6 +33,7 @@ def visit(
     corpus: Corpus, tables: Tables, method: Method, beliefs: Beliefs, sums: Sums, scratch: Scratch,
     forward: Trellis, reverse: Trellis, first: int, last: int, tally_every: int,
 ) -> None:  # fmt: skip
+    least = 0.0 if method.scores else _LEAST_PRIOR
     for pair in range(first, last):
         of_source = slice(corpus.source_starts[pair], corpus.source_starts[pair + 1])
         of_target = slice(corpus.target_starts[pair], corpus.target_starts[pair + 1])
@@ -47,10 +48,8 @@ def visit(
         if len(priors) == 1:
             logs[0] = _positions(forward, forward.shared, n, m, tables, method, 0, tallies)
             logs[1] = _positions(reverse, reverse.shared, m, n, tables, method, 1, tallies)
-        elif method.by_word or method.scores:
-            active = scratch.active[
-                : _likely(priors, scratch, len(priors), 0.0 if method.scores else _LEAST_PRIOR)
-            ]
+        elif method.by_word:
+            active = scratch.active[: _likely(priors, scratch, len(priors), least)]
             emit_topics(
                 tables,
                 method,
@@ -68,8 +67,9 @@ def visit(
             logs[1] = _positions(reverse, reverse.emissions, m, n, tables, method, 1, tallies)
         else:
             there, back = forward.mixed, reverse.mixed
-            active = scratch.active[: _likely(priors, scratch, _MOST_TRIED, _LEAST_PRIOR)]
-            evidence = -np.inf
+            most = len(priors) if method.scores else _MOST_TRIED
+            active = scratch.active[: _likely(priors, scratch, most, least)]
+            evidence = of_targets = -np.inf
             for at, topic in enumerate(active):
                 prior, scratch.weights[topic] = scratch.weights[topic], 1
                 one, counts = active[at : at + 1], tallies and at == 0
@@ -93,7 +93,8 @@ def visit(
                 share = np.float32(np.exp(own - evidence))
                 _blend(forward, m * padded_width(n), share)
                 _blend(reverse, n * padded_width(m), share)
-                logs[0] = share * drawn + (1 - share) * logs[0]
+                of_targets = np.logaddexp(of_targets, np.log(prior) + drawn)
+                logs[0] = of_targets if method.scores else share * drawn + (1 - share) * logs[0]
                 logs[1] = share * given + (1 - share) * logs[1]
                 for earlier in active[:at]:
                     scratch.found[earlier] *= 1 - share
