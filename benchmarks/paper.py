@@ -25,6 +25,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1, help="fits side by side")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--max-sweeps", type=int, help=f"by default {MAX_SWEEPS}")
+    parser.add_argument("--folds", type=int, help=f"by default {FOLDS}")
+    parser.add_argument("--topics", type=int, nargs="+", default=SHORT.n_components)
     parser.add_argument("--topic-folds", type=int, help="the folds that try all topics")
     parser.add_argument(
         "--masses", type=float, nargs="*", default=SHORT.mode_masses, help="values of λ"
@@ -33,6 +35,7 @@ def main() -> None:
     given = parser.parse_args()
     protocol = replace(
         SHORT,
+        n_components=tuple(given.topics),
         mode_masses=tuple(given.masses),
         mass_models=tuple(given.mass_models),
     )
@@ -47,7 +50,7 @@ def main() -> None:
                 max_iter=given.max_sweeps or MAX_SWEEPS[name],
                 topic_folds=given.topic_folds or (4 if settings == "paper" else 1),
             ),
-            folds=FOLDS[name],
+            folds=given.folds or FOLDS[name],
             runs=given.runs or False,
             n_jobs=given.jobs,
             random_state=given.seed,

@@ -60,6 +60,7 @@ _NEEDS = {
     "items": _ITEMS,
     "items --also": _Need(Trait.TREE, "lets every item mix its topics, as `transform` shows"),
     "transform --mixture": _Need(Trait.TREE, "always reads an item as a mixture"),
+    "transform --pivots": _Need(Trait.SYMMETRIC, "lets no item choose the mode that leads"),
     "transform --documents": _BITEXT,
     **dict.fromkeys(["duplicates", "audit", "sample", "export"], _ITEMS),
     **dict.fromkeys(["words", "effects", "table"], _ITEMS),

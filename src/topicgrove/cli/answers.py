@@ -30,6 +30,7 @@ from topicgrove.cli.options import (
 from topicgrove.cli.output import show, working
 from topicgrove.cli.source_options import reads_new_items
 from topicgrove.data.shots import shot_cells
+from topicgrove.errors import InputError
 from topicgrove.models.registry import Trait
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ def transform(
     documents: Documents = None,
     mixture: Annotated[
         bool, option(None, "Read a tree's items as shares of several leaves too.", "--mixture")
+    ] = False,
+    pivots: Annotated[
+        bool, option(None, "Say instead how far each item follows each of its modes.", "--pivots")
     ] = False,
     output: TableFile = None,
     as_json: Json = False,
@@ -64,23 +68,32 @@ def transform(
         cells = (f"{share:.2f} #{id} {topics[id]}" for id, share in largest if id in topics)
         return [item.id, *islice(cells, _SHOWN_TOPICS)]
 
+    def pivot_cells(item: Any) -> list[str]:
+        return [item.id, *(f"{share:.2f} {mode}" for mode, share in item.shares.items())]
+
     check_reading(source, reading | given(documents=documents), output)
     check_table(output, documents)
+    if pivots and mixture:
+        raise InputError("--pivots and --mixture give different tables. Give one at a time.")
     with working(jobs, quiet):
         from topicgrove.estimators.base import entry_of
 
-        uses = (f"transform {flag(name)}" for name in given(documents=documents, mixture=mixture))
+        asked = given(documents=documents, mixture=mixture, pivots=pivots)
+        uses = (f"transform {flag(name)}" for name in asked)
         estimator = open_model(model, "transform", *uses, jobs=jobs, output=output)
         traits = entry_of(estimator).traits
         if Trait.BITEXT in traits:
             placed = estimator.place(_read_pairs(source, documents, reading))
+        elif pivots:
+            placed = estimator.pivot_shares(read_items(estimator.items_, source, reading))
         else:
             placed = estimator.place(
                 read_items(estimator.items_, source, reading), **given(mixture=mixture)
             )
         is_path = Trait.TREE in traits and not mixture
         topics = {} if as_json or output else _names(estimator, Trait.TREE in traits)
-    show(placed, path_cells if is_path else mixture_cells, as_json, output)
+    cells = pivot_cells if pivots else path_cells if is_path else mixture_cells
+    show(placed, cells, as_json, output)
 
 
 def _names(estimator: Any, is_tree: bool) -> dict[int, str]:

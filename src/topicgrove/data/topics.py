@@ -96,6 +96,17 @@ class Proportions:
 
 
 @dataclass(frozen=True)
+class PivotShares:
+    """How far an item's tokens follow each of its modes. The shares sum to 1."""
+
+    id: str
+    shares: dict[str, float]
+
+    def rows(self) -> Iterator[Row]:
+        yield {"id": self.id, **{f"pivot_{mode}": share for mode, share in self.shares.items()}}
+
+
+@dataclass(frozen=True)
 class TopicWords:
     """A topic's best words by one ranking, each with its score."""
 

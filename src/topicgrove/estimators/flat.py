@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from topicgrove.data.guide import GuideLike
 from topicgrove.estimators.items import ListEstimator
+from topicgrove.estimators.pivots import SymmetricEstimator
 from topicgrove.models.checks import Auto
 
 PerMode = float | Mapping[str, float] | Auto
@@ -136,7 +137,7 @@ class CorrLDA(ListEstimator):
         self._take(locals())
 
 
-class SymCorrLDA(ListEstimator):
+class SymCorrLDA(SymmetricEstimator, ListEstimator):
     """Topics of any number of modes, in which each token chooses the mode that it follows.
 
     Parameters

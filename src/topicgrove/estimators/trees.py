@@ -13,6 +13,7 @@ from topicgrove.data.guide import GuideLike
 from topicgrove.data.topics import MixedPlacement, Placement, TopicTree, WordTopic
 from topicgrove.estimators.base import index_of
 from topicgrove.estimators.items import ItemEstimator
+from topicgrove.estimators.pivots import SymmetricEstimator
 from topicgrove.library import edits
 from topicgrove.library.sync import add_items, sync
 from topicgrove.models import checks
@@ -166,7 +167,7 @@ class TreeEstimator(ItemEstimator):
             return index.featurise(X)
 
 
-class HSymCorrLDA(TreeEstimator):
+class HSymCorrLDA(SymmetricEstimator, TreeEstimator):
     """A tree of topics from any number of modes, in which each token chooses the mode it follows.
 
     "auto" leaves a setting to the preset or the data; `info()` shows what was chosen.

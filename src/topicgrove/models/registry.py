@@ -27,6 +27,7 @@ class Trait(Flag):
     EPOCHS = auto()
     SUPER_TOPICS = auto()
     CLASS_MAP = auto()
+    SYMMETRIC = auto()  # Each item has shares of pivots.
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,13 @@ _CTM, _BITEXT = _LIST | _MERGED | Trait.GRAPH, Trait.BITEXT | Trait.LIST
 
 # fmt: off
 MODELS = {entry.name: entry for entry in [
-    ModelEntry("h-symcorr-lda", "trees.HSymCorrLDA", "tree", _TREE,
+    ModelEntry("h-symcorr-lda", "trees.HSymCorrLDA", "tree", _TREE | Trait.SYMMETRIC,
                "A tree from all modes, as equals."),
     ModelEntry("h-corr-lda", "trees.HCorrLDA", "tree", _TREE,
                "A tree in which one mode leads the others."),
     ModelEntry("hlda", "trees.HLDA", "tree", _TREE | _MERGED,
                "A tree from all modes merged into one bag of words."),
-    ModelEntry("symcorr-lda", "flat.SymCorrLDA", "flat", _FLAT,
+    ModelEntry("symcorr-lda", "flat.SymCorrLDA", "flat", _FLAT | Trait.SYMMETRIC,
                "A list of topics from all modes, as equals."),
     ModelEntry("corr-lda", "flat.CorrLDA", "flat.regions", _FLAT,
                "A list in which one mode leads the others."),

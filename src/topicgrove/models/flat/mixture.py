@@ -40,6 +40,13 @@ class FlatMixture(FlatTopicModel):
         parts = self._read(items, len(self.tables), n_jobs)
         return np.concatenate([np.mean([s for _, s in each], axis=0) for _, each in parts])
 
+    def pivot_shares(self, items: Collection, settings: Mapping[str, Any]) -> Doubles:
+        """Return items × token modes, under the first chain's topics."""
+        from topicgrove.models.flat_sampler.pivots import pivot_shares  # Loads Numba.
+
+        bags = list(token_bags(items, self.merged).values())
+        return pivot_shares(bags, self._phis[0], self.tables[0].alpha, settings["omega"])
+
     def to_state(self) -> dict[str, Any]:
         return self.coupling._asdict() | {"chains": [table._asdict() for table in self.tables]}
 

@@ -13,6 +13,7 @@ class Planted(NamedTuple):
     counts: dict[str, csr_array]
     topics: dict[str, Doubles]  # By mode: topics × words.
     proportions: Doubles  # Items × topics: the shares of all their tokens.
+    pivots: Doubles  # Items × modes: π.
 
 
 def simulate(
@@ -22,15 +23,20 @@ def simulate(
     *,
     pivot: str | None = None,
     alpha: float | Doubles = 0.1,
+    omega: float = 1.0,
     seed: int = 0,
 ) -> Planted:
     """Draw items. `modes` gives each one's number of words and its tokens in an item."""
     random, names = np.random.default_rng(seed), list(modes)
     topics = {name: random.dirichlet([0.05] * modes[name][0], n_topics) for name in names}
     counts = {name: np.zeros((n_items, modes[name][0]), np.int32) for name in names}
-    used = np.zeros((n_items, n_topics))
+    used, pivots = np.zeros((n_items, n_topics)), np.zeros((n_items, len(names)))
     for item in range(n_items):
-        pi = random.dirichlet([1] * len(names)) if pivot is None else np.equal(names, pivot) * 1.0
+        pivots[item] = pi = (
+            random.dirichlet([omega] * len(names))
+            if pivot is None
+            else np.equal(names, pivot) * 1.0
+        )
         flags = [random.multinomial(modes[name][1], pi) for name in names]
         thetas = random.dirichlet(np.broadcast_to(alpha, n_topics), len(names))
         own = [random.multinomial(flags[at][at], theta) for at, theta in enumerate(thetas)]
@@ -42,4 +48,4 @@ def simulate(
             counts[name][item] = random.multinomial(drawn, topics[name]).sum(axis=0)
             used[item] += drawn
     matrices = {name: csr_array(matrix) for name, matrix in counts.items()}
-    return Planted(matrices, topics, used / used.sum(axis=1, keepdims=True))
+    return Planted(matrices, topics, used / used.sum(axis=1, keepdims=True), pivots)

@@ -80,8 +80,19 @@ class Words:
 
     def by_level(self, words: NDArray[np.integer], leaf: int) -> Doubles:
         """Return words × levels: the terms of one leaf's `probabilities`."""
+        return self._smoothed(words, leaf) * self.shares[leaf]
+
+    def topics(self, words: NDArray[np.integer], leaf: int) -> Doubles:
+        """Return words × levels: their probabilities in each topic on one leaf's path."""
+        return self._smoothed(words, leaf) / self._masses[self.paths[leaf]]
+
+    def _smoothed(self, words: NDArray[np.integer], leaf: int) -> Doubles:
         counts = self.counts[words][:, self.paths[leaf]].toarray()
-        return (counts + self.prior.mass * self.prior.base[words, None]) * self.shares[leaf]
+        return counts + self.prior.mass * self.prior.base[words, None]
+
+    @cached_property
+    def _masses(self) -> Doubles:
+        return self.counts.sum(axis=0, dtype=np.float64) + self.prior.mass
 
     @cached_property
     def _logs(self) -> NDArray[np.float32]:
@@ -93,8 +104,7 @@ class Words:
         overall = self.level_counts.sum(axis=0) + 1
         theta = self.level_counts + _LEVEL_PSEUDO_TOKENS * overall / overall.sum()
         theta /= theta.sum(axis=1, keepdims=True)
-        tokens = self.counts.sum(axis=0, dtype=np.float64)
-        return (theta / (tokens[self.paths] + self.prior.mass)).astype(np.float32)
+        return (theta / self._masses[self.paths]).astype(np.float32)
 
     @cached_property
     def _mixer(self) -> csr_array:

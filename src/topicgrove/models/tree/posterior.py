@@ -140,6 +140,24 @@ class TreePosterior(TreeTopicModel):
         )
         return terms / terms.sum(axis=1, keepdims=True)
 
+    def pivot_shares(self, items: Collection, settings: Mapping[str, Any]) -> Doubles:
+        """Return items × token modes. On its likeliest path, an item is one of a flat model whose
+        topics are the path's."""
+        from topicgrove.models.flat_sampler.pivots import pivot_shares  # Loads Numba.
+
+        tree, bags = self._tree(0), token_bags(items, self._merged)
+        alpha = np.tile(np.asarray(settings["alpha"], float), (len(bags), 1))
+        ids, shares = self.likeliest(items)[0][:, 0, -1], np.empty((len(items), len(bags)))
+        for id in np.unique(ids):
+            rows, leaf = np.flatnonzero(ids == id), int((tree.paths[:, -1] == id).argmax())
+            parts, topics = [], []
+            for name, bag in bags.items():
+                words = np.unique(bag[rows].indices)
+                parts.append(bag[rows][:, words])
+                topics.append(tree.words[name].topics(words, leaf))
+            shares[rows] = pivot_shares(parts, np.vstack(topics), alpha, settings["omega"])
+        return shares
+
     # These four make it a `Mixture` of the leaves of all chains.
 
     def weights(self, items: Collection, mode: str | None = None) -> csr_array:

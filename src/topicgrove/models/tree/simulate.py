@@ -20,6 +20,7 @@ class ModeShape(NamedTuple):
 class Planted(NamedTuple):
     counts: dict[str, csr_array]  # Items × words, by mode.
     paths: Ids  # [item, level]: nodes, numbered level by level from 0.
+    pivots: Doubles  # Items × modes: π.
 
 
 def simulate(
@@ -44,9 +45,10 @@ def simulate(
     paths = leaves // (widths[-1] // widths) + np.cumsum(widths) - widths
     topics = [random.dirichlet([beta] * mode.words, widths.sum()) for mode in modes.values()]
     lengths = [mode.tokens for mode in modes.values()]
-    levels = _draw_levels(n_items, lengths, depth, alpha, omega, random)
+    pi = random.dirichlet([omega] * len(lengths), n_items)
+    levels = _draw_levels(pi, lengths, depth, alpha, random)
     counts = [_draw_words(paths, *mode, random) for mode in zip(levels, topics, strict=True)]
-    return Planted(dict(zip(modes, counts, strict=True)), paths)
+    return Planted(dict(zip(modes, counts, strict=True)), paths, pi)
 
 
 def simulate_vectors(paths: Ids, width: int, spreads: Sequence[float], *, seed: int = 0) -> Doubles:
@@ -60,17 +62,15 @@ def simulate_vectors(paths: Ids, width: int, spreads: Sequence[float], *, seed: 
 
 
 def _draw_levels(
-    n_items: int,
+    pi: Doubles,
     lengths: Sequence[int],
     depth: int,
     alpha: float,
-    omega: float,
     random: np.random.Generator,
 ) -> list[Ids]:
     """Return items × levels of tokens, by mode. One whose pivot has nothing to lend follows its own
     θ."""
-    pi = random.dirichlet([omega] * len(lengths), n_items)
-    pivots = [random.multinomial(n, pi) for n in lengths]
+    n_items, pivots = len(pi), [random.multinomial(n, pi) for n in lengths]
     thetas = [random.dirichlet([alpha] * depth, n_items) for _ in lengths]
     levels = [np.zeros((n_items, depth), np.int64) for _ in lengths]
     for lender in range(len(lengths)):

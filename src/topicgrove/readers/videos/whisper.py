@@ -87,7 +87,11 @@ class Whisper:
         logits = model(encoder_outputs=encoded, decoder_input_ids=first).logits[0, 0]
         if logits.softmax(0)[settings.no_timestamps_token_id - 1] > _NO_SPEECH:
             return [], []
-        options = {"num_beams": 1, "max_new_tokens": _MOST_TOKENS, "return_timestamps": False}
+        options: dict[str, Any] = {
+            "num_beams": 1,
+            "max_new_tokens": _MOST_TOKENS,
+            "return_timestamps": False,
+        }
         if getattr(settings, "is_multilingual", False):
             languages = settings.lang_to_id
             language = list(languages)[int(logits[list(languages.values())].argmax())]
