@@ -8,12 +8,11 @@ from scipy.sparse import csr_array
 from scipy.special import digamma, softmax
 
 from topicgrove.models.alignment.settings import Settings
+from topicgrove.models.clusters import cluster_documents
 from topicgrove.numerics.arrays import Doubles, Floats, Ints, Longs
 
 ETA = 0.1  # A word's count in a topic under the prior.
 _READING_STEPS = 10
-_START_DOCUMENTS = 20_000
-_START_WIDTH = 6  # Directions for each topic.
 
 
 def number_documents(ids: tuple[str, ...] | None, n_pairs: int) -> tuple[tuple[str, ...], Ints]:
@@ -85,22 +84,9 @@ class Documents:
         return topics, self.priors(topics, evidence)
 
     def start(self, seed: int) -> Floats:
-        """Return pairs × topics: k-means on the documents' leading directions. EM finds no topics
+        """Return pairs × topics: the documents' clusters. EM finds no topics
         from a random start, since links tell them apart too weakly."""
-        from sklearn.cluster import KMeans
-        from sklearn.preprocessing import normalize
-        from sklearn.utils.extmath import randomized_svd
-
-        n_topics, random = self.settings.n_components, np.random.default_rng(seed)
+        n_topics = self.settings.n_components
         counts = (self.members > 0).astype(np.float32) @ sum(self.bags[1:], self.bags[0])
-        holders = np.bincount(counts.indices, minlength=counts.shape[1])
-        weights = (holders > min(counts.shape[0] // 50, 4)) * np.log(
-            (counts.shape[0] + 1) / (holders + 0.5)
-        )
-        rows = normalize(counts.log1p() * weights.astype(np.float32)).tocsr()
-        sample = random.permutation(rows.shape[0])[:_START_DOCUMENTS]
-        width = min(_START_WIDTH * n_topics, len(sample), rows.shape[1])
-        points = normalize(rows @ randomized_svd(rows[sample], width, random_state=seed)[2].T)
-        n_clusters = min(n_topics, len(np.unique(points[sample].round(4), axis=0)))
-        clusters = KMeans(n_clusters, n_init=10, random_state=seed).fit(points[sample])
-        return np.eye(n_topics, dtype=np.float32)[clusters.predict(points)[self.of_pair]]
+        clusters = cluster_documents(counts, n_topics, seed)
+        return np.eye(n_topics, dtype=np.float32)[clusters[self.of_pair]]

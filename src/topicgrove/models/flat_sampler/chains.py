@@ -21,7 +21,7 @@ from topicgrove.models.flat_sampler.shards import (
 )
 from topicgrove.models.flat_sampler.state import Assignments, Frozen, Offsets, Shard, WordLists
 from topicgrove.models.flat_sampler.table import TopicTable, padded
-from topicgrove.numerics.arrays import Doubles, Floats
+from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.numerics.random import stream_for
 from topicgrove.storage.section import Section
 from topicgrove.training.executor import Call, Executor
@@ -72,10 +72,15 @@ def narrowing(sweeps: int, first_learning: int = FIRST_LEARNING) -> float:
     return sweeps * (sweeps < first_learning)
 
 
-def begin(problem: Problem, number: int) -> Chain:
+def begin(problem: Problem, number: int, clusters: Ints | None = None) -> Chain:
+    """Start from random topics or, in one mode, with each item's tokens in its cluster's topic."""
     priors, (n_modes, n_topics) = problem.priors, problem.priors.alpha.shape
     origin = stream_for(problem.seed, number, 0)[0]
     states = [start(s, n_modes, n_topics, priors.coupling.pivot, origin) for s in problem.shards]
+    if clusters is not None:
+        for shard, state in zip(problem.shards, states, strict=True):
+            own, clusters = np.split(clusters, [len(shard.starts) - 1])
+            state.topics[:] = np.repeat(own, np.diff(shard.starts))
     if priors.seeds is not None and priors.seeds.nnz:
         for shard, state in zip(problem.shards, states, strict=True):
             follow_seeds(shard, state, priors.seeds)

@@ -56,7 +56,7 @@ class Settings:
         return self.inference == "tangent"
 
     def start_sweeps(self, tokens: int) -> int:
-        usual = min(max(_START_TOKENS // tokens, 60), 300)
+        usual = min(max(_START_TOKENS // tokens, 60), 700)
         return usual if self.start_iter is None else self.start_iter
 
     def of_start(self, tokens: int) -> dict[str, Any]:
