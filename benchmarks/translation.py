@@ -1,8 +1,9 @@
 """Does a lexicon that follows a document's topics improve a phrase-based translation system?
 
 Japanese is translated into English on held-out Kyoto articles with NLTK's stack decoder. The
-systems share their links, phrases and language model. They differ only in the lexicon that weighs
-the words of a phrase pair: that of one topic, or each article's own from ten topics.
+systems share their links, phrases and language model. The second has one more score for a
+phrase pair: how much likelier its words are in the article's own lexicon, from ten topics, than in
+the lexicon of one topic.
 """
 
 import math
@@ -26,7 +27,7 @@ from sacrebleu.significance import PairedTest
 import topicgrove as tg
 
 PHRASE, SENTENCE, OPTIONS, SKIP, LEAST = 3, 20, 6, 3, 1e-5
-TUNING_SENTENCES = 300
+TUNING_SENTENCES = 400
 Words = tuple[str, ...]
 
 
@@ -34,6 +35,7 @@ class Weights(NamedTuple):
     phrases: float  # Of the logs of a pair's relative frequencies, beside the language model's 1.
     lexicon: float
     word: float  # A bonus for each target word.
+    topics: float = 0.0
 
 
 class Option(NamedTuple):
@@ -42,7 +44,8 @@ class Option(NamedTuple):
     links: tuple[tuple[int, int], ...]
 
 
-GRID = [Weights(*each) for each in product([0.4], [0.3, 0.7], [1.5, 2.5])]
+GRID = [Weights(*each) for each in product([0.4, 0.7], [0.15, 0.35], [1.0, 1.7])]
+TOPIC_WEIGHTS = 0.5, 1.0, 2.0
 
 
 def ngrams(words: list[str]) -> set[Words]:
@@ -136,10 +139,11 @@ def near_phrases(phrases: list, hypothesis: object, any_phrases=StackDecoder.val
 def translate(job: tuple[list, list, Weights]) -> list[str]:
     sentences, scored, weights = job
     best, table = defaultdict(list), PhraseTable()
-    for given, drawn, frequencies, lexical in scored:
+    for given, drawn, frequencies, lexical, adapted in scored:
         score = (
             weights.phrases * frequencies + weights.lexicon * lexical + weights.word * len(drawn)
         )
+        score += weights.topics * (adapted - lexical)
         best[given].append((score + LANGUAGE.probability(drawn), score, drawn))
     for given, found in best.items():
         for _, score, drawn in sorted(found, reverse=True)[:OPTIONS]:
@@ -171,7 +175,10 @@ def kyoto(data: Path, seed: int) -> dict[str, float]:
     wanted = set().union(*(ngrams(pair[0]) for pairs in short.values() for pair in pairs))
     options = phrase_options(train, alignments, wanted)
     LANGUAGE, StackDecoder.valid_phrases = Trigrams([pair[1] for pair in train]), near_phrases
-    bleu, outputs = BLEU(tokenize="none", force=True), {}
+    bleu, scored = BLEU(tokenize="none", force=True), {}
+    for id in short:
+        shared, own = (features(model, articles[id], options) for model in models.values())
+        scored[id] = [(*one, ten[-1]) for one, ten in zip(shared, own, strict=True)]
 
     def references(chosen: list[str]) -> list[list[str]]:
         return [[" ".join(pair[1]) for id in chosen for pair in short[id]]]
@@ -179,19 +186,18 @@ def kyoto(data: Path, seed: int) -> dict[str, float]:
     figures = {"sentences": len(references(held)[0]), "articles": len(held)}
     with ProcessPoolExecutor(2) as pool:
 
-        def run(scored: dict, chosen: list[str], weights: Weights) -> list[str]:
+        def run(chosen: list[str], weights: Weights) -> list[str]:
             jobs = [([pair[0] for pair in short[id]], scored[id], weights) for id in chosen]
             return [line for lines in pool.map(translate, jobs) for line in lines]
 
-        for name, model in models.items():
-            scored = {id: features(model, articles[id], options) for id in short}
-            tried = {
-                weights: bleu.corpus_score(run(scored, tuning, weights), references(tuning)).score
-                for weights in GRID
-            }
-            chosen = max(tried, key=tried.get)
-            outputs[name] = run(scored, held, chosen)
-            figures |= {f"{name}, {key} weight": value for key, value in chosen._asdict().items()}
+        def tuned(grid: list[Weights]) -> Weights:
+            truth = references(tuning)
+            return max(grid, key=lambda each: bleu.corpus_score(run(tuning, each), truth).score)
+
+        plain = tuned(GRID)
+        topical = tuned([plain._replace(topics=weight) for weight in TOPIC_WEIGHTS])
+        outputs = {"one topic": run(held, plain), "ten topics": run(held, topical)}
+    figures |= {f"weight of the {name}": value for name, value in topical._asdict().items()}
     test = PairedTest(list(outputs.items()), {"BLEU": bleu}, references(held), "bs", 1000)
     one, ten = test()[1]["BLEU"]
     return figures | {
