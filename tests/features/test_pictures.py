@@ -9,6 +9,7 @@ from PIL import Image, JpegImagePlugin
 from topicgrove.features import pictures
 from topicgrove.features.pictures import decode
 from topicgrove.readers.locations import UnreadablePictureError
+from topicgrove.readers.photos import heif
 
 AREA = (100, 10_000)
 
@@ -111,7 +112,10 @@ def half_white():
         ("RGBA", (0, 0, 0, 0), (255, 255, 255)),
     ],
 )
-def test_every_kind_of_heic_becomes_rgb(mode, value, expected):
+@pytest.mark.parametrize("library", heif.LIBRARIES)
+def test_every_kind_of_heic_becomes_rgb(mode, value, expected, library, monkeypatch):
+    pytest.importorskip(library)
+    monkeypatch.setattr(heif, "LIBRARIES", [library])
     pixels = decode(io.BytesIO(picture("heic", Image.new(mode, (40, 20), value))), AREA)
     assert (pixels.shape, pixels.dtype) == ((20, 40, 3), np.uint8)
     assert pixels[10, 20].tolist() == pytest.approx(expected, abs=3)
@@ -161,3 +165,9 @@ def test_a_mutated_photo_is_decoded_or_refused(suffix):
         except UnreadablePictureError:
             refused += 1
     assert 0 < refused < 40
+
+
+def test_heic_without_a_library_names_the_extra(monkeypatch):
+    monkeypatch.setattr(heif, "LIBRARIES", [])
+    with pytest.raises(UnreadablePictureError, match=r"\[heic\]"):
+        decode(io.BytesIO(picture("heic")), AREA)

@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, UnidentifiedImageErr
 from topicgrove.features.raw import open_raw
 from topicgrove.features.repair import is_cut_short, repaired
 from topicgrove.readers.locations import UnreadablePictureError
+from topicgrove.readers.photos.heif import heif_library
 
 Pixels = NDArray[np.uint8]  # Height × width × RGB.
 
@@ -120,10 +121,8 @@ def _open_ordinary(file: BinaryIO, head: bytes) -> Image.Image:
     except UnidentifiedImageError:
         if head[4:8] != b"ftyp":
             raise
-    from pillow_heif import HeifImageFile  # Registering it would change Pillow for the caller too.
-
     file.seek(0)
-    return HeifImageFile(file)
+    return heif_library().HeifImageFile(file)  # Registering it would change the caller's Pillow.
 
 
 def _working_size(size: tuple[int, int], area: Area) -> tuple[int, int]:

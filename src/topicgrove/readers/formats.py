@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from topicgrove.data.text import listed
-from topicgrove.errors import InputError, did_you_mean
+from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.readers.catalogues import digikam, lightroom
 from topicgrove.readers.counts.layouts import PARSERS, count_format, read_counts
 from topicgrove.readers.datasets import coco, flickr, imagefolder, mirflickr, plain_text, webdataset
@@ -93,6 +93,11 @@ def open_table(source: Any, layout: str | None = None, hints: Hints | None = Non
     files = [path] if exists else matching_files(str(path))
     is_spoken = hints.transcribes and not (layout or hints.videos) and _is_spoken(files[0])
     name = "videos" if is_spoken else layout_of(files[0], layout)
+    if is_spoken and path.is_dir() and LAYOUTS["photos"].recognises(path):
+        warn(
+            f"The pictures in {path} are left out, since it has recordings. "
+            "To read photos and videos together, without files of sound, give --videos."
+        )
     chosen = LAYOUTS[name]
     if exists:
         return replace(chosen.read(path, hints), layout=name)

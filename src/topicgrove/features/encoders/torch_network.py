@@ -1,4 +1,4 @@
-"""Run a Transformers encoder. This is the only module that imports Transformers."""
+"""Run a Transformers encoder."""
 
 import math
 import re

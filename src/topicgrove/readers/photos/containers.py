@@ -1,6 +1,6 @@
 """Find the blocks of metadata in a picture file without decoding its pixels.
 
-Pillow reads JPEG, TIFF and EXIF, and pillow-heif HEIC and AVIF. The rest are walked here: Pillow
+Pillow reads JPEG, TIFF and EXIF, and libheif HEIC and AVIF. The rest are walked here: Pillow
 decodes a PNG to reach the text after its pixels, reads all of a WebP, keeps no XMP of a GIF, and
 opens no CR3.
 """
@@ -18,6 +18,8 @@ from PIL import JpegImagePlugin
 from PIL.ExifTags import GPS
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import ImageFileDirectory_v1
+
+from topicgrove.readers.photos.heif import heif_library
 
 MAX_BLOCK_BYTES = 50_000_000
 
@@ -88,10 +90,8 @@ def read_blocks(file: BinaryIO) -> Blocks:
         elif head[4:12] == b"ftypcrx ":
             _canon(file, blocks)
         elif head[4:8] == b"ftyp":
-            from pillow_heif import open_heif
-
             name = getattr(file, "name", None)
-            info = open_heif(file, lazy_read=True, filename=name).info
+            info = heif_library().open_heif(file, lazy_read=True, filename=name).info
             blocks.xmp += filter(None, [info.get("xmp")])
             if info.get("exif"):
                 blocks.add_exif(info["exif"])
