@@ -150,7 +150,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 @cache
 def _command() -> Any:
-    return typer.main.get_command(app)
+    return _with_plain_help(typer.main.get_command(app))
+
+
+def _with_plain_help(command: Any) -> Any:
+    """Typer would show the type <bool> beside its own --help, as beside no other switch."""
+    find = command.get_help_option
+
+    def get_help_option(ctx: Any) -> Any:
+        if option := find(ctx):
+            option.metavar = " "
+        return option
+
+    command.get_help_option = get_help_option
+    for each in getattr(command, "commands", {}).values():
+        _with_plain_help(each)
+    return command
 
 
 def _run(arguments: Sequence[str] | None) -> int:

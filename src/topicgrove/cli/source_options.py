@@ -76,7 +76,7 @@ _SOURCE_OPTIONS: dict[str, tuple[Any, Any]] = {
     "scale": (int, _picture("PIXELS", "The width of a SIFT patch.")),
     "codebook_size": (int, _picture("N", "How many visual words each mode has.")),
     "strict": (bool, _picture(None, "Stop at an unreadable picture or video.", "--strict")),
-    "no_cache": (bool, _picture(None, "Leave the disk cache of descriptors alone.", "--no-cache")),
+    "no_cache": (bool, _picture(None, "Neither read nor write the disk cache.", "--no-cache")),
     "tag_separator": (str, _word("MARK", "What stands between tags.", usual="found per column")),
     "min_df": (str, _word("N|SHARE", "Drop words that are in fewer items.")),
     "max_df": (str, _word("N|SHARE", "Drop words that are in more items.")),

@@ -12,7 +12,7 @@ from topicgrove.data.alignments import Alignments, BilingualReportData, Links, S
 from topicgrove.data.bitext import MAX_SENTENCE, Bitext, Sentences
 from topicgrove.data.edits import checked_topic
 from topicgrove.data.topics import Proportions
-from topicgrove.errors import InputError, did_you_mean
+from topicgrove.errors import InputError, did_you_mean, warn
 from topicgrove.estimators.base import Estimator, entry_of, index_of
 from topicgrove.models import checks
 from topicgrove.models.alignment.dictionary import Dictionary, Entry
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from topicgrove.models.alignment.inference import AlignedCorpus
 
 _MOST = 10**9
+
+_LEAST_KNOWN = 0.5  # Of a document's tokens.
 
 
 class BilingualEstimator(Estimator[BilingualIndex]):
@@ -243,16 +245,23 @@ class BilingualEstimator(Estimator[BilingualIndex]):
     def _adapted(
         self, dictionary: Dictionary, side: Side, document: Sentences, least: float
     ) -> Iterator[Entry]:
-        if not len(document.tokens):
-            raise InputError("The document has no words. Give its sentences, one on each line.")
         lexicon = dictionary.lexicon
-        tokens, proportions, _ = self._read_sources(document, ("",) * len(document))
+        is_known = extended(lexicon.words.source, document)[1] < len(lexicon.words.source)
+        advice = "Give source sentences, with words and punctuation parted as in the fitted text."
+        if not is_known.any():
+            raise InputError(f"The model knows no word of the document. {advice}")
+        if is_known.mean() < _LEAST_KNOWN:
+            warn(f"The model knows only {is_known.mean():.0%} of the document's words. {advice}")
+        # A line without a known word would count as a sentence, and so blur the topics.
+        lines = np.unique(np.repeat(np.arange(len(document)), document.lengths)[is_known])
+        used = document.take(np.isin(np.arange(len(document)), lines))
+        tokens, [proportions], _ = self._read_sources(used, ("",) * len(used))
         words = np.unique(tokens[tokens < len(lexicon.words.source)]).tolist()
-        mix = dictionary.mix(proportions[0]) if lexicon.n_topics > 1 else None
+        mix = dictionary.mix(proportions) if lexicon.n_topics > 1 else None
         if side == "source":
             return dictionary.entries(mix, least, words)
-        used = {lexicon.words.all[word] for word in words}
-        return (entry for entry in dictionary.entries(mix, least) if entry[1] in used)
+        names = {lexicon.words.all[word] for word in words}
+        return (entry for entry in dictionary.entries(mix, least) if entry[1] in names)
 
     def _dictionary(self, side: Side) -> Dictionary:
         return index_of(self).dictionary(side)
@@ -276,8 +285,12 @@ class HMBiTAM(BilingualEstimator):
     max_iter, tol : int, float or "auto"
         So many passes over the pairs; any topics get the last third. A stage ends early when a pass
         raises the log likelihood by less than the share `tol`.
-    n_jobs, random_state, verbose
-        As in `LDA`. With one topic, nothing is random.
+    n_jobs : int or None
+        Threads; -1 is all cores. The result does not depend on them.
+    random_state : int, RandomState or None
+        The seed. With one topic, nothing is random.
+    verbose : bool or "auto"
+        Whether to show progress; "auto" does on a terminal.
 
     Attributes
     ----------

@@ -54,8 +54,12 @@ class CTM(CorrelatedEstimator):
     max_iter, tol : int, float or "auto"
         Stop after so many steps of EM, or when three steps raise the log likelihood of held-out
         tokens by less than this share; "auto" is 30 and 1e-5. With `tol=0` all run.
-    n_jobs, random_state, verbose
-        As in `LDA`.
+    n_jobs : int or None
+        Threads; -1 is all cores. The result does not depend on them.
+    random_state : int, RandomState or None
+        The seed.
+    verbose : bool or "auto"
+        Whether to show progress; "auto" does on a terminal.
 
     Attributes
     ----------

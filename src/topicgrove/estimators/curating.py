@@ -113,9 +113,13 @@ class CuratingEstimator(Estimator[Index]):
         ----------
         target : path
             The folder to fill. Sidecars need none.
-        topic, query, top, ids : int, str, int, and a list of ids or results, or a file of them
-            Keep one topic's items, the `top` hits of a search, or the listed items. The other
-            filters are those of `search`, and an item has to meet all that are given.
+        topic, query : int, str
+            Keep one topic's items, or the hits of a search. The other filters are those of
+            `search`, and an item has to meet all that are given.
+        top : int
+            How many hits of `query` to keep.
+        ids : list of ids or results, or a file of them
+            Keep the listed items.
         undo : bool
             Remove what was exported.
 

@@ -60,8 +60,12 @@ class Harmonium(HarmoniumEstimator):
     max_iter, tol : int, float or "auto"
         Stop after so many passes over the items, or when five raise the log probability of the
         reconstructions by less than this share. "auto" runs about a thousand steps.
-    n_jobs, random_state, verbose
-        As in `LDA`.
+    n_jobs : int or None
+        Threads; -1 is all cores. The result does not depend on them.
+    random_state : int, RandomState or None
+        The seed.
+    verbose : bool or "auto"
+        Whether to show progress; "auto" does on a terminal.
 
     Attributes
     ----------

@@ -165,8 +165,10 @@ class ItemEstimator(TransformerMixin, AnalysingEstimator, CuratingEstimator):
         mode : str
             The mode to suggest. By default it is the tags, or else the first mode of words. A model
             fitted with `features="siglip2"` also has "concepts", which it uses where tags are few.
-        top, min_score : int, float
-            The most suggestions for one item, and their least probability.
+        top : int
+            The most suggestions for one item.
+        min_score : float
+            The least probability of a suggestion.
         only_tags, skip_tags : list of str
             Words to keep to, and words to leave out.
         ignore : list of str

@@ -36,7 +36,8 @@ def load(path: StrPath) -> Any:
 
     Returns
     -------
-    The fitted estimator, of the class that was saved.
+    estimator
+        The fitted model, of the class that was saved.
 
     Examples
     --------

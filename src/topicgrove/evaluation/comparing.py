@@ -60,8 +60,10 @@ def compare(
         A column of broad classes above the labels. Trees then get the `hierarchy_scores` too.
     runs : path or bool
         The folder that keeps finished runs. True is the user's cache, and False keeps none.
-    n_jobs, verbose
-        As in a model.
+    n_jobs : int or None
+        Threads; -1 is all cores. The result does not depend on them.
+    verbose : bool or "auto"
+        Whether to show progress; "auto" does on a terminal.
 
     Returns
     -------

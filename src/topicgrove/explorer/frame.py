@@ -1,4 +1,24 @@
-"""Put the front end together: as one HTML file, or as the files that the app's server sends."""
+"""Put the front end together: as one HTML file, or as the files that the app's server sends.
+
+The modules read the topics from a `payload.js` and lists of items from a `source.js`, and each
+folder's `start.js` says which views its page has. For a page of one file they are joined into one
+script. An import must therefore have the form `import { a } from "./b.js";`, and no two modules of
+one page may define the same name. That page's Content-Security-Policy allows only its own script,
+styles and embedded pictures.
+
+To add a panel, add a field to `ReportData`, fill it in `report.py`, and put it in the JSON that
+`content.py` builds. Then import a module like this one in `start.js`:
+
+    import { addPanel, section, topicChips } from "./panels.js";
+
+    addPanel("topic", (topic) => topic.parent &&
+      section("siblings", { title: "Beside it" }, topicChips(topic.parent.children)));
+
+A view shows its panels in the order in which they are added, and `addView` adds an address. To the
+modules, a list of topics is a tree of one level under `root`. Build elements with `h`, which never
+parses text as markup. The tests run the pages in the `chromium` and the `firefox` on the PATH, and
+are skipped without them.
+"""
 
 import hashlib
 import json

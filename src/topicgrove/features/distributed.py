@@ -1,4 +1,9 @@
-"""Describe pictures on a cluster's workers, each of which does what a thread does."""
+"""Describe pictures on a cluster's workers, each of which does what a thread does.
+
+The codebooks are learned where the fit runs, and go to each worker once a pass. Each worker loads
+an encoder once, and checks int8 on its own processor. A lost worker's tasks run again elsewhere.
+After Ctrl-C, a worker finishes the task that it has begun.
+"""
 
 import os
 import pickle

@@ -1,4 +1,9 @@
-"""Describe a picture by the patches of a regular grid: their gradients and their colours."""
+"""Describe a picture by the patches of a regular grid: their gradients and their colours.
+
+`sift` is OpenCV's upright SIFT of the grey patch, as RootSIFT. `color` is the mean and standard
+deviation of L*, a* and b* in a cell, and all but mean L* pass through a square root. A region has
+its colours, and the root of its mean slope in four directions at two scales.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Decode a picture file into upright 8-bit RGB at a working size."""
+"""Decode a picture file into upright 8-bit RGB at a working size.
+
+A large JPEG is decoded at the smallest of its built-in scales that covers that size. Where 10, 12
+or 14 bits are stored in 16, the smallest of these depths that holds the brightest value is assumed.
+"""
 
 import math
 import threading

@@ -1,6 +1,9 @@
 """Repair, in memory, the flaws that viewers overlook and Pillow refuses.
 
 Pillow's own switches for this belong to the whole process, and also let half a picture pass.
+
+A JPEG without an end marker is read, unless a tenth of its rows or more are missing. A PNG with a
+huge or damaged profile or text is read without them.
 """
 
 import os

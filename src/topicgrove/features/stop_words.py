@@ -1,4 +1,8 @@
-"""Stop lists, and which language's list suits a mode."""
+"""Stop lists, and which language's list suits a mode.
+
+The English list is scikit-learn's, with contractions added and without nouns such as "bill" and
+"fire". In a user's file, a line that starts with `#` and whatever follows a `|` are remarks.
+"""
 
 import re
 import unicodedata

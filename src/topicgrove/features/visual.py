@@ -1,4 +1,9 @@
-"""Turn a collection's pictures into bags of visual words."""
+"""Turn a collection's pictures into bags of visual words.
+
+k-means learns each codebook from 30,000 patches, or 20 for each entry if that is more, of up to
+1,000 pictures drawn with the seed. On one machine, a picture gets the same words with any number of
+threads, with or without the cache, and alone or in a batch.
+"""
 
 from collections.abc import Mapping
 from functools import partial

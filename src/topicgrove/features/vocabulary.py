@@ -1,4 +1,8 @@
-"""Choose which words of a mode a model keeps: its language, phrases, stop words and limits."""
+"""Choose which words of a mode a model keeps: its language, phrases, stop words and limits.
+
+Only items that have the mode are counted. Where the defaults would leave most of them without a
+word, they give way in this order: --max-df, --min-df, numbers and letters, the stop words.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

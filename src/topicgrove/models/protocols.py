@@ -1,6 +1,8 @@
 """What a family of models offers, and what its fitted models can do.
 
 A class that names a protocol among its bases gets the defaults that the protocol has.
+
+To annotate, search and classify, a posterior is also a `Mixture` or a `scorers.Scorer`.
 """
 
 from abc import ABC, abstractmethod

@@ -116,8 +116,9 @@ def read(
         are their ids, counted from 0.
     embedding : path, array, data frame, or a list or a dict by name of those
         Ready vectors, each entry a mode: a .npy file or an array with a row for each row of the
-        source before `where`, or a table that is joined by id. A row of NaN is a missing vector.
-        The pictures are then not described, unless `features` is given too.
+        source before `where`, or a table that is joined by id. A pattern joins several .npy files.
+        A row of NaN is a missing vector. The pictures are then not described, unless `features` is
+        given too.
     features : str or list of str
         How pictures become modes: "sift" and "color" (the default), "regions", "none", "siglip2",
         or another image encoder's hub name or folder, such as "facebook/dinov2-small". "siglip2"
@@ -145,7 +146,7 @@ def read(
     strict : bool
         Make an unreadable picture, video or subtitle file an error rather than a warning.
     cache : bool
-        Keep pictures' descriptors on disk for the next fit.
+        Keep pictures' descriptors, encoders' vectors and transcripts on disk for the next fit.
     like : fitted model or Collection
         Read the source as that one was read. Columns that this source lacks are missing modes.
     """
@@ -271,6 +272,7 @@ def _gather_parts(
     options: ReadOptions,
     known: Collection | None,
     has_vectors: bool,
+    is_retry: bool = False,
 ) -> tuple[Collection, Sequence[int], Table] | None:
     """Return a large source's items, the rows at which they begin, and its last part.
 
@@ -287,9 +289,14 @@ def _gather_parts(
             return None
         if rows := select_rows(table, where, is_part=True):
             items, own = gather_items(table, rows, roles, options, known)
+            found = items.options.columns.separators
+            is_changed = stack.first is not None and set(options.columns.separators) - set(found)
+            options = options.updated(separators=found)
+            if is_changed:  # The earlier parts held too few tags to show what parts them.
+                again = source, layout, hints, asked, where, options, known, has_vectors
+                return None if is_retry else _gather_parts(*again, is_retry=True)
             stack.add(items)
             firsts.add(table.first_row + np.asarray(own))
-            options = options.updated(separators=items.options.columns.separators)
     if stack.first is None or RowsById((items := stack.collection()).ids).has_repeats():
         return None
     return replace(items, source=str(source)), cast(Sequence[int], firsts.array()), table

@@ -1,4 +1,10 @@
-"""Write a file so that it appears whole or not at all. Every output goes through this module."""
+"""Write a file so that it appears whole or not at all. Every output goes through this module.
+
+A file is written under a temporary name, flushed to disk and renamed. The next write in the folder
+removes what a killed command left. Other hard links keep the old content, as a backup should. A
+sidecar instead keeps its links, owner and attributes in any case: where a new file could not, the
+old one is overwritten in place, in one call.
+"""
 
 import os
 import secrets

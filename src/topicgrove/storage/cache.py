@@ -1,4 +1,7 @@
-"""A disk cache of bytes. Whatever goes wrong with it costs time and never changes a result."""
+"""A disk cache of bytes. Whatever goes wrong with it costs time and never changes a result.
+
+While a fit runs, the cache may exceed its cap by a tenth.
+"""
 
 import math
 import os

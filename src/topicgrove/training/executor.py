@@ -1,4 +1,8 @@
-"""Run pure functions on threads, with results in the order of their arguments."""
+"""Run pure functions on threads, with results in the order of their arguments.
+
+A step hands `Executor.sweep` the shards and one `Call` for each chain, and gets back opaque states
+with the results. On threads those states are the arrays, and on a cluster they are futures.
+"""
 
 import os
 import threading

@@ -2,6 +2,8 @@
 
 `hf_hub_download` discards a partial file when it is interrupted. This module therefore gives the
 client's `http_get` a file that outlasts the process, and moves it into the client's own cache.
+
+Pictures need only a quarter of the weights, but the rest is in the same file and serves searches.
 """
 
 import hashlib

@@ -1,4 +1,8 @@
-"""Find the encoder that an entry of --features names, and choose the runtime for it."""
+"""Find the encoder that an entry of --features names, and choose the runtime for it.
+
+A SigLIP folder with weights in several files, or with an unusual activation or preprocessing, runs
+on Transformers. If the working folder holds `siglip2/config.json`, `siglip2` means that folder.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,9 @@
-"""Run the towers of SigLIP."""
+"""Run the towers of SigLIP.
+
+The first run on a machine encodes two sample photos in both int8 and float32, and keeps int8 only
+if both cosines reach 0.99. The cache remembers the outcome for the processor and the version of
+ONNX Runtime. A processor without VNNI may fail the check. Texts are always encoded in float32.
+"""
 
 from collections.abc import Sequence
 from typing import Any

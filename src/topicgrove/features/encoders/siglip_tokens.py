@@ -1,4 +1,7 @@
-"""Turn texts into the padded token numbers that a SigLIP text tower was trained on."""
+"""Turn texts into the padded token numbers that a SigLIP text tower was trained on.
+
+`tokenizer.json` can replace `tokenizer.model`, but is much slower to load.
+"""
 
 import json
 import string

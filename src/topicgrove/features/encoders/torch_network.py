@@ -1,4 +1,9 @@
-"""Run a Transformers encoder."""
+"""Run a Transformers encoder.
+
+A picture goes through the encoder's own preprocessing, so regions cover only what that keeps of it,
+which for a transformer has to be square. A vector is the same alone and in a batch, within 1e-5. On
+an NVIDIA H200, DINOv2, ResNet and CLIP with random weights gave the CPU's vectors within 1e-6.
+"""
 
 import math
 import re

@@ -1,4 +1,8 @@
-"""Edits of photos' own metadata, as an argument file for `exiftool -@`."""
+"""Edits of photos' own metadata, as an argument file for `exiftool -@`.
+
+Inside photos the marks go into `dc:relation`, since ExifTool needs a configuration to write another
+namespace.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path

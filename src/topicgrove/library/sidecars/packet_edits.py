@@ -1,4 +1,8 @@
-"""Add and remove values of a packet's lists, and leave the rest of it as it is."""
+"""Add and remove values of a packet's lists, and leave the rest of it as it is.
+
+Comments, prefixes, the wrapper, the encoding and the line ends are kept. The spacing and the quotes
+between attributes are not.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

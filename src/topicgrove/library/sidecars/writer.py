@@ -37,8 +37,10 @@ def write_xmp(
 
     Parameters
     ----------
-    suggestions : what `model.annotate` returned, or the path of a table of that, after review
-    model : the fitted model, which knows the tags' case and hierarchy
+    suggestions : Results or path
+        What `model.annotate` returned, or a table of that after review.
+    model : fitted model
+        It knows the tags' case and hierarchy.
     items : Collection
         The items that were annotated. By default the fitted ones.
     min_score : float

@@ -1,4 +1,7 @@
-"""Read a program's SQLite file without locking it, changing it or writing beside it."""
+"""Read a program's SQLite file without locking it, changing it or writing beside it.
+
+The file and its journal are copied to a temporary folder, which needs room for them.
+"""
 
 import shutil
 import sqlite3

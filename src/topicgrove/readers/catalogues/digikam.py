@@ -1,4 +1,8 @@
-"""Read digiKam's `digikam4.db`."""
+"""Read digiKam's `digikam4.db`.
+
+A root folder is a path, the mount points of a network share, or a path within a volume, which is
+tried on each mounted disk. An undated photo gets no time, although digiKam shows its file's.
+"""
 
 import os
 from collections import defaultdict

@@ -1,4 +1,7 @@
-"""Read Lightroom Classic's `.lrcat`."""
+"""Read Lightroom Classic's `.lrcat`.
+
+Adobe does not document the format, so this follows public descriptions of it.
+"""
 
 import zlib
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""COCO JSON: `images`, and `annotations` that give them captions or `categories`."""
+"""COCO JSON: `images`, and `annotations` that give them captions or `categories`.
+
+A folder joins the sets whose pictures are there, or all if none are. The id is COCO's, or the
+picture's path if ids repeat. A file takes about twice its size in memory.
+"""
 
 import json
 import os

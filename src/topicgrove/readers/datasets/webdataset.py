@@ -1,6 +1,10 @@
 """WebDataset: tar shards in which the members that share a key are one item.
 
 img2dataset writes such shards too, or else the same items as loose `files` or as `parquet`.
+
+A key is the path up to the first dot of the base name. The tar need not be sorted, and a suffix
+that comes again starts a new item. If keys repeat, the shard's path goes before them in the ids. A
+JSON key whose name is taken becomes the column `json.NAME`.
 """
 
 import re

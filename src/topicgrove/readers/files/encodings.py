@@ -1,4 +1,8 @@
-"""Decide which encoding turns bytes into text, and tell the user if it is not Unicode."""
+"""Decide which encoding turns bytes into text, and tell the user if it is not Unicode.
+
+Windows-1252 gets a warning, because its neighbours such as Windows-1250 look the same. Text that
+does not read as Western is refused, and so is UTF-8 with broken bytes.
+"""
 
 import codecs
 import re

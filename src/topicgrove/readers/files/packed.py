@@ -1,4 +1,9 @@
-"""Read bytes out of a tar or a Parquet file. Going forwards is cheap, and going back is not."""
+"""Read bytes out of a tar or a Parquet file. Going forwards is cheap, and going back is not.
+
+A fit or a report reads each archive once a pass, from front to back. Reaching one picture alone
+means unpacking a gzipped tar up to it, or its Parquet row group. Parquet is held a few pages at a
+time, and a page may be 1,024 pictures.
+"""
 
 import gzip
 import posixpath

@@ -1,4 +1,10 @@
-"""Find the pictures in a folder, and the files that belong to each."""
+"""Find the pictures in a folder, and the files that belong to each.
+
+`a.jpg` and `a.png` are two items, whereas a RAW, a JPEG, a HEIC and a Live Photo's film with one
+stem are one, of which the JPEG or HEIC is looked at. Sidecars are `x.xmp`, `x.jpg.xmp` and
+darktable's `x_01.jpg.xmp`, in any letter case. Google Takeout's JSON files are also found by their
+older, shortened and numbered names.
+"""
 
 import os
 import re

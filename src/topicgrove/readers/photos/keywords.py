@@ -1,4 +1,9 @@
-"""Keywords with levels, and the marks with which programs join several into one value."""
+"""Keywords with levels, and the marks with which programs join several into one value.
+
+A comma divides a keyword unless a space follows it or it stands between digits. A list that is too
+long for a name is divided anyway: three words in lower case, or any four. So is `Quay, Boat`, where
+another of the photo's lists has both words.
+"""
 
 import re
 from collections import Counter, defaultdict

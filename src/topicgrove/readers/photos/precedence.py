@@ -1,4 +1,13 @@
-"""Which place is believed for each field of a photo, after the Metadata Working Group (MWG)."""
+"""Which place is believed for each field of a photo, after the Metadata Working Group (MWG).
+
+Each field is chosen by itself, so a title in a sidecar does not hide a caption in the file.
+Keywords are the exception: the MWG takes one list, which would lose some. A test compares the order
+with ExifTool's `MWG` tags.
+
+Takeout's time is in UTC, so the file's own local time is kept if it lies within 14 hours. A later
+source of place names fills gaps only if it contradicts no earlier name. Beside a RAW, `x.xmp` turns
+only the RAW, since the JPEG may be an upright export.
+"""
 
 import re
 from collections.abc import Iterable

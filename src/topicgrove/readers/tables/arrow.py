@@ -1,4 +1,7 @@
-"""Parquet, and Arrow or Feather. A column is read when it is asked for."""
+"""Parquet, and Arrow or Feather. A column is read when it is asked for.
+
+A compressed Arrow file is measured one record batch at a time, so one batch must fit in memory.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence

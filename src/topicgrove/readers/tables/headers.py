@@ -1,4 +1,8 @@
-"""Find the header among the first rows of a CSV file or a sheet, and collect the rows below it."""
+"""Find the header among the first rows of a CSV file or a sheet, and collect the rows below it.
+
+The header is the first of 60 rows that names a column to read and spans the table. In a table of
+one column, a blank line is an empty item.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,11 @@
-"""Split written tags: a column at one separator for all its cells, or one value on its own."""
+"""Split written tags: a column at one separator for all its cells, or one value on its own.
+
+A column's separator is the first mark that is in at least a quarter of the cells that hold any mark
+or a space. A mark includes its forms in other scripts. Without one, each cell is one tag if lists
+are common in the column, or if the table has one tag a row: a quarter or more of its rows share an
+id or a picture and differ in this column, and the cells average at most 2.5 words. Otherwise the
+separator is the space.
+"""
 
 import ast
 import json
