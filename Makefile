@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-wheel lint extras
+.PHONY: demo test test-wheel lint docs extras
 
 demo: $(VENV)/.installed
 	$(BIN)/topicgrove fit examples/openmoji/data.csv -o openmoji.grove
@@ -27,6 +27,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Builds the manual into site/, and fails on a broken link or docstring.
+docs: $(VENV)/.installed-dev
+	$(BIN)/mkdocs build --strict
 
 # Without the extras, the tests of encoders, segmenters, videos and the cluster are skipped.
 extras: $(VENV)/.installed-extras

@@ -19,8 +19,8 @@ from topicgrove.cli.app import app
 
 # Lines of these programs install, build, measure or change photos. Any other program is an error.
 OTHER_PROGRAMS = {"pip", "make", "python", "dask", "exiftool"}
-# An encoder from the hub, or a cluster. Such a command is parsed, and such Python is compiled.
-NEEDS_A_NETWORK = re.compile(r"features[ =](\S*/|minilm)|scheduler")
+# A model from the hub, or a cluster. Such a command is parsed, and such Python is compiled.
+NEEDS_A_NETWORK = re.compile(r"features[ =](\S*/|minilm)|scheduler|transcribe")
 
 
 def run_page(markdown, name):

@@ -11,6 +11,7 @@ import topicgrove as tg
 from topicgrove.evaluation import paper
 
 ESTIMATORS = [name for name in tg.__all__ if hasattr(getattr(tg, name), "fit")]
+IN_FULL = [tg.HSymCorrLDA, tg.LDA, tg.HMBiTAM]  # docs/api.md shows all that these inherit.
 
 
 def broken_links(page, markdown):
@@ -25,6 +26,11 @@ def broken_links(page, markdown):
 
 def words_in_code(page):
     return set(re.findall(r"\w+", " ".join(code_spans(read(page)))))
+
+
+def own_members(estimator):
+    ours = [base for base in estimator.__mro__ if base.__module__.startswith("topicgrove")]
+    return {name for base in ours for name in vars(base) if not name.startswith(("_", "set_"))}
 
 
 def test_links_and_anchors_resolve():
@@ -70,17 +76,19 @@ def test_the_flags_in_the_text_exist():
     assert {(page, flag) for page, flag in named if flag not in real} == set()
 
 
-def test_the_python_page_has_every_public_name():
-    public = {*tg.__all__, *tg.evaluation.__all__, *paper.__all__}
-    assert public - words_in_code("docs/python.md") == set()
+def test_the_api_reference_has_every_public_name():
+    public = {*tg.__all__, *tg.evaluation.__all__, *paper.__all__} - {"evaluation"}
+    assert set(re.findall(r"^::: \S+\.(\w+)$", read("docs/api.md"), re.M)) == public
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_an_estimators_settings_and_methods_are_described(name):
     row = next(line for line in read("docs/python.md").splitlines() if f"`{name}`" in line)
-    estimator, everywhere = getattr(tg, name), words_in_code("docs/python.md")
+    estimator = getattr(tg, name)
     settings = set(inspect.signature(estimator).parameters) - {"n_jobs", "random_state", "verbose"}
     assert settings - words_in_code(f"docs/{links(row)[0]}") == set()
-    ours = [base for base in estimator.__mro__ if base.__module__.startswith("topicgrove")]
-    members = {member for base in ours for member in vars(base) if not member.startswith("_")}
-    assert {member for member in members - everywhere if not member.startswith("set_")} == set()
+    shown = {*vars(estimator), *re.findall(r"\w+", read("docs/api.md"))}.union(
+        *map(own_members, IN_FULL)
+    )
+    assert own_members(estimator) - shown == set()
+    assert [each for each in own_members(estimator) if not getattr(estimator, each).__doc__] == []
