@@ -140,3 +140,14 @@ def test_a_documents_lexicon_follows_its_topics(word, sense):
     assert {entry[1] for entry in back} == {word, "s1", "bank"}
     with pytest.raises(tg.InputError, match="no topic"):
         model.lexicon(document=document, topic=0)
+
+
+def test_lines_without_known_words_do_not_blur_a_documents_lexicon():
+    model, text = fitted("hm"), ["s31 s32 bank"]
+    assert list(model.lexicon(document=["", "zebra", *text, *[""] * 20])) == list(
+        model.lexicon(document=text)
+    )
+    with pytest.raises(tg.InputError, match="knows no word"):
+        model.lexicon(document=["bank, s31."])
+    with pytest.warns(tg.TopicgroveWarning, match="33%"):
+        model.lexicon(document=["bank, s31. s1"])

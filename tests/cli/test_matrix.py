@@ -51,6 +51,7 @@ COMMANDS = {
     "classify": ("classify m.grove new.csv", r"\Anew\t(red|green|blue)\t"),
     "items --also": ("items m.grove --topic 1 --also", r"(?m)^p\d+\t"),
     "transform --mixture": ("transform m.grove --mixture --json", '"mixture": '),
+    "transform --pivots": ("transform m.grove --pivots --json", '"shares": '),
     "sync": ("sync m.grove --dry-run --where label=red --force", r"(?m)^removed\tp1$"),
     "fit --edits-from": (f"{FIT} n.grove QUICK --edits-from m.grove", "of 1 edit"),
     "duplicates": ("duplicates m.grove", r"(?m)^exact\tp0\tp3\t"),

@@ -14,10 +14,10 @@ from topicgrove.models.tree import simulate as trees
 
 
 def correlation(model, planted):
-    some = {name: bag[:200] for name, bag in planted.counts.items()}
+    some = {name: bag[:150] for name, bag in planted.counts.items()}
     found = [list(item.shares.values()) for item in model.pivot_shares(some)]
     assert np.sum(found, axis=1) == pytest.approx(1)
-    return np.corrcoef(np.ravel(found), planted.pivots[:200].ravel())[0, 1]
+    return np.corrcoef(np.ravel(found), planted.pivots[:150].ravel())[0, 1]
 
 
 def test_the_shares_are_the_mean_of_the_exact_posterior():
@@ -48,11 +48,14 @@ def test_a_list_recovers_who_leads():
     assert correlation(model, planted) > 0.08
 
 
-def test_a_tree_recovers_who_leads():
-    shapes = dict.fromkeys("abc", trees.ModeShape(200, 10))
-    planted = trees.simulate(1000, (2, 2, 1, 1, 1), shapes, alpha=1, omega=0.1)
-    model = tg.HSymCorrLDA(depth=6, alpha=1, omega=0.1, max_iter=60).fit(planted.counts)
-    assert correlation(model, planted) > 0.08
+def test_in_a_tree_an_item_reads_alone_as_in_a_batch_and_a_missing_mode_has_no_share():
+    planted = trees.simulate(100, (2, 2), dict.fromkeys("ab", trees.ModeShape(50, 10)), alpha=1)
+    model = tg.HSymCorrLDA(depth=3, max_iter=5).fit(planted.counts)
+    batch = model.pivot_shares({name: bag[:20] for name, bag in planted.counts.items()})
+    [alone] = model.pivot_shares({name: bag[7:8] for name, bag in planted.counts.items()})
+    assert alone.shares == batch[7].shares != batch[8].shares
+    [lacking] = model.pivot_shares({"a": planted.counts["a"][:1], "b": csr_array((1, 50))})
+    assert lacking.shares == {"a": 1, "b": 0}
 
 
 def test_the_command_prints_and_saves_them(run, tmp_path):

@@ -33,7 +33,14 @@ from topicgrove.storage.tables import Results
 # Users get these from methods. Their fields are promised, but not their classes' names.
 RECORDS = [
     *(answers.Annotation, answers.Classification, answers.ShotHit, curation.ShotReport),
-    *(curation.Share, topics.Topic, topics.Placement, topics.Proportions, relations.Moment),
+    *(
+        curation.Share,
+        topics.Topic,
+        topics.Placement,
+        topics.Proportions,
+        topics.PivotShares,
+        relations.Moment,
+    ),
     *(relations.RelatedTopic, relations.SubTopic, relations.CommonTopic, relations.LayeredTopic),
     *(alignments.Alignment, alignments.Translations, comparison.ModelScores, comparison.Score),
     *(

@@ -142,3 +142,11 @@ def test_packed_texts_behave_as_a_tuple():
 def test_a_tree_sum_keeps_the_order(n_parts):
     total = tree_sum(([at] for at in range(n_parts)), lambda *lists: sum(lists, []))  # noqa: RUF017
     assert total == list(range(n_parts))
+
+
+def test_a_separator_that_only_a_later_shard_shows_counts_for_all(tmp_path):
+    for shard, tags in enumerate(["new york", "new york;old town"]):
+        write_table(pa.table({"tags": [tags] * 600}), tmp_path / f"part{shard}.parquet")
+    items = tg.read(tmp_path / "part*.parquet")
+    assert isinstance(items.ids, PackedTexts)
+    assert set(items.modes["tags"].vocabulary) == {"new york", "old town"}

@@ -254,7 +254,7 @@ class BilingualEstimator(Estimator[BilingualIndex]):
             warn(f"The model knows only {is_known.mean():.0%} of the document's words. {advice}")
         # A line without a known word would count as a sentence, and so blur the topics.
         lines = np.unique(np.repeat(np.arange(len(document)), document.lengths)[is_known])
-        used = document.take(np.isin(np.arange(len(document)), lines))
+        used = document.take(lines)
         tokens, [proportions], _ = self._read_sources(used, ("",) * len(used))
         words = np.unique(tokens[tokens < len(lexicon.words.source)]).tolist()
         mix = dictionary.mix(proportions) if lexicon.n_topics > 1 else None

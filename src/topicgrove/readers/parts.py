@@ -38,6 +38,8 @@ def open_parts(source: Any, layout: str | None, hints: Hints) -> Iterator[Table]
     if not (exists or is_pattern(str(path))) or not _may_be_large(path):
         return None
     files = [path] if exists else matching_files(str(path))
+    if hints.transcribes:
+        return None
     name = layout_of(files[0], layout)
     if name in ("shards", "parquet") and files[0].is_dir():
         files = [file for folder in files for file in parquet_files(folder)]

@@ -93,6 +93,11 @@ def image_folder(items: Collection, albums: Sequence[Album], names: Names) -> It
 
 def _present(items: Collection) -> list[int]:
     pictures = enumerate(items.pictures or ())
+    if items.shots and not any(items.pictures or ()):
+        raise InputError(
+            f"The chosen items of {items.source} are passages of sound, and `export` writes only "
+            "pictures. For a table of them, with their files and times, use `items -o FILE`."
+        )
     rows = [row for row, name in pictures if name and holder(items.root, name).is_file()]
     if not rows:
         raise InputError(

@@ -9,6 +9,7 @@ another, so each sweep ends with a Metropolis-Hastings step that draws all flags
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,10 +17,10 @@ from scipy.sparse import csr_array
 from topicgrove.models.flat_sampler.table import side_by_side
 from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.numerics.jit import inline, jit
-from topicgrove.numerics.random import bits_at, two_uniforms
+from topicgrove.numerics.random import bits_at, stream_for, two_uniforms
 from topicgrove.training.executor import stop_if_cancelled
 
-_SWEEPS, _BURN_IN = 1000, 50  # With fewer, the noise of sampling outweighs what an item shows.
+_SWEEPS, _BURN_IN = 2000, 50  # With fewer, the noise of sampling outweighs what an item shows.
 _MOST_POWER = 600.0  # Of e, that a float64 holds with room to add up.
 
 
@@ -37,6 +38,7 @@ class _Item(NamedTuple):
     words: Ints
     modes: Ints
     topics: Ints
+    origin: np.uint64
 
 
 class _Model(NamedTuple):
@@ -51,23 +53,29 @@ def pivot_shares(
 ) -> Doubles:
     """Return items × modes: the posterior mean of π. `phi` is the words of all modes × topics.
 
-    Every item gets the same random numbers, so its answer does not depend on the others.
+    An item's random numbers follow from its own tokens, so its answer does not depend on the other
+    items, and yet the errors of several items cancel.
     """
     counts, entries = side_by_side(bags)
     (n_modes, n_topics), words = alpha.shape, np.repeat(counts.indices, counts.data)
     starts = np.cumsum(np.append(0, counts.data))[entries]
     model = _Model(phi[:, :n_topics].astype(np.float64), alpha, alpha.sum(axis=1), float(omega))
+    names = model.phi.max(axis=1)  # A word's number would depend on the words beside it.
     shares = np.zeros((counts.shape[0], n_modes))
     for row, sums in enumerate(shares):
         stop_if_cancelled()
         ends = starts[row * n_modes : (row + 1) * n_modes + 1]
         modes = np.repeat(np.arange(n_modes, dtype=np.int32), np.diff(ends))
-        item = _Item(words[ends[0] : ends[-1]].astype(np.int32), modes, np.zeros_like(modes))
+        own = words[ends[0] : ends[-1]].astype(np.int32)
+        origin = stream_for(crc32(np.diff(ends).tobytes() + np.sort(names[own]).tobytes()), 0, 0)[0]
+        item = _Item(own, modes, np.zeros_like(modes), origin)
         state, proposal = (
             _State(modes.copy(), *np.zeros((2, n_modes, n_topics + 1)), alpha.copy(), sums.copy())
             for _ in range(2)
         )
         _sample(item, model, state, proposal, sweeps, sums)
+    has_mode = np.diff(starts).reshape(shares.shape) > 0
+    shares *= has_mode | ~has_mode.any(axis=1, keepdims=True)
     return shares / shares.sum(axis=1, keepdims=True)
 
 
@@ -81,7 +89,7 @@ def _sample(
         first = sweep * (2 * n_tokens + 1)
         _sweep(item, model, state, first)
         _propose(item, model, proposal, first + n_tokens)
-        chance = two_uniforms(bits_at(np.uint64(0), first + 2 * n_tokens))[0]
+        chance = two_uniforms(bits_at(item.origin, first + 2 * n_tokens))[0]
         if chance < math.exp(min(_log_chance(model, proposal) - _log_chance(model, state), 0.0)):
             state, proposal = proposal, state
         for mode in range(len(sums) if sweep >= _BURN_IN else 0):
@@ -103,13 +111,13 @@ def _sweep(item: _Item, model: _Model, state: _State, place: int) -> None:
         for source in range(n_modes):
             n, share = own[source, n_topics], 0.0
             if source == mode:
-                share = math.exp(-_feedback(n, lent[mode, n_topics])) / (n + model.masses[mode])
+                share = math.exp(-_log_feedback(n, lent[mode, n_topics])) / (n + model.masses[mode])
                 share *= _dot(state.weights[mode], row)
             elif place and n:
                 share = _dot(own[source], row) / n
             whole += (n + lent[source, n_topics] + model.omega) * share
             state.chances[source] = whole
-        first, second = two_uniforms(bits_at(np.uint64(0), place + token))
+        first, second = two_uniforms(bits_at(item.origin, place + token))
         flag = 0
         while flag + 1 < n_modes and state.chances[flag] <= first * whole:
             flag += 1
@@ -133,7 +141,7 @@ def _propose(item: _Item, model: _Model, state: _State, place: int) -> None:
             state.own[mode, topic] = state.lent[mode, topic] = 0
             state.weights[mode, topic] = model.alpha[mode, topic]
     for token in range(len(item.words)):
-        chance = two_uniforms(bits_at(np.uint64(0), place + token))[0]
+        chance = two_uniforms(bits_at(item.origin, place + token))[0]
         left, flag = chance * (token + n_modes * model.omega), -1
         while left >= 0 and flag + 1 < n_modes:
             flag += 1
@@ -168,12 +176,12 @@ def _count(state: _State, alpha: Doubles, mode: int, flag: int, topic: int, chan
     table[flag, topic] += change
     table[flag, alpha.shape[1]] += change
     n = state.own[flag, topic]
-    factor = math.exp(_feedback(n, state.lent[flag, topic]))
+    factor = math.exp(_log_feedback(n, state.lent[flag, topic]))
     state.weights[flag, topic] = (n + alpha[flag, topic]) * factor
 
 
 @inline
-def _feedback(own: float, lent: float) -> float:
+def _log_feedback(own: float, lent: float) -> float:
     return min(lent * math.log1p(1 / own), _MOST_POWER) if own and lent else 0.0
 
 
