@@ -59,6 +59,9 @@ def plot_shares(
     for axes, id in zip(grid, chosen, strict=True):
         (_draw_periods if timed else _draw_groups)(axes, by_topic[id])
         _title(axes, by_topic[id][0])
+    if timed:  # A period of one document has a band from 0 to 1, so the lines decide the scale.
+        highest = max(share.share for id in chosen for share in by_topic[id])
+        grid[0].set_ylim(0, min(grid[0].get_ylim()[1], max(1.5 * highest, 1e-3)))
     _label(grid, *(("period", "share") if timed else ("share", None)))
     return finished(figure, grid)
 
