@@ -32,7 +32,7 @@ from topicgrove.data.shots import shot_cells
 from topicgrove.data.text import printable
 from topicgrove.library.stored_topics import log_rename
 from topicgrove.models.registry import MODELS
-from topicgrove.storage.atomic import resolved
+from topicgrove.storage.paths import resolved
 
 _MOST_NUMBERS = 10
 

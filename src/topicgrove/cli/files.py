@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import check_output, resolved
+from topicgrove.storage.atomic import check_output
 from topicgrove.storage.inputs import protect
+from topicgrove.storage.paths import resolved
 from topicgrove.storage.tables import check_table_path
 
 

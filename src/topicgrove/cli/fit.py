@@ -29,8 +29,8 @@ from topicgrove.data.shots import shot_cells
 from topicgrove.data.text import counted
 from topicgrove.errors import InputError, warn
 from topicgrove.models.registry import ModelEntry, entry_named
-from topicgrove.storage.atomic import resolved
 from topicgrove.storage.locks import file_lock
+from topicgrove.storage.paths import resolved
 
 _USUAL_MODEL = "h-symcorr-lda"
 _FREE_SETTINGS = ("max_iter", "tol", "random_state", "n_jobs", "verbose")  # With --from.

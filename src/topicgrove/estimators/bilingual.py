@@ -26,7 +26,8 @@ from topicgrove.models.provenance import Provenance
 from topicgrove.numerics.arrays import Doubles, Floats, Ints
 from topicgrove.queries.bilingual import SIDES, BilingualIndex
 from topicgrove.readers.bitext.memory import as_bitext, as_sentences, warn_of_unusable
-from topicgrove.storage.atomic import StrPath, check_output
+from topicgrove.storage.atomic import check_output
+from topicgrove.storage.paths import StrPath
 from topicgrove.storage.tables import Results
 from topicgrove.training.executor import threads
 

@@ -19,7 +19,7 @@ from topicgrove.models.fitted import with_default_features
 from topicgrove.models.registry import MODELS
 from topicgrove.numerics.blas import one_thread
 from topicgrove.readers.guide import read_guide
-from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.paths import StrPath
 
 _TEST_SHARE, _USUAL_SEEDS, _MOST_RUNS = 0.2, 3, 100
 

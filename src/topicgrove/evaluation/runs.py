@@ -13,8 +13,9 @@ from platformdirs import user_cache_path
 from topicgrove import __version__, progress
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import StrPath, atomic_write, check_writable, resolved
+from topicgrove.storage.atomic import atomic_write, check_writable
 from topicgrove.storage.collection import fingerprint
+from topicgrove.storage.paths import StrPath, resolved
 
 
 class Runs:

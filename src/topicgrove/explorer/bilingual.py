@@ -7,7 +7,8 @@ from topicgrove.data.alignments import AlignedPair, BilingualReportData, Side, T
 from topicgrove.data.text import printable
 from topicgrove.errors import InputError
 from topicgrove.explorer.frame import cut, script_json, write_frame
-from topicgrove.storage.atomic import StrPath, check_output
+from topicgrove.storage.atomic import check_output
+from topicgrove.storage.paths import StrPath
 
 STYLES = ("bilingual/lists", "bilingual/pairs")
 

@@ -15,7 +15,8 @@ from matplotlib.text import Text
 from topicgrove.data.text import counted, printable
 from topicgrove.errors import InputError, warn
 from topicgrove.explorer.frame import cut
-from topicgrove.storage.atomic import StrPath, atomic_write, check_output, resolved
+from topicgrove.storage.atomic import atomic_write, check_output
+from topicgrove.storage.paths import StrPath, resolved
 
 INK, FAINT, ACCENT = "#222222", "#aaaaaa", "#1f6f50"
 AS_TEXT: dict[str, Any] = {"parse_math": False}  # A dollar in a user's tag is a dollar.

@@ -30,7 +30,8 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from topicgrove.storage.atomic import StrPath, atomic_write
+from topicgrove.storage.atomic import atomic_write
+from topicgrove.storage.paths import StrPath
 
 _STYLES = ("base", "frame", "panels")
 _APP_STYLES = (*_STYLES, "map", "mixture", "relations", "live/app")

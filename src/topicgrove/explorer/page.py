@@ -16,7 +16,8 @@ from topicgrove.errors import warn
 from topicgrove.explorer.content import page_json
 from topicgrove.explorer.frame import write_frame
 from topicgrove.explorer.thumbnails import make_thumbnails
-from topicgrove.storage.atomic import StrPath, check_output, resolved
+from topicgrove.storage.atomic import check_output
+from topicgrove.storage.paths import StrPath, resolved
 
 STYLES = ("map", "mixture", "relations")
 

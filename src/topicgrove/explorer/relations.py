@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from topicgrove.data.relations import CommonTopic, LayeredTopic, Moment, RelatedTopic, SubTopic
 from topicgrove.data.topics import Topic
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.graphml import Attributes, write_graph
+from topicgrove.storage.paths import StrPath
 
 Edge = tuple[int, int, float]  # Two topics and their partial correlation.
 MOST_MAPPED = 120

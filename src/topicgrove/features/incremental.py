@@ -15,8 +15,6 @@ from topicgrove.features.tokens import FittedMode
 from topicgrove.features.vocabulary import choose_vocabulary
 from topicgrove.readers.items.embeddings import DEFAULT_NAME
 
-Vocabularies = Mapping[str, tuple[str, ...]]
-
 
 def widened(
     featurizer: Featurizer, old: Collection, later: Collection

@@ -13,7 +13,7 @@ Classes = NDArray[np.intp]
 
 _STRENGTH = 8.0  # The inverse of the penalty, for points of unit length.
 _FOLDS, _FEW_FOLDS, _MUCH_WORK = 10, 3, 1_000_000  # The last is in items × classes.
-_MOST_TRAINING, _BATCH = 30_000, 4096
+_MOST_TRAINING = 30_000
 _DOUBT = 0.5  # Of 1 / classes: the probability at which a label counts half in training.
 _SUSPECT = 0.25  # Of the same: that at which it is as likely wrong as right.
 _CONFUSION = 0.5

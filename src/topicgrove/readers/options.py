@@ -11,7 +11,7 @@ from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import text_lines
 from topicgrove.readers.files.paths import expanded
 from topicgrove.readers.words.tags import SEPARATORS
-from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.paths import StrPath
 
 _FILE_NAME = re.compile(r"[^,]*\.(txt|csv|tsv|vocab|list?)|(\.{0,2}|~)[/\\][^,]+", re.IGNORECASE)
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from topicgrove.storage.atomic import StrPath, atomic_write
+from topicgrove.storage.atomic import atomic_write
+from topicgrove.storage.paths import StrPath
 
 Attributes = Mapping[str, str | int | float]
 

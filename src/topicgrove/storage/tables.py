@@ -10,7 +10,8 @@ from typing import Any, BinaryIO, Protocol, Self, SupportsIndex, TypeVar, overlo
 from topicgrove.data.answers import Row, to_frame
 from topicgrove.data.text import html_table
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import StrPath, atomic_write, check_output
+from topicgrove.storage.atomic import atomic_write, check_output
+from topicgrove.storage.paths import StrPath
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SHOWN_ROWS = 60

@@ -7,8 +7,9 @@ from typing import Any
 
 from topicgrove import progress
 from topicgrove.errors import InputError, warn
-from topicgrove.storage.atomic import StrPath, check_output, resolved
+from topicgrove.storage.atomic import check_output
 from topicgrove.storage.container import read_grove, write_grove
+from topicgrove.storage.paths import StrPath, resolved
 from topicgrove.storage.section import Section
 
 WORTH_KEEPING = 60  # Seconds of sweeps.

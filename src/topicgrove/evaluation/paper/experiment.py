@@ -18,7 +18,7 @@ from topicgrove.evaluation.paper.protocol import MODELS, N_FOLDS, TREES, Protoco
 from topicgrove.evaluation.runs import Runs, data_key, digest
 from topicgrove.evaluation.splits import checked_seed, items_of
 from topicgrove.models import checks
-from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.paths import StrPath
 from topicgrove.training.executor import count_jobs, threads
 
 

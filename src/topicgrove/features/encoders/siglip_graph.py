@@ -7,13 +7,11 @@ maps [batch, token, feature] to [batch, 1, width]. Building one copies no weight
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topicgrove.features.encoders.graph import Graph, GraphBuilder
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint, Tower
 from topicgrove.features.encoders.weights import Weights
-
-Floats = NDArray[np.float32]
+from topicgrove.numerics.arrays import Floats
 
 _BLOCK_LAYERS = (
     "layer_norm1",

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from topicgrove.features.encoders.graph import Graph
 from topicgrove.features.encoders.siglip_checkpoint import SiglipCheckpoint
-from topicgrove.features.encoders.siglip_graph import Builder, Floats, Layer
+from topicgrove.features.encoders.siglip_graph import Builder, Layer
+from topicgrove.numerics.arrays import Floats
 
 _GELU_FLOOR = 0.17  # GELU is never below minus this.
 _GELU_ZERO = 16  # The code for zero after GELU, which leaves most codes to the positive side.

@@ -17,7 +17,8 @@ from topicgrove.readers.photos.xmp import (
     RELATION_MARK,
     SUBJECT,
 )
-from topicgrove.storage.atomic import StrPath, check_writable, resolved
+from topicgrove.storage.atomic import check_writable
+from topicgrove.storage.paths import StrPath, resolved
 
 HEADER = "# Written by topicgrove. It changes photos when you run: exiftool -@ THIS_FILE\n"
 

@@ -9,7 +9,7 @@ from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.folders import is_clutter
 from topicgrove.readers.photos.files import Photo, group, is_picture, is_raw
-from topicgrove.storage.atomic import resolved
+from topicgrove.storage.paths import resolved
 
 SHORT, LONG = NAMINGS = ("x.xmp", "x.jpg.xmp")
 

@@ -13,14 +13,8 @@ from topicgrove.errors import InputError
 from topicgrove.library.sidecars import contents
 from topicgrove.library.sidecars import exiftool as arguments
 from topicgrove.library.sidecars.packet_edits import Edit
-from topicgrove.storage.atomic import (
-    StrPath,
-    atomic_write,
-    check_writable,
-    resolved,
-    rewrite,
-    writing_in,
-)
+from topicgrove.storage.atomic import atomic_write, check_writable, rewrite, writing_in
+from topicgrove.storage.paths import StrPath, resolved
 from topicgrove.storage.tables import Results
 
 # From a sidecar's bytes, or None where there is no such file, to its new ones.

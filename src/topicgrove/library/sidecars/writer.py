@@ -18,7 +18,7 @@ from topicgrove.library.sidecars.plan import Change, Plan
 from topicgrove.library.sidecars.selection import choose
 from topicgrove.readers.files.paths import is_path
 from topicgrove.readers.photos.keywords import Levels
-from topicgrove.storage.atomic import StrPath, resolved
+from topicgrove.storage.paths import StrPath, resolved
 from topicgrove.storage.tables import Results
 
 

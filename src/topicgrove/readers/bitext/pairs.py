@@ -16,8 +16,8 @@ from topicgrove.data.bitext import Bitext, Sentences
 from topicgrove.errors import InputError
 from topicgrove.readers.files.lines import STANDARD_INPUT, counted_lines, input_name
 from topicgrove.readers.files.paths import expanded, is_path
-from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.inputs import protect
+from topicgrove.storage.paths import StrPath
 
 # Tokens are bytes here, because `bytes.split` splits at ASCII white space alone.
 Tokens = list[bytes]

@@ -23,8 +23,8 @@ from topicgrove.readers.files.encodings import (
     warn_of_western,
 )
 from topicgrove.readers.files.paths import expanded
-from topicgrove.storage.atomic import StrPath
 from topicgrove.storage.inputs import record
+from topicgrove.storage.paths import StrPath
 
 STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 50_000_000

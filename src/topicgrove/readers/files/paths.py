@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 from topicgrove.errors import InputError
-from topicgrove.storage.atomic import StrPath
+from topicgrove.storage.paths import StrPath
 
 SPLIT = "train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval(?:uation)?|unsupervised"
 
