@@ -5,7 +5,7 @@ All fields are for users.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 Row = dict[str, str | int | float | bool | None]  # Of a table of results.
@@ -17,6 +17,17 @@ def to_frame(rows: Iterable[Row]) -> Any:
     except ImportError:
         raise ImportError("A data frame needs pandas: `pip install pandas`.") from None
     return pandas.DataFrame(list(rows))
+
+
+class FlatRecord:
+    """A result whose fields are one row of a table, as they are."""
+
+    def rows(self) -> Iterator[Row]:
+        yield dict(vars(self))
+
+
+def field_names(record: type) -> list[str]:
+    return [each.name for each in fields(record)]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from topicgrove.data.answers import Row
+from topicgrove.data.answers import FlatRecord, Row
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class ShotReport(ItemReport):
 
 
 @dataclass(frozen=True)
-class Share:
+class Share(FlatRecord):
     """A topic's share of one group's items, or their mean proportion of it, with a 95% interval."""
 
     group: str
@@ -55,6 +55,3 @@ class Share:
     share: float
     low: float
     high: float
-
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from topicgrove.data.answers import Row
+from topicgrove.data.answers import FlatRecord, Row
 
 
 @dataclass(frozen=True)
-class Effect:
+class Effect(FlatRecord):
     """How one term of a formula changes a topic's share, with a 95% interval.
 
     `q` is the p-value after Benjamini and Hochberg's correction for testing this term in all
@@ -25,12 +25,9 @@ class Effect:
     p: float | None
     q: float | None
 
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))
-
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(FlatRecord):
     """A topic's expected share in a `group` at one `value` of a variable, with a 95% interval."""
 
     topic: int
@@ -41,9 +38,6 @@ class Prediction:
     share: float
     low: float | None
     high: float | None
-
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))
 
 
 @dataclass(frozen=True)

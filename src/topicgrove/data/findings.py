@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from topicgrove.data.answers import Row
+from topicgrove.data.answers import FlatRecord, Row
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class DuplicateGroup:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(FlatRecord):
     """Something that may be wrong with an item. From a score of 0.5 on, it is likely."""
 
     id: str
@@ -30,12 +30,9 @@ class Finding:
     label: str | None = None  # The item's own.
     duplicate: str | None = None  # Of a leak: the item in the other split.
 
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))
-
 
 @dataclass(frozen=True)
-class Shift:
+class Shift(FlatRecord):
     """A topic's share of one split's items, beside its share of the largest split's."""
 
     topic: int
@@ -46,27 +43,18 @@ class Shift:
     reference_share: float
     z: float  # The difference, in standard errors.
 
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))
-
 
 @dataclass(frozen=True)
-class SampledItem:
+class SampledItem(FlatRecord):
     id: str
     topic: int  # Its leaf.
 
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))
-
 
 @dataclass(frozen=True)
-class FileChange:
+class FileChange(FlatRecord):
     """What happens to one file."""
 
     id: str
     action: str  # Such as "move", "link", "copy" or "remove".
     file: str
     source: str | None = None  # Where it comes from.
-
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import fields
 from html import escape
 from itertools import starmap
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
@@ -17,6 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from topicgrove import progress
+from topicgrove.data.answers import field_names
 from topicgrove.data.edits import Edit, EditRecord, checked_name
 from topicgrove.data.topics import TopicList, TopicTree
 from topicgrove.errors import InputError
@@ -96,7 +96,7 @@ class Estimator(BaseEstimator, Generic[AnyIndex]):
     def edits_(self) -> Results[EditRecord]:
         """The changes that were made to the topics, in order."""
         edits = enumerate(index_of(self).provenance.edits, 1)
-        return Results(starmap(EditRecord.of, edits), [each.name for each in fields(EditRecord)])
+        return Results(starmap(EditRecord.of, edits), field_names(EditRecord))
 
     def undo(self) -> Self:
         """Take back the last of the `edits_`."""

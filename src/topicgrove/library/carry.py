@@ -1,12 +1,11 @@
 """Repeat one model's edits on another, whose topics are matched by their items."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
-from topicgrove.data.answers import Row
+from topicgrove.data.answers import FlatRecord, field_names
 from topicgrove.data.edits import Edit
 from topicgrove.data.replay import Outline
 from topicgrove.errors import InputError
@@ -19,16 +18,13 @@ _LEAST_OVERLAP = 0.5  # The F1 of two topics' items.
 
 
 @dataclass(frozen=True)
-class CarriedEdit:
+class CarriedEdit(FlatRecord):
     """What became of one edit. All fields are for users."""
 
     edit: str
     summary: str
     carried: bool
     reason: str | None = None
-
-    def rows(self) -> Iterator[Row]:
-        yield dict(vars(self))
 
 
 def carry_edits(old: Index, new: Index) -> Results[CarriedEdit]:
@@ -48,7 +44,7 @@ def carry_edits(old: Index, new: Index) -> Results[CarriedEdit]:
             carrier.known = known
             results.append(CarriedEdit(edit.kind, edit.summary, False, str(error)))
         outline = outline.after([edit])
-    return Results(results, ["edit", "summary", "carried", "reason"])
+    return Results(results, field_names(CarriedEdit))
 
 
 class _Carrier:

@@ -4,12 +4,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import fields
 from functools import cache
 from itertools import count
 from pathlib import Path
 
 from topicgrove import progress
+from topicgrove.data.answers import field_names
 from topicgrove.data.collection import Collection
 from topicgrove.data.findings import FileChange
 from topicgrove.data.text import counted, listed
@@ -24,7 +24,7 @@ from topicgrove.storage.paths import StrPath, resolved
 from topicgrove.storage.tables import Results
 
 _RECORD = ".topicgrove-moves.json"
-_COLUMNS = [each.name for each in fields(FileChange)]
+_COLUMNS = field_names(FileChange)
 
 
 def move_duplicates(

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from topicgrove import progress
+from topicgrove.data.answers import field_names
 from topicgrove.data.changes import Change
 from topicgrove.data.collection import Collection, Origin
 from topicgrove.data.replay import moved_rows, with_followers, with_rows
@@ -28,7 +29,7 @@ from topicgrove.readers.source import read, read_changed
 from topicgrove.storage.tables import Results
 from topicgrove.training.run import Run
 
-_COLUMNS = [each.name for each in fields(Change)]
+_COLUMNS = field_names(Change)
 
 
 def sync(

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
+from topicgrove.data.answers import field_names
 from topicgrove.data.collection import SEPARATOR, Collection
 from topicgrove.data.findings import Finding, Shift
 from topicgrove.data.text import counted, listed, printable
@@ -111,9 +111,9 @@ def audit(index: Index, split: str | None) -> Audit:
     if not has_pictures:
         notes |= dict.fromkeys(["blurry", "dark"], "not checked, since no picture can be read")
     worst_first = (each for part in parts for each in sorted(part, key=lambda each: -each.score))
-    result = Audit(worst_first, [each.name for each in fields(Finding)])
+    result = Audit(worst_first, field_names(Finding))
     shifts = sorted(_shifts(index, splits or ()), key=lambda shift: -abs(shift.z))
-    result.shifts = Results(shifts, [each.name for each in fields(Shift)])
+    result.shifts = Results(shifts, field_names(Shift))
     result._n_items, result._notes = len(items), notes
     result._least_z = float(ndtri(1 - 0.025 / max(len(shifts), 1)))  # Bonferroni's correction.
     return result

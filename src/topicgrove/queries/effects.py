@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import false_discovery_control
 
+from topicgrove.data.answers import field_names
 from topicgrove.data.columns import Columns
 from topicgrove.data.effects import Effect, Prediction
 from topicgrove.data.text import counted, listed
@@ -85,9 +85,7 @@ def effects(
             "so there is no interval. Join rare levels, or give a finer --cluster."
         )
     _note_interactions(design)
-    found = Effects(
-        (e for own in zip(*by_term, strict=True) for e in own), [f.name for f in fields(Effect)]
-    )
+    found = Effects((e for own in zip(*by_term, strict=True) for e in own), field_names(Effect))
     found.predictions = Results(_predictions(design, regression, profiles.topics))
     return found
 

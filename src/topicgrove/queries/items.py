@@ -1,9 +1,8 @@
 """List the fitted items for a curator."""
 
-from dataclasses import fields
-
 import numpy as np
 
+from topicgrove.data.answers import field_names
 from topicgrove.data.curation import ItemReport, ShotReport
 from topicgrove.data.options import USUAL_WORDS
 from topicgrove.data.own_tags import tag_lists
@@ -57,7 +56,7 @@ def list_items(
             first = np.argsort(typicality[rows, -1] if sort else unsorted, kind="stable")[:top]
             rows, unsorted = rows[first], unsorted[first]
     if not len(rows):
-        return Results((), ["id", "topic", *(each.name for each in fields(ItemReport)[1:])])
+        return Results((), ["id", "topic", *field_names(ItemReport)[1:]])
     items = index.items.take(rows)
     agreement = curation.agreement(index.predictor, items, index.model.caption_mode)
     if sort == "agreement" and np.isnan(agreement).all():

@@ -4,9 +4,9 @@ They are plain JSON, so that listing and renaming topics read no array.
 """
 
 from collections.abc import Iterable
-from dataclasses import fields
 from typing import Any
 
+from topicgrove.data.answers import field_names
 from topicgrove.data.edits import KINDS, Edit
 from topicgrove.data.topics import Topic, TopicList, TopicTree
 from topicgrove.storage.section import Section
@@ -25,7 +25,7 @@ _MOST_IDS = 10**7
 
 def topics_state(topics: TopicTree | TopicList) -> dict[str, Any]:
     """Keep the fields that every topic has. A family adds its own again when they are asked for."""
-    names = [field.name for field in fields(Topic)]
+    names = field_names(Topic)
     ordered = sorted(topics, key=lambda topic: topic.id)
     return {
         "mode": topics.mode if isinstance(topics, TopicList) else None,

@@ -1,8 +1,8 @@
 """`export`: carry a selection of the items into one of the forms."""
 
-from dataclasses import fields
 from functools import partial
 
+from topicgrove.data.answers import field_names
 from topicgrove.data.collection import Collection
 from topicgrove.data.findings import FileChange
 from topicgrove.errors import InputError, warn
@@ -19,7 +19,7 @@ from topicgrove.readers.locations import holder
 from topicgrove.storage.paths import StrPath
 from topicgrove.storage.tables import Results
 
-_COLUMNS = [each.name for each in fields(FileChange)]
+_COLUMNS = field_names(FileChange)
 
 
 def export(
