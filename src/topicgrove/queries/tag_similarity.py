@@ -1,4 +1,12 @@
-"""What an image-text encoder says of a library's own tags, as signals for the calibration."""
+"""What an image-text encoder says of a library's own tags, as signals for the calibration.
+
+The calibration gets five inputs from here: the zero-shot log odds; the cosine, standardised over
+the fitted pictures; the log odds less those of the nearest tagged pictures; the encoder's skill at
+the tag, which is the mean standardised cosine of the pictures that have it; and the product of the
+skill and the standardised cosine. With too few cases for the regression, the zero-shot score is
+averaged with the other estimates' mean. The score moves geometrically to the zero-shot one as the
+`coverage` falls.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

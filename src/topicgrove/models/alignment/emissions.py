@@ -1,4 +1,9 @@
-"""Kernels that give one sentence pair's lexical probabilities, in both directions."""
+"""Kernels that give one sentence pair's lexical probabilities, in both directions.
+
+The empty word has a lexicon of its own, from the words that went without a link. In a topic it is
+multiplied by (n_z(t) / π_z + 5) / (n(t) + 5) and normalised, where these n count tokens and π_z is
+the topic's share of them.
+"""
 
 import numpy as np
 

@@ -1,4 +1,8 @@
-"""Variational EM: first Model 1, then the HMM if there is one, and last the topics."""
+"""Variational EM: first Model 1, then the HMM if there is one, and last the topics.
+
+The jumps' counts come from about 5,000 pairs. Only pairs of words with a tenth of a link have
+counts by topic. A topic's evidence is the mean of both directions' logs.
+"""
 
 from dataclasses import replace
 from functools import partial

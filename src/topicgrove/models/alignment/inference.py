@@ -1,4 +1,8 @@
-"""Read a bitext under a fitted model: its links, its documents' topics, and its probability."""
+"""Read a bitext under a fitted model: its links, its documents' topics, and its probability.
+
+The probability sums the topics out for each sentence pair or, in BiTAM-3, for each link. An unknown
+word counts as half a token of the fitted text.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,9 @@
-"""Advance the chains: sweep the shards, add up their counts, learn the priors, and keep a mean."""
+"""Advance the chains: sweep the shards, add up their counts, learn the priors, and keep a mean.
+
+α starts at 0.1, and η at 2/K within 0.01 to 0.1. A fit of under 100 sweeps starts them broader,
+narrows them from sweep to sweep, and learns them once at the end. In the mean, sweep t weighs
+(t/100)⁸ until 100, and t/100 after.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -11,6 +11,8 @@ its mode. `feedback` puts that factor in: (1 + 1 / n_mk)^b_k / (1 + 1 / n_m)^b.
 
 A few hundred borrowers take its numerator past any float32. So the weights of the mode's own topics
 are kept divided by exp(shift), with a shift that follows the largest of them.
+
+With `feedback`, a pivot's token can never move if its topic is borrowed and no twin has it too.
 """
 
 import math

@@ -3,6 +3,9 @@
 With s_k the item's weight for topic k over the topic's size, the conditional is (n_kw + η) s_k.
 Its first term is zero outside the word's list, and the second is seldom drawn (Yao, Mimno and
 McCallum 2009). Both are summed down the vector lanes, so a draw finds a lane and then a row.
+
+Where most lists are long, as with visual words, they are filled out to all topics, and the cost
+then does grow with their number.
 """
 
 from typing import Any

@@ -1,4 +1,8 @@
-"""Learn one harmonium, by contrastive divergence or generalised mean field, with Adam."""
+"""Learn one harmonium, by contrastive divergence or generalised mean field, with Adam.
+
+The vectors' weights U start at their principal components. Learning cannot diverge: U's singular
+values are cut below 1, counts are bounded by N, and Adam's steps by its rate.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -4,6 +4,8 @@ With m the expected topic counts of N tokens, both inferences alternate between 
 on log N(γ; μ, Σ) + mᵀγ − N log Σ exp(γ + ν²/2), halved while that falls. The quadratic one (Ahmed
 and Xing 2007) has ν = 0 and takes the covariance (Σ⁻¹ + NH)⁻¹. The tangent one (Blei and Lafferty
 2007) has a diagonal covariance ν², which it optimises too; its ζ is at the optimum throughout.
+
+The proportions are the softmax of the mode or, under the tangent inference, of the mean + ν²/2.
 """
 
 import math

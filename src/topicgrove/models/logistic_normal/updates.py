@@ -1,4 +1,8 @@
-"""The M-step: topics from expected counts, and Gaussians from the documents' posteriors."""
+"""The M-step: topics from expected counts, and Gaussians from the documents' posteriors.
+
+μ is the mean of the documents' q(γ), and Σ their mean covariance plus the covariance of their
+means. A walk's variance is in proportion to the gap between two epochs.
+"""
 
 import warnings
 from contextlib import suppress

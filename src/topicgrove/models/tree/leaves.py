@@ -1,6 +1,9 @@
 """One chain's tree as a mixture of its leaves, for reading items that it has not seen.
 
 Nothing here is random, so an item reads the same in any batch.
+
+A leaf has one distribution over a mode's words: the mix of φ along its path, by the level shares of
+its items. An item's weighted likelihood picks among the leaves.
 """
 
 from collections.abc import Mapping

@@ -1,6 +1,8 @@
 """A tree's settings: checked, with a preset's values filled in, and then resolved on the data.
 
 Each mode's base measure, prior mass and weight are chosen without labels.
+
+Weighting is a heuristic, and no part of the paper's model. It also scales the counts behind π.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""The first paths of a chain: Ward's clustering finds leaves, and average linkage groups them."""
+"""The first paths of a chain: Ward's clustering finds leaves, and average linkage groups them.
+
+Two ideas made the upper levels worse, and are not used: the pictures' concepts with their hypernyms
+as a mode of tokens, and a linkage by the edges of the neighbour graph.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,11 @@
-"""One chain's topics: the sums that the items gave them, and the distributions that follow."""
+"""One chain's topics: the sums that the items gave them, and the distributions that follow.
+
+With q as in `inference`, n_k = Σ q_ik, and s² the variance within the start's clusters:
+
+    φ_kw ∝ η + Σ q_ik over the tokens of w
+    μ_k  = Σ q_ik x_i / (n_k + 0.1)
+    σ²_k = (Σ q_ik (x_i − μ_k)² + 0.1 μ_k² + 50 s²) / (n_k + 50)
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

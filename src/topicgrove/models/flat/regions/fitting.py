@@ -1,4 +1,10 @@
-"""Fit chains by EM, each from a k-means clustering of its own."""
+"""Fit chains by EM, each from a k-means clustering of its own.
+
+The clustering is of the regions, or of the items where there are no vectors. Densities are not
+tempered for an item without words, in Corr-LDA without `feedback`, or where the clusters predict a
+token by under 0.2 nats better than the frequencies do. `tol` compares the mean log likelihood of
+three steps with that of the three before.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,15 @@
-"""The E-step: the topics of a batch's observations, with each item's θ integrated out (CVB0)."""
+"""The E-step: the topics of a batch's observations, with each item's θ integrated out (CVB0).
+
+Let f_ik be the density of observation i in topic k: φ_kw for a word, and N(x; μ_k, σ²_k)^τ for a
+region. With q_ik the chance that it has the topic, and λ_jr the chance that j picked region r:
+
+    GM-LDA:    q_ik ∝ (α_k + Σ_{i′≠i} q_i′k) f_ik
+    Corr-LDA:  q_rk ∝ (α_k + Σ_{r′≠r} q_r′k) f_rk Π_j f_jk^λ_jr
+               λ_jr ∝ Π_k f_jk^q_rk,  q_jk = Σ_r λ_jr q_rk
+
+Without `feedback` the product over j is left out. An item's proportions follow α + Σ q in GM-LDA,
+and the regions' mean q in Corr-LDA. The score is exact only for Corr-LDA with one region.
+"""
 
 from typing import NamedTuple
 
