@@ -61,9 +61,8 @@ def one_item(index: Index, row: int) -> dict[str, Any]:
         hits = answers.search(index, None, item.ids[0], None, _SIMILAR, True, True)
         similar = [index.rows[hit.id] for hit in hits]
         if index.model.caption_mode is not None or find_siglip2(index.items):
-            suggestions = answers.annotate(index, item, top=_SUGGESTIONS, min_score=0.05)[
-                0
-            ].suggestions
+            found = answers.annotate(index, item, top=_SUGGESTIONS, min_score=0.05)
+            suggestions = found[0].suggestions
     rows, rest = np.array([row, *similar]), [[]] * len(similar)  # type: ignore[var-annotated]
     details = {
         "suggestions": [suggestions, *rest],
@@ -105,10 +104,7 @@ def _report(index: Index, rows: Rows, has_topics: bool = True, **more: Any) -> R
 
 def _examples(index: Index) -> Rows:
     """Return each leaf's most typical items that are no spare copies; of a large leaf, more."""
-    leaves, is_spare = (
-        index.taxonomy.leaves,
-        index.are_spare(),
-    )
+    leaves, is_spare = index.taxonomy.leaves, index.are_spare()
     scores = index.proportions.max(axis=1) if index.flat else index.fitted_typicality()[:, -1]
     order = np.lexsort((-scores, is_spare, leaves))
     ranks = np.arange(len(order)) - np.searchsorted(leaves[order], leaves[order])

@@ -19,7 +19,6 @@ from topicgrove.library.export import exporting
 from topicgrove.library.export.selection import Selection
 from topicgrove.library.moves import move_groups, restore_duplicates
 from topicgrove.library.sidecars.writer import write_xmp
-from topicgrove.queries.duplicates.listing import list_duplicates
 from topicgrove.queries.facets import ANY
 from topicgrove.queries.index import Index
 
@@ -84,13 +83,9 @@ def _step(index: Index, reviews: Reviews, given: Mapping[str, Any]) -> Callable[
 
 def _accepted_groups(index: Index, reviews: Reviews) -> list[list[int]]:
     """Return the accepted groups that the files still make, each with its chosen keeper first."""
-    found, rows = (
-        index.find_duplicates(),
-        index.rows,
-    )
-    present = {frozenset(group.ids) for group in list_duplicates(found, index.items.ids, None)}
+    present = {frozenset(group.ids) for group in index.duplicate_groups()}
     return [
-        [rows[id] for id in sorted(entry.ids, key=lambda id: id != keeper)]
+        [index.rows[id] for id in sorted(entry.ids, key=lambda id: id != keeper)]
         for entry, keeper in reviews.accepted("duplicates")
         if frozenset(entry.ids) in present
     ]

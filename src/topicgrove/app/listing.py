@@ -82,7 +82,7 @@ class Listing:
         if not index.is_plain:
             is_chosen &= index.outline.shown[taxonomy.leaves]
         if self.topic is not None:
-            topic = index.checked_topic(int(self.topic) if self.topic.isdecimal() else self.topic)
+            topic = given_topic(index, self.topic)
             is_chosen &= taxonomy.subtree(topic)[taxonomy.leaves]
         if self.label is not None:
             is_chosen &= [
@@ -111,6 +111,11 @@ class Listing:
                 np.isin(rows, moved_rows(index.provenance.edits, ["move"])), np.nan, fits
             )
         return -index.proportions[rows, int(self.topic)] if index.flat and self.topic else -fits
+
+
+def given_topic(index: Index, given: Any) -> int:
+    """Return the id of a topic that a request names, by a number or by its digits."""
+    return index.checked_topic(int(given) if str(given).isdecimal() else given)
 
 
 def _named(ids: Sequence[str], rows: Rows, query: str | None) -> list[int]:

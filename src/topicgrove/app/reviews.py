@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from topicgrove.app.decisions import WRITTEN, Decisions, changing_decisions, key_of, read_decisions
+from topicgrove.app.listing import given_topic
 from topicgrove.app.session import Session
 from topicgrove.errors import InputError
 from topicgrove.models import checks
 from topicgrove.queries import answers
 from topicgrove.queries.audit import LIKELY, audit
-from topicgrove.queries.duplicates.listing import list_duplicates
 from topicgrove.queries.index import Index
 
 _LEAST_CHANCE, _PER_ITEM, _MOST_WORDS = 0.3, 3, 200
@@ -43,8 +43,7 @@ def _tags(index: Index) -> list[Entry]:
 
 
 def _duplicates(index: Index) -> list[Entry]:
-    found = index.find_duplicates()
-    return [Entry(group.kind, group.ids) for group in list_duplicates(found, index.items.ids, None)]
+    return [Entry(group.kind, group.ids) for group in index.duplicate_groups()]
 
 
 def _findings(index: Index) -> list[Entry]:
@@ -80,8 +79,7 @@ class Reviews:
         with self._session.reading() as index:
             is_inside = index.outline.shown.copy()
             if topic not in (None, ""):
-                number = index.checked_topic(int(topic) if str(topic).isdecimal() else topic)
-                is_inside &= index.taxonomy.subtree(number)
+                is_inside &= index.taxonomy.subtree(given_topic(index, topic))
             ids = {
                 index.items.ids[row]
                 for row in np.flatnonzero(is_inside[index.taxonomy.leaves]).tolist()

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 
 from topicgrove import progress
 from topicgrove.app.decisions import follow_moves
-from topicgrove.errors import InputError, TopicgroveWarning, warn
+from topicgrove.errors import InputError, TopicgroveWarning
 from topicgrove.readers.origin import is_current
 from topicgrove.storage.collection import origin_from
 from topicgrove.storage.container import read_grove
@@ -49,6 +49,7 @@ class Worker:
         import numpy as np
 
         import topicgrove as tg
+        from topicgrove.library.carry import warn_of_lost
         from topicgrove.readers.formats import is_photo_folder
 
         videos = is_photo_folder(Path(self._source or "")) and find_spec("av") is not None
@@ -70,11 +71,7 @@ class Worker:
             with file_lock(self._path):
                 if self._path.exists():
                     with tg.editing(draft) as model:
-                        for edit in model.carry_edits(tg.load(self._path)):
-                            if not edit.carried:
-                                warn(
-                                    f"This edit was not carried over: {edit.summary}. {edit.reason}"
-                                )
+                        warn_of_lost(model.carry_edits(tg.load(self._path)))
                 draft.replace(self._path)
         self._unfinished.unlink()
 

@@ -55,22 +55,19 @@ def duplicates(
         refuse(given(kind=kind) if undo else given(dry_run=dry_run), "It would change nothing here")
     with working(jobs, quiet):
         from topicgrove.library.moves import move_duplicates, restore_duplicates
-        from topicgrove.queries.duplicates.listing import checked_kind, list_duplicates
+        from topicgrove.queries.duplicates.listing import checked_kind
 
         index, kind = open_index(model, "duplicates", jobs, output), checked_kind(kind)
         if undo:
             moves = restore_duplicates(move_to or _last_folder(model), dry_run)
+        elif move_to is None:
+            groups = index.duplicate_groups(kind)
+            spare = sum(len(group.ids) - 1 for group in groups)
+            progress.note(f"{counted(len(groups), 'group')}, with {counted(spare, 'spare item')}.")
+            show(groups, lambda group: [group.kind, *group.ids], as_json, output)
+            return
         else:
-            found = index.find_duplicates()
-            if move_to is None:
-                groups = list_duplicates(found, index.items.ids, kind)
-                spare = sum(len(group.ids) - 1 for group in groups)
-                progress.note(
-                    f"{counted(len(groups), 'group')}, with {counted(spare, 'spare item')}."
-                )
-                show(groups, lambda group: [group.kind, *group.ids], as_json, output)
-                return
-            moves = move_duplicates(index.items, found, move_to, kind, dry_run)
+            moves = move_duplicates(index.items, index.find_duplicates(), move_to, kind, dry_run)
             if moves and not dry_run:
                 with atomic_write(_memo(model)) as file:
                     file.write(os.fsencode(resolved(move_to)))

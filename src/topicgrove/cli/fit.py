@@ -27,7 +27,7 @@ from topicgrove.cli.output import print_json, print_row, working
 from topicgrove.cli.source_options import FIXED_BY_A_FIT, named_files, reads_source
 from topicgrove.data.shots import shot_cells
 from topicgrove.data.text import counted
-from topicgrove.errors import InputError, warn
+from topicgrove.errors import InputError
 from topicgrove.models.registry import ModelEntry, entry_named
 from topicgrove.storage.locks import file_lock
 from topicgrove.storage.paths import resolved
@@ -140,6 +140,8 @@ def _fit_anew(
     output: str,
     edited: Any,
 ) -> None:
+    from topicgrove.library.carry import warn_of_lost
+
     items = tg.read(source, **reading)
     check_model_file(output)
     if "scheduler" in running and not items.pictures:
@@ -150,9 +152,7 @@ def _fit_anew(
     estimator.save(output)
     if checkpoint is not None:
         resolved(checkpoint).unlink(missing_ok=True)
-    for edit in carried:
-        if not edit.carried:
-            warn(f"This edit was not carried over: {edit.summary}. {edit.reason}")
+    warn_of_lost(carried)
     count = f", with {sum(edit.carried for edit in carried):,} of {counted(len(carried), 'edit')}"
     print_row(f"{output}: {_sizes(estimator)}{count if edited else ''}")
 

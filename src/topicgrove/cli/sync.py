@@ -53,9 +53,8 @@ def sync(
             check_table(output)
         counts = Counter(each.change for each in changes)
         said = [f"{count:,} {change}" for change, count in sorted(counts.items())]
-        said += [f"{counted(estimator.n_topics_ - before, 'new topic')}"] * (
-            estimator.n_topics_ > before
-        )
+        if estimator.n_topics_ > before:
+            said.append(counted(estimator.n_topics_ - before, "new topic"))
         ending = " Nothing was stored." if dry_run and changes else ""
         progress.note(f"{model}: {', '.join(said) or 'up to date'}.{ending}")
     show(changes, _cells, as_json, output)

@@ -11,7 +11,7 @@ from topicgrove.library.export import HITS, exporting
 from topicgrove.library.export.selection import Selection
 from topicgrove.queries import subset
 from topicgrove.queries.audit import Audit, audit
-from topicgrove.queries.duplicates.listing import checked_kind, list_duplicates
+from topicgrove.queries.duplicates.listing import checked_kind
 from topicgrove.queries.facets import Filter
 from topicgrove.queries.index import Index
 from topicgrove.storage.paths import StrPath
@@ -33,8 +33,7 @@ class CuratingEstimator(Estimator[Index]):
         """
         kind_name = checked_kind(kind)
         with self._working() as index:
-            found = index.find_duplicates()
-            return list_duplicates(found, index.items.ids, kind_name)
+            return index.duplicate_groups(kind_name)
 
     def move_duplicates(
         self, folder: StrPath, kind: Kind = None, *, undo: bool = False, dry_run: bool = False

@@ -189,15 +189,20 @@ class ItemEstimator(TransformerMixin, AnalysingEstimator, CuratingEstimator):
         --------
         >>> model.annotate(topicgrove.read("new photos", like=model), top=3).save("tags.csv")
         """
-        chosen: dict[str, Any] = {
-            "mode": mode,
-            "top": top,
-            "min_score": min_score,
-            "people": people,
-        }
-        chosen |= {"only_tags": only_tags, "skip_tags": skip_tags, "candidates": candidates}
         with self._working() as index:
-            return answers.annotate(index, X, ignore=ignore, blend=blend, **chosen)
+            return answers.annotate(
+                index,
+                X,
+                mode=mode,
+                top=top,
+                min_score=min_score,
+                only_tags=only_tags,
+                skip_tags=skip_tags,
+                ignore=ignore,
+                blend=blend,
+                candidates=candidates,
+                people=people,
+            )
 
     def classify(
         self, X: Any = None, *, ignore: Names = (), blend: bool = True

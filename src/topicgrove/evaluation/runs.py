@@ -2,18 +2,17 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from topicgrove import __version__, progress
 from topicgrove.data.collection import Collection
 from topicgrove.errors import InputError
 from topicgrove.storage.atomic import atomic_write, check_writable
+from topicgrove.storage.cache import cache_folder
 from topicgrove.storage.collection import fingerprint
 from topicgrove.storage.paths import StrPath, resolved
 
@@ -31,8 +30,7 @@ class Runs:
             return
         is_cache = folder is True
         if folder is True:
-            home = os.environ.get("TOPICGROVE_CACHE_DIR") or user_cache_path("topicgrove", False)
-            folder = Path(home) / "runs"
+            folder = cache_folder() / "runs"
         self.folder = resolved(folder)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Repeat one model's edits on another, whose topics are matched by their items."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
@@ -8,7 +9,7 @@ import numpy as np
 from topicgrove.data.answers import FlatRecord, field_names
 from topicgrove.data.edits import Edit
 from topicgrove.data.replay import Outline
-from topicgrove.errors import InputError
+from topicgrove.errors import InputError, warn
 from topicgrove.library import edits
 from topicgrove.library.matching import Matching
 from topicgrove.queries.index import Index
@@ -45,6 +46,12 @@ def carry_edits(old: Index, new: Index) -> Results[CarriedEdit]:
             results.append(CarriedEdit(edit.kind, edit.summary, False, str(error)))
         outline = outline.after([edit])
     return Results(results, field_names(CarriedEdit))
+
+
+def warn_of_lost(carried: Iterable[CarriedEdit]) -> None:
+    for edit in carried:
+        if not edit.carried:
+            warn(f"This edit was not carried over: {edit.summary}. {edit.reason}")
 
 
 class _Carrier:

@@ -108,15 +108,8 @@ def _read(
 
 def _guessed_origin(items: Collection) -> Origin | None:
     """A file of the first release remembers a folder of photos only as its pictures' root."""
-    is_folder = (
-        items.stamps is None
-        and items.pictures == items.ids
-        and Path(items.source).name
-        in (
-            items.root.name,
-            "",
-        )
-    )
+    is_root = Path(items.source).name in (items.root.name, "")
+    is_folder = items.stamps is None and items.pictures == items.ids and is_root
     return Origin(str(items.root)) if is_folder else None
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from topicgrove import progress
 from topicgrove.data.collection import Collection
 from topicgrove.data.edits import Edit, checked_topic, given_names, only_rename
+from topicgrove.data.findings import DuplicateGroup
 from topicgrove.data.guide import guided_names
 from topicgrove.data.packed import RowsById
 from topicgrove.data.relations import regrouped
@@ -26,11 +27,13 @@ from topicgrove.queries import curation
 from topicgrove.queries.cache import Cache
 from topicgrove.queries.duplicates.groups import Found
 from topicgrove.queries.duplicates.links import Links
+from topicgrove.queries.duplicates.listing import list_duplicates
 from topicgrove.queries.duplicates.pictures import Compared
 from topicgrove.queries.facets import Facets
 from topicgrove.queries.predictor import Predictor
 from topicgrove.queries.search import Searcher
 from topicgrove.storage.section import Section
+from topicgrove.storage.tables import Results
 from topicgrove.storage.topics import topics_from, topics_state
 
 REFERENCE_ITEMS = 50_000  # Of a large tree: its sample, and each of its parts.
@@ -115,6 +118,9 @@ class Index:
             links.append((rows[found.links.pairs], found.links.kinds))
             ranks[rows] = found.ranks
         return Found(Links.of(*links), ranks, Compared.nothing())
+
+    def duplicate_groups(self, kind: str | None = None) -> Results[DuplicateGroup]:
+        return list_duplicates(self.find_duplicates(), self.items.ids, kind)
 
     def are_spare(self) -> NDArray[np.bool_]:
         """Which fitted items have a better duplicate, as far as the model's file knows."""

@@ -24,6 +24,10 @@ _BLOCK = 4096  # A file takes whole blocks of the disk.
 _OURS = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{32})?")  # An entry, or one that is being written.
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("TOPICGROVE_CACHE_DIR") or user_cache_path("topicgrove", False))
+
+
 class DiskCache:
     """One file per entry, named by a SHA-256 in hex: a CRC-32, then the bytes.
 
@@ -49,8 +53,7 @@ class DiskCache:
                 f"TOPICGROVE_CACHE_MB is {text!r}. Set it to a number of megabytes, "
                 "or to 0 for no cache."
             )
-        home = os.environ.get("TOPICGROVE_CACHE_DIR") or user_cache_path("topicgrove", False)
-        return cls(Path(home).expanduser() / name, max_bytes) if max_bytes else None
+        return cls(cache_folder().expanduser() / name, max_bytes) if max_bytes else None
 
     def get(self, key: str) -> bytes | None:
         path = self._path(key)

@@ -6,13 +6,11 @@ from hashlib import sha256
 
 from topicgrove import progress
 from topicgrove.data.collection import Collection
-from topicgrove.data.text import listed
-from topicgrove.errors import warn
 from topicgrove.library.sidecars import contents
 from topicgrove.library.sidecars.existing_tags import FileTags
 from topicgrove.library.sidecars.marks import COPIED, CREATED, joined
 from topicgrove.library.sidecars.packet_edits import Edit, apply, serialised
-from topicgrove.library.sidecars.places import find_places, prevailing_naming
+from topicgrove.library.sidecars.places import find_places, prevailing_naming, warn_of_nameless
 from topicgrove.library.sidecars.plan import Change, Plan
 from topicgrove.readers.photos.keywords import Levels
 from topicgrove.readers.photos.packet import parse_packet
@@ -51,8 +49,7 @@ def write_albums(
                     nameless.append(id)
             advance(1)
     plan.carry_out(dry_run)
-    if nameless:
-        warn(f"A sidecar of {listed(nameless, 5)} would be another photo's too. Rename them.")
+    warn_of_nameless(nameless)
     return plan.changes
 
 

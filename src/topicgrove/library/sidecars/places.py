@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from topicgrove.data.collection import Collection
+from topicgrove.data.text import listed
 from topicgrove.errors import InputError, warn
 from topicgrove.readers.files.folders import is_clutter
 from topicgrove.readers.photos.files import Photo, group, is_picture, is_raw
@@ -63,6 +64,11 @@ def prevailing_naming(places: dict[str, Place]) -> str | None:
     paths = {path for place in places.values() for path in place.sidecars + place.shared}
     votes = Counter(LONG if is_picture(path.stem) else SHORT for path in paths)
     return None if votes[LONG] == votes[SHORT] else max(NAMINGS, key=votes.__getitem__)
+
+
+def warn_of_nameless(ids: list[str]) -> None:
+    if ids:
+        warn(f"A sidecar of {listed(ids, 5)} would be another photo's too. Rename them.")
 
 
 def _in_folder(folder: Path, wanted: set[str]) -> dict[str, Place]:

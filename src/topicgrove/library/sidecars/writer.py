@@ -13,7 +13,13 @@ from topicgrove.library.sidecars import exiftool as arguments
 from topicgrove.library.sidecars.existing_tags import FileTags, inside, own_keywords, rejected_tags
 from topicgrove.library.sidecars.marks import addition, carrying, removal
 from topicgrove.library.sidecars.packet_edits import apply
-from topicgrove.library.sidecars.places import NAMINGS, Place, find_places, prevailing_naming
+from topicgrove.library.sidecars.places import (
+    NAMINGS,
+    Place,
+    find_places,
+    prevailing_naming,
+    warn_of_nameless,
+)
 from topicgrove.library.sidecars.plan import Change, Plan
 from topicgrove.library.sidecars.selection import choose
 from topicgrove.readers.files.paths import is_path
@@ -83,8 +89,7 @@ def write_xmp(
     plan.carry_out(dry_run)
     if lacking := [id for id in chosen if id not in places]:
         warn(f"These items have no picture file, so they get no tags: {listed(lacking, 5)}.")
-    if nameless:
-        warn(f"A sidecar of {listed(nameless, 5)} would be another photo's too. Rename them.")
+    warn_of_nameless(nameless)
     if unseen and exiftool is None:
         warn(
             "Lightroom ignores sidecars beside JPEG, HEIC, PNG, TIFF and DNG files, which "
