@@ -69,14 +69,16 @@ def pivot_shares(
         own = words[ends[0] : ends[-1]].astype(np.int32)
         origin = stream_for(crc32(np.diff(ends).tobytes() + np.sort(names[own]).tobytes()), 0, 0)[0]
         item = _Item(own, modes, np.zeros_like(modes), origin)
-        state, proposal = (
-            _State(modes.copy(), *np.zeros((2, n_modes, n_topics + 1)), alpha.copy(), sums.copy())
-            for _ in range(2)
-        )
+        state, proposal = _empty(modes, alpha), _empty(modes, alpha)
         _sample(item, model, state, proposal, sweeps, sums)
     has_mode = np.diff(starts).reshape(shares.shape) > 0
     shares *= has_mode | ~has_mode.any(axis=1, keepdims=True)
     return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _empty(modes: Ints, alpha: Doubles) -> _State:
+    own = np.zeros((len(alpha), alpha.shape[1] + 1))
+    return _State(modes.copy(), own, own.copy(), alpha.copy(), np.zeros(len(alpha)))
 
 
 @jit
