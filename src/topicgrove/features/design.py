@@ -145,13 +145,25 @@ def _with_year(columns: Columns) -> Columns:
 def _values(items: Collection, columns: Columns, name: str) -> Values:
     """A column is of numbers if all its values are. Dates count as years."""
     if name not in columns:
+        name = next((each for each in columns if each.casefold() == name.casefold()), name)
+    if name not in columns:
         raise InputError(
             f"{items.source} has no column {name!r:.60} for the formula."
             f"{did_you_mean(name, columns)} It has: {', '.join(columns) or 'none'}. A name with "
             "spaces goes in backticks."
         )
     numbers, are_all = _numbers(columns[name], columns[name] is items.times)
-    return numbers if are_all else np.array(columns[name], object)
+    if are_all:
+        return numbers
+    spellings: dict[str, str] = {}
+    for value in filter(None, dict.fromkeys(columns[name])):
+        if (other := spellings.setdefault(value.casefold().strip(), value)) != value:
+            warn(
+                f"{items.source}, column {name!r:.60}: {value!r:.60} and {other!r:.60} count as "
+                "two groups. If they are one, write them alike."
+            )
+            break
+    return np.array(columns[name], object)
 
 
 def _numbers(cells: Sequence[str | None], are_times: bool) -> tuple[Doubles, bool]:

@@ -51,6 +51,7 @@ class Audit(Results[Finding]):
     _n_items: int
     _notes: dict[str, str]  # By issue: why it was not checked.
     _least_z: float
+    _unread: list[str]
 
     def __str__(self) -> str:
         lines = [f"{counted(self._n_items, 'item')}"]
@@ -60,6 +61,9 @@ class Audit(Results[Finding]):
             more = f", and {len(found) - len(likely):,} less likely" * (len(found) > len(likely))
             lines.append(f"{title}: {self._notes.get(issue, f'{len(likely):,}{more}')}")
             lines += [f"    {each.id}{describe(each)}" for each in likely[:_SHOWN]]
+        if self._unread:
+            lines.append(f"not checked, since nothing of them could be read: {len(self._unread):,}")
+            lines += [f"    {id}" for id in self._unread[:_SHOWN]]
         if self.shifts:
             clear = [each for each in self.shifts if abs(each.z) >= self._least_z]
             lines.append(f"topics that differ between splits beyond chance: {len(clear):,}")
@@ -91,7 +95,7 @@ def audit(index: Index, split: str | None) -> Audit:
     if all(each is None for each in judged):
         notes["label"] = f"not checked, since no two labels have {_FEWEST_OF_CLASS} items each"
     parts: list[list[Finding]] = [[each for own in judged for each in own or ()], [], [], [], []]
-    sizes, has_pictures = Counter(splits or ()), False
+    sizes, has_pictures, unread = Counter(splits or ()), False, []
     for rows, own in index.parts():
         found = index.predictor.duplicates.find(own, opens_all=True)
         is_seen, prints = found.pictures.is_seen, found.pictures.prints
@@ -105,6 +109,7 @@ def audit(index: Index, split: str | None) -> Audit:
             own, "blurry", is_seen * expit((_BLURRY - prints["sharpness"]) / 0.03)
         )
         parts[4] += _findings(own, "dark", is_seen * expit((_DARK - prints["brightness"]) / 0.03))
+        unread += [own.ids[row] for row in np.flatnonzero(~own.informed)]
         has_pictures |= bool(is_seen.any())
     if splits is None:
         notes["leak"] = "not checked, since the items have no column of splits (--split COL)"
@@ -115,6 +120,7 @@ def audit(index: Index, split: str | None) -> Audit:
     shifts = sorted(_shifts(index, splits or ()), key=lambda shift: -abs(shift.z))
     result.shifts = Results(shifts, field_names(Shift))
     result._n_items, result._notes = len(items), notes
+    result._unread = unread
     result._least_z = float(ndtri(1 - 0.025 / max(len(shifts), 1)))  # Bonferroni's correction.
     return result
 

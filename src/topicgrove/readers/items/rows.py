@@ -103,7 +103,7 @@ def check_repeats(
     """Rows of one picture are surely one item, and so are those of a table that `is_long`, with a
     row for each tag. Other rows may share an id by accident."""
     splits = table.texts("split") if groups.several and table.has("split") else None
-    doubtful = []
+    doubtful, leaks = [], []
     for item, positions in groups.several.items():
         own = [rows[at] for at in positions]
         pictures = {row: path for row in own if paths and (path := paths[row])}
@@ -118,8 +118,15 @@ def check_repeats(
                 f"{'its own' if other is None else 'another'} {what}. Name a column of different "
                 "ids with --id, or keep some of the rows with --where."
             )
+        if pictures and splits and len({splits[row] for row in own} - {None, ""}) > 1:
+            leaks.append(groups.ids[item])
         if not (pictures or is_long):
             doubtful.append((groups.ids[item], own))
+    if leaks:
+        warn(
+            f"{table.source}: these pictures are listed in more than one split, which is a leak: "
+            f"{listed(leaks, 5)}. Each is read once, in its first split. Remove its other rows."
+        )
     if doubtful:
         name, own = doubtful[0]
         warn(
