@@ -119,4 +119,4 @@ def compiling(data, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, vectors, compiling, sift)
+    run_parts(__doc__, sift, vectors, compiling)  # A child's peak includes its parent's so far.

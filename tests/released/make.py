@@ -10,6 +10,7 @@ import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from contract.roster import OF_ITEMS, quick
@@ -21,6 +22,7 @@ from topicgrove.data.shots import Shot
 from topicgrove.estimators.registry import create
 from topicgrove.library.stored_topics import log_rename
 from topicgrove.models import registry
+from topicgrove.numerics import scratch
 from topicgrove.storage.container import read_grove, write_grove
 
 FOLDER = FOLDERS[-1]
@@ -74,12 +76,27 @@ def fits():
     yield "corr-lda.regions", quick("corr-lda"), vectors
     yield "h-symcorr-lda.shots", quick("h-symcorr-lda"), replace(vectors, shots=shots)
     yield "h-symcorr-lda.paper", quick("h-symcorr-lda", preset="paper"), photos
+    yield "h-symcorr-lda.edited", quick("h-symcorr-lda"), vectors
+    halves = replace(vectors.modes["v"], vectors=vectors.modes["v"].vectors.astype(np.float16))
+    with patch.object(scratch, "LARGE_ITEMS", 10):  # Its strings are packed.
+        large = replace(vectors, modes={**vectors.modes, "v": halves})
+        yield "h-symcorr-lda.large", quick("h-symcorr-lda"), large
+
+
+def edit(model):
+    """Make an edit of every kind."""
+    first, second = model.new_topic("mine"), model.new_topic("yours")
+    model.move(model.items_.ids[:2], first).move(model.items_.ids[2:4], second)
+    model.attach(second, 2).split(1, 2).hide(2).show(2).merge(first, second).hide(first)
 
 
 def main():
     for stem, model, X in fits():
         if not (path := FOLDER / f"{stem}.grove").exists():
-            model.fit(X).rename(1, "my own name").save(path)
+            model.fit(X).rename(1, "my own name")
+            if stem.endswith(".edited"):
+                edit(model)
+            model.save(path)
             state = read_grove(path).to_state() | {"folder": "/photos"}
             if "items" in state:
                 state["items"] |= {"root": "/photos", "inputs": ["/photos/album.csv"]}

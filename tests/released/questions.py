@@ -28,7 +28,7 @@ def answers(model):
         topic["top"] = {mode: [share for _, share in top] for mode, top in topic["top"].items()}
     for place in found["places"]:
         place.pop("alternatives", None)
-    return json.loads(json.dumps(found))
+    return json.loads(json.dumps(found, default=list))
 
 
 def _of_pairs(model):

@@ -129,7 +129,7 @@ def test_paragraphs_cut_by_hand_get_a_hint_and_a_lone_cluster_no_interval():
         ("np.log(year)", "not allowed"),
         ("share ~ party", "left side"),
         ("party +", "Cannot use"),
-        ("Party", "Did you mean 'party'"),
+        ("partty", "Did you mean 'party'"),
         ("bs(party, df=4)", "'party' holds text"),
         ("log(year - 1950)", "not finite"),
         ("party + speaker", "cannot be told apart"),

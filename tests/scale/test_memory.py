@@ -73,7 +73,7 @@ def mapped(path, array):
 
 @pytest.fixture(scope="module")
 def planted():
-    counts, paths = plant(N_ITEMS)
+    counts, paths, _ = plant(N_ITEMS)
     return as_collection(counts), paths.astype(np.int32)
 
 
@@ -140,7 +140,7 @@ def test_the_kept_logs_are_those_of_an_item_alone(planted):
 
 
 def test_mapped_arrays_are_fitted_where_they_lie(tmp_path):
-    counts, paths = plant(60)
+    counts, paths, _ = plant(60)
     vectors = simulate.simulate_vectors(paths, 8, (4, 4)).astype(np.float32)
     parts = {name: getattr(counts["words"], name) for name in ("data", "indices", "indptr")}
     data, indices, indptr = (mapped(tmp_path / f"{name}.npy", part) for name, part in parts.items())

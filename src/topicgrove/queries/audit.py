@@ -109,7 +109,7 @@ def audit(index: Index, split: str | None) -> Audit:
             own, "blurry", is_seen * expit((_BLURRY - prints["sharpness"]) / 0.03)
         )
         parts[4] += _findings(own, "dark", is_seen * expit((_DARK - prints["brightness"]) / 0.03))
-        unread += [own.ids[row] for row in np.flatnonzero(~own.informed)]
+        unread += [own.ids[row] for row in np.flatnonzero(~own.informed).tolist()]
         has_pictures |= bool(is_seen.any())
     if splits is None:
         notes["leak"] = "not checked, since the items have no column of splits (--split COL)"
