@@ -13,6 +13,7 @@ from released.questions import FOLDERS, answers, counts
 import topicgrove as tg
 from topicgrove.estimators.registry import create
 from topicgrove.models import registry
+from topicgrove.numerics import scratch
 from topicgrove.storage.container import read_grove
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicgrove.TopicgroveWarning")
@@ -52,7 +53,9 @@ def test_every_model_has_a_stored_file():
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_a_stored_model_answers_as_it_did_and_loses_nothing_in_a_save(path, tmp_path):
+def test_a_stored_model_answers_as_it_did_and_loses_nothing_in_a_save(path, tmp_path, monkeypatch):
+    if path.stem.endswith(".large"):
+        monkeypatch.setattr(scratch, "LARGE_ITEMS", 10)
     model = tg.load(path)
     expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     assert not list(differences(expected, answers(model)))
