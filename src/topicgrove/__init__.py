@@ -2,7 +2,7 @@
 
 from importlib import import_module as _import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that `import topicgrove` and `--help` stay quick. Type
 # checkers read `__init__.pyi`.

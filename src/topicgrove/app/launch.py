@@ -10,6 +10,7 @@ import threading
 import webbrowser
 from collections.abc import Iterable
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -55,7 +56,7 @@ def open_app(
         Whether to open the browser too.
     """
     path, folder = _paths(source, model)
-    chosen = list(checked_options({"features": features or "siglip2"})["features"])
+    chosen = list(checked_options({"features": features or _usual_features()})["features"])
     if features is not None and path.exists():
         warn(f"Ignoring --features: {path} keeps those of its fit. For others, give a new -o.")
     with _listening(port) as listener:
@@ -146,3 +147,13 @@ def _open_browser(address: str) -> None:
         for thread in (removal, opening):
             thread.daemon = True
             thread.start()
+
+
+def _usual_features() -> str:
+    if find_spec("onnxruntime") is not None:
+        return "siglip2"
+    warn(
+        "ONNX Runtime is missing, so a first fit describes pictures by their shapes and colours, "
+        "and cannot name untagged ones. For siglip2, install topicgrove under Python 3.11 to 3.14."
+    )
+    return "sift,color"

@@ -20,6 +20,7 @@ from topicgrove.storage.container import read_grove
 from topicgrove.storage.locks import file_lock
 from topicgrove.storage.paths import resolved
 
+_FOR_PICTURES = ["siglip2"], ["sift", "color"]  # The defaults, which texts do without.
 _FIRST_STAGE, _GROWTH = 300, 6  # Pictures; and how much larger each stage is than the last.
 _PAUSE = 0.25  # Seconds between two reports of one task.
 
@@ -54,7 +55,7 @@ class Worker:
 
         videos = is_photo_folder(Path(self._source or "")) and find_spec("av") is not None
         items = tg.read(self._source, features=self._features, videos=videos)
-        if not items.pictures and self._features == ["siglip2"]:  # The default is for pictures.
+        if not items.pictures and self._features in _FOR_PICTURES:
             items = replace(items, options=items.options.updated(features=None))
         done = len(tg.load(self._path).items_) if self._path.exists() else 0
         sizes = (_FIRST_STAGE * _GROWTH**stage for stage in range(8) if items.pictures)
