@@ -9,6 +9,7 @@ import tempfile
 import warnings
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from time import perf_counter
@@ -57,17 +58,14 @@ def served(path: Path):
             server.terminate()
 
 
-def median_seconds(work, cases) -> float:
-    times = []
-    for case in cases:
-        began = perf_counter()
-        work(case)
-        times.append(perf_counter() - began)
-    return float(np.median(times))
+def seconds_of(work, case) -> float:
+    began = perf_counter()
+    work(case)
+    return perf_counter() - began
 
 
-def requests(address: str) -> dict[str, float]:
-    """Every list and every query is a new one, so that no answer comes from a cache."""
+def requests(address: str) -> dict[str, tuple]:
+    """Return each kind of request, with its cases. They all differ, so no cache answers."""
 
     def get(name, **params):
         return json.load(urlopen(f"{address}api/{name}?{urlencode(params)}"))
@@ -81,36 +79,37 @@ def requests(address: str) -> dict[str, float]:
     get("items", query="a first query", count=96)
     queries = [f"{subject} {place}" for subject in SUBJECTS for place in PLACES]
     return {
-        "search": median_seconds(lambda query: get("items", query=query, count=96), queries),
-        "page": median_seconds(
-            lambda topic: get("items", topic=topic, count=96), main + leaves[:10]
+        "search": (lambda query: get("items", query=query, count=96), queries),
+        "page": (lambda topic: get("items", topic=topic, count=96), (main + leaves)[:20]),
+        "rename": (lambda topic: edit(edit="rename", topic=topic, name="x"), leaves[:9]),
+        "move": (lambda to: edit(edit="move", ids=[f"photo {next(numbers)}"], to=to), leaves[:9]),
+        "merge": (
+            lambda at: edit(edit="merge", topic=leaves[at], to=leaves[at + 1]),
+            range(10, 28, 2),
         ),
-        "rename": median_seconds(
-            lambda topic: edit(edit="rename", topic=topic, name="x"), leaves[:9]
-        ),
-        "move": median_seconds(
-            lambda to: edit(edit="move", ids=[f"photo {next(numbers)}"], to=to), leaves[:9]
-        ),
-        "merge": median_seconds(
-            lambda at: edit(edit="merge", topic=leaves[at], to=leaves[at + 1]), range(10, 28, 2)
-        ),
-        "overview after an edit": median_seconds(lambda _: get("overview"), [0]),
+        "overview after an edit": (lambda _: get("overview"), [0]),
     }
+
+
+def in_turns(*sides: tuple) -> np.ndarray:
+    """Return each side's median seconds. They take turns, since a shared machine's speed drifts."""
+    runs = [map(partial(seconds_of, work), cases) for work, cases in sides]
+    return np.median(list(zip(*runs, strict=True)), axis=0)
 
 
 def bare_search(path: Path) -> float:
     items = tg.load(path).items_
     encoder, vectors = find_siglip2(items), items.modes["siglip2"].vectors.astype(np.float32)
     queries = [f"{subject} {place}, far off" for subject in SUBJECTS for place in PLACES]
-    return median_seconds(lambda query: vectors @ encoder.directions([query])[0], queries)
+    return in_turns((lambda query: vectors @ encoder.directions([query])[0], queries))[0]
 
 
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--keep", type=Path, help="a folder that keeps the fitted models")
-    options, times = arguments.parse_args(), {}
+    options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as temporary, sync_playwright() as playwright:
-        kept, path = options.keep or Path(temporary), Path(temporary) / "edited.grove"
+        kept = options.keep or Path(temporary)
         if not (offline := kept / "corel5k.html").exists():
             photos = training_photos(
                 options.data, "corel5k", embedding=options.data / "images/corel5k/dinov2-small.npy"
@@ -133,27 +132,27 @@ def main() -> None:
                 page.wait_for_function(DRAWN)
                 page.close()
 
-        opening = [median_seconds(work, range(3)) for work in (open_app, open_offline)]
-        for size in (10_000, 100_000):
-            with served(shutil.copy(kept / f"{size}.grove", path)) as (address, server):
-                times[size] = requests(address)
-                (page := browser.new_page()).goto(f"{address}#items")
-                for _ in range(100):
-                    page.wait_for_selector(".members .card")
-                    page.mouse.wheel(0, 3000)
-                page.wait_for_timeout(1000)
-                reached = page.locator(".members .card").last.get_attribute("data-at")
-                nodes, memory = (
-                    page.evaluate("document.querySelectorAll('*').length"),
-                    server.memory_full_info(),
-                )
-                page.close()
-        small, large, bare = *times.values(), bare_search(fitted)
-    print(f"search: {large['search']:.3f} s, {large['search'] / bare:.2f} times the bare work")
-    for name in list(large)[1:]:
-        print(
-            f"{name}: {1000 * large[name]:.1f} ms, {large[name] / small[name]:.2f} times 10,000's"
-        )
+        opening = in_turns((open_app, range(3)), (open_offline, range(3)))
+        copies = [
+            shutil.copy(kept / f"{size}.grove", Path(temporary) / f"edited {size}.grove")
+            for size in (10_000, 100_000)
+        ]
+        with served(copies[0]) as (other, _), served(copies[1]) as (address, server):
+            small, large = requests(other), requests(address)
+            times = {name: in_turns(small[name], large[name]) for name in large}
+            (page := browser.new_page()).goto(f"{address}#items")
+            for _ in range(100):
+                page.wait_for_selector(".members .card")
+                page.mouse.wheel(0, 3000)
+            page.wait_for_timeout(1000)
+            reached = page.locator(".members .card").last.get_attribute("data-at")
+            nodes = page.evaluate("document.querySelectorAll('*').length")
+            memory = server.memory_full_info()
+            page.close()
+        search, bare = times.pop("search")[1], bare_search(fitted)
+    print(f"search: {search:.3f} s, {search / bare:.2f} times the bare work")
+    for name, (few, many) in times.items():
+        print(f"{name}: {1000 * many:.1f} ms, {many / few:.2f} times 10,000's")
     print(f"to the overview: {opening[0]:.2f} s, {opening[0] / opening[1]:.2f} times offline")
     print(f"the server's resident memory: {memory.rss / 1e9:.2f} GB")
     print(f"elements after scrolling to item {reached}: {nodes}")
