@@ -24,13 +24,18 @@ def our_sweep(model, X, **settings) -> tuple[float, float]:
 
 
 def against_peer(counts: csr_array, gamma: float, seed: int) -> dict[str, float]:
-    """tomotopy grows its tree under this γ, and `detail` then gives ours as many nodes."""
+    """tomotopy grows its tree under this γ, and `detail` then gives ours as many nodes.
+
+    Our tokens have full weight, as tomotopy's do. Otherwise the start would prune most leaves.
+    """
     peer = tomotopy.HLDAModel(depth=4, alpha=0.1, eta=0.1, gamma=gamma, seed=seed)
     add_documents(peer, counts)
     peer.train(4, workers=1)
     detail, turns = 1.0, []
     for turn in range(5):
-        seconds, nodes = our_sweep(tg.HLDA, counts, n_jobs=1, detail=detail, random_state=seed)
+        seconds, nodes = our_sweep(
+            tg.HLDA, counts, n_jobs=1, mode_weights=1, detail=detail, random_state=seed
+        )
         if turn < 2:
             detail *= peer.live_k / nodes
             continue
