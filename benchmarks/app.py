@@ -12,13 +12,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from time import perf_counter
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import numpy as np
 import psutil
-from common import parser, training_photos
+from common import parser, timed, training_photos
 from playwright.sync_api import sync_playwright
 from sklearn.preprocessing import normalize
 
@@ -58,12 +57,6 @@ def served(path: Path):
             server.terminate()
 
 
-def seconds_of(work, case) -> float:
-    began = perf_counter()
-    work(case)
-    return perf_counter() - began
-
-
 def requests(address: str) -> dict[str, tuple]:
     """Return each kind of request, with its cases. They all differ, so no cache answers."""
 
@@ -93,7 +86,7 @@ def requests(address: str) -> dict[str, tuple]:
 
 def in_turns(*sides: tuple) -> np.ndarray:
     """Return each side's median seconds. They take turns, since a shared machine's speed drifts."""
-    runs = [map(partial(seconds_of, work), cases) for work, cases in sides]
+    runs = [map(partial(timed, work), cases) for work, cases in sides]
     return np.median(list(zip(*runs, strict=True)), axis=0)
 
 

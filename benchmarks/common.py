@@ -5,6 +5,7 @@ import gzip
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -103,6 +104,13 @@ def peer_topics(peer, n_topics: int, n_words: int) -> np.ndarray:
     for topic, row in enumerate(topics):
         row[np.array(peer.used_vocabs, int)] = peer.get_topic_word_dist(topic, normalize=False)
     return topics
+
+
+def timed(work, *arguments) -> float:
+    """Return the seconds that the call takes on the wall clock."""
+    began = perf_counter()
+    work(*arguments)
+    return perf_counter() - began
 
 
 def report(name: str, values, digits: int = 3) -> None:

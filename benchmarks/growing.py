@@ -6,10 +6,9 @@ import tempfile
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
-from common import best_ami, run_parts, training_photos
+from common import best_ami, run_parts, timed, training_photos
 from PIL import Image
 
 import topicgrove as tg
@@ -69,12 +68,7 @@ def following(data: Path, seed: int) -> dict[str, float]:
 
 
 def seconds(work, repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        began = perf_counter()
-        work()
-        times.append(perf_counter() - began)
-    return min(times)
+    return min(timed(work) for _ in range(repeats))
 
 
 def large(data: Path, seed: int) -> dict[str, float]:

@@ -8,10 +8,9 @@ from functools import partial
 from itertools import pairwise
 from math import inf
 from statistics import median
-from time import perf_counter
 
 import tomotopy
-from common import add_documents, parser, peer_topics, report, text_split
+from common import add_documents, parser, peer_topics, report, text_split, timed
 from scipy.sparse import csr_array
 
 import topicgrove as tg
@@ -20,12 +19,6 @@ from topicgrove.evaluation import topic_perplexity
 PEER_SWEEPS, TURN = 200, 10
 PEER_PRIORS = ((5, 0.01), (5, 0.05), (20, 0.025), (50, 0.05))  # The sum of α, and η.
 LADDER = (20, 25, 30, 35, 40, 50, 60, 70, 80, 95, 120, 160, 200, 300)
-
-
-def timed(work) -> float:
-    began = perf_counter()
-    work()
-    return perf_counter() - began
 
 
 def our_time(train, test, k: int, seed: int, target: float, threads: int) -> tuple[int, float]:
